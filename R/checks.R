@@ -1,0 +1,91 @@
+# Checks of single arguments. Each returns its argument, or names it in an
+# error of kind "argument".
+
+abort_argument <- function(name, rule, value) {
+  shown <- if (is.atomic(value) && length(value) %in% 1:5) {
+    "{.val {value}}"
+  } else {
+    "{.obj_type_friendly {value}}"
+  }
+  abort("argument", paste0("{.arg {name}} must be {rule}, not ", shown, "."))
+}
+
+is_number <- function(value) {
+  is.numeric(value) && length(value) == 1L && is.finite(value)
+}
+
+check_positive <- function(value, name = deparse(substitute(value))) {
+  if (!is_number(value) || value <= 0) {
+    abort_argument(name, "one positive number", value)
+  }
+  value
+}
+
+check_non_negative <- function(value, name = deparse(substitute(value))) {
+  if (!is_number(value) || value < 0) {
+    abort_argument(name, "one number, zero or more", value)
+  }
+  value
+}
+
+check_count <- function(value, name = deparse(substitute(value))) {
+  if (!is_number(value) || value < 1 || value != round(value) ||
+        value > .Machine$integer.max) {
+    abort_argument(name, "one whole number, 1 or more", value)
+  }
+  as.integer(value)
+}
+
+check_level <- function(value, name = deparse(substitute(value))) {
+  if (!is_number(value) || value <= 0 || value >= 1) {
+    abort_argument(name, "one number between 0 and 1", value)
+  }
+  value
+}
+
+check_flag <- function(value, name = deparse(substitute(value))) {
+  if (!isTRUE(value) && !isFALSE(value)) {
+    abort_argument(name, "TRUE or FALSE", value)
+  }
+  value
+}
+
+check_numbers <- function(value, name = deparse(substitute(value))) {
+  if (!is.numeric(value) || length(value) == 0L || !all(is.finite(value))) {
+    abort_argument(name, "a vector of finite numbers", value)
+  }
+  as.double(value)
+}
+
+# `maker` names the function that makes such an object.
+check_class <- function(value, class, maker,
+                        name = deparse(substitute(value))) {
+  if (!inherits(value, class)) {
+    abort_argument(name, paste("made by", maker), value)
+  }
+  value
+}
+
+# One of `choices`; the whole vector, as in a default, stands for its first.
+check_choice <- function(value, choices, name = deparse(substitute(value))) {
+  if (identical(value, choices)) {
+    return(choices[[1L]])
+  }
+  if (!is.character(value) || length(value) != 1L || !value %in% choices) {
+    abort_argument(name, paste("one of", toString(dQuote(choices, FALSE))),
+                   value)
+  }
+  value
+}
+
+# A misspelt argument would otherwise vanish into `...`.
+check_dots_empty <- function(...) {
+  if (...length() > 0L) {
+    abort("argument", "Unknown argument{?s}: {.arg {names_of_dots(...)}}.")
+  }
+}
+
+names_of_dots <- function(...) {
+  given <- rlang::names2(as.list(substitute(list(...)))[-1L])
+  ifelse(nzchar(given), given, "(unnamed)")
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(evocurve)
+
+test_check("evocurve")
