@@ -1,0 +1,158 @@
+#' Print, reshape and subset curves
+#'
+#' @param x Curves, from [as_curves()] or [read_curves()].
+#' @param i The taxa to keep, in order: names, numbers or a logical vector.
+#' @param j The columns to keep, in order: numbers or a logical vector over the
+#'   positions `x$x`, or those positions as strings.
+#' @param row.names,optional,... Not used.
+#'
+#' @return `as.matrix()` gives a numeric matrix with a row for each taxon and a
+#'   column for each position. A cell is `NA` where nothing was measured, and
+#'   the mean where several values were. Channels stand side by side, in
+#'   columns named `channel:position`.
+#'
+#'   `as.data.frame()` gives a data frame with a row for each measured point and
+#'   the columns `taxon`, `x` and `y`, then `individual`, `se` and `channel`
+#'   where the curves have them.
+#'
+#'   `[` gives curves, and `print()` gives `x` invisibly.
+#' @name pgp_curves
+#' @examples
+#' y <- rbind(A = c(1, 2, 3), B = c(2, NA, 5), C = c(0, 1, 1))
+#' curves <- as_curves(y, x = c(10, 20, 30))
+#' as.matrix(curves[c("C", "A"), curves$x > 10])
+#' as.data.frame(curves["B", ])
+NULL
+
+#' @rdname pgp_curves
+#' @export
+print.pgp_curves <- function(x, ...) {
+  span <- function(values) {
+    paste(unique(vapply(range(values), format, "", digits = 4L)),
+          collapse = " to ")
+  }
+  some <- function(names) {
+    toString(c(encodeString(utils::head(names, 4L)),
+               if (length(names) > 4L) "..."))
+  }
+  unmeasured <- x$taxa[tabulate(x$taxon, length(x$taxa)) == 0L]
+  facts <- c(
+    taxa = some(x$taxa), x = span(x$x), y = span(x$y),
+    unmeasured = if (length(unmeasured) > 0L) some(unmeasured),
+    individuals = if (!is.null(x$individual)) {
+      length(unique(x$taxon + length(x$taxa) * as.double(x$individual)))
+    },
+    se = if (!is.null(x$se)) span(x$se),
+    channels = if (!is.null(x$channel)) some(levels(x$channel))
+  )
+  writeLines(c(
+    cli::pluralize("Curves of {length(x$taxa)} tax{?on/a}: {length(x$y)} ",
+                   "point{?s} at {length(unique(x$x))} position{?s}"),
+    paste0("  ", format(paste0(names(facts), ":")), " ", facts)
+  ))
+  invisible(x)
+}
+
+#' @rdname pgp_curves
+#' @export
+as.matrix.pgp_curves <- function(x, ...) {
+  curves_matrix(x)
+}
+
+# Lays out `values`, one for each point, as taxa by columns.
+curves_matrix <- function(curves, values = curves$y) {
+  rows <- length(curves$taxa)
+  headers <- as.character(curves$x)
+  column <- curves$column
+  if (!is.null(curves$channel)) {
+    column <- column + length(headers) * (as.integer(curves$channel) - 1L)
+    headers <- paste0(rep(levels(curves$channel), each = length(headers)), ":",
+                      headers)
+  }
+  if (as.double(rows) * length(headers) > .Machine$integer.max) {
+    abort("size", c(
+      "A matrix of {rows} taxa by {length(headers)} positions is too large.",
+      i = "Use {.fn as.data.frame}, which holds only the measured points."
+    ))
+  }
+  cell <- curves$taxon + rows * (column - 1L)
+  result <- matrix(NA_real_, rows, length(headers),
+                   dimnames = list(curves$taxa, headers))
+  result[cell] <- values
+  if (is.unsorted(cell, strictly = TRUE)) {
+    counts <- tabulate(cell, length(result))
+    shared <- counts[cell] > 1L
+    cells <- which(counts > 1L)
+    result[cells] <- rowsum(as.double(values[shared]), cell[shared]) /
+      counts[cells]
+  }
+  result
+}
+
+# nolint start: object_name_linter. The generic names its arguments.
+#' @rdname pgp_curves
+#' @export
+as.data.frame.pgp_curves <- function(x, row.names = NULL, optional = FALSE,
+                                     ...) {
+  # nolint end
+  columns <- list(taxon = x$taxa[x$taxon], x = x$x[x$column], y = x$y,
+                  individual = x$individual, se = x$se, channel = x$channel)
+  list2DF(Filter(Negate(is.null), columns))
+}
+
+#' @rdname pgp_curves
+#' @export
+`[.pgp_curves` <- function(x, i, j, ...) {
+  taxa <- if (missing(i)) seq_along(x$taxa) else pick(i, x$taxa, "taxon")
+  columns <- if (missing(j)) {
+    seq_along(x$x)
+  } else {
+    pick(j, as.character(x$x), "column")
+  }
+  x$taxa <- x$taxa[taxa]
+  x$x <- x$x[columns]
+  x$taxon <- match(x$taxon, taxa)
+  x$column <- match(x$column, columns)
+  kept <- which(!is.na(x$taxon) & !is.na(x$column))
+  # A complete matrix stays in column-major order.
+  check_measured(keep_points(x, kept[order(x$column[kept], x$taxon[kept])]))
+}
+
+keep_points <- function(curves, kept) {
+  new_curves(
+    curves$taxa, curves$x, curves$taxon[kept], curves$column[kept],
+    curves$y[kept], curves$individual[kept, drop = TRUE], curves$se[kept],
+    curves$channel[kept, drop = TRUE]
+  )
+}
+
+# The places in `names` that a subscript picks, each at most once. A name picks
+# every place that has it.
+pick <- function(index, names, what) {
+  if (is.character(index) || is.factor(index)) {
+    index <- as.character(index)
+    bad <- !index %in% names
+    picked <- order(match(names, index), na.last = NA)
+  } else if (is_subscript(index, length(names))) {
+    bad <- abs(index) > length(names)
+    picked <- seq_along(names)[index]
+  } else {
+    abort_argument(if (what == "taxon") "i" else "j", sprintf(
+      "names, numbers of one sign, or %d logical values", length(names)
+    ), index)
+  }
+  if (any(bad)) {
+    abort("argument", "The curves have no {what} {.val {index[bad][1]}}.")
+  }
+  if (anyDuplicated(picked) || (is.character(index) && anyDuplicated(index))) {
+    abort("argument", "Each {what} can be chosen only once.")
+  }
+  picked
+}
+
+is_subscript <- function(index, count) {
+  if (is.logical(index)) {
+    return(length(index) %in% c(1L, count) && !anyNA(index))
+  }
+  is.numeric(index) && !anyNA(index) && (all(index >= 0) || all(index <= 0))
+}

@@ -1,0 +1,142 @@
+# The node of each of the distinct names in `taxa`. No two share a node.
+match_taxa <- function(taxa, tree) {
+  nodes <- match(taxa, tree$tip.label)
+  if (!anyNA(nodes)) {
+    return(nodes)
+  }
+  nodes <- match_names(taxa, tree)
+  twins <- nodes == nodes[anyDuplicated(nodes)]
+  if (length(unique(taxa[twins])) > 1L) {
+    abort("taxa", c(
+      "{.val {taxa[twins]}} name the same node of the tree.",
+      i = "Use one name for each taxon."
+    ))
+  }
+  nodes
+}
+
+# Node numbers for what users give as `nodes`, in the order asked.
+resolve_nodes <- function(nodes, tree) {
+  if (is.null(nodes)) {
+    return(seq_along(tree$tip.label))
+  }
+  if (!is.list(nodes) || length(nodes) == 0L) {
+    return(resolve_sets(list(nodes), tree)[[1L]])
+  }
+  common_ancestors(resolve_sets(nodes, tree), tree)
+}
+
+# All names are matched together, so that one message covers them.
+resolve_sets <- function(sets, tree) {
+  named <- vapply(sets, function(set) {
+    (is.character(set) || is.factor(set)) && length(set) > 0L
+  }, NA)
+  sets[!named] <- lapply(sets[!named], check_node_numbers, node_count(tree))
+  if (any(named)) {
+    names <- unlist(lapply(sets[named], as.character), use.names = FALSE)
+    distinct <- unique(names)
+    nodes <- match_names(distinct, tree)[match(names, distinct)]
+    sets[named] <- split(nodes, rep(which(named), lengths(sets[named])))
+  }
+  sets
+}
+
+check_node_numbers <- function(nodes, count) {
+  if (!is.numeric(nodes) || length(nodes) == 0L) {
+    abort_argument("nodes", "node numbers, labels or a list of sets of tips",
+                   nodes)
+  }
+  bad <- is.na(nodes) | nodes < 1 | nodes > count | nodes != trunc(nodes)
+  if (any(bad)) {
+    abort_argument("nodes", sprintf("whole numbers from 1 to %d", count),
+                   nodes[bad][1L])
+  }
+  as.integer(nodes)
+}
+
+match_names <- function(names, tree) {
+  nodes <- match(names, tree$tip.label)
+  if (anyNA(nodes)) {
+    nodes <- match(names, node_names(tree))
+    left <- is.na(nodes)
+    nodes[left] <- numbered_node(names[left], node_count(tree))
+  }
+  if (anyNA(nodes)) match_loosely(names, nodes, tree) else nodes
+}
+
+# The number in "node_<number>"; NA for any other name.
+numbered_node <- function(names, count) {
+  fits <- grepl("^node_[1-9][0-9]{0,8}$", names, useBytes = TRUE)
+  nodes <- rep(NA_integer_, length(names))
+  nodes[fits] <- as.integer(substring(names[fits], 6L))
+  replace(nodes, which(nodes > count), NA_integer_)
+}
+
+# Fills the gaps in `nodes` where one name and one free label share a key.
+match_loosely <- function(names, nodes, tree) {
+  labels <- unique_labels(tree)
+  left <- which(is.na(nodes))
+  free <- setdiff(which(!is.na(labels)), nodes)
+  keys <- name_key(names[left])
+  free_keys <- name_key(labels[free])
+  shared <- c(NA, keys[duplicated(keys)], free_keys[duplicated(free_keys)])
+  nodes[left] <- free[match(keys, free_keys, incomparables = shared)]
+  if (anyNA(nodes)) {
+    abort_unmatched(names[is.na(nodes)], tree)
+  }
+  inform("taxa", c(i = "Matched {length(left)} name{?s} to the tree by ignoring
+    quotes, underscores and letter case, such as {.val {names[left[1]]}} to
+    {.val {labels[nodes[left[1]]]}}."))
+  nodes
+}
+
+name_key <- function(names) {
+  names <- gsub("['\"\u2018\u2019\u201c\u201d]", "", lower_case(names))
+  trimws(gsub("[_[:space:]\u00a0]+", " ", names))
+}
+
+# tolower() alone stops at bytes that are not valid text.
+lower_case <- function(text) {
+  tolower(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"))
+}
+
+abort_unmatched <- function(names, tree) {
+  labels <- node_labels(tree)
+  labels <- labels[!is.na(labels)]
+  keys <- name_key(labels)
+  lines <- vapply(utils::head(names, 8L), function(name) {
+    hint <- if (name %in% labels) {
+      " labels several nodes: use a number, as in \"node_12\""
+    } else {
+      near <- encodeString(labels[near_keys(name_key(name), keys)],
+                           quote = "\"")
+      if (length(near) > 0L) {
+        paste0(": did you mean ", paste(near, collapse = " or "), "?")
+      }
+    }
+    paste0(encodeString(name, quote = "\""), hint)
+  }, "")
+  bullets <- sprintf("{lines[[%d]]}", seq_along(lines))
+  abort("taxa", c(
+    "{length(names)} name{?s} {?is/are} not in the tree:",
+    stats::setNames(bullets, rep("x", length(bullets))),
+    " " = if (length(names) > 8L) "and {length(names) - 8L} more.",
+    i = "Correct {cli::qty(length(names))}{?it/them} or leave {?it/them} out.
+         The tree's tips include {.val {utils::head(tree$tip.label, 3L)}}."
+  ))
+}
+
+# Where up to three of the `keys` nearest to `key` are. Edit distances are
+# dear, so on a large tree only those that share its start or end are tried.
+near_keys <- function(key, keys, most = 2000L) {
+  key <- substr(sub("\\.[a-z]{2,4}$", "", key), 1L, 100L)
+  tried <- seq_along(keys)
+  for (size in seq_len(100L)) {
+    if (length(tried) <= most || is.na(key)) break
+    tried <- tried[startsWith(keys[tried], substr(key, 1L, size)) |
+                     endsWith(keys[tried], substring(key, nchar(key) - size))]
+  }
+  tried <- utils::head(tried, most)
+  distance <- drop(utils::adist(key, substr(keys[tried], 1L, 100L)))
+  utils::head(tried[which(distance <= min(distance, 0.4 * nchar(key)))], 3L)
+}
