@@ -1,0 +1,137 @@
+#' Plot reconstructed or predicted curves
+#'
+#' Draws curves with their bands, either on the tree or in a panel for each
+#' node, with the observed curves and the average of those for comparison.
+#'
+#' On the tree, all boxes have the same scale, given in the key, and never
+#' overlap. Where they cannot all fit, the plot shows the ancestors of the
+#' largest clades and evenly spaced tips, and its caption says how many. Name
+#' the others in `nodes`, or save a larger figure with a smaller `inset_size`.
+#' The defaults suit a figure about seven inches square.
+#'
+#' @param x A prediction from [predict()] or [pgp_ancestors()], or a fit from
+#'   [pgp_fit()]. A fit is drawn as its ancestors or, if it has no tree, as its
+#'   fitted curves.
+#' @param style A string: `"tree"`, `"panels"` or `"auto"`, which takes panels
+#'   for a choice of up to 12 nodes or when there is no tree.
+#' @param nodes The nodes to draw, given as in [predict()]. `NULL` stands for
+#'   all in `x`. There are at most 16 panels, or 100 for nodes named here.
+#' @param departure `TRUE` to subtract the average observed curve from every
+#'   curve, which shows differences that are small beside the common shape.
+#' @param inset_size The height of a box on the tree as a share of the tree's
+#'   height, a number from 0.01 to 0.25. `NULL` suits it to the tree.
+#' @param ... For a fit, the other arguments on this page. Otherwise unused.
+#' @return A ggplot object.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(8)
+#' model <- pgp_model(kernel_matern(1, 0.3), process_ou(2), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, 0.05), model), tree)
+#' ancestors <- pgp_ancestors(fit)
+#' plot(ancestors)
+#' plot(ancestors, nodes = 9:10, departure = TRUE) +
+#'   ggplot2::labs(x = "Age")
+#' @export
+plot.pgp_prediction <- function(x, style = c("auto", "tree", "panels"),
+                                nodes = NULL, departure = FALSE,
+                                inset_size = NULL, ...) {
+  check_dots_empty(...)
+  style <- check_choice(style, c("auto", "tree", "panels"))
+  check_flag(departure)
+  check_inset_size(inset_size)
+  chosen <- choose_nodes(x, nodes)
+  if (style == "auto") {
+    style <- auto_style(x$tree, chosen)
+  }
+  if (style == "panels") {
+    return(plot_node_panels(x, chosen, panel_limit(nodes), departure))
+  }
+  if (is.null(x$tree)) {
+    abort("argument", c(
+      "These curves were fitted without a tree, so none can be drawn.",
+      i = "Use {.code style = \"panels\"}."
+    ))
+  }
+  plot_on_tree(x, chosen, departure, inset_size)
+}
+
+#' @rdname plot.pgp_prediction
+#' @export
+plot.pgp_fit <- function(x, ...) {
+  plot(if (is.null(x$tree)) stats::predict(x) else pgp_ancestors(x), ...)
+}
+
+check_inset_size <- function(size) {
+  if (!is.null(size) && !(is_number(size) && size >= 0.01 && size <= 0.25)) {
+    abort_argument("inset_size", "one number from 0.01 to 0.25", size)
+  }
+}
+
+auto_style <- function(tree, nodes) {
+  on_tree <- !is.null(tree) &&
+    (length(nodes) > 12L || all(internal_nodes(tree) %in% nodes))
+  if (on_tree) "tree" else "panels"
+}
+
+# The numbers of the `nodes` that the user names, all of which `object` (a
+# prediction or draws) must hold.
+choose_nodes <- function(object, nodes) {
+  if (is.null(nodes)) {
+    return(unique(object$node))
+  }
+  if (length(nodes) == 0L) {
+    abort_argument("nodes", "one or more nodes", nodes)
+  }
+  if (!is.null(object[["tree"]])) {
+    nodes <- resolve_nodes(nodes, object$tree)
+  }
+  keys <- if (is.character(nodes)) object$label else object$node
+  rows <- match(nodes, keys, incomparables = NA)
+  if (anyNA(rows)) {
+    abort("argument", c(
+      "{.arg nodes} names what {.arg x} does not hold:
+       {.val {nodes[is.na(rows)]}}.",
+      i = "Ask for these nodes when you make the prediction or the draws."
+    ))
+  }
+  unique(object$node[rows])
+}
+
+plot_on_tree <- function(prediction, nodes, departure, inset_size) {
+  layout <- tree_layout(prediction$tree)
+  wanted <- union(nodes, prediction$curve_node[unique(prediction$curves$taxon)])
+  slot <- inset_slot(sum(layout$tip), length(wanted), inset_size)
+  boxes <- place_insets(layout, wanted, slot, favoured = nodes)
+  key <- key_box(slot)
+  series <- node_series(prediction, c(boxes$node, key$node), departure)
+  series$observed <- pool_replicates(series$observed)
+  series <- lapply(series, thin_series, most = 200L)
+  limits <- list(
+    x = range(unlist(lapply(series, `[[`, "x"))),
+    y = range(
+      unlist(lapply(series, `[[`, "y"), use.names = FALSE),
+      series$estimate$lower, series$estimate$upper
+    )
+  )
+  series <- lapply(series, into_insets, rbind(boxes, key), limits)
+  contents <- list(
+    key_layers(key, limits, y_title(departure)),
+    series_layers(series, prediction, 0.3 + slot[["height"]], dots = FALSE)
+  )
+  tree_canvas(prediction$tree, layout, boxes, slot, contents) +
+    ggplot2::labs(caption = inset_caption(layout, boxes$node, wanted))
+}
+
+inset_caption <- function(layout, shown, wanted) {
+  tips <- layout$tip[shown]
+  counts <- c(
+    shown_of(sum(!tips), sum(!layout$tip[wanted]), "ancestors"),
+    shown_of(sum(tips), sum(layout$tip[wanted]), "tips")
+  )
+  if (length(counts) > 0L) {
+    plot_caption(paste0(
+      "Boxes show ", paste(counts, collapse = " and "),
+      ", spread out, with large clades first."
+    ))
+  }
+}

@@ -1,0 +1,151 @@
+# Curves as long data frames (`node`, `x`, `y`, and for a band `lower` and
+# `upper`), and the layers that draw them, in panels and insets alike.
+
+# The given rows of matrices that have a row per node and a column per x.
+long_series <- function(node, x, rows, ...) {
+  values <- lapply(list(...), function(m) c(t(m[rows, , drop = FALSE])))
+  data.frame(node = rep(node[rows], each = length(x)), x = rep(x, length(rows)),
+             values)
+}
+
+# The mean of all measurements at each x.
+average_curve <- function(points) {
+  x <- sort(unique(points$x))
+  at <- match(points$x, x)
+  data.frame(x = x, y = c(rowsum(points$y, at)) / tabulate(at))
+}
+
+# Takes `average` from a series, holding it level beyond its ends.
+depart <- function(series, average) {
+  level <- if (nrow(average) > 1L) {
+    stats::approx(average$x, average$y, series$x, rule = 2L)$y
+  } else {
+    average$y
+  }
+  for (column in intersect(c("y", "lower", "upper"), names(series))) {
+    series[[column]] <- series[[column]] - level
+  }
+  series
+}
+
+# Sorts by x and keeps about `most` points of each curve: its ends, and the
+# lowest and highest in each stretch, so that no narrow peak is lost.
+thin_series <- function(series, most, curve = series$node) {
+  sorted <- order(curve, series$x)
+  series <- series[sorted, ]
+  size <- rle(as.integer(curve[sorted]))$lengths
+  place <- sequence(size)
+  size <- rep(size, size)
+  stretch <- cumsum((place - 1) %% ceiling(2 * size / most) == 0)
+  by_height <- order(stretch, series$y)
+  extreme <- by_height[!duplicated(stretch) |
+                         !duplicated(stretch, fromLast = TRUE)]
+  series[seq_along(place) %in% extreme | place == 1L | place == size, ]
+}
+
+# What is drawn for some `nodes` of a prediction: the `estimate` with its band,
+# what was `observed`, and the `average` curve, over the prediction's span of x.
+node_series <- function(prediction, nodes, departure) {
+  points <- observed_points(prediction)
+  average <- average_curve(points)
+  series <- list(
+    estimate = long_series(
+      prediction$node, prediction$x,
+      rows = stats::na.omit(match(nodes, prediction$node)),
+      y = prediction$mean, lower = prediction$lower, upper = prediction$upper
+    ),
+    observed = points[points$node %in% nodes, ],
+    average = data.frame(
+      node = rep(nodes, each = nrow(average)), x = average$x, y = average$y
+    )
+  )
+  span <- range(prediction$x)
+  if (diff(span) > 0) {
+    series <- lapply(series, function(part) {
+      part[part$x >= span[[1L]] & part$x <= span[[2L]], ]
+    })
+  }
+  if (departure) lapply(series, depart, average) else series
+}
+
+observed_points <- function(prediction) {
+  curves <- prediction$curves
+  data.frame(
+    node = prediction$curve_node[curves$taxon], x = curves$x[curves$column],
+    y = curves$y
+  )
+}
+
+# One value for each node and x, so that a line through them does not zigzag.
+pool_replicates <- function(series) {
+  cell <- data.table::frank(series[c("node", "x")], ties.method = "dense")
+  series$y <- stats::ave(series$y, cell)
+  series[!duplicated(cell), ]
+}
+
+# Whether each row is the only one of its curve, and so can make no line.
+is_lone <- function(curve) {
+  !duplicated(curve) & !duplicated(curve, fromLast = TRUE)
+}
+
+# Lines, and a point for each curve of one value. `mapping` must set the group.
+line_layers <- function(series, mapping, curve = series$node, linewidth, ...) {
+  lone <- is_lone(curve)
+  list(
+    if (!all(lone)) {
+      ggplot2::geom_line(mapping, series[!lone, ], linewidth = linewidth, ...)
+    },
+    if (any(lone)) {
+      ggplot2::geom_point(mapping, series[lone, ], size = 2.5 * linewidth, ...)
+    }
+  )
+}
+
+band_layer <- function(series) {
+  mapping <- ggplot2::aes(
+    ymin = .data$lower, ymax = .data$upper, group = .data$node
+  )
+  colour <- plot_colours[["estimate"]]
+  if (all(is_lone(series$node))) {
+    ggplot2::geom_linerange(
+      mapping, series, colour = colour, alpha = 0.35, linewidth = 1.2
+    )
+  } else {
+    ggplot2::geom_ribbon(mapping, series, fill = colour, alpha = 0.22)
+  }
+}
+
+# Draws the result of node_series(), what was observed as `dots` or as lines.
+series_layers <- function(series, prediction, linewidth, dots) {
+  as_role <- function(role) ggplot2::aes(group = .data$node, colour = !!role)
+  draw <- function(role, scale) {
+    line_layers(series[[role]], as_role(role), linewidth = scale * linewidth)
+  }
+  observed <- series$observed
+  list(
+    band_layer(series$estimate), draw("average", 0.6),
+    if (!dots) draw("observed", 0.9),
+    draw("estimate", 1),
+    if (dots && nrow(observed) > 0L) {
+      ggplot2::geom_point(
+        as_role("observed"), observed, shape = 16,
+        size = max(0.4, min(1.4, 6 / sqrt(max(table(observed$node)))))
+      )
+    },
+    role_scale(prediction)
+  )
+}
+
+role_scale <- function(prediction) {
+  what <- if (inherits(prediction, "pgp_loo")) "Prediction" else "Estimate"
+  labels <- c(
+    estimate = paste0(
+      what, ", with ", format(100 * prediction$level), "% ", prediction$band,
+      " band"
+    ),
+    observed = "Observed", average = "Average curve"
+  )
+  ggplot2::scale_colour_manual(
+    values = plot_colours, breaks = names(labels), labels = labels
+  )
+}
