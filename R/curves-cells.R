@@ -68,6 +68,11 @@ parse_numbers <- function(cells, format) {
     return(as.double(cells))
   }
   text <- as.character(cells)
+  # as.double() stops at bytes that are not valid text.
+  text[!validEnc(text)] <- NA
+  if (format$dec == "," && has_decimal_points(text)) {
+    format <- number_format()
+  }
   if (format$grouped) {
     other <- setdiff(c(".", ","), format$dec)
     pattern <- sprintf("^[-+]?[1-9]\\d{0,2}([%s]\\d{3})+([%s]\\d*)?$",
@@ -78,13 +83,21 @@ parse_numbers <- function(cells, format) {
   if (format$dec == ",") {
     text <- chartr(",.", ".,", text)
   }
-  # as.double() stops at bytes that are not valid text.
-  text[!validEnc(text)] <- NA
   numbers <- suppressWarnings(as.double(text))
-  odd <- which(is.na(numbers))
-  typeset <- odd[startsWith(text[odd], "\u2212") %in% TRUE]
-  numbers[typeset] <- -suppressWarnings(as.double(substring(text[typeset], 2L)))
+  odd <- which(is.na(numbers) & nzchar(text))
+  # Typeset numbers have their own minus sign, and spaces between thousands.
+  plain <- gsub("(?<=\\d)[ \u202f](?=\\d{3}(\\D|$))", "",
+                sub("^\u2212", "-", text[odd]), perl = TRUE)
+  numbers[odd] <- suppressWarnings(as.double(plain))
   numbers
+}
+
+# write.csv2() keeps the points in row and column names. They are decimal marks
+# if there is no comma and one of them cannot be marking thousands.
+has_decimal_points <- function(text) {
+  !any(grepl(",", text, fixed = TRUE)) &&
+    any(grepl("^[-+]?(0?\\.\\d+|\\d+\\.(\\d{1,2}|\\d{4,})|\\d{4,}\\.\\d+)$",
+              text))
 }
 
 # A column as finite numbers, with NA where nothing was measured.
@@ -94,6 +107,8 @@ column_numbers <- function(table, index, hint = NULL) {
   if (is.numeric(cells) && !may_be_infinite(numbers)) {
     return(numbers)
   }
+  # A code such as -999 may stand for not measured.
+  numbers[cells %in% table$format$na] <- NA
   odd <- which(!is.finite(numbers) & !is.na(cells))
   text <- as.character(cells[odd])
   text <- gsub("^\\s+|\\s+$", "", text, useBytes = !all(validEnc(text)))
@@ -115,7 +130,8 @@ number_remedy <- function(table, cell) {
      {.code dec = \".\"} or {.code dec = \",\"}; the other mark may then
      separate thousands."
   } else {
-    "Correct it or, if it means not measured, list it in {.arg na}."
+    "Correct it, list it in {.arg na} if it means not measured, or remove the
+     line if it holds units or notes."
   }
 }
 

@@ -97,14 +97,20 @@ guess_orientation <- function(table) {
   key <- key_column(table)
   corner <- table$headers[key]
   first <- parse_numbers(table_column(table, key), table$format)
-  others <- table$headers[-seq_len(key)]
+  others <- table$headers[-c(key, if (!nzchar(table$headers[1L])) 1L)]
   if (all(is.na(first)) || length(others) == 0L) {
     return("wide")
   }
-  if (!all(are_positions(others))) {
-    in_order <- !is.null(table$lines) && is_monotone(first)
-    return(if (names_axis(corner) || in_order) "transposed" else "wide")
+  if (all(are_positions(others))) {
+    return(orient_by_corner(corner, first, others))
   }
+  in_order <- !is.null(table$lines) && is_monotone(first)
+  if (names_axis(corner) || in_order) "transposed" else "wide"
+}
+
+# With numbers both along the header and down the first column, only the cell
+# where they meet can tell.
+orient_by_corner <- function(corner, first, others) {
   if (anyNA(first) || are_positions(corner)) {
     return("wide")
   }
@@ -114,20 +120,24 @@ guess_orientation <- function(table) {
   }
   abort("curves", c(
     "Both the header ({.val {others[1]}}, ...) and the first column
-     ({.val {table$columns[[key]][1]}}, ...) are numbers, so either could name
+     ({.val {first[1]}}, ...) are numbers, so either could name
      the taxa.",
     i = "Use {.code layout = \"wide\"} if each row is a curve, and
          {.code layout = \"transposed\"} if each column is."
   ))
 }
 
-# The first column, unless it only holds the row numbers that write.csv() adds.
+# The first column, unless that holds numbers and a later one is named like x
+# and either is in order or follows the row numbers that write.csv() adds.
 key_column <- function(table) {
   headers <- table$headers
-  numbered <- length(headers) > 2L && !nzchar(headers[1L]) &&
-    names_axis(headers[2L]) &&
-    !anyNA(parse_numbers(table_column(table, 1L), table$format))
-  if (numbered) 2L else 1L
+  numbers <- function(j) parse_numbers(table_column(table, j), table$format)
+  axis <- which(names_axis(headers) & headers != "X")[1L]
+  if (is.na(axis) || all(is.na(numbers(1L)))) {
+    return(1L)
+  }
+  after_row_numbers <- axis == 2L && !nzchar(headers[1L])
+  if (after_row_numbers || is_monotone(numbers(axis))) axis else 1L
 }
 
 names_axis <- function(header) {

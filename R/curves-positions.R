@@ -13,6 +13,11 @@ column_positions <- function(headers, count, x, format = number_format()) {
   if (length(x) == count && all(is.finite(x))) {
     return(x)
   }
+  decode_positions(headers, count, format)
+}
+
+# For names that are not plain numbers. A lone column needs no position.
+decode_positions <- function(headers, count, format) {
   if (all(is_blank(headers))) {
     return(if (count == 1L) 0 else abort_positions("The columns have no names"))
   }
@@ -90,6 +95,8 @@ abort_headers <- function(headers, readings, format) {
   }
   if (is.na(at)) {
     at <- which(!is.finite(parse_numbers(parts$number, format)))[1L]
+    abort_positions("The column name {.val {headers[at]}} is not a number with
+                     the decimal mark {.val {format$dec}}")
   }
   abort_positions("The column name {.val {headers[at]}} is not a position such
                    as 400, X400 or 400nm")

@@ -73,14 +73,10 @@ wide_curves <- function(table, x, roles) {
 
 # The first column names the taxa, unless it is one more column of values.
 name_column <- function(table) {
-  header <- table$headers[1L]
-  first <- table_column(table, 1L)
-  is_values <- if (is.null(table$lines)) {
-    is.numeric(first)
-  } else {
-    are_positions(header) && !all(is.na(parse_numbers(first, table$format)))
+  if (is.numeric(table_column(table, 1L)) || are_positions(table$headers[1L])) {
+    abort_unnamed_rows()
   }
-  if (is_values) abort_unnamed_rows() else 1L
+  1L
 }
 
 transposed_curves <- function(table, key) {

@@ -31,7 +31,8 @@
 #' @param individual,se,channel Strings: the names of the columns that say
 #'   which individual of its taxon a point was measured on, its known standard
 #'   error, and which of several channels (such as the two coordinates of an
-#'   outline) it belongs to. `FALSE` ignores a column of that name.
+#'   outline) it belongs to. In a long table, `FALSE` ignores a column of
+#'   that name.
 #' @param layout A string: the layout of a table, where `"auto"` cannot tell.
 #'
 #' @return A list of class `pgp_curves`. `taxa` holds the distinct names in

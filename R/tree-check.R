@@ -89,8 +89,8 @@ check_edge_matrix <- function(tree) {
   }
   if (nrow(edge) < count - 1) {
     abort("tree", c(
-      "The tree has several roots: its {count} nodes need {count - 1}
-       edge{?s}, and it has {nrow(edge)}.",
+      "The tree has several roots: it has {count} nodes, and only
+       {nrow(edge)} of them have a parent.",
       i = "Check that {.code tree$Nnode} counts the internal nodes, and that
            no row of {.code tree$edge} was lost."
     ))
