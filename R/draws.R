@@ -1,0 +1,132 @@
+#' Joint draws of ancestral curves
+#'
+#' Draws whole curves from the posterior, jointly over the nodes and along x.
+#' Any function of a draw is a draw of that function, which gives intervals for
+#' features that a band cannot, such as the position of a peak. At each point
+#' the draws have the mean and the standard deviation that [predict.pgp_fit()]
+#' reports.
+#'
+#' @inheritParams predict.pgp_fit
+#' @param nodes The nodes, as in [predict.pgp_fit()], or `NULL` for the root.
+#' @param n_draws A whole number: how many draws.
+#' @param object A `pgp_draws`.
+#' @param statistic A function of `x` and one curve `y`, with x increasing, that
+#'   returns a named numeric vector. `NULL` gives the position and the height of
+#'   the highest point, and the area under the curve by the trapezoid rule.
+#' @param level A number between 0 and 1: the probability of the intervals.
+#' @param ... Unused.
+#' @return `pgp_draws()` returns a list of class `pgp_draws`, with `draws`, an
+#'   array of draw by node by position, and `node`, `label` and `x` as in a
+#'   prediction.
+#'
+#'   `summary()` returns a data frame with a row for each node and statistic,
+#'   and the columns `node`, `label`, `statistic`, `median`, `lower` and
+#'   `upper`.
+#' @examples
+#' tree <- ape::rcoal(20)
+#' x <- seq(0, 1, by = 0.04)
+#' truth <- pgp_model(kernel_matern(0.3, 0.3), process_ou(1), noise = 0.05)
+#' fit <- pgp_fit(pgp_simulate(tree, x, truth, mean = 2 * sin(pi * x)), tree)
+#'
+#' draws <- pgp_draws(fit, nodes = list(c("t1", "t2")))
+#' summary(draws)
+#' summary(draws, function(x, y) c(width = diff(range(x[y > max(y) / 2]))))
+#' @export
+pgp_draws <- function(fit, nodes = NULL, x = NULL,
+                      type = c("curve", "heritable", "observation"),
+                      n_draws = 1000, parameter_uncertainty = TRUE) {
+  n_draws <- check_count(n_draws)
+  if (is.null(nodes)) {
+    nodes <- which(node_parents(fit_to_problem(fit)$phylo) == 0L)
+  }
+  request <- new_request(fit, nodes, x, type, parameter_uncertainty)
+  engine <- local_engine(request$problem)
+  bands <- request_bands(engine, request, level = 0.5)
+  draws <- standard_draws(engine, request, request$distinct, n_draws) *
+    rep(bands$sd, each = n_draws) + rep(bands$mean, each = n_draws)
+  dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
+  if (!is.null(request$rows)) draws <- draws[, request$rows, , drop = FALSE]
+  structure(
+    list(draws = draws, node = request$nodes, x = request$x,
+         label = node_labels(request$problem$phylo)[request$nodes]),
+    class = "pgp_draws"
+  )
+}
+
+# Joint errors at the estimates, each divided by its standard deviation there.
+# Scaling them back by the bands' sd gives the draws whatever the bands include.
+standard_draws <- function(engine, request, nodes, count) {
+  sd <- engine_predict(engine, exactly(request$values), nodes, request$x,
+                       request$type)$sd
+  errors <- engine_draw_errors(engine, request$values, nodes, request$x,
+                               request$type, count)
+  # A point that is known exactly has only rounding for its error.
+  errors * rep(ifelse(sd > 1e-6 * max(sd), 1 / sd, 0), each = count)
+}
+
+# For each distinct node, the number of standard deviations that holds its whole
+# curve with probability `level`. It lies between the pointwise number and
+# Bonferroni's.
+simultaneous_quantiles <- function(engine, request, level, count = 1000L) {
+  nodes <- request$distinct
+  cells <- count * max(length(request$x), length(request$problem$x))
+  batches <- split(nodes, (seq_along(nodes) - 1L) %/% max(5e6 %/% cells, 1))
+  tick <- local_ticker("Drawing", cells * length(nodes) / 100, length(batches))
+  quantiles <- lapply(batches, function(batch) {
+    errors <- abs(standard_draws(engine, request, batch, count))
+    dim(errors) <- c(count * length(batch), length(request$x))
+    worst <- errors[cbind(seq_len(nrow(errors)), max.col(errors, "first"))]
+    tick()
+    apply(matrix(worst, count), 2L, stats::quantile, level, type = 6L)
+  })
+  limits <- stats::qnorm((1 - level) / 2 / c(1, length(request$x)), lower.tail = FALSE)
+  if (count * (1 - level) < 1) {
+    return(limits[2L])
+  }
+  clamp(unlist(quantiles, use.names = FALSE), limits[1L], limits[2L])
+}
+
+#' @rdname pgp_draws
+#' @export
+summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
+  check_dots_empty(...)
+  check_level(level)
+  if (is.null(statistic)) statistic <- peak_and_area
+  if (!is.function(statistic)) {
+    abort_argument("statistic", "a function of x and y", statistic)
+  }
+  along <- order(object$x)
+  tables <- lapply(seq_along(object$node), function(row) {
+    values <- do.call(rbind, apply(
+      object$draws[, row, along, drop = FALSE], 1L,
+      function(y) statistic(object$x[along], as.vector(y)), simplify = FALSE
+    ))
+    if (!is.numeric(values) || anyNA(values)) {
+      abort("argument", "{.arg statistic} must return numbers, none of them NA.")
+    }
+    limits <- apply(values, 2L, stats::quantile,
+                    c(0.5, (1 - level) / 2, (1 + level) / 2), names = FALSE)
+    data.frame(
+      node = object$node[row], label = object$label[row],
+      statistic = colnames(values, do.NULL = FALSE, prefix = "value_"),
+      median = limits[1L, ], lower = limits[2L, ], upper = limits[3L, ],
+      row.names = NULL
+    )
+  })
+  do.call(rbind, tables)
+}
+
+peak_and_area <- function(x, y) {
+  c(peak_position = x[which.max(y)], peak_height = max(y),
+    area = sum(diff(x) * (y[-1L] + y[-length(y)])) / 2)
+}
+
+#' @export
+print.pgp_draws <- function(x, ...) {
+  writeLines(sprintf(
+    "%s of %s at %s. Use summary() for intervals, or $draws.",
+    count_of(nrow(x$draws), "joint draw"), count_of(length(x$node), "node"),
+    count_of(length(x$x), "position")
+  ))
+  invisible(x)
+}

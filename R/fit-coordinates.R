@@ -1,0 +1,128 @@
+# The optimiser's coordinates. They are free of units, their bounds are a box,
+# and the likelihood's ridges are straight in them. With H the tree's height, v
+# the variance of the data, and w the variance that h accrues over H:
+#
+#   sigma     log((w + specific^2) / v), or log(w / v) if specific is given
+#   specific  specific^2 / (w + specific^2), or specific^2 / v if sigma is given
+#   noise     noise^2 / v, less a floor
+#   lambda    log(lambda / range of x)
+#   mu        log(1 + H / mu), which is zero for Brownian motion
+#
+# The floor on the noise keeps the condition number of V below about 1e12.
+new_coordinates <- function(problem, values, variance) {
+  free <- names(values)[is.na(values)]
+  span <- diff(range(problem$x))
+  lengths <- problem$phylo$edge.length
+  shortest <- max(min(lengths[lengths > 0], Inf), 1e-6 * problem$height)
+  shares <- all(c("sigma", "specific") %in% free)
+  power <- mean(amplitude_at(problem$model$amplitude, problem$x)^2)
+  lower <- c(sigma = log(1e-8), specific = 0, noise = 0,
+             lambda = log(min(diff(problem$x), Inf) / span / 10), mu = 1e-5)
+  upper <- c(sigma = log(1e10), specific = if (shares) 1 else 1e10,
+             noise = 1e10, lambda = log(100),
+             mu = log1p(20 * problem$height / shortest))
+  list(
+    free = free, lower = lower[free], upper = upper[free], shares = shares,
+    values = values, process = problem$model$process, height = problem$height,
+    span = span, variance = variance, smooth = variance / power,
+    floor = 1e-12 * power * length(problem$curves$y) / length(problem$measured)
+  )
+}
+
+# The parameters at `point`, with the derivatives of the engine's coordinates
+# (rows) with respect to ours (columns).
+coordinates_to_values <- function(coordinates, point) {
+  values <- engine_values(coordinates$values)
+  free <- is.na(values)
+  at <- replace(values, names(point), point)
+  slope <- matrix(0, 5L, 5L, dimnames = list(names(values), names(values)))
+  if (free[["lambda"]]) {
+    values[["lambda"]] <- coordinates$span * exp(at[["lambda"]])
+    slope["lambda", "lambda"] <- 1
+  }
+  if (free[["mu"]]) {
+    values[["mu"]] <- coordinates$height / expm1(at[["mu"]])
+    slope["mu", "mu"] <- 1 / expm1(-at[["mu"]])
+  }
+  accrued <- accrued_variance(coordinates$process, values[["mu"]],
+                              coordinates$height)
+  total <- 0
+  if (free[["sigma"]]) {
+    total <- coordinates$smooth * exp(at[["sigma"]])
+    share <- if (coordinates$shares) at[["specific"]] else 0
+    sigma2 <- total * (1 - share) / accrued[1L]
+    values[["sigma"]] <- sqrt(sigma2)
+    slope["sigma", c("sigma", "specific", "mu")] <- c(
+      sigma2, -coordinates$shares * total / accrued[1L],
+      -sigma2 * accrued[2L] * slope["mu", "mu"]
+    )
+  }
+  if (free[["specific"]]) {
+    unit <- if (coordinates$shares) total else coordinates$smooth
+    values[["specific"]] <- sqrt(unit * at[["specific"]])
+    slope["specific", c("sigma", "specific")] <- c(total * at[["specific"]], unit)
+  }
+  if (free[["noise"]]) {
+    floor <- coordinates$floor * c(total, coordinates$smooth)
+    values[["noise"]] <- sqrt(coordinates$variance * at[["noise"]] + sum(floor))
+    slope["noise", c("sigma", "noise")] <- c(floor[1L], coordinates$variance)
+  }
+  list(values = values[names(coordinates$values)],
+       slope = slope[, coordinates$free, drop = FALSE])
+}
+
+# The inverse, moved into the box.
+values_to_coordinates <- function(coordinates, values) {
+  values <- as.list(engine_values(values))
+  accrued <- accrued_variance(coordinates$process, values$mu, coordinates$height)
+  total <- values$sigma^2 * accrued[1L] + coordinates$shares * values$specific^2
+  point <- c(
+    sigma = log(total / coordinates$smooth),
+    specific = values$specific^2 /
+      if (coordinates$shares) total else coordinates$smooth,
+    noise = values$noise^2 / coordinates$variance,
+    lambda = log(values$lambda / coordinates$span),
+    mu = log1p(coordinates$height / values$mu)
+  )
+  clamp(point[coordinates$free], coordinates$lower, coordinates$upper)
+}
+
+# Keeps the names of `x`, and is several times as quick as pmin(pmax()).
+clamp <- function(x, lower, upper) {
+  x[] <- pmin.int(pmax.int(x, lower), upper)
+  x
+}
+
+# How far a quadratic model of the likelihood is trusted about `point`. A noise
+# that is well above zero may fall only tenfold in one step.
+trusted_box <- function(coordinates, point, information) {
+  reach <- c(sigma = 2.5, specific = Inf, noise = Inf, lambda = 1, mu = 1.5)
+  lower <- point - reach[coordinates$free]
+  noise <- match("noise", coordinates$free)
+  if (!is.na(noise) && point[[noise]]^2 * information[noise, noise] > 4) {
+    lower[[noise]] <- point[[noise]] / 10
+  }
+  list(lower = lower, upper = point + reach[coordinates$free])
+}
+
+# What maximise() needs. `evaluate` returns the log-likelihood with its gradient
+# and information at a point, and calls `tick` each time.
+new_objective <- function(engine, coordinates, method, tick = function() NULL) {
+  list(
+    lower = coordinates$lower, upper = coordinates$upper,
+    rounding = 1e-12 * length(engine$problem$curves$y),
+    trusted = function(state) {
+      trusted_box(coordinates, state$point, state$information)
+    },
+    evaluate = function(point, derivatives = TRUE) {
+      tick()
+      mapped <- coordinates_to_values(coordinates, point)
+      score <- engine_score(engine, mapped$values, method, derivatives)
+      list(
+        point = point, values = mapped$values, loglik = score$loglik,
+        gradient = drop(crossprod(mapped$slope, score$gradient)),
+        information = crossprod(mapped$slope, score$information %*% mapped$slope)
+      )
+    }
+  )
+}

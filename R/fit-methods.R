@@ -1,0 +1,86 @@
+#' Methods for a fit
+#'
+#' The usual accessors of a fitted model. [stats::AIC()], [stats::BIC()] and
+#' [stats::update()] work too. REML likelihoods can be compared only between
+#' fits with the same mean.
+#'
+#' @param object,x A `pgp_fit`.
+#' @param type A string. `"response"` is the data less the fitted curves, which
+#'   estimates the measurement error. `"loo"` is the data less their prediction
+#'   by [pgp_loo()], in its standard deviations.
+#' @param ... Unused.
+#' @return
+#' * `coef()`: a named vector of the estimated parameters.
+#' * `vcov()`: their covariance matrix, from the Hessian of the log-likelihood.
+#'   It is `NA` for a parameter that is at a boundary or not identified.
+#' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
+#'   mean curve and an estimated amplitude.
+#' * `nobs()`: the number of measured points.
+#' * `fitted()` and `residuals()`: matrices laid out as [as.matrix()] lays out
+#'   the curves, so with the taxa in the order that they were given.
+#' @examples
+#' tree <- ape::rcoal(20)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.05), truth)
+#' fit <- pgp_fit(curves, tree)
+#'
+#' coef(fit)
+#' AIC(fit, update(fit, model = pgp_model(process = process_bm())))
+#' @name fit-methods
+NULL
+
+#' @rdname fit-methods
+#' @export
+coef.pgp_fit <- function(object, ...) {
+  object$values[object$estimated]
+}
+
+#' @rdname fit-methods
+#' @export
+vcov.pgp_fit <- function(object, ...) {
+  parameter_covariance(object)
+}
+
+#' @rdname fit-methods
+#' @export
+logLik.pgp_fit <- function(object, ...) {
+  problem <- fit_to_problem(object)
+  amplitude <- if (is.null(object$model$amplitude)) problem$model$amplitude$df
+  df <- sum(length(object$estimated), ncol(problem$design) * length(problem$x),
+            amplitude)
+  structure(object$loglik, df = df, nobs = nobs(object), class = "logLik")
+}
+
+#' @rdname fit-methods
+#' @importFrom stats nobs
+#' @export
+nobs.pgp_fit <- function(object, ...) {
+  length(object$curves$y)
+}
+
+#' @rdname fit-methods
+#' @export
+fitted.pgp_fit <- function(object, ...) {
+  curves_matrix(object$curves, predict_points(object, "curve"))
+}
+
+#' @rdname fit-methods
+#' @export
+residuals.pgp_fit <- function(object, type = c("response", "loo"), ...) {
+  check_dots_empty(...)
+  curves <- object$curves
+  if (check_choice(type, c("response", "loo")) == "response") {
+    return(curves_matrix(curves, curves$y - predict_points(object, "curve")))
+  }
+  loo <- pgp_loo(object)
+  cells <- point_cells(fit_to_problem(object))
+  curves_matrix(curves, (curves$y - loo$mean[cells]) / loo$sd[cells])
+}
+
+# The conditional mean of one layer, at each measured point.
+predict_points <- function(fit, layer) {
+  problem <- fit_to_problem(fit)
+  bands <- engine_predict(local_engine(problem), exactly(fit$values),
+                          measured_nodes(problem), problem$x, layer)
+  bands$mean[point_cells(problem)]
+}

@@ -1,0 +1,118 @@
+# The mean and the variance about it at each of problem$x, the variance's
+# degrees of freedom, and the curves' variogram.
+curve_spread <- function(problem) {
+  moments <- engine_position_moments(problem)
+  if (ncol(problem$design) == 0L) {
+    moments$squares <- moments$squares + moments$count * moments$mean^2
+    moments$mean <- 0 * moments$mean
+  }
+  if (all(moments$squares <= 1e-28 * moments$count * moments$mean^2)) {
+    abort("constant", "All the curves are equal, so there is no variation to
+                       model.")
+  }
+  df <- moments$count - min(ncol(problem$design), 1L)
+  spread <- list(mean = moments$mean, variance = moments$squares / df, df = df,
+                 pooled = sum(moments$squares) / sum(df))
+  if (!is.finite(spread$pooled) || abs(log10(spread$pooled)) > 100) {
+    abort("curves", "The curves vary on a scale outside 1e-50 to 1e50. Change
+                     their units.")
+  }
+  spread$variogram <- curve_variogram(problem, spread)
+  spread
+}
+
+# Half the mean squared difference between standardised points 1, 2, 4, ...
+# places apart, and their mean distance, on a sample of the curves.
+curve_variogram <- function(problem, spread) {
+  points <- problem_points(problem)
+  taxa <- length(problem$measured)
+  wanted <- min(taxa, max(12, 1500 * taxa / length(points$y)))
+  sampled <- logical(taxa)
+  sampled[order(measured_nodes(problem))[seq.int(1, taxa, taxa / wanted)]] <- TRUE
+  kept <- which(sampled[points$taxon])
+  kept <- kept[order(points$taxon[kept], points$position[kept], method = "radix")]
+  taxon <- points$taxon[kept]
+  position <- points$position[kept]
+  x <- problem$x[position]
+  z <- (points$y[kept] - spread$mean[position]) /
+    sqrt(spread$variance[position] + 1e-6 * spread$pooled)
+  distance <- semivariance <- double()
+  for (lag in 2^(0:30)) {
+    first <- seq_len(max(length(z) - lag, 0))
+    first <- first[taxon[first] == taxon[first + lag]]
+    if (length(first) == 0L) break
+    distance <- c(distance, mean(x[first + lag] - x[first]))
+    semivariance <- c(semivariance, sum((z[first + lag] - z[first])^2) /
+                        max(sum(z[first + lag]^2, z[first]^2), 1e-300))
+    if (lag > 1 && semivariance[length(semivariance)] > 0.9) break
+  }
+  list(distance = distance, semivariance = semivariance)
+}
+
+# The share of the variance that is white, and the distance at which the rest
+# has a correlation of about a half, which is near lambda for every kernel.
+read_variogram <- function(variogram, span, noisy) {
+  gamma <- variogram$semivariance
+  if (length(gamma) < 2L) {
+    return(list(white = 0.1, lambda = span))
+  }
+  white <- noisy * clamp((4 * gamma[1L] - gamma[2L]) / 3, 0.1 * gamma[1L], 0.7)
+  correlation <- clamp((1 - gamma) / (1 - white), 0.02, 0.999)
+  lag <- min(which(correlation < 0.7), length(gamma))
+  distance <- max(variogram$distance[lag], 1e-3 * span)
+  list(white = white, lambda = distance / sqrt(-2 * log(correlation[lag])))
+}
+
+# Every parameter's value: given by the model, by the user, or by the data.
+start_values <- function(coordinates, spread, start) {
+  values <- coordinates$values
+  values[names(start)] <- start
+  guess <- read_variogram(spread$variogram, coordinates$span,
+                          noisy = !identical(values[["noise"]], 0))
+  values <- replace_missing(values, c(
+    lambda = guess$lambda, mu = coordinates$height,
+    noise = sqrt(guess$white * coordinates$variance),
+    specific = sqrt(0.03 * coordinates$smooth)
+  ))
+  accrued <- accrued_variance(coordinates$process, engine_values(values)[["mu"]],
+                              coordinates$height)
+  replace_missing(values, c(
+    sigma = sqrt((1 - guess$white) * coordinates$smooth / accrued[1L])
+  ))
+}
+
+replace_missing <- function(values, defaults) {
+  missing <- intersect(names(values)[is.na(values)], names(defaults))
+  replace(values, missing, defaults[missing])
+}
+
+check_start <- function(start, estimated) {
+  if (is.null(start)) {
+    return(double())
+  }
+  values <- unlist(start)
+  if (!is.numeric(values) || !rlang::is_named(values) ||
+        !all(is.finite(values) & values >= 0)) {
+    abort_argument("start", "named numbers, none of them negative", start)
+  }
+  unknown <- setdiff(names(values), estimated)
+  if (length(unknown) > 0L) {
+    abort("argument", c(
+      "{.arg start} names {.val {unknown}}, which {?is/are} not estimated.",
+      i = "The estimated parameters are {.val {estimated}}."
+    ))
+  }
+  pmax(values, 1e-100)
+}
+
+# A smooth kernel without noise is singular until lambda is short enough.
+first_state <- function(objective, point) {
+  state <- objective$evaluate(point)
+  lambda <- match("lambda", names(point))
+  while (!is.finite(state$loglik) && !is.na(lambda) &&
+           point[[lambda]] > objective$lower[[lambda]]) {
+    point[[lambda]] <- max(point[[lambda]] - log(2), objective$lower[[lambda]])
+    state <- objective$evaluate(point)
+  }
+  state
+}

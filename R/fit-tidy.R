@@ -1,0 +1,70 @@
+#' Tidy a fit
+#'
+#' Methods for the generics that broom uses.
+#'
+#' @param x A `pgp_fit`.
+#' @param conf.int `TRUE` or `FALSE`: whether to add the intervals that
+#'   [summary.pgp_fit()] describes.
+#' @param conf.level A number between 0 and 1: their probability.
+#' @param ... Unused.
+#' @return A data frame.
+#' * `tidy()`: a row for each estimated parameter, with `term`, `estimate`,
+#'   `std.error` and perhaps `conf.low` and `conf.high`.
+#' * `glance()`: one row, with `logLik`, `df`, `AIC`, `BIC`, `nobs`, `taxa`,
+#'   `half_life`, `heritable_share` and `converged`.
+#' * `augment()`: the curves in long form, with `.fitted` and `.resid`.
+#' @examples
+#' tree <- ape::rcoal(20)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, by = 0.05), truth), tree)
+#' tidy(fit)
+#' glance(fit)
+#' head(augment(fit))
+#' @name tidiers
+NULL
+
+#' @importFrom generics tidy
+#' @export
+generics::tidy
+
+#' @importFrom generics glance
+#' @export
+generics::glance
+
+#' @importFrom generics augment
+#' @export
+generics::augment
+
+# nolint start: object_name_linter. The argument names are broom's.
+#' @rdname tidiers
+#' @export
+tidy.pgp_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+  # nolint end
+  table <- coefficient_table(x, check_level(conf.level))
+  names(table) <- c("estimate", "std.error", "conf.low", "conf.high")
+  data.frame(term = x$estimated, table[seq_len(2L + 2L * check_flag(conf.int))],
+             row.names = NULL)
+}
+
+#' @rdname tidiers
+#' @export
+glance.pgp_fit <- function(x, ...) {
+  loglik <- stats::logLik(x)
+  data.frame(
+    logLik = c(loglik), df = attr(loglik, "df"), AIC = stats::AIC(loglik),
+    BIC = stats::BIC(loglik), nobs = nobs(x), taxa = length(x$problem$measured),
+    half_life = half_life(x), heritable_share = heritable_share(x),
+    converged = x$converged
+  )
+}
+
+#' @rdname tidiers
+#' @export
+augment.pgp_fit <- function(x, ...) {
+  curves <- x$curves
+  table <- as.data.frame(curves)
+  curves$y <- predict_points(x, "curve")
+  table$.fitted <- as.data.frame(curves)$y
+  table$.resid <- table$y - table$.fitted
+  table
+}

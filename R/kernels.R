@@ -1,0 +1,80 @@
+#' Kernels: how a curve is correlated with itself
+#'
+#' A kernel gives the correlation \eqn{c(x, x')} between two positions on a
+#' curve. With \eqn{r = |x - x'| / \lambda}:
+#'
+#' | Kernel | \eqn{c} | Curves |
+#' |---|---|---|
+#' | `kernel_matern(nu = 1/2)` | \eqn{e^{-r}} | jagged |
+#' | `kernel_matern(nu = 3/2)` | \eqn{(1 + t) e^{-t}, t = \sqrt{3} r} | kinked |
+#' | `kernel_matern(nu = 5/2)` | \eqn{(1+t+t^2/3) e^{-t}, t=\sqrt{5} r} | even |
+#' | `kernel_se()` | \eqn{e^{-r^2 / 2}} | perfectly smooth |
+#'
+#' Measured curves are seldom as smooth as the squared exponential assumes,
+#' which is why Matern 3/2 is the default in [pgp_model()].
+#'
+#' @param sigma A positive number, the standard deviation of the heritable part
+#'   in the units of y, or `NULL` to estimate it. Under [process_bm()] its
+#'   square is the variance gained in one unit of branch length.
+#' @param lambda A positive number, the length scale in the units of x, or
+#'   `NULL` to estimate it.
+#' @param nu A number, the smoothness: 1/2, 3/2 or 5/2.
+#' @return A kernel, of class `pgp_kernel`, for [pgp_model()].
+#' @examples
+#' kernel_matern()
+#' kernel_se(sigma = 1, lambda = 0.2)
+#' @name kernels
+NULL
+
+#' @rdname kernels
+#' @export
+kernel_matern <- function(sigma = NULL, lambda = NULL, nu = 3 / 2) {
+  if (!is_number(nu) || !nu %in% c(0.5, 1.5, 2.5)) {
+    abort_argument("nu", "1/2, 3/2 or 5/2", nu)
+  }
+  new_kernel("matern", sprintf("Matern %d/2", as.integer(2 * nu)), sigma,
+             lambda, markov = TRUE, nu = nu)
+}
+
+#' @rdname kernels
+#' @export
+kernel_se <- function(sigma = NULL, lambda = NULL) {
+  new_kernel("se", "squared exponential", sigma, lambda)
+}
+
+# `family` and `...` select the kernel in src/bind_types.cpp. A `markov` kernel
+# can be filtered along x.
+new_kernel <- function(family, label, sigma, lambda, markov = FALSE, ...) {
+  structure(
+    list(
+      family = family, label = label, markov = markov,
+      values = c(sigma = given_or_na(sigma, check_positive),
+                 lambda = given_or_na(lambda, check_positive)),
+      ...
+    ),
+    class = "pgp_kernel"
+  )
+}
+
+# A parameter that is to be estimated is held as NA.
+given_or_na <- function(value, check, name = deparse(substitute(value))) {
+  if (is.null(value)) NA_real_ else as.double(check(value, name))
+}
+
+#' @export
+print.pgp_kernel <- function(x, ...) {
+  writeLines(paste0("Kernel: ", x$label, describe_values(x$values)))
+  invisible(x)
+}
+
+describe_values <- function(values) {
+  if (length(values) == 0L) {
+    return("")
+  }
+  shown <- ifelse(is.na(values), "estimated", paste("=", format_number(values)))
+  paste0("; ", toString(paste(names(values), shown)))
+}
+
+format_number <- function(values, digits = 3L) {
+  vapply(values, format, "", digits = digits, big.mark = ",", USE.NAMES = FALSE)
+}

@@ -1,0 +1,40 @@
+#' The log-likelihood of a fully specified model
+#'
+#' Nothing is estimated but the mean curve. An omitted `specific` or `noise` is
+#' 0, an omitted `amplitude` is 1, and the kernel's and the process's parameters
+#' must be given.
+#'
+#' With \eqn{V} the covariance of the \eqn{m} values, \eqn{X} the design of the
+#' \eqn{q} parameters of the mean, and \eqn{r} the generalised least squares
+#' residuals, \eqn{-2} times the log-likelihood is
+#' \deqn{m \log 2\pi + \log |V| + r' V^{-1} r}
+#' for ML. REML has \eqn{m - q} for \eqn{m}, and adds
+#' \eqn{\log |X' V^{-1} X|}. The two agree under `mean = ~0`.
+#'
+#' @inheritParams pgp_fit
+#' @return One number.
+#' @examples
+#' tree <- ape::rcoal(10)
+#' model <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.05), model)
+#' pgp_loglik(curves, tree, model)
+#' @export
+pgp_loglik <- function(curves, tree, model, method = c("REML", "ML")) {
+  method <- check_choice(method, c("REML", "ML"))
+  problem <- new_problem(curves, required_tree(tree), model)
+  problem$model <- specified_model(problem$model)
+  exact_loglik(local_engine(problem), model_values(problem$model), method)
+}
+
+exact_loglik <- function(engine, values, method) {
+  loglik <- engine_score(engine, values, method, derivatives = FALSE)$loglik
+  unless_singular(if (is.finite(loglik)) loglik, engine, values)
+}
+
+required_tree <- function(tree) {
+  if (missing(tree)) {
+    abort("argument", "{.arg tree} is missing. Give a {.cls phylo}, or
+                       {.code tree = NULL} for independent curves.")
+  }
+  tree
+}

@@ -1,0 +1,86 @@
+#' Predict each taxon from the others
+#'
+#' Leaves out one whole curve at a time, and predicts it from the rest. The mean
+#' curve is estimated again without it. The parameters and the amplitude stay
+#' those of the full fit, so the scores are a little kinder than those of taxa
+#' that the fit has never seen.
+#'
+#' @inheritParams predict.pgp_fit
+#' @param object A `pgp_loo`.
+#' @param ... Unused.
+#' @return `pgp_loo()` returns a [prediction][predict.pgp_fit] of type
+#'   `"observation"` and class `pgp_loo`, with a row for each measured taxon in
+#'   the order of the curves, and the further matrix `observed`.
+#'
+#'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
+#'   `coverage` of its band, and its `score`, the mean of
+#'   \eqn{z^2 / 2 + \log sd}, for which lower is better.
+#' @examples
+#' tree <- ape::rcoal(12)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, by = 0.05), truth), tree)
+#'
+#' loo <- pgp_loo(fit)
+#' loo
+#' head(summary(loo))
+#' plot(loo)
+#' @export
+pgp_loo <- function(fit, level = 0.95, parameter_uncertainty = TRUE) {
+  check_level(level)
+  problem <- fit_to_problem(fit)
+  if (!can_leave_one_out(problem)) {
+    abort("design", "Leaving a curve out needs at least two curves.")
+  }
+  request <- new_request(fit, measured_nodes(problem), problem$x, "observation",
+                         parameter_uncertainty)
+  names <- list(problem$curves$taxa[problem$measured], as.character(problem$x))
+  bands <- engine_leave_one_out(
+    local_engine(problem), request$mixture, "observation",
+    stretch = request$stretch, quantile = stats::qnorm((1 + level) / 2),
+    dimnames = names
+  )
+  bands$observed <- observed_matrix(problem)
+  dimnames(bands$observed) <- names
+  new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
+}
+
+can_leave_one_out <- function(problem) {
+  length(problem$measured) > max(ncol(problem$design), 1L)
+}
+
+# A row for each measured taxon and a column for each of problem$x. Where a
+# cell has several measurements it holds the first, since the bands are those
+# of one measurement.
+observed_matrix <- function(problem) {
+  observed <- matrix(NA_real_, length(problem$measured), length(problem$x))
+  observed[rev(point_cells(problem))] <- rev(problem$curves$y)
+  observed
+}
+
+#' @rdname pgp_loo
+#' @export
+summary.pgp_loo <- function(object, ...) {
+  check_dots_empty(...)
+  error <- object$observed - object$mean
+  covered <- object$lower <= object$observed & object$observed <= object$upper
+  data.frame(
+    taxon = rownames(error), rmse = sqrt(rowMeans(error^2, na.rm = TRUE)),
+    coverage = rowMeans(covered, na.rm = TRUE),
+    score = rowMeans((error / object$sd)^2 / 2 + log(object$sd), na.rm = TRUE),
+    row.names = NULL
+  )
+}
+
+#' @export
+print.pgp_loo <- function(x, ...) {
+  taxa <- summary(x)
+  writeLines(c(
+    sprintf("%s, each predicted from the others.",
+            count_of(nrow(taxa), "taxon", "taxa")),
+    sprintf("RMSE %s, score %s. The %s%% bands cover %.1f%% of the points.",
+            format_number(sqrt(mean(taxa$rmse^2))),
+            format_number(mean(taxa$score)), format(100 * x$level),
+            100 * mean(taxa$coverage))
+  ))
+  invisible(x)
+}

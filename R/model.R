@@ -1,0 +1,118 @@
+#' Define a model for curves on a tree
+#'
+#' For node \eqn{i} at position \eqn{x},
+#' \deqn{y_i(x) = m(x) + a(x) [h_i(x) + s_i(x)] + e.}
+#'
+#' | Term | Meaning | Covariance |
+#' |---|---|---|
+#' | \eqn{m} | the mean curve | |
+#' | \eqn{h} | the heritable part | `sigma`\eqn{^2 k_T(i, j) c(x, x')} |
+#' | \eqn{s} | smooth, but not inherited | `specific`\eqn{^2 [i = j] c(x, x')} |
+#' | \eqn{e} | measurement error | `noise`\eqn{^2}, white |
+#' | \eqn{a} | the spread along x | fixed by `amplitude` |
+#'
+#' The [kernel][kernels] gives \eqn{c} and the [process][processes] gives
+#' \eqn{k_T}. A parameter that is given is held fixed, and one left `NULL` is
+#' estimated. All are in the units of your data.
+#'
+#' `kerr_model()` is the model of Kerr (2012): a squared exponential kernel, an
+#' Ornstein-Uhlenbeck process, a mean of zero, an amplitude of 1, and neither
+#' `specific` nor `noise`.
+#'
+#' @section The amplitude:
+#' Real curves vary more at some x than at others. An estimated amplitude is
+#' the smoothed spread of the curves about their mean, drawn towards a constant
+#' as far as chance could explain it, and scaled to a mean square of 1. The
+#' bands of such a fit are also rescaled along x by its smoothed leave-one-out
+#' residuals. With a given amplitude they never are.
+#'
+#' @section The mean curve:
+#' The mean is free at each measured x. Between them it is interpolated
+#' linearly, and beyond the ends it is constant. Every band includes its
+#' uncertainty.
+#'
+#' @param kernel A `pgp_kernel`: see [kernels].
+#' @param process A `pgp_process`: see [processes].
+#' @param specific,noise Numbers, zero or more: the standard deviations of
+#'   \eqn{s} and \eqn{e}. `NULL` estimates them.
+#' @param amplitude A positive number, a function that gives one for each x in
+#'   a vector, or `NULL` to estimate it.
+#' @param mean A formula: `~1` for a mean curve, or `~0` for a mean of zero.
+#' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
+#'   [kernels] and [processes].
+#' @return A model, of class `pgp_model`.
+#' @references Kerr, M. (2012) *Evolutionary inference for functional data:
+#'   using Gaussian processes on phylogenies of functional data objects*. MSc(R)
+#'   thesis, University of Glasgow.
+#' @examples
+#' pgp_model()
+#' pgp_model(kernel_matern(nu = 5 / 2), process_bm(), specific = 0)
+#' kerr_model(sigma = 1, lambda = 2, mu = 3)
+#' @export
+pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
+                      specific = NULL, noise = NULL, amplitude = NULL,
+                      mean = ~1) {
+  check_class(kernel, "pgp_kernel", "a kernel such as kernel_matern()")
+  check_class(process, "pgp_process", "a process such as process_ou()")
+  if (!is.null(amplitude) && !is.function(amplitude)) {
+    check_positive(amplitude)
+  }
+  structure(
+    list(
+      kernel = kernel, process = process,
+      values = c(specific = given_or_na(specific, check_non_negative),
+                 noise = given_or_na(noise, check_non_negative)),
+      amplitude = amplitude, mean = check_mean(mean)
+    ),
+    class = "pgp_model"
+  )
+}
+
+#' @rdname pgp_model
+#' @export
+kerr_model <- function(sigma = NULL, lambda = NULL, mu = NULL) {
+  pgp_model(kernel_se(sigma, lambda), process_ou(mu), specific = 0, noise = 0,
+            amplitude = 1, mean = ~0)
+}
+
+check_model <- function(model) {
+  check_class(model, "pgp_model", "pgp_model() or kerr_model()")
+}
+
+# Every parameter of the model, NA where it is to be estimated.
+model_values <- function(model) {
+  c(model$kernel$values, model$process$values, model$values)
+}
+
+# Independent curves have no process, and nothing to tell `specific` from h.
+model_without_tree <- function(model) {
+  model$process <- process_none()
+  model$values <- model$values[names(model$values) != "specific"]
+  model
+}
+
+# The model as the verbs that estimate nothing read it.
+specified_model <- function(model) {
+  model$values[is.na(model$values)] <- 0
+  if (is.null(model$amplitude)) model$amplitude <- 1
+  missing <- names(which(is.na(model_values(model))))
+  if (length(missing) > 0L) {
+    abort("model", c(
+      "The model must give {.arg {missing}}, since nothing is estimated here.",
+      i = "For example {.code pgp_model(kernel_matern(sigma = 1, lambda = 0.2),
+           process_ou(mu = 1))}."
+    ))
+  }
+  model
+}
+
+#' @export
+print.pgp_model <- function(x, ...) {
+  print(x$kernel)
+  print(x$process)
+  writeLines(paste0(
+    "Mean: ", deparse1(x$mean), describe_values(x$values), ", amplitude ",
+    if (is.null(x$amplitude)) "estimated" else "given"
+  ))
+  invisible(x)
+}

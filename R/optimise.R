@@ -1,0 +1,128 @@
+# Maximises an objective (see new_objective) over its box. A state is what the
+# objective's `evaluate` returns; its log-likelihood is -Inf at a bad point,
+# which never aborts the search.
+
+# Adds `shortfall` to the best state: the log-likelihood that a quadratic model
+# says is left to gain. optim's own verdict is not relied on.
+maximise <- function(objective, state, control) {
+  tolerance <- control$tolerance + objective$rounding
+  budget <- control$max_iterations
+  repeat {
+    before <- state$loglik
+    state <- score_steps(objective, state, tolerance, min(budget, 20L))
+    state <- optim_steps(objective, state, tolerance, min(budget, 30L))
+    state$shortfall <- newton_step(objective, state)$gain
+    budget <- budget - 50L
+    if (state$shortfall < tolerance || budget <= 0L ||
+          state$loglik - before < tolerance) {
+      return(state)
+    }
+  }
+}
+
+# Fisher scoring. It renews the curvature at every step, so from a rough start
+# it needs a third of the evaluations that a quasi-Newton method does.
+score_steps <- function(objective, state, tolerance, iterations) {
+  curvature <- state$information
+  for (iteration in seq_len(iterations)) {
+    proposal <- newton_step(objective, state, curvature)
+    if (proposal$gain < tolerance) break
+    moved <- backtrack(objective, state, proposal)
+    if (is.null(moved)) break
+    curvature <- secant_corrected(state, moved)
+    state <- moved
+  }
+  state
+}
+
+# The first of ever shorter steps that gains, or NULL.
+backtrack <- function(objective, state, proposal) {
+  for (fraction in c(1, 0.4, 0.1, 0.02)) {
+    trial <- objective$evaluate(clamp(state$point + fraction * proposal$step,
+                                      objective$lower, objective$upper))
+    gain <- trial$loglik - state$loglik
+    if (gain > 0.01 * fraction * proposal$gain - objective$rounding) {
+      return(trial)
+    }
+  }
+  NULL
+}
+
+# Where the model fits badly the information is not the curvature. Near the
+# optimum, a BFGS update gives it the curvature seen over the last step.
+secant_corrected <- function(from, to) {
+  step <- to$point - from$point
+  change <- from$gradient - to$gradient
+  expected <- drop(to$information %*% step)
+  predicted <- sum(step * expected)
+  seen <- sum(step * change)
+  if (predicted > 10 || seen < 0.05 * predicted || predicted <= 0) {
+    return(to$information)
+  }
+  to$information + tcrossprod(change) / seen - tcrossprod(expected) / predicted
+}
+
+# L-BFGS-B, in units of the coordinates' standard errors.
+optim_steps <- function(objective, state, tolerance, iterations) {
+  best <- last <- state
+  scale <- 1 / sqrt(diag(state$information) + 1)
+  at <- function(offset) {
+    point <- clamp(state$point + scale * offset, objective$lower, objective$upper)
+    if (!identical(point, last$point)) {
+      last <<- objective$evaluate(point)
+      if (last$loglik > best$loglik) best <<- last
+    }
+    last
+  }
+  # L-BFGS-B stops at an infinite value, so a bad point is a finite wall.
+  stats::optim(
+    0 * scale,
+    function(offset) min(state$loglik - at(offset)$loglik, 1e10),
+    function(offset) {
+      trial <- at(offset)
+      if (is.finite(trial$loglik)) -scale * trial$gradient else 0 * scale
+    },
+    method = "L-BFGS-B",
+    lower = (objective$lower - state$point) / scale,
+    upper = (objective$upper - state$point) / scale,
+    control = list(maxit = iterations, pgtol = 3 * sqrt(tolerance),
+                   factr = 0.01 * tolerance / .Machine$double.eps)
+  )
+  best
+}
+
+# The step that maximises the quadratic model inside the trusted part of the
+# box, and its gain, by an active-set method.
+newton_step <- function(objective, state, curvature = state$information) {
+  trusted <- objective$trusted(state)
+  scale <- sqrt(diag(curvature) + 1e-10)
+  lower <- scale * (pmax.int(objective$lower, trusted$lower) - state$point)
+  upper <- scale * (pmin.int(objective$upper, trusted$upper) - state$point)
+  gradient <- state$gradient / scale
+  curvature <- curvature / tcrossprod(scale) + diag(1e-9, length(scale))
+  step <- 0 * gradient
+  held <- (lower >= 0 & gradient < 0) | (upper <= 0 & gradient > 0)
+  for (pass in seq_len(4L * length(step))) {
+    pull <- gradient - drop(curvature %*% step)
+    move <- 0 * step
+    if (!all(held)) {
+      move[!held] <- solve.default(curvature[!held, !held], pull[!held], tol = 0)
+    }
+    limit <- ifelse(move > 0, upper, lower)
+    room <- ifelse(move == 0, Inf, (limit - step) / move)
+    step <- step + min(room, 1) * move
+    if (min(room) < 1) {
+      first <- which.min(room)
+      step[first] <- limit[first]
+      held[first] <- TRUE
+      next
+    }
+    pull <- gradient - drop(curvature %*% step)
+    eager <- held * abs(pull) * ifelse(pull > 0, step < upper, step > lower)
+    if (max(eager) < 1e-8) break
+    held[which.max(eager)] <- FALSE
+  }
+  # A step to a bound overshoots it by a rounding error, and is then clamped.
+  list(step = step / scale * (1 + 1e-12),
+       gain = sum(step * (gradient - drop(curvature %*% step) / 2)))
+}

@@ -1,0 +1,108 @@
+#' Predict curves at any node and any x
+#'
+#' `predict()` gives the conditional mean and band of each node's curve, given
+#' all the data. `pgp_ancestors()` does so at every internal node, in ape's
+#' order.
+#'
+#' Bands include the uncertainty of the mean curve and, by default, that of the
+#' estimated parameters. The mean is always that at the estimates. A pointwise
+#' band covers the curve at each x with probability `level`. A simultaneous band
+#' covers a node's whole curve, at all the x asked for, with that probability.
+#' Its width comes from 1,000 [joint draws][pgp_draws], so it follows
+#' [set.seed()].
+#'
+#' @param object,fit A `pgp_fit`.
+#' @param nodes The nodes: ape's node numbers; labels; a list in which each
+#'   element is a vector of tips and stands for their most recent common
+#'   ancestor; or `NULL` for every tip.
+#' @param x A numeric vector of positions, which may lie outside the data, or
+#'   `NULL` for those of the data.
+#' @param type A string. `"curve"` is the curve that the node really had,
+#'   `"heritable"` leaves out its `specific` part, and `"observation"` adds
+#'   measurement error.
+#' @param level A number between 0 and 1: the probability of the band.
+#' @param band A string: `"pointwise"` or `"simultaneous"`.
+#' @param parameter_uncertainty `TRUE` or `FALSE`: whether bands include the
+#'   uncertainty of the estimated parameters.
+#' @param ... For `pgp_ancestors()`, arguments of `predict()`. Otherwise unused.
+#' @return A list of class `pgp_prediction`, with [plot()][plot.pgp_prediction]
+#'   and [as.data.frame()][as.data.frame.pgp_prediction] methods:
+#'
+#'   * `mean`, `sd`, `lower` and `upper`: matrices with a row for each node and
+#'     a column for each x, both in the order asked. A tip's row is named by its
+#'     label, and an ancestor's by its number.
+#'   * `node`, `label` and `x`: the rows' node numbers and labels, and the
+#'     columns' positions.
+#' @examples
+#' tree <- ape::rcoal(20)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, by = 0.05), truth), tree)
+#'
+#' pgp_ancestors(fit)
+#' ancestor <- predict(fit, nodes = list(c("t1", "t2")), band = "simultaneous")
+#' head(as.data.frame(ancestor))
+#' @export
+predict.pgp_fit <- function(object, nodes = NULL, x = NULL,
+                            type = c("curve", "heritable", "observation"),
+                            level = 0.95, band = c("pointwise", "simultaneous"),
+                            parameter_uncertainty = TRUE, ...) {
+  check_dots_empty(...)
+  check_level(level)
+  band <- check_choice(band, c("pointwise", "simultaneous"))
+  request <- new_request(object, nodes, x, type, parameter_uncertainty)
+  engine <- local_engine(request$problem)
+  bands <- request_bands(engine, request, level)
+  if (band == "simultaneous") {
+    reach <- simultaneous_quantiles(engine, request, level) * bands$sd
+    bands$lower <- bands$mean - reach
+    bands$upper <- bands$mean + reach
+  }
+  new_prediction(bands, request, level, band)
+}
+
+#' @rdname predict.pgp_fit
+#' @export
+pgp_ancestors <- function(fit, nodes = NULL, ...) {
+  if (!is.list(fit) || !"tree" %in% names(fit)) {
+    abort_argument("fit", "made by pgp_fit()", fit)
+  }
+  if (is.null(fit$tree)) {
+    abort("argument", "A fit with {.code tree = NULL} has no ancestors.")
+  }
+  stats::predict(fit, nodes = if (is.null(nodes)) internal_nodes(fit$tree) else nodes, ...)
+}
+
+# What is asked of a fit. The engine sees each node once: `distinct`, of which
+# `rows` gives the order asked.
+new_request <- function(fit, nodes, x, type, parameter_uncertainty) {
+  problem <- fit_to_problem(fit)
+  nodes <- resolve_nodes(nodes, problem$phylo)
+  x <- if (is.null(x)) unique(problem$curves$x) else check_numbers(x)
+  distinct <- unique(nodes)
+  list(
+    problem = problem, nodes = nodes, distinct = distinct,
+    rows = if (length(distinct) < length(nodes)) match(nodes, distinct),
+    x = x, type = check_choice(type, c("curve", "heritable", "observation")),
+    values = fit$values,
+    mixture = if (check_flag(parameter_uncertainty)) {
+      parameter_mixture(fit)
+    } else {
+      exactly(fit$values)
+    },
+    stretch = if (is.null(fit$stretch)) rep(1, length(x)) else interpolate(fit$stretch, x)
+  )
+}
+
+request_bands <- function(engine, request, level) {
+  engine_predict(
+    engine, request$mixture, request$distinct, request$x, request$type,
+    stretch = request$stretch, quantile = stats::qnorm((1 + level) / 2),
+    dimnames = band_names(request$problem, request$distinct, request$x)
+  )
+}
+
+band_names <- function(problem, nodes, x) {
+  names <- unname(problem$phylo$tip.label)[nodes]
+  names[is.na(names)] <- as.character(nodes[is.na(names)])
+  list(names, as.character(x))
+}

@@ -1,0 +1,57 @@
+# `bands` has a row for each distinct node of the request.
+new_prediction <- function(bands, request, level, band, class = NULL) {
+  if (!is.null(request$rows)) {
+    bands <- lapply(bands, function(values) values[request$rows, , drop = FALSE])
+  }
+  problem <- request$problem
+  structure(
+    c(bands, list(
+      node = request$nodes, label = node_labels(problem$phylo)[request$nodes],
+      x = request$x, level = level, type = request$type, band = band,
+      tree = problem$tree, curves = problem$curves, curve_node = problem$node
+    )),
+    class = c(class, "pgp_prediction")
+  )
+}
+
+#' Turn a prediction into a data frame
+#'
+#' @param x A `pgp_prediction`.
+#' @param row.names,optional,... Unused.
+#' @return A data frame with a row for each node and position, and the columns
+#'   `node`, `label`, `x`, `mean`, `sd`, `lower` and `upper`. The result of
+#'   [pgp_loo()] also has `observed`.
+#' @examples
+#' tree <- ape::rcoal(5)
+#' model <- pgp_model(kernel_matern(1, 0.5), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, model), tree, model)
+#' head(as.data.frame(pgp_ancestors(fit)))
+#' @export
+as.data.frame.pgp_prediction <- function(x, row.names = NULL, # nolint: object_name_linter.
+                                         optional = FALSE, ...) {
+  matrices <- intersect(c("mean", "sd", "lower", "upper", "observed"), names(x))
+  list2DF(c(
+    lapply(x[c("node", "label")], rep, each = length(x$x)),
+    list(x = rep(x$x, length(x$node))),
+    lapply(x[matrices], function(values) as.vector(t(values)))
+  ))
+}
+
+#' @export
+print.pgp_prediction <- function(x, ...) {
+  writeLines(sprintf(
+    "Predicted curves for %s at %s, with %s%% %s bands (type \"%s\").",
+    count_of(length(x$node), "node"), count_of(length(x$x), "position"),
+    format(100 * x$level), x$band, x$type
+  ))
+  shown <- c(6L, 5L)
+  writeLines(if (any(dim(x$mean) > shown)) "The first means:" else "Means:")
+  corner <- utils::head(x$mean, shown)
+  colnames(corner) <- format_number(utils::head(x$x, shown[2L]), 4L)
+  print(corner, digits = 3L)
+  invisible(x)
+}
+
+count_of <- function(count, noun, plural = paste0(noun, "s")) {
+  paste(format_number(count, 15L), if (count == 1L) noun else plural)
+}

@@ -1,0 +1,140 @@
+# A problem is curves, a tree and a model, checked against each other:
+#   tree     as given, or NULL; `phylo` is then a star of the taxa
+#   node     the node of each of curves$taxa
+#   measured which of curves$taxa have data; `design` has a row for each
+#   x        the distinct positions that have data, increasing
+#   height   the greatest depth of a measured node
+#   route    how the engine is to solve it
+# `model$amplitude` is NULL until estimate_amplitude() has filled it in.
+new_problem <- function(curves, tree, model, route = "auto") {
+  curves <- as_curves(curves)
+  check_model(model)
+  if (is.null(tree)) {
+    model <- model_without_tree(model)
+    phylo <- star_tree(curves$taxa)
+    node <- seq_along(curves$taxa)
+  } else {
+    phylo <- check_tree(tree)
+    node <- match_taxa(curves$taxa, tree)
+  }
+  problem <- list(tree = tree, phylo = phylo, model = model, node = node)
+  problem <- with_curves(problem, curves, route)
+  problem$height <- max(node_depths(phylo)[node[problem$measured]])
+  problem
+}
+
+# The problem for other curves on the same taxa.
+with_curves <- function(problem, curves, route = "auto") {
+  problem$curves <- curves
+  problem$measured <- which(tabulate(curves$taxon, length(curves$taxa)) > 0L)
+  used <- tabulate(curves$column, length(curves$x)) > 0L
+  problem$x <- sort.int(unique(curves$x[used]), method = "quick")
+  problem$design <- mean_design(problem$model, measured_nodes(problem))
+  check_design(problem)
+  problem$route <- choose_route(problem, route)
+  problem
+}
+
+measured_nodes <- function(problem) {
+  problem$node[problem$measured]
+}
+
+# Each point's index into `measured` and into `x`, and its value.
+problem_points <- function(problem) {
+  curves <- problem$curves
+  renumber <- function(index, from, to) {
+    if (identical(from, to)) index else match(from, to)[index]
+  }
+  list(
+    taxon = renumber(curves$taxon, seq_along(curves$taxa), problem$measured),
+    position = renumber(curves$column, curves$x, problem$x),
+    y = curves$y
+  )
+}
+
+# Each point's index in a matrix of `measured` by `x`.
+point_cells <- function(problem) {
+  points <- problem_points(problem)
+  points$taxon + (points$position - 1) * length(problem$measured)
+}
+
+check_design <- function(problem) {
+  curves <- problem$curves
+  if (length(problem$measured) <= ncol(problem$design)) {
+    abort("design", c(
+      "A single curve cannot give both a mean curve and the variation about it.",
+      i = "Use {.code pgp_model(mean = ~0)}."
+    ))
+  }
+  extras <- names(Filter(length, unclass(curves)[c("individual", "se", "channel")]))
+  if (length(extras) > 0L) {
+    abort("design", c(
+      "The curves have {?a column/columns} {.field {extras}}, which the model
+       has no term for.",
+      i = "Give one curve for each taxon, such as {.code as.matrix(curves)}."
+    ))
+  }
+  if (!engine_on_common_grid(problem)) {
+    abort_gap(problem)
+  }
+}
+
+abort_gap <- function(problem) {
+  points <- problem_points(problem)
+  taxa <- problem$curves$taxa[problem$measured]
+  for (position in seq_along(problem$x)) {
+    count <- tabulate(points$taxon[points$position == position], length(taxa))
+    if (min(count) == max(count)) next
+    abort("design", c(
+      "The curves must lie on a common grid.",
+      x = "At x = {problem$x[position]}, {.val {taxa[which.max(count)]}} has
+           {max(count)} value{?s} and {.val {taxa[which.min(count)]}} has
+           {min(count)}."
+    ))
+  }
+}
+
+# A route holds a few square matrices of the order that it diagonalises.
+largest_order <- 10000L
+
+# Each route diagonalises one side, and prunes or filters the other.
+choose_route <- function(problem, route) {
+  taxa <- length(problem$measured)
+  positions <- length(problem$x)
+  markov <- problem$model$kernel$markov
+  if (route == "auto") {
+    route <- if (markov && positions > 1.25 * taxa + 32) "curve" else "tree"
+  }
+  if (route == "curve" && !markov) {
+    abort("argument", "The route {.val curve} needs a Matern kernel.")
+  }
+  if (route == "tree") {
+    check_order(positions, "positions")
+  } else {
+    check_order(taxa, "taxa")
+  }
+  route
+}
+
+check_order <- function(order, what) {
+  if (order > largest_order) {
+    abort("size", c(
+      "This needs a square matrix over {order} {what}, and the limit is
+       {largest_order}.",
+      i = "Use fewer {what}."
+    ))
+  }
+}
+
+# 2 GB of doubles.
+largest_result <- 2.5e8
+
+check_result_size <- function(cells) {
+  if (cells > largest_result) {
+    abort("size", c(
+      "The result would hold {format_number(cells)} numbers, and the limit is
+       {format_number(largest_result)}.",
+      i = "Ask for fewer nodes, positions or draws at a time."
+    ))
+  }
+}

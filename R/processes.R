@@ -1,0 +1,61 @@
+#' Processes: how curves change along the tree
+#'
+#' A process gives the covariance \eqn{k_T(i, j)} between the heritable parts
+#' of two nodes' curves.
+#'
+#' * `process_ou()` is Ornstein-Uhlenbeck: \eqn{k_T = \exp(-d / \mu)} for a
+#'   path of length \eqn{d}. It is stationary at the root, and holds on any
+#'   tree, ultrametric or not. The phylogenetic half-life is \eqn{\mu \log 2}.
+#' * `process_bm()` is Brownian motion: \eqn{k_T} is the depth of the common
+#'   ancestor. The root's heritable curve is the mean curve. A root edge is not
+#'   used.
+#'
+#' @param mu A positive number, the time scale in the units of branch length,
+#'   or `NULL` to estimate it.
+#' @return A process, of class `pgp_process`, for [pgp_model()].
+#' @examples
+#' process_ou()
+#' pgp_model(process = process_bm())
+#' @name processes
+NULL
+
+#' @rdname processes
+#' @export
+process_ou <- function(mu = NULL) {
+  new_process("ou", "Ornstein-Uhlenbeck",
+              c(mu = given_or_na(mu, check_positive)))
+}
+
+#' @rdname processes
+#' @export
+process_bm <- function() {
+  new_process("bm", "Brownian motion")
+}
+
+# What stands in for the process when there is no tree.
+process_none <- function() {
+  new_process("none", "independent curves")
+}
+
+# `family` selects the process in src/bind_types.cpp.
+new_process <- function(family, label, values = double()) {
+  structure(list(family = family, label = label, values = values),
+            class = "pgp_process")
+}
+
+# The variance that the process, at sigma = 1, builds up over a time `height`,
+# and the derivative of its logarithm with respect to log mu.
+accrued_variance <- function(process, mu, height) {
+  t <- 2 * height / mu
+  switch(process$family,
+    ou = c(-expm1(-t), -t / expm1(t)),
+    bm = c(height, 0),
+    c(1, 0)
+  )
+}
+
+#' @export
+print.pgp_process <- function(x, ...) {
+  writeLines(paste0("Process: ", x$label, describe_values(x$values)))
+  invisible(x)
+}

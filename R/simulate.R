@@ -1,0 +1,121 @@
+#' Simulate curves on a tree
+#'
+#' Nothing is estimated: an omitted `specific` or `noise` is 0, an omitted
+#' `amplitude` is 1, and the kernel's and the process's parameters must be
+#' given. Simulation works even where the kernel's matrix is singular. It
+#' follows [set.seed()].
+#'
+#' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
+#'   curves.
+#' @param x A numeric vector of at most 10,000 positions.
+#' @param model A `pgp_model` that gives its parameters: see [pgp_model()].
+#' @param nodes `"tips"`, `"all"`, or nodes as in [predict.pgp_fit()]. With
+#'   `tree = NULL`, the number of curves, which is 1 by default.
+#' @param mean The mean curve: a number, a numeric vector with a value for each
+#'   x, or a function of x.
+#' @param given Curves to condition on, as [as_curves()] takes them, or `NULL`.
+#'   They may belong to any nodes, and lie on another grid than `x`.
+#' @return Curves, of class `pgp_curves`. An internal node without a unique
+#'   label is named `node_` and its number, which [pgp_fit()] understands.
+#' @examples
+#' tree <- ape::read.tree(text = "((A:1,B:1):1,C:2)root;")
+#' x <- seq(0, 10, by = 0.5)
+#' model <- kerr_model(sigma = 1, lambda = 1, mu = 5)
+#'
+#' curves <- pgp_simulate(tree, x, model, nodes = "all")
+#' plot(curves)
+#'
+#' # New descendants of the same root.
+#' pgp_simulate(tree, x, model, given = curves["root", ])
+#' @export
+pgp_simulate <- function(tree, x, model, nodes = "tips", mean = 0,
+                         given = NULL) {
+  x <- check_numbers(x)
+  check_model(model)
+  if (is.null(required_tree(tree))) {
+    count <- if (identical(nodes, "tips")) 1L else check_count(nodes)
+    tree <- star_tree(paste0("curve_", seq_len(count)))
+    model <- model_without_tree(model)
+    nodes <- "tips"
+  }
+  model <- specified_model(model)
+  nodes <- simulated_nodes(nodes, check_tree(tree))
+  mean <- as_mean_function(mean, x)
+  draws <- if (is.null(given)) {
+    engine_simulate(tree, model, model_values(model), nodes, x, "observation", 1L)
+  } else {
+    simulate_given(as_curves(given), tree, model, nodes, x, mean)
+  }
+  y <- draws + rep(mean(x), each = length(nodes))
+  dim(y) <- c(length(nodes), length(x))
+  rownames(y) <- node_names(tree)[nodes]
+  matrix_to_curves(y, x)
+}
+
+simulated_nodes <- function(nodes, tree) {
+  if (identical(nodes, "all")) {
+    return(seq_len(node_count(tree)))
+  }
+  unique(resolve_nodes(if (!identical(nodes, "tips")) nodes, tree))
+}
+
+as_mean_function <- function(mean, x) {
+  if (is.function(mean)) {
+    return(function(x) {
+      values <- check_numbers(mean(x), "mean(x)")
+      if (length(values) == length(x)) values else
+        abort_argument("mean(x)", "a number for each x", values)
+    })
+  }
+  if (!length(check_numbers(mean)) %in% c(1L, length(x))) {
+    abort_argument("mean", "one number, or one for each x", mean)
+  }
+  first <- match(sort(unique(x)), x)
+  profile <- list(x = x[first], value = rep_len(mean, length(x))[first])
+  function(x) interpolate(profile, x)
+}
+
+# The mean is known here, so the departures from it have a mean of zero.
+simulate_given <- function(given, tree, model, nodes, x, mean) {
+  given$y <- given$y - mean(given$x)[given$column]
+  model$mean <- ~0
+  values <- model_values(model)
+  engine <- local_engine(new_problem(given, tree, model))
+  centre <- engine_predict(engine, exactly(values), nodes, x, "curve")$mean
+  engine_draw_errors(engine, values, nodes, x, "observation", 1L) + c(centre)
+}
+
+#' Simulate new data from a fit
+#'
+#' Draws from the fitted model about its estimated mean curve, at the same taxa
+#' and positions as the data. For curves given the data, see [pgp_draws()].
+#'
+#' @param object A `pgp_fit`.
+#' @param nsim A whole number: how many data sets.
+#' @param seed A number for [set.seed()], which holds for this call only, or
+#'   `NULL`.
+#' @param ... Unused.
+#' @return A list of `nsim` sets of curves, each of class `pgp_curves`.
+#' @examples
+#' tree <- ape::rcoal(10)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, by = 0.05), truth), tree)
+#' simulate(fit, nsim = 2, seed = 1)
+#' @importFrom stats simulate
+#' @export
+simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
+  check_dots_empty(...)
+  nsim <- check_count(nsim)
+  problem <- fit_to_problem(object)
+  if (!is.null(seed)) withr::local_seed(check_numbers(seed))
+  centre <- predict_points(object, "mean")
+  draws <- engine_simulate(problem$phylo, problem$model, object$values,
+                           measured_nodes(problem), problem$x, "curve", nsim)
+  points <- problem_points(problem)
+  lapply(seq_len(nsim), function(draw) {
+    curves <- problem$curves
+    smooth <- draws[cbind(draw, points$taxon, points$position)]
+    curves$y <- add_noise(centre + smooth, object$values)
+    curves
+  })
+}

@@ -1,0 +1,49 @@
+# Says why the covariance of the data has no inverse. No jitter is ever added,
+# since it would change the answer without saying so.
+abort_singular <- function(problem, values) {
+  values <- engine_values(values)
+  remedy <- "Give the model some {.arg noise}, or leave it {.code NULL} to
+             estimate it."
+  if (values[["noise"]] == 0 && values[["specific"]] == 0) {
+    abort_if_coincident(problem, remedy)
+  }
+  points <- length(problem$curves$y)
+  if (values[["noise"]] == 0 &&
+        points > length(problem$measured) * length(problem$x)) {
+    abort("singular", c(
+      "The curves repeat a measurement, which a model without noise cannot do.",
+      i = remedy
+    ))
+  }
+  abort("singular", c(
+    "The likelihood cannot be computed: the covariance is singular to working
+     precision.",
+    x = "At {.arg lambda} = {format_number(values[['lambda']])} the
+         {problem$model$kernel$label} kernel is so smooth that points this
+         close determine each other, and {.arg noise} is
+         {format_number(values[['noise']])}.",
+    i = remedy
+  ))
+}
+
+# Measured nodes with no time between them must have one heritable curve.
+abort_if_coincident <- function(problem, remedy) {
+  parents <- node_parents(problem$phylo)
+  jumps <- ancestor_jumps(parents * (node_lengths(problem$phylo) == 0))
+  top <- jumps[[length(jumps)]][measured_nodes(problem)]
+  taxa <- problem$curves$taxa[problem$measured]
+  if (anyDuplicated(top)) {
+    abort("singular", c(
+      "{.val {taxa[top == top[anyDuplicated(top)]]}} are joined by branches of
+       length zero, so without noise their curves could not differ.",
+      i = remedy
+    ))
+  }
+  if (problem$model$process$family == "bm" && any(parents[top] == 0L)) {
+    abort("singular", c(
+      "{.val {taxa[parents[top] == 0L]}} lies at the root, where Brownian motion
+       has no variance.",
+      i = remedy
+    ))
+  }
+}

@@ -1,0 +1,61 @@
+# What the benchmarks and studies share. Each runs from the repository's root,
+# against the installed package.
+library(evocurve)
+options(evocurve.threads = 1, cli.progress_show_after = Inf)
+
+# A Yule tree of height 1, by joining random pairs of lineages. With k lineages
+# the wait for the next split is exponential with rate k.
+yule_tree <- function(tips) {
+  age <- c(double(tips), cumsum(rexp(tips - 1, tips:2)))
+  parent <- integer(2 * tips - 1)
+  alive <- seq_len(tips)
+  for (k in tips:2) {
+    pair <- sort(sample.int(k, 2, useHash = k > 4))
+    node <- 2 * tips - k + 1
+    parent[alive[pair]] <- node
+    alive[pair] <- c(node, alive[k])
+  }
+  child <- seq_len(2 * tips - 2)
+  number <- c(seq_len(tips), (2 * tips - 1):(tips + 1))
+  tree <- list(
+    edge = matrix(as.integer(number[c(parent[child], child)]), ncol = 2),
+    edge.length = (age[parent[child]] - age[child]) / max(age),
+    tip.label = paste0("t", seq_len(tips)), Nnode = as.integer(tips - 1)
+  )
+  ape::reorder.phylo(structure(tree, class = "phylo"))
+}
+
+# The standard simulation: the tips' curves with noise, and the ancestors'.
+standard_simulation <- function(tips, points, seed) {
+  set.seed(seed)
+  tree <- yule_tree(tips)
+  x <- seq(0, 1, length.out = points)
+  model <- function(noise) {
+    pgp_model(kernel_matern(1, 0.15, nu = 5 / 2), process_ou(0.8),
+              specific = 0, noise = noise, amplitude = 1)
+  }
+  all <- as.matrix(pgp_simulate(tree, x, model(0), nodes = "all"))
+  list(
+    tree = tree, x = x, truth = model(0.1),
+    y = all[seq_len(tips), ] + rnorm(tips * points, sd = 0.1),
+    ancestors = all[-seq_len(tips), ]
+  )
+}
+
+# The least elapsed time of `runs` calls of `job`, in seconds.
+best_time <- function(job, runs = 5) {
+  min(replicate(runs, {
+    gc()
+    start <- Sys.time()
+    job()
+    as.numeric(Sys.time() - start, units = "secs")
+  }))
+}
+
+# One of the real data sets in the folder that EVOCURVE_DATA names.
+real_data <- function(name) {
+  folder <- file.path(Sys.getenv("EVOCURVE_DATA"), name)
+  if (!dir.exists(folder)) stop("Set EVOCURVE_DATA to a folder that has ", name)
+  list(curves = read_curves(file.path(folder, "curves.csv")),
+       tree = ape::read.tree(file.path(folder, "tree.nwk")))
+}

@@ -1,0 +1,33 @@
+// Turns the lists that R/engine.R builds into the engine's types. Node numbers
+// count from one in R and from zero here.
+#ifndef EVOCURVE_BIND_H
+#define EVOCURVE_BIND_H
+
+#include <Rcpp.h>
+
+#include <vector>
+
+#include "engine/engine.h"
+
+namespace evocurve::bind {
+
+std::vector<int> indices(const Rcpp::IntegerVector& numbers);
+Vector vector(const Rcpp::NumericVector& values);
+Eigen::Map<Matrix> view(Rcpp::NumericMatrix& values);
+Rcpp::NumericMatrix wrap(const Matrix& values);
+Rcpp::NumericMatrix wrap(const Panels& values, int threads);
+
+// From sigma, specific, noise, lambda and mu, by name.
+Parameters parameters(const Rcpp::NumericVector& values);
+Structure structure(const Rcpp::List& list);
+Points points(const Rcpp::List& list);
+Data data(const Rcpp::List& list);
+Query query(const Rcpp::List& list);
+Engine& engine(SEXP pointer);
+
+// R's own generator, so that set.seed() holds. It also lets the user interrupt.
+NormalSource normals();
+
+}  // namespace evocurve::bind
+
+#endif  // EVOCURVE_BIND_H

@@ -1,0 +1,128 @@
+// The engine's verbs. Those that need V return NULL where it is singular.
+#include <string>
+#include <vector>
+
+#include "bind.h"
+#include "engine/mixture.h"
+#include "engine/simulate.h"
+
+namespace bind = evocurve::bind;
+
+namespace {
+
+// `options` holds the parameters' points and weights, and the bands' form.
+SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
+                 int threads) {
+  const Rcpp::List points = options["points"];
+  const Rcpp::NumericVector weights = options["weights"];
+  std::vector<evocurve::Component> components;
+  for (R_xlen_t i = 0; i < points.size(); ++i) {
+    components.push_back({bind::parameters(points[i]), weights[i]});
+  }
+  const auto interruptible = [&](const evocurve::Parameters& parameters,
+                                 evocurve::Moments& moments) {
+    Rcpp::checkUserInterrupt();
+    return predict(parameters, moments);
+  };
+  evocurve::Moments moments;
+  if (!evocurve::mix(interruptible, components, options["noisy"], threads,
+                     moments)) {
+    return R_NilValue;
+  }
+  Rcpp::List result;
+  const auto add = [&](const char* name) {
+    Rcpp::NumericMatrix values =
+        Rcpp::no_init(moments.mean.rows(), moments.mean.columns());
+    values.attr("dimnames") = options["dimnames"];
+    result.push_back(values, name);
+    return bind::view(values);
+  };
+  evocurve::Bands bands{add("mean"), add("sd"), add("lower"), add("upper")};
+  evocurve::write_bands(moments, bind::vector(options["stretch"]),
+                        options["quantile"], threads, bands);
+  return result;
+}
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+bool cpp_on_common_grid(const Rcpp::List& points, int taxa, int positions) {
+  return evocurve::on_common_grid(bind::points(points), taxa, positions);
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_position_moments(const Rcpp::List& points,
+                                         int positions) {
+  return bind::wrap(
+      evocurve::position_moments(bind::points(points), positions));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data,
+              const std::string& route) {
+  return Rcpp::XPtr<evocurve::Engine>(new evocurve::Engine(
+      bind::structure(structure), bind::data(data), route));
+}
+
+// [[Rcpp::export(rng = false)]]
+void cpp_close(SEXP engine) { Rcpp::XPtr<evocurve::Engine>(engine).release(); }
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_score(SEXP engine, const Rcpp::NumericVector& parameters,
+                     bool reml, bool derivatives) {
+  using evocurve::Criterion;
+  using evocurve::Order;
+  const evocurve::Score score = bind::engine(engine).route().score(
+      bind::parameters(parameters), reml ? Criterion::kReml : Criterion::kMl,
+      derivatives ? Order::kDerivatives : Order::kValue);
+  return Rcpp::List::create(
+      Rcpp::Named("loglik") = score.loglik,
+      Rcpp::Named("gradient") = bind::wrap(score.gradient),
+      Rcpp::Named("information") = bind::wrap(score.information));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_predict(SEXP engine, const Rcpp::List& query,
+                 const Rcpp::List& options) {
+  evocurve::Engine& open = bind::engine(engine);
+  const evocurve::Query wanted = bind::query(query);
+  return mixed_bands(
+      [&](const evocurve::Parameters& parameters, evocurve::Moments& moments) {
+        return open.route().predict(parameters, wanted, moments);
+      },
+      options, open.threads());
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
+  evocurve::Engine& open = bind::engine(engine);
+  return mixed_bands(
+      [&](const evocurve::Parameters& parameters, evocurve::Moments& moments) {
+        return open.route().leave_one_out(parameters, moments);
+      },
+      options, open.threads());
+}
+
+// [[Rcpp::export]]
+SEXP cpp_draw_errors(SEXP engine, const Rcpp::NumericVector& parameters,
+                     const Rcpp::List& query, int count) {
+  evocurve::Engine& open = bind::engine(engine);
+  evocurve::Panels errors;
+  if (!open.route().draw_errors(bind::parameters(parameters),
+                                bind::query(query), count, bind::normals(),
+                                errors)) {
+    return R_NilValue;
+  }
+  return bind::wrap(errors, open.threads());
+}
+
+// [[Rcpp::export]]
+Rcpp::NumericMatrix cpp_simulate(const Rcpp::List& structure,
+                                 const Rcpp::NumericVector& parameters,
+                                 const Rcpp::List& query, int count) {
+  const evocurve::Structure model = bind::structure(structure);
+  return bind::wrap(
+      evocurve::simulate(model, bind::parameters(parameters),
+                         bind::query(query), count, bind::normals()),
+      model.threads);
+}

@@ -1,0 +1,103 @@
+#include <memory>
+#include <string>
+
+#include "bind.h"
+#include "kernel/matern.h"
+#include "kernel/squared_exponential.h"
+
+namespace evocurve::bind {
+namespace {
+
+std::shared_ptr<const Kernel> kernel(const Rcpp::List& list) {
+  const auto family = Rcpp::as<std::string>(list["family"]);
+  if (family == "se") return std::make_shared<SquaredExponential>();
+  return std::make_shared<Matern>(Rcpp::as<double>(list["nu"]));
+}
+
+std::shared_ptr<const Process> process(const Rcpp::List& list) {
+  const auto family = Rcpp::as<std::string>(list["family"]);
+  if (family == "ou") return std::make_shared<OrnsteinUhlenbeck>();
+  if (family == "bm") return std::make_shared<BrownianMotion>();
+  return std::make_shared<Independence>();
+}
+
+Axis axis(const Rcpp::List& list) {
+  return {vector(list["x"]), vector(list["amplitude"])};
+}
+
+Matrix matrix(Rcpp::NumericMatrix values) { return view(values); }
+
+}  // namespace
+
+std::vector<int> indices(const Rcpp::IntegerVector& numbers) {
+  std::vector<int> result(numbers.begin(), numbers.end());
+  for (int& index : result) --index;
+  return result;
+}
+
+Vector vector(const Rcpp::NumericVector& values) {
+  return Eigen::Map<const Vector>(values.begin(), values.size());
+}
+
+Eigen::Map<Matrix> view(Rcpp::NumericMatrix& values) {
+  return {values.begin(), values.nrow(), values.ncol()};
+}
+
+Rcpp::NumericMatrix wrap(const Matrix& values) {
+  return {static_cast<int>(values.rows()), static_cast<int>(values.cols()),
+          values.data()};
+}
+
+Rcpp::NumericMatrix wrap(const Panels& values, int threads) {
+  Rcpp::NumericMatrix result = Rcpp::no_init(values.rows(), values.columns());
+  values.copy_to(view(result), threads);
+  return result;
+}
+
+Parameters parameters(const Rcpp::NumericVector& values) {
+  const auto squared = [&](const char* name) -> double {
+    return values[name] * values[name];
+  };
+  return {squared("sigma"), squared("specific"), squared("noise"),
+          values["lambda"], values["mu"]};
+}
+
+Structure structure(const Rcpp::List& list) {
+  return {
+      {indices(list["parent"]), Rcpp::as<std::vector<double>>(list["length"])},
+      kernel(list["kernel"]),
+      process(list["process"]),
+      Rcpp::as<int>(list["threads"])};
+}
+
+// INTEGER and REAL refuse another type, where Rcpp would view a copy.
+Points points(const Rcpp::List& list) {
+  const R_xlen_t size = Rf_xlength(list["y"]);
+  return {{INTEGER(list["taxon"]), size},
+          {INTEGER(list["position"]), size},
+          {REAL(list["y"]), size}};
+}
+
+Data data(const Rcpp::List& list) {
+  return {points(list), indices(list["node"]), matrix(list["design"]),
+          axis(list)};
+}
+
+Query query(const Rcpp::List& list) {
+  return {indices(list["node"]), matrix(list["design"]), axis(list),
+          static_cast<Layer>(Rcpp::as<int>(list["layer"]) - 1)};
+}
+
+Engine& engine(SEXP pointer) { return *Rcpp::XPtr<Engine>(pointer); }
+
+NormalSource normals() {
+  constexpr std::size_t kBetweenChecks = 1000000;
+  return [drawn = std::size_t{0}](double* values, std::size_t count) mutable {
+    for (std::size_t i = 0; i < count; ++i) {
+      values[i] = norm_rand();
+      if (++drawn % kBetweenChecks == 0) Rcpp::checkUserInterrupt();
+    }
+  };
+}
+
+}  // namespace evocurve::bind

@@ -1,0 +1,63 @@
+#include "engine/mixture.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace evocurve {
+namespace {
+
+// The running weighted mean of the squared error: `share` of it is the new
+// part's.
+void blend(const Moments& part, double noise2, double share, int threads,
+           Moments& result) {
+  parallel_for(result.mean.count(), threads, [&](int panel, int /*thread*/) {
+    const Lanes* centre = result.mean.panel(panel);
+    const Lanes* mean = part.mean.panel(panel);
+    const Lanes* variance = part.variance.panel(panel);
+    Lanes* total = result.variance.panel(panel);
+    vectorised([&] {
+      for (int row = 0; row < result.mean.rows(); ++row) {
+        const Lanes shift = mean[row] - centre[row];
+        total[row] = (1 - share) * total[row] +
+                     share * (variance[row] + shift * shift + noise2);
+      }
+    });
+  });
+}
+
+}  // namespace
+
+bool mix(const Predictor& predict, const std::vector<Component>& components,
+         bool noisy, int threads, Moments& result) {
+  const Component& first = components.front();
+  if (!predict(first.parameters, result)) return false;
+  if (noisy) blend(result, first.parameters.noise2, 1, threads, result);
+  double weight = first.weight;
+  Moments part;
+  for (auto next = components.begin() + 1; next != components.end(); ++next) {
+    if (!predict(next->parameters, part)) continue;
+    weight += next->weight;
+    blend(part, noisy ? next->parameters.noise2 : 0, next->weight / weight,
+          threads, result);
+  }
+  return true;
+}
+
+void write_bands(const Moments& moments, const Vector& stretch, double quantile,
+                 int threads, Bands& bands) {
+  parallel_runs(moments.mean.rows(), 1024, threads, [&](int begin, int end) {
+    for (int column = 0; column < moments.mean.columns(); ++column) {
+      for (int row = begin; row < end; ++row) {
+        const double mean = bands.mean(row, column) = moments.mean(row, column);
+        // Rounding can leave a variance of zero just below it.
+        const double variance = std::max(moments.variance(row, column), 0.0);
+        const double sd = bands.sd(row, column) =
+            stretch[column] * std::sqrt(variance);
+        bands.lower(row, column) = mean - quantile * sd;
+        bands.upper(row, column) = mean + quantile * sd;
+      }
+    }
+  });
+}
+
+}  // namespace evocurve

@@ -1,0 +1,42 @@
+// Predictions averaged over several values of the parameters.
+#ifndef EVOCURVE_ENGINE_MIXTURE_H
+#define EVOCURVE_ENGINE_MIXTURE_H
+
+#include <functional>
+#include <vector>
+
+#include "engine/route.h"
+
+namespace evocurve {
+
+struct Component {
+  Parameters parameters;
+  double weight;
+};
+
+// Predicts at some parameters. False if V is singular there.
+using Predictor = std::function<bool(const Parameters&, Moments&)>;
+
+// Leaves the first component's mean in `result`, and for its variance the mean
+// squared error of that mean under the mixture. A singular component is left
+// out; if it is the first, the result is false. With `noisy`, the variances
+// are those of a new measurement.
+bool mix(const Predictor& predict, const std::vector<Component>& components,
+         bool noisy, int threads, Moments& result);
+
+// Matrices of the shape of some Moments, which R owns.
+struct Bands {
+  Eigen::Map<Matrix> mean;
+  Eigen::Map<Matrix> sd;
+  Eigen::Map<Matrix> lower;
+  Eigen::Map<Matrix> upper;
+};
+
+// The sd of each column is multiplied by its `stretch`. The limits lie
+// `quantile` such sds from the mean.
+void write_bands(const Moments& moments, const Vector& stretch, double quantile,
+                 int threads, Bands& bands);
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_ENGINE_MIXTURE_H

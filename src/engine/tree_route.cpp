@@ -1,0 +1,140 @@
+#include "engine/tree_route.h"
+
+#include <limits>
+#include <utility>
+
+namespace evocurve {
+
+TreeRoute::TreeRoute(const Structure& structure, const Grid& grid)
+    : structure_(structure),
+      grid_(grid),
+      plan_(structure, grid.node),
+      workspaces_(structure.threads) {}
+
+TreeRoute::Workspace& TreeRoute::workspace(int thread) {
+  std::unique_ptr<Workspace>& work = workspaces_[thread];
+  if (!work) {
+    work = std::make_unique<Workspace>(
+        Workspace{Series<TreePass>(TreePass(plan_), grid_.design), Panels()});
+  }
+  return *work;
+}
+
+void TreeRoute::rotate(double lambda) {
+  if (lambda == lambda_) return;
+  lambda_ = lambda;
+  const Kernel& kernel = *structure_.kernel;
+  Covariance covariance = kernel.within(grid_.axis, lambda);
+  kernel_slope_ = std::move(covariance.slope);
+  spectrum_ = diagonalise(covariance.value, !kernel.markov_form());
+  multiply(grid_.residual, Panels(spectrum_.vectors), rotated_,
+           structure_.threads);
+}
+
+bool TreeRoute::prepare(const Parameters& parameters) {
+  rotate(parameters.lambda);
+  plan_.set_time_scale(parameters.mu);
+  const double gained =
+      plan_.branch_variance() > 0 ? plan_.branch_variance() : 1;
+  const double smooth = parameters.sigma2 * gained + parameters.specific2;
+  return !beyond_precision(
+      smooth * spectrum_.values.minCoeff() + parameters.noise2,
+      smooth * spectrum_.values.maxCoeff() + parameters.noise2);
+}
+
+Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
+                       Order order) {
+  Panels& alpha = modes_.mean;
+  Panels& smoothed = modes_.variance;  // (sigma^2 K + specific^2 I) alpha
+  if (order == Order::kDerivatives) {
+    alpha.resize(grid_.rows(), grid_.columns());
+    smoothed.resize(grid_.rows(), grid_.columns());
+  }
+  SeriesScores scores(grid_.columns());
+  const auto score_panel = [&](int panel, Workspace& work, SeriesScore& part) {
+    if (order == Order::kDerivatives) {
+      Lanes* a = alpha.panel(panel);
+      Lanes* t = smoothed.panel(panel);
+      work.series.differentiate(criterion, part, a, t);
+      for (int row = 0; row < grid_.rows(); ++row) {
+        t[row] = parameters.sigma2 * t[row] + parameters.specific2 * a[row];
+      }
+    }
+    scores.panel(panel) = part;
+  };
+  if (!prepare(parameters) || !each_panel(parameters, score_panel)) {
+    return {-std::numeric_limits<double>::infinity()};
+  }
+  Score score{-(scores.log_det(criterion) + scores.quadratic()) / 2};
+  if (order == Order::kDerivatives) add_derivatives(parameters, scores, score);
+  grid_.complete(score, parameters.noise2, criterion);
+  return score;
+}
+
+void TreeRoute::add_derivatives(const Parameters& parameters,
+                                const SeriesScores& scores, Score& score) {
+  const auto leading = spectrum_.vectors.leftCols(spectrum_.rank);
+  const Matrix slope =
+      product(leading.transpose(), product(kernel_slope_, leading));
+  const Directions by_kernel(parameters.sigma2, parameters.specific2, 0);
+  for (int mode = 0; mode < grid_.columns(); ++mode) {
+    const double d = spectrum_.values[mode];
+    Sensitivity moves = Sensitivity::Zero();
+    moves(kSignal, kSigma2) = d;
+    moves(kNugget, kSpecific2) = d;
+    moves(kNugget, kNoise2) = 1;
+    moves(kScale, kLogMu) = parameters.sigma2 * d;
+    if (mode < spectrum_.rank)
+      moves.col(kLogLambda) = slope(mode, mode) * by_kernel;
+    scores.add_energy(mode, moves, score);
+    scores.add_trace(mode, moves, score);
+  }
+  scores.add_mixing(kLogLambda, slope, modes_.mean, modes_.variance, by_kernel,
+                    structure_.threads, score);
+}
+
+// Given the other rows, y_i has mean y_i - alpha_i / P_ii and variance 1 /
+// P_ii.
+bool TreeRoute::leave_one_out(const Parameters& parameters, Moments& result) {
+  const int rows = grid_.rows();
+  modes_.mean.resize(rows, grid_.columns());
+  modes_.variance.resize(rows, grid_.columns());
+  const auto predict_panel = [&](int panel, Workspace& work,
+                                 SeriesScore& /*part*/) {
+    work.scratch.resize(rows, 2 * kLanes);
+    Lanes* alpha = work.scratch.panel(0);
+    Lanes* diagonal = work.scratch.panel(1);
+    TreePass& pass = work.series.pass;
+    pass.share_moments([&](const Step& step, int /*index*/,
+                           const Lanes& variance, const Lanes& /*covariance*/) {
+      if (step.row != kNone) diagonal[step.row] = variance;
+    });
+    for (int term = 0; term < grid_.terms(); ++term) {
+      pass.solve(work.series.basis(term), alpha);
+      for (int row = 0; row < rows; ++row)
+        diagonal[row] -= alpha[row] * alpha[row];
+    }
+    pass.solve(work.series.residual(), alpha);
+    for (int row = 0; row < rows; ++row) {
+      const Lanes variance = 1 / diagonal[row];
+      const int taxon = grid_.taxon[row];
+      modes_.mean.panel(panel)[taxon] =
+          rotated_.panel(panel)[row] - alpha[row] * variance;
+      modes_.variance.panel(panel)[taxon] = variance + -parameters.noise2;
+    }
+  };
+  if (!prepare(parameters) || !each_panel(parameters, predict_panel))
+    return false;
+  const Matrix back =
+      grid_.interpolated(spectrum_.vectors, grid_.axis.x).transpose();
+  multiply(modes_.mean, Panels(back), result.mean, structure_.threads);
+  multiply(modes_.variance, Panels(back.cwiseAbs2()), result.variance,
+           structure_.threads);
+  Matrix design(rows, grid_.terms());
+  for (int row = 0; row < rows; ++row)
+    design.row(grid_.taxon[row]) = grid_.design.row(row);
+  grid_.add_offset(design, grid_.axis.x, result.mean, structure_.threads);
+  return true;
+}
+
+}  // namespace evocurve

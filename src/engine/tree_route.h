@@ -1,0 +1,86 @@
+// The route for many taxa. With M = U diag(d) U', column j of Y U is a series
+// on the tree, a mode, with signal sigma^2 d_j and nugget specific^2 d_j +
+// noise^2. Costs O(n^3 + N n^2) for a new lambda, and O(N n) otherwise.
+#ifndef EVOCURVE_ENGINE_TREE_ROUTE_H
+#define EVOCURVE_ENGINE_TREE_ROUTE_H
+
+#include <memory>
+#include <vector>
+
+#include "engine/grid.h"
+#include "engine/tree_pass.h"
+#include "linalg/factor.h"
+
+namespace evocurve {
+
+class TreeRoute final : public Route {
+ public:
+  // Both arguments must outlive the route.
+  TreeRoute(const Structure& structure, const Grid& grid);
+
+  Score score(const Parameters& parameters, Criterion criterion,
+              Order order) override;
+  bool predict(const Parameters& parameters, const Query& query,
+               Moments& result) override;
+  bool leave_one_out(const Parameters& parameters, Moments& result) override;
+  bool draw_errors(const Parameters& parameters, const Query& query, int count,
+                   const NormalSource& normals, Panels& result) override;
+
+ private:
+  // What one thread needs for one panel of modes.
+  struct Workspace {
+    Series<TreePass> series;
+    Panels scratch;
+  };
+  class ModePosterior;
+  struct Loadings;
+
+  // Brings the rotation and the plan up to date. False if V is singular.
+  bool prepare(const Parameters& parameters);
+  void rotate(double lambda);
+  Workspace& workspace(int thread);
+
+  EVOCURVE_INLINE SeriesScore regress(const Parameters& parameters, int panel,
+                                      Workspace& work) const {
+    const Lanes d = lanes_of(spectrum_.values, panel, 1);
+    return work.series.regress(parameters.sigma2 * d,
+                               parameters.specific2 * d + parameters.noise2,
+                               rotated_.panel(panel));
+  }
+
+  // Regresses each panel, then calls task(panel, workspace, its score). False
+  // if V is singular.
+  template <class Task>
+  bool each_panel(const Parameters& parameters, const Task& task) {
+    std::vector<double> totals(rotated_.count());
+    parallel_for(rotated_.count(), structure_.threads,
+                 [&](int panel, int thread) {
+                   Workspace& work = workspace(thread);
+                   vectorised([&] {
+                     SeriesScore score = regress(parameters, panel, work);
+                     totals[panel] = sum(score.quadratic + score.log_det);
+                     task(panel, work, score);
+                   });
+                 });
+    return Eigen::Map<Vector>(totals.data(), rotated_.count()).allFinite();
+  }
+
+  void add_derivatives(const Parameters& parameters, const SeriesScores& scores,
+                       Score& score);
+  Loadings loadings(const Axis& axis) const;
+
+  const Structure& structure_;
+  const Grid& grid_;
+  TreePlan plan_;
+  std::vector<std::unique_ptr<Workspace>> workspaces_;
+
+  double lambda_ = -1;
+  Matrix kernel_slope_;  // dM
+  Spectrum spectrum_;    // of M
+  Panels rotated_;       // Y U
+  Moments modes_;        // scratch, a column for each mode
+};
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_ENGINE_TREE_ROUTE_H

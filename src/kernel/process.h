@@ -1,0 +1,61 @@
+// The Markov process k_T that runs down the tree, at unit scale. Along a branch
+//   h(node) = decay * h(parent) + N(0, variance),
+// and the root is the same with a decay of zero.
+#ifndef EVOCURVE_KERNEL_PROCESS_H
+#define EVOCURVE_KERNEL_PROCESS_H
+
+#include <cmath>
+
+namespace evocurve {
+
+struct Transition {
+  double decay;
+  double variance;
+  // Their derivatives with respect to log mu.
+  double decay_slope;
+  double variance_slope;
+};
+
+class Process {
+ public:
+  virtual ~Process() = default;
+  virtual Transition at_root() const = 0;
+  virtual Transition along(double length, double mu) const = 0;
+};
+
+// k_T = exp(-path length / mu), stationary at the root.
+class OrnsteinUhlenbeck final : public Process {
+ public:
+  Transition at_root() const override { return {0, 1, 0, 0}; }
+
+  Transition along(double length, double mu) const override {
+    const double t = length / mu;
+    // Beyond this the decay changes nothing and its powers would be subnormal.
+    if (t > 80) return at_root();
+    const double lost = std::expm1(-t);
+    const double decay = t < 1 ? 1 + lost : std::exp(-t);
+    return {decay, -lost * (1 + decay), t * decay, -2 * t * decay * decay};
+  }
+};
+
+// k_T = the depth of the common ancestor. The root is at the mean.
+class BrownianMotion final : public Process {
+ public:
+  Transition at_root() const override { return {0, 0, 0, 0}; }
+  Transition along(double length, double /*mu*/) const override {
+    return {1, length, 0, 0};
+  }
+};
+
+// k_T = 1 for a node with itself and 0 otherwise: curves with no tree.
+class Independence final : public Process {
+ public:
+  Transition at_root() const override { return {0, 1, 0, 0}; }
+  Transition along(double /*length*/, double /*mu*/) const override {
+    return at_root();
+  }
+};
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_KERNEL_PROCESS_H

@@ -1,0 +1,89 @@
+#include "linalg/factor.h"
+
+#include <Eigen/Eigenvalues>
+#include <Eigen/QR>
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+namespace evocurve {
+namespace {
+
+constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+
+// Stops after `max_rank` columns, finished or not.
+Matrix pivoted_cholesky(const Matrix& covariance, double scale,
+                        Eigen::Index max_rank) {
+  Matrix root(covariance.rows(), max_rank);
+  Vector remaining = covariance.diagonal();
+  Eigen::Index rank = 0;
+  for (; rank < max_rank; ++rank) {
+    Eigen::Index pivot = 0;
+    const double variance = remaining.maxCoeff(&pivot);
+    // Subtracting `rank` squares leaves about sqrt(rank) roundings.
+    const double rounding = std::sqrt(static_cast<double>(rank) + 1) * kEpsilon;
+    if (variance <= 4 * rounding * scale) break;
+    root.col(rank) =
+        (covariance.col(pivot) -
+         root.leftCols(rank) * root.row(pivot).head(rank).transpose()) /
+        std::sqrt(variance);
+    remaining -= root.col(rank).cwiseAbs2();
+    remaining[pivot] = 0;
+  }
+  return root.leftCols(rank);
+}
+
+Spectrum diagonalise_whole(const Matrix& covariance) {
+  const Eigen::SelfAdjointEigenSolver<Matrix> solver(covariance);
+  return {solver.eigenvectors().rowwise().reverse(),
+          solver.eigenvalues().reverse(), static_cast<int>(covariance.rows())};
+}
+
+// The spectrum of root * root', from that of a matrix of order root.cols().
+Spectrum diagonalise_product(const Matrix& root) {
+  const Eigen::Index rank = root.cols();
+  const Orthogonalised range = orthogonalise(root);
+  const Spectrum core =
+      diagonalise_whole(range.triangle * range.triangle.transpose());
+  Spectrum result{Matrix(root.rows(), root.rows()), Vector::Zero(root.rows()),
+                  core.rank};
+  result.vectors.leftCols(rank) = range.basis * core.vectors;
+  result.vectors.rightCols(root.rows() - rank) = complement_of(range.basis);
+  result.values.head(rank) = core.values;
+  return result;
+}
+
+}  // namespace
+
+Spectrum diagonalise(const Matrix& covariance, bool try_low_rank) {
+  const Eigen::Index max_rank = try_low_rank ? covariance.rows() / 3 : 0;
+  const Matrix root =
+      pivoted_cholesky(covariance, covariance.diagonal().maxCoeff(), max_rank);
+  Spectrum result = root.cols() > 0 && root.cols() < max_rank
+                        ? diagonalise_product(root)
+                        : diagonalise_whole(covariance);
+  const double rounding = std::max(kEpsilon * result.values[0], 1e-100);
+  result.values = result.values.cwiseMax(rounding);
+  return result;
+}
+
+Matrix covariance_root(const Matrix& covariance, double scale) {
+  return pivoted_cholesky(covariance, scale, covariance.rows());
+}
+
+Orthogonalised orthogonalise(const Matrix& design) {
+  if (design.cols() == 0) return {design, Matrix()};
+  const Eigen::HouseholderQR<Matrix> qr(design);
+  return {qr.householderQ() * Matrix::Identity(design.rows(), design.cols()),
+          qr.matrixQR().topRows(design.cols()).triangularView<Eigen::Upper>()};
+}
+
+Matrix complement_of(const Matrix& basis) {
+  const Eigen::Index order = basis.rows();
+  const Matrix rest =
+      Matrix::Identity(order, order).rightCols(order - basis.cols());
+  if (basis.cols() == 0) return rest;
+  return Eigen::HouseholderQR<Matrix>(basis).householderQ() * rest;
+}
+
+}  // namespace evocurve

@@ -1,0 +1,147 @@
+// Eight doubles that move together. The engine solves eight independent
+// series at a time, one in each lane, so that every pass vectorises.
+#ifndef EVOCURVE_LINALG_LANES_H
+#define EVOCURVE_LINALG_LANES_H
+
+#include <cmath>
+#include <cstdint>
+
+#define EVOCURVE_INLINE inline __attribute__((always_inline))
+#define EVOCURVE_UNROLL _Pragma("GCC unroll 8")
+
+namespace evocurve {
+
+inline constexpr int kLanes = 8;
+
+// Added to a denominator that is zero only where its numerator is too.
+inline constexpr double kTiny = 1e-290;
+
+struct alignas(64) Lanes {
+  using Quad = double __attribute__((vector_size(32)));
+  Quad low;
+  Quad high;
+
+  EVOCURVE_INLINE static Lanes all(double value) {
+    const Quad quad = {value, value, value, value};
+    return {quad, quad};
+  }
+  EVOCURVE_INLINE double operator[](int lane) const { return data()[lane]; }
+  EVOCURVE_INLINE void set(int lane, double value) {
+    reinterpret_cast<double*>(this)[lane] = value;
+  }
+  // The lanes as consecutive doubles.
+  EVOCURVE_INLINE const double* data() const {
+    return reinterpret_cast<const double*>(this);
+  }
+};
+
+EVOCURVE_INLINE Lanes operator+(const Lanes& a, const Lanes& b) {
+  return {a.low + b.low, a.high + b.high};
+}
+EVOCURVE_INLINE Lanes operator-(const Lanes& a, const Lanes& b) {
+  return {a.low - b.low, a.high - b.high};
+}
+EVOCURVE_INLINE Lanes operator*(const Lanes& a, const Lanes& b) {
+  return {a.low * b.low, a.high * b.high};
+}
+EVOCURVE_INLINE Lanes operator/(const Lanes& a, const Lanes& b) {
+  return {a.low / b.low, a.high / b.high};
+}
+EVOCURVE_INLINE Lanes operator+(const Lanes& a, double b) {
+  return {a.low + b, a.high + b};
+}
+EVOCURVE_INLINE Lanes operator*(double a, const Lanes& b) {
+  return {a * b.low, a * b.high};
+}
+EVOCURVE_INLINE Lanes operator/(double a, const Lanes& b) {
+  return {a / b.low, a / b.high};
+}
+EVOCURVE_INLINE Lanes& operator+=(Lanes& a, const Lanes& b) {
+  return a = a + b;
+}
+EVOCURVE_INLINE Lanes& operator-=(Lanes& a, const Lanes& b) {
+  return a = a - b;
+}
+
+// f applied to each lane. Not vectorised: keep it out of the passes.
+template <class Function>
+EVOCURVE_INLINE Lanes each_lane(const Lanes& a, Function f) {
+  Lanes result{};
+  for (int lane = 0; lane < kLanes; ++lane) result.set(lane, f(a[lane]));
+  return result;
+}
+
+EVOCURVE_INLINE Lanes square_root(const Lanes& a) {
+  return each_lane(a, [](double value) { return std::sqrt(value); });
+}
+
+EVOCURVE_INLINE double sum(const Lanes& a) {
+  const Lanes::Quad pairs = a.low + a.high;
+  return (pairs[0] + pairs[1]) + (pairs[2] + pairs[3]);
+}
+
+// The sum of the logarithms of many positive factors, for the price of one
+// logarithm: a running product whose binary exponent is counted apart.
+class LogProduct {
+ public:
+  EVOCURVE_INLINE void multiply(const Lanes& factor) {
+    absorb(factor.low, mantissa_.low, low_exponent_);
+    absorb(factor.high, mantissa_.high, high_exponent_);
+  }
+
+  EVOCURVE_INLINE Lanes log() const {
+    Lanes result{};
+    for (int lane = 0; lane < kLanes; ++lane) {
+      const auto exponent = static_cast<std::int64_t>(
+          lane < 4 ? low_exponent_[lane] : high_exponent_[lane - 4]);
+      result.set(lane, std::log(mantissa_[lane]) +
+                           static_cast<double>(exponent) * std::log(2.0));
+    }
+    return result;
+  }
+
+ private:
+  using Bits = std::uint64_t __attribute__((vector_size(32)));
+  static constexpr std::uint64_t kBias = 1023;
+  static constexpr std::uint64_t kFractionBits = 52;
+
+  EVOCURVE_INLINE static void absorb(const Lanes::Quad& factor,
+                                     Lanes::Quad& mantissa, Bits& exponent) {
+    const auto bits = reinterpret_cast<Bits>(mantissa * factor);
+    const Bits excess = (bits >> kFractionBits) - kBias;
+    exponent += excess;
+    mantissa = reinterpret_cast<Lanes::Quad>(bits - (excess << kFractionBits));
+  }
+
+  Lanes mantissa_ = Lanes::all(1);
+  Bits low_exponent_{};
+  Bits high_exponent_{};
+};
+
+// vectorised(work) runs work(), compiled for AVX2 where the processor has it.
+// Only code that is inlined into `work` gains, so it must be visible there.
+// Windows is left out because its GCC misaligns AVX values on the stack.
+#if defined(__x86_64__) && !defined(_WIN32)
+template <class Work>
+__attribute__((target("avx2,fma"), flatten)) void run_with_avx2(Work& work) {
+  work();
+}
+
+template <class Work>
+void vectorised(Work work) {
+  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+    run_with_avx2(work);
+  } else {
+    work();
+  }
+}
+#else
+template <class Work>
+void vectorised(Work work) {
+  work();
+}
+#endif
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_LINALG_LANES_H

@@ -1,0 +1,184 @@
+#include "linalg/panels.h"
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+#include <vector>
+
+namespace evocurve {
+namespace {
+
+// Six rows of sums fill twelve of the sixteen AVX registers.
+constexpr int kTileRows = 6;
+// Rows to a task: few enough to stay in cache while every panel is visited.
+constexpr int kTaskRows = 16 * kTileRows;
+
+// Rows `row` to `row + Rows` of one panel of left * right.
+template <int Rows>
+EVOCURVE_INLINE void multiply_tile(const Panels& left, int row,
+                                   const Lanes* right, bool add, Lanes* out) {
+  std::array<Lanes, Rows> sums;
+  EVOCURVE_UNROLL
+  for (int i = 0; i < Rows; ++i) sums[i] = add ? out[row + i] : Lanes{};
+  for (int panel = 0; panel < left.count(); ++panel) {
+    const Lanes* entries = left.panel(panel) + row;
+    const int width = std::min(kLanes, left.columns() - panel * kLanes);
+    for (int lane = 0; lane < width; ++lane, ++right) {
+      EVOCURVE_UNROLL
+      for (int i = 0; i < Rows; ++i)
+        sums[i] += entries[i].data()[lane] * *right;
+    }
+  }
+  EVOCURVE_UNROLL
+  for (int i = 0; i < Rows; ++i) out[row + i] = sums[i];
+}
+
+void multiply_into(const Panels& left, const Panels& right, bool add,
+                   Panels& result, int threads) {
+  parallel_runs(left.rows(), kTaskRows, threads, [&](int begin, int end) {
+    vectorised([&] {
+      for (int panel = 0; panel < right.count(); ++panel) {
+        const Lanes* columns = right.panel(panel);
+        Lanes* out = result.panel(panel);
+        int row = begin;
+        for (; row + kTileRows <= end; row += kTileRows) {
+          multiply_tile<kTileRows>(left, row, columns, add, out);
+        }
+        for (; row < end; ++row) multiply_tile<1>(left, row, columns, add, out);
+      }
+    });
+  });
+}
+
+// The weighted sum of one 8 by 8 block of a' b, over `rows` rows.
+EVOCURVE_INLINE double contract_block(const Lanes* a, const Lanes* b, int rows,
+                                      const Lanes* weights) {
+  constexpr int kHalf = kLanes / 2;
+  Lanes total{};
+  for (int first = 0; first < kLanes; first += kHalf) {
+    std::array<Lanes, kHalf> sums{};
+    for (int row = 0; row < rows; ++row) {
+      EVOCURVE_UNROLL
+      for (int i = 0; i < kHalf; ++i)
+        sums[i] += a[row].data()[first + i] * b[row];
+    }
+    EVOCURVE_UNROLL
+    for (int i = 0; i < kHalf; ++i) total += sums[i] * weights[first + i];
+  }
+  return sum(total);
+}
+
+}  // namespace
+
+void Buffer::reserve(std::size_t size) {
+  if (size <= capacity_) return;
+  lanes_.reset(new Lanes[size]);  // NOLINT(modernize-make-unique): no zeroing
+  capacity_ = size;
+}
+
+Panels::Panels(const Eigen::Ref<const Matrix>& matrix, int threads)
+    : Panels(static_cast<int>(matrix.rows()), static_cast<int>(matrix.cols())) {
+  parallel_for(count(), threads, [&](int index, int /*thread*/) {
+    const int first = index * kLanes;
+    const int width = std::min(kLanes, columns_ - first);
+    for (int row = 0; row < rows_; ++row) {
+      Lanes& entry = panel(index)[row] = Lanes{};
+      for (int lane = 0; lane < width; ++lane) {
+        entry.set(lane, matrix(row, first + lane));
+      }
+    }
+  });
+}
+
+void Panels::resize(int rows, int columns) {
+  rows_ = rows;
+  columns_ = columns;
+  buffer_.reserve(start_of(count()));
+}
+
+void Panels::set_zero() {
+  std::fill_n(buffer_.data(), start_of(count()), Lanes{});
+}
+
+void Panels::copy_to(Eigen::Ref<Matrix> matrix, int threads) const {
+  parallel_runs(rows_, 8 * kTaskRows, threads, [&](int begin, int end) {
+    for (int column = 0; column < columns_; ++column) {
+      for (int row = begin; row < end; ++row) {
+        matrix(row, column) = (*this)(row, column);
+      }
+    }
+  });
+}
+
+Matrix Panels::matrix() const {
+  Matrix result(rows_, columns_);
+  copy_to(result);
+  return result;
+}
+
+Panels Panels::transposed() const {
+  Panels result(columns_, rows_);
+  result.set_zero();
+  for (int first = 0; first < rows_; first += kLanes) {
+    for (int column = 0; column < columns_; ++column) {
+      for (int row = first; row < std::min(rows_, first + kLanes); ++row) {
+        result.set(column, row, (*this)(row, column));
+      }
+    }
+  }
+  return result;
+}
+
+Lanes lanes_of(const Vector& values, int panel, double padding) {
+  Lanes result{};
+  for (int lane = 0; lane < kLanes; ++lane) {
+    const int index = panel * kLanes + lane;
+    result.set(lane, index < values.size() ? values[index] : padding);
+  }
+  return result;
+}
+
+void multiply(const Panels& left, const Panels& right, Panels& result,
+              int threads) {
+  result.resize(left.rows(), right.columns());
+  multiply_into(left, right, false, result, threads);
+}
+
+void add_product(const Panels& left, const Panels& right, Panels& result,
+                 int threads) {
+  multiply_into(left, right, true, result, threads);
+}
+
+Matrix product(const Eigen::Ref<const Matrix>& left,
+               const Eigen::Ref<const Matrix>& right, int threads) {
+  Panels result;
+  multiply(Panels(left), Panels(right), result, threads);
+  return result.matrix();
+}
+
+double contract(const Panels& a, const Panels& b, const Matrix& weights,
+                int threads) {
+  const int order = static_cast<int>(weights.rows());
+  const int panels = runs_of(kLanes, order);
+  Matrix padded = Matrix::Zero(Eigen::Index{panels} * kLanes, order);
+  padded.topRows(order) = weights;
+  const Panels blocks(padded);
+  std::vector<double> totals(runs_of(kTaskRows, a.rows()));
+  parallel_runs(a.rows(), kTaskRows, threads, [&](int begin, int end) {
+    double total = 0;
+    vectorised([&] {
+      for (int j = 0; j < panels; ++j) {
+        for (int k = 0; k <= j; ++k) {
+          const int offset = j * kLanes;
+          total += (k < j ? 2 : 1) *
+                   contract_block(a.panel(j) + begin, b.panel(k) + begin,
+                                  end - begin, blocks.panel(k) + offset);
+        }
+      }
+    });
+    totals[begin / kTaskRows] = total;
+  });
+  return std::accumulate(totals.begin(), totals.end(), 0.0);
+}
+
+}  // namespace evocurve

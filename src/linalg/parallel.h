@@ -1,0 +1,52 @@
+// The one use of OpenMP. Work is cut into tasks whose bounds never depend on
+// the number of threads, so neither do results.
+#ifndef EVOCURVE_LINALG_PARALLEL_H
+#define EVOCURVE_LINALG_PARALLEL_H
+
+#include <algorithm>
+#include <exception>
+
+#ifdef _OPENMP
+#include <omp.h>
+#endif
+
+namespace evocurve {
+
+// Calls task(index, thread) for each index below `count`, with `thread` below
+// `threads`. A task must not call R. With one thread OpenMP is not entered,
+// which keeps a forked process safe.
+template <class Task>
+void parallel_for(int count, [[maybe_unused]] int threads, const Task& task) {
+#ifdef _OPENMP
+  if (threads > 1 && count > 1) {
+    std::exception_ptr failure;
+#pragma omp parallel for num_threads(threads) schedule(dynamic)
+    for (int index = 0; index < count; ++index) {
+      try {
+        task(index, omp_get_thread_num());
+      } catch (...) {
+#pragma omp critical(evocurve_failure)
+        failure = std::current_exception();
+      }
+    }
+    if (failure) std::rethrow_exception(failure);
+    return;
+  }
+#endif
+  for (int index = 0; index < count; ++index) task(index, 0);
+}
+
+// The number of runs of at most `size` that cover `count` things.
+constexpr int runs_of(int size, int count) { return (count + size - 1) / size; }
+
+// Calls task(begin, end) for consecutive runs of at most `size` indices.
+template <class Task>
+void parallel_runs(int count, int size, int threads, const Task& task) {
+  parallel_for(runs_of(size, count), threads, [&](int run, int /*thread*/) {
+    task(run * size, std::min(count, (run + 1) * size));
+  });
+}
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_LINALG_PARALLEL_H

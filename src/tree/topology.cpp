@@ -1,0 +1,32 @@
+#include "tree/topology.h"
+
+namespace evocurve {
+
+std::vector<int> preorder(const std::vector<int>& parent) {
+  const int size = static_cast<int>(parent.size());
+  std::vector<int> first_child(size, kNone);
+  std::vector<int> next_sibling(size, kNone);
+  int node = kNone;
+  for (int child = size - 1; child >= 0; --child) {
+    if (parent[child] == kNone) {
+      node = child;
+    } else {
+      next_sibling[child] = first_child[parent[child]];
+      first_child[parent[child]] = child;
+    }
+  }
+  std::vector<int> order;
+  order.reserve(size);
+  while (node != kNone) {
+    order.push_back(node);
+    if (first_child[node] != kNone) {
+      node = first_child[node];
+      continue;
+    }
+    while (node != kNone && next_sibling[node] == kNone) node = parent[node];
+    if (node != kNone) node = next_sibling[node];
+  }
+  return order;
+}
+
+}  // namespace evocurve

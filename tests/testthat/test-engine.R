@@ -1,0 +1,110 @@
+case_engine <- function(case, route, frame = parent.frame()) {
+  local_engine(new_problem(case$curves, case$tree, case$model, route), frame)
+}
+
+test_that("the log-likelihood equals the dense Gaussian's on every route", {
+  for (case in lapply(1:60, random_case)) {
+    for (method in c("REML", "ML")) {
+      expected <- dense_loglik(case$tree, case$spec, case$data, method)
+      for (route in case$routes) {
+        engine <- case_engine(case, route)
+        expect_close(exact_loglik(engine, model_values(case$model), method),
+                     expected)
+      }
+    }
+  }
+})
+
+test_that("gradients match central differences of the dense log-likelihood", {
+  moved <- function(spec, name, step) {
+    value <- spec[[name]]
+    is_scale <- name %in% c("lambda", "mu")
+    spec[[name]] <- if (is_scale) value * exp(step) else sqrt(value^2 + step)
+    spec
+  }
+  for (case in lapply(1:24, random_case)) {
+    used <- unlist(case$spec[names(engine_defaults)]) > 0
+    for (method in c("REML", "ML")) {
+      expected <- vapply(names(which(used)), function(name) {
+        ends <- vapply(c(-1e-6, 1e-6), function(step) {
+          dense_loglik(case$tree, moved(case$spec, name, step), case$data, method)
+        }, 0)
+        diff(ends) / 2e-6
+      }, 0)
+      for (route in case$routes) {
+        score <- engine_score(case_engine(case, route), model_values(case$model),
+                              method)
+        expect_lt(max(abs(score$gradient[used] - expected) / (1 + abs(expected))),
+                  1e-5)
+      }
+    }
+  }
+})
+
+test_that("conditional means and variances equal the dense Gaussian's", {
+  for (case in lapply(1:40, random_case)) {
+    nodes <- sample(max(case$tree$edge))
+    for (x in list(case$x, c(0.33, -0.2, case$x[1], 1.4, 0.71))) {
+      for (type in c("curve", "heritable", "observation")) {
+        expected <- dense_predict(case$tree, case$spec, case$data, nodes, x, type)
+        for (route in case$routes) {
+          actual <- engine_predict(case_engine(case, route),
+                                   exactly(model_values(case$model)), nodes, x, type)
+          expect_close(actual$mean, expected$mean)
+          expect_close(actual$sd^2, expected$variance)
+        }
+      }
+    }
+  }
+})
+
+test_that("leave-one-out equals the dense prediction without that node", {
+  for (case in lapply(1:20, random_case)) {
+    x <- sort(unique(case$x))
+    actual <- engine_leave_one_out(case_engine(case, rev(case$routes)[1]),
+                                   exactly(model_values(case$model)), "curve")
+    for (row in 1:2) {
+      node <- case$nodes[row]
+      rest <- case$data[case$data$node != node, ]
+      expected <- dense_predict(case$tree, case$spec, rest, node, x)
+      expect_close(actual$mean[row, ], expected$mean)
+      expect_close(actual$sd[row, ]^2, expected$variance)
+    }
+  }
+})
+
+test_that("joint draws have the dense conditional covariance", {
+  for (case in lapply(1:12, random_case)) {
+    nodes <- unique(c(case$nodes[1], sample(max(case$tree$edge), 3)))
+    for (x in list(utils::head(case$x, 3), c(0.33, case$x[1], 1.2))) {
+      type <- sample(c("curve", "heritable", "observation"), 1)
+      expected <- dense_predict(case$tree, case$spec, case$data, nodes, x, type)
+      errors <- engine_draw_errors(case_engine(case, "tree"), model_values(case$model),
+                                   nodes, x, type, 20000L)
+      # Five standard errors of a sample covariance.
+      limit <- 5 * sqrt(2 / 20000) * sqrt(tcrossprod(pmax(c(expected$variance), 1e-9)))
+      actual <- crossprod(matrix(errors, 20000)) / 20000
+      expect_true(all(abs(actual - expected$covariance) < limit))
+    }
+  }
+})
+
+test_that("a long smooth curve, solved at low rank, is still exact", {
+  set.seed(1)
+  case <- new_case(ape::rtree(4), new_spec(kernel = "se"),
+                   x = seq(0, 1, length.out = 90))
+  engine <- case_engine(case, "tree")
+  values <- model_values(case$model)
+  loglik <- function(lambda) {
+    dense_loglik(case$tree, replace(case$spec, "lambda", lambda), case$data)
+  }
+  score <- engine_score(engine, values, "REML")
+  expect_close(score$loglik, loglik(0.4))
+  expect_close(score$gradient[4],
+               (loglik(0.4 * exp(1e-4)) - loglik(0.4 * exp(-1e-4))) / 2e-4, 1e-5)
+  x <- c(0.123, 1.3)
+  expected <- dense_predict(case$tree, case$spec, case$data, 1:7, x)
+  actual <- engine_predict(engine, exactly(values), 1:7, x, "curve")
+  expect_close(actual$mean, expected$mean)
+  expect_close(actual$sd^2, expected$variance)
+})
