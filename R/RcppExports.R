@@ -29,6 +29,10 @@ cpp_leave_one_out <- function(engine, options) {
     .Call(`_evocurve_cpp_leave_one_out`, engine, options)
 }
 
+cpp_lack_of_fit <- function(engine, parameters, points) {
+    .Call(`_evocurve_cpp_lack_of_fit`, engine, parameters, points)
+}
+
 cpp_draw_errors <- function(engine, parameters, query, count) {
     .Call(`_evocurve_cpp_draw_errors`, engine, parameters, query, count)
 }

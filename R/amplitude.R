@@ -25,5 +25,51 @@ interpolate <- function(profile, x) {
     stats::approx(profile$x, profile$value, x, rule = 2L, ties = "ordered")$y
   }
 }
-estimate_amplitude <- function(problem, spread) list(x = problem$x, value = rep(1, length(problem$x)), df = 0)
-estimate_stretch <- function(engine, fit) NULL
+
+# Fewer curves than this say too little about their spread along x.
+fewest_for_profile <- 5L
+
+estimate_amplitude <- function(problem, spread) {
+  taxa <- length(problem$measured)
+  if (taxa < fewest_for_profile) {
+    return(list(x = problem$x, value = rep(1, length(problem$x)), df = 0))
+  }
+  # Relatives repeat each other, so N curves count for fewer than N.
+  profile <- variance_profile(
+    problem$x, spread$variance * spread$df, spread$df,
+    curves = (taxa - 1)^0.7, spread$variogram
+  )
+  list(x = problem$x, value = sqrt(profile$shape), df = profile$df)
+}
+
+# Smooths the variance squares / count along x. Its logarithm is drawn towards a
+# constant by the share of its variation that sampling so many independent
+# `curves` would explain. Returns its `shape`, of mean 1, the degrees of freedom
+# of that, and the sampling variance `error` of its logarithm.
+variance_profile <- function(x, squares, count, curves, variogram) {
+  bins <- min(length(x), 48L)
+  bin <- ceiling(seq_along(x) * bins / length(x))
+  totals <- rowsum(cbind(squares, count, x, 1), bin, reorder = FALSE)
+  centres <- totals[, 3L] / totals[, 4L]
+  apart <- abs(.row(c(bins, bins)) - .col(c(bins, bins))) + 1L
+  width <- max(0.055 * curves^-0.2 * bins, 0.5)
+  weights <- array(exp(-((seq_len(bins) - 1L) / width)^2 / 2)[apart], dim(apart))
+  smooth <- drop(weights %*% totals[, 1L]) / drop(weights %*% totals[, 2L])
+  level <- log(smooth + 1e-4 * mean(smooth))
+  level <- level - mean(level)
+
+  # The sampling errors of two variances correlate as the square of the curves.
+  steps <- (seq_len(bins) - 1L) * diff(range(centres)) / max(bins - 1L, 1L)
+  link <- array(pmax.int(variogram_correlation(variogram, steps), 0)[apart]^2, dim(apart))
+  weights <- weights / rowSums(weights)
+  scatter <- trigamma(curves / 2)
+  common <- scatter * mean(link)
+  chance <- max(scatter * sum((weights %*% link) * weights) / bins - common, 0)
+  kept <- max(1 - chance / max(mean(level^2), 1e-300), 0)
+  if (bins < length(x)) {
+    level <- stats::spline(centres, level, xout = x, method = "natural")$y
+  }
+  shape <- as.vector(exp(kept * level))
+  list(shape = shape / mean(shape), df = kept * (sum(diag(weights)) - 1),
+       error = kept * chance + common)
+}

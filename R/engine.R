@@ -81,6 +81,14 @@ engine_leave_one_out <- function(engine, mixture, type, ...) {
   unless_singular(bands, engine, mixture$points[[1L]])
 }
 
+# At each of problem$x, the sum of the squared standardised leave-one-out
+# residuals; and each taxon's mean square `distance` from its prediction.
+engine_lack_of_fit <- function(engine, values) {
+  result <- cpp_lack_of_fit(engine$pointer, engine_values(values),
+                            problem_points(engine$problem))
+  lapply(unless_singular(result, engine, values), drop)
+}
+
 # Joint draws about the conditional mean: an array of draw, node and position.
 engine_draw_errors <- function(engine, values, nodes, x, type, count) {
   problem <- engine$problem
@@ -112,6 +120,7 @@ band_options <- function(mixture, x, type, stretch = rep(1, length(x)),
                          quantile = 0, dimnames = NULL) {
   list(
     points = lapply(mixture$points, engine_values), weights = mixture$weights,
+    leverages = mixture$leverages,
     noisy = type == "observation", stretch = stretch, quantile = quantile,
     dimnames = dimnames
   )
@@ -119,7 +128,7 @@ band_options <- function(mixture, x, type, stretch = rep(1, length(x)),
 
 # The mixture that holds just these parameters.
 exactly <- function(values) {
-  list(points = list(values), weights = 1)
+  list(points = list(values), weights = 1, leverages = 1)
 }
 
 as_draws_array <- function(draws, count, values, type) {

@@ -126,3 +126,11 @@ new_objective <- function(engine, coordinates, method, tick = function() NULL) {
     }
   )
 }
+
+# How far each coordinate can move from `point` while no variance or scale
+# changes by much more than a quarter.
+linear_reach <- function(coordinates, point) {
+  size <- c(sigma = 1, specific = 0.02, noise = 0, lambda = 1, mu = 0.05)
+  size <- size[coordinates$free]
+  0.25 * pmax.int(size, (size < 1) * pmin.int(point, 1))
+}

@@ -49,6 +49,13 @@ curve_variogram <- function(problem, spread) {
   list(distance = distance, semivariance = semivariance)
 }
 
+variogram_correlation <- function(variogram, distance) {
+  apart <- variogram$distance > 0
+  profile <- list(x = c(0, cummax(variogram$distance[apart])),
+                  value = 1 - c(0, variogram$semivariance[apart]))
+  interpolate(profile, distance)
+}
+
 # The share of the variance that is white, and the distance at which the rest
 # has a correlation of about a half, which is near lambda for every kernel.
 read_variogram <- function(variogram, span, noisy) {

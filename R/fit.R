@@ -77,7 +77,7 @@ fit_problem <- function(problem, method, start, control) {
     estimate
   )
   if (is.null(model$amplitude)) {
-    fit$stretch <- estimate_stretch(engine, fit)
+    fit$calibration <- calibrate(engine, fit$values, spread$variogram)
   }
   structure(fit, class = "pgp_fit")
 }

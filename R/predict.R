@@ -89,7 +89,7 @@ new_request <- function(fit, nodes, x, type, parameter_uncertainty) {
     } else {
       exactly(fit$values)
     },
-    stretch = if (is.null(fit$stretch)) rep(1, length(x)) else interpolate(fit$stretch, x)
+    stretch = band_stretch(fit, x)
   )
 }
 

@@ -1,28 +1,46 @@
 # The uncertainty of the parameters as a mixture of sigma points: the estimate,
-# and two points on each axis of its covariance in the optimiser's coordinates.
-# Each axis moves one coordinate, as far as its bounds allow, and the later ones
-# by their regression on it. Coordinates near a bound therefore come first.
+# and points on each axis of its covariance in the optimiser's coordinates.
 parameter_mixture <- function(fit) {
   if (is.null(fit$optimum)) {
     return(exactly(fit$values))
   }
+  axes <- sigma_axes(fit)
+  parts <- lapply(rev(rownames(axes)), axis_points, axes, fit)
+  gather <- function(name) do.call(c, lapply(parts, `[[`, name))
+  list(points = c(list(fit$values), gather("points")),
+       weights = c(0, gather("weights")), leverages = c(1, gather("leverages")))
+}
+
+# A row for each coordinate, which moves it and the later ones by their
+# regression on it. The parameter that needs a new rotation comes first, so that
+# no other row changes it. Then come those nearest a bound.
+sigma_axes <- function(fit) {
+  centre <- fit$optimum$point
+  covariance <- coordinate_covariance(fit$optimum$information / dispersion(fit))
+  room <- pmin.int(centre - fit$coordinates$lower, fit$coordinates$upper - centre)
+  costly <- names(centre) == if (fit$problem$route == "curve") "mu" else "lambda"
+  sequence <- order(!costly, room / sqrt(diag(covariance)), method = "radix")
+  axes <- chol.default(covariance[sequence, sequence, drop = FALSE])
+  axes[, names(centre), drop = FALSE] * sqrt(length(centre))
+}
+
+# Both ends of an axis, cut short at its own coordinate's bounds. Along a short
+# axis predictions are linear, and one small step gives their slope.
+axis_points <- function(name, axes, fit) {
   coordinates <- fit$coordinates
   centre <- fit$optimum$point
-  covariance <- coordinate_covariance(fit$optimum$information)
-  room <- pmin.int(centre - coordinates$lower, coordinates$upper - centre)
-  sequence <- order(room / sqrt(diag(covariance)))
-  axes <- chol.default(covariance[sequence, sequence, drop = FALSE])
-  axes <- axes[, order(sequence), drop = FALSE] * sqrt(length(centre))
-  moved <- function(axis, sign) {
-    k <- sequence[axis]
-    step <- sign * axes[axis, ]
-    allowed <- clamp(step[k], coordinates$lower[k] - centre[k],
-                     coordinates$upper[k] - centre[k])
-    point <- clamp(centre + step * allowed / step[k], coordinates$lower,
-                   coordinates$upper)
+  axis <- axes[name, ]
+  bounds <- c(coordinates$lower[[name]], coordinates$upper[[name]])
+  ends <- clamp((bounds - centre[[name]]) / axes[name, name], -1, 1)
+  values_at <- function(end) {
+    point <- clamp(centre + end * axis, coordinates$lower, coordinates$upper)
     coordinates_to_values(coordinates, point)$values
   }
-  count <- length(centre)
-  points <- .mapply(moved, list(rep(seq_len(count), each = 2L), c(-1, 1)), NULL)
-  list(points = c(list(fit$values), points), weights = c(0, rep(1, 2L * count)))
+  if (any(abs(axis) > linear_reach(coordinates, centre))) {
+    return(list(points = lapply(ends, values_at), weights = c(1, 1),
+                leverages = c(1, 1)))
+  }
+  step <- 1e-3 * ends[which.max(abs(ends))]
+  list(points = list(values_at(step)), weights = 2,
+       leverages = mean(ends^2) / step^2)
 }

@@ -91,6 +91,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_lack_of_fit
+SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters, const Rcpp::List& points);
+RcppExport SEXP _evocurve_cpp_lack_of_fit(SEXP engineSEXP, SEXP parametersSEXP, SEXP pointsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type points(pointsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lack_of_fit(engine, parameters, points));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_draw_errors
 SEXP cpp_draw_errors(SEXP engine, const Rcpp::NumericVector& parameters, const Rcpp::List& query, int count);
 RcppExport SEXP _evocurve_cpp_draw_errors(SEXP engineSEXP, SEXP parametersSEXP, SEXP querySEXP, SEXP countSEXP) {
@@ -128,6 +140,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_score", (DL_FUNC) &_evocurve_cpp_score, 4},
     {"_evocurve_cpp_predict", (DL_FUNC) &_evocurve_cpp_predict, 3},
     {"_evocurve_cpp_leave_one_out", (DL_FUNC) &_evocurve_cpp_leave_one_out, 2},
+    {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 3},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
     {NULL, NULL, 0}

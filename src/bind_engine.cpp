@@ -15,9 +15,11 @@ SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
                  int threads) {
   const Rcpp::List points = options["points"];
   const Rcpp::NumericVector weights = options["weights"];
+  const Rcpp::NumericVector leverages = options["leverages"];
   std::vector<evocurve::Component> components;
   for (R_xlen_t i = 0; i < points.size(); ++i) {
-    components.push_back({bind::parameters(points[i]), weights[i]});
+    components.push_back(
+        {bind::parameters(points[i]), weights[i], leverages[i]});
   }
   const auto interruptible = [&](const evocurve::Parameters& parameters,
                                  evocurve::Moments& moments) {
@@ -98,9 +100,27 @@ SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
   evocurve::Engine& open = bind::engine(engine);
   return mixed_bands(
       [&](const evocurve::Parameters& parameters, evocurve::Moments& moments) {
-        return open.route().leave_one_out(parameters, moments);
+        evocurve::Vector unused;
+        return open.route().leave_one_out(parameters, moments, unused);
       },
       options, open.threads());
+}
+
+// The sum of the squared standardised leave-one-out residuals at each position,
+// and each taxon's distance from its prediction.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters,
+                     const Rcpp::List& points) {
+  const evocurve::Parameters values = bind::parameters(parameters);
+  evocurve::Moments moments;
+  evocurve::Vector distance;
+  if (!bind::engine(engine).route().leave_one_out(values, moments, distance)) {
+    return R_NilValue;
+  }
+  return Rcpp::List::create(
+      Rcpp::Named("squares") = bind::wrap(evocurve::standardised_squares(
+          bind::points(points), moments, values.noise2)),
+      Rcpp::Named("distance") = bind::wrap(distance));
 }
 
 // [[Rcpp::export]]

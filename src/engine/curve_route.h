@@ -24,8 +24,9 @@ class CurveRoute final : public Route {
                Moments& result) override;
 
   // Both need the covariance between positions, which only M's modes give.
-  bool leave_one_out(const Parameters& parameters, Moments& result) override {
-    return by_modes_.leave_one_out(parameters, result);
+  bool leave_one_out(const Parameters& parameters, Moments& result,
+                     Vector& distance) override {
+    return by_modes_.leave_one_out(parameters, result, distance);
   }
   bool draw_errors(const Parameters& parameters, const Query& query, int count,
                    const NormalSource& normals, Panels& result) override {

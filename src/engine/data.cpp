@@ -35,4 +35,15 @@ Matrix position_moments(const Points& points, int positions) {
   return result;
 }
 
+Vector standardised_squares(const Points& points, const Moments& moments,
+                            double noise2) {
+  Vector total = Vector::Zero(moments.mean.columns());
+  points.each([&](int taxon, int position, double y) {
+    const double error = y - moments.mean(taxon, position);
+    total[position] +=
+        error * error / (moments.variance(taxon, position) + noise2);
+  });
+  return total;
+}
+
 }  // namespace evocurve

@@ -1,4 +1,4 @@
-// The data as R hands them over, and summaries that need no model.
+// The data as R hands them over, and their summaries by position.
 #ifndef EVOCURVE_ENGINE_DATA_H
 #define EVOCURVE_ENGINE_DATA_H
 
@@ -37,6 +37,10 @@ bool on_common_grid(const Points& points, int taxa, int positions);
 // A row for each position: its count, its mean, and the sum of squares about
 // it.
 Matrix position_moments(const Points& points, int positions);
+
+// At each position, the sum of (y - mean)^2 / (variance + noise2).
+Vector standardised_squares(const Points& points, const Moments& moments,
+                            double noise2);
 
 }  // namespace evocurve
 

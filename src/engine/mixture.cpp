@@ -8,8 +8,8 @@ namespace {
 
 // The running weighted mean of the squared error: `share` of it is the new
 // part's.
-void blend(const Moments& part, double noise2, double share, int threads,
-           Moments& result) {
+void blend(const Moments& part, double leverage, double noise2, double share,
+           int threads, Moments& result) {
   parallel_for(result.mean.count(), threads, [&](int panel, int /*thread*/) {
     const Lanes* centre = result.mean.panel(panel);
     const Lanes* mean = part.mean.panel(panel);
@@ -18,8 +18,9 @@ void blend(const Moments& part, double noise2, double share, int threads,
     vectorised([&] {
       for (int row = 0; row < result.mean.rows(); ++row) {
         const Lanes shift = mean[row] - centre[row];
-        total[row] = (1 - share) * total[row] +
-                     share * (variance[row] + shift * shift + noise2);
+        total[row] =
+            (1 - share) * total[row] +
+            share * (variance[row] + leverage * (shift * shift) + noise2);
       }
     });
   });
@@ -31,14 +32,14 @@ bool mix(const Predictor& predict, const std::vector<Component>& components,
          bool noisy, int threads, Moments& result) {
   const Component& first = components.front();
   if (!predict(first.parameters, result)) return false;
-  if (noisy) blend(result, first.parameters.noise2, 1, threads, result);
+  if (noisy) blend(result, 0, first.parameters.noise2, 1, threads, result);
   double weight = first.weight;
   Moments part;
   for (auto next = components.begin() + 1; next != components.end(); ++next) {
     if (!predict(next->parameters, part)) continue;
     weight += next->weight;
-    blend(part, noisy ? next->parameters.noise2 : 0, next->weight / weight,
-          threads, result);
+    blend(part, next->leverage, noisy ? next->parameters.noise2 : 0,
+          next->weight / weight, threads, result);
   }
   return true;
 }

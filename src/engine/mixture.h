@@ -12,6 +12,9 @@ namespace evocurve {
 struct Component {
   Parameters parameters;
   double weight;
+  // Multiplies the square of its mean's shift, so that a short step can stand
+  // for a long one in the same direction.
+  double leverage;
 };
 
 // Predicts at some parameters. False if V is singular there.

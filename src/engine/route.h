@@ -104,8 +104,11 @@ class Route {
                        Moments& result) = 0;
 
   // Each observed node's curve, at the data's positions, given the other
-  // nodes' data. Rows are in the order of the taxa.
-  virtual bool leave_one_out(const Parameters& parameters, Moments& result) = 0;
+  // nodes' data. Rows are in the order of the taxa. `distance` gets the squared
+  // Mahalanobis distance of each node's data from that prediction, divided by
+  // the number of values: it has mean 1 under the model.
+  virtual bool leave_one_out(const Parameters& parameters, Moments& result,
+                             Vector& distance) = 0;
 
   // Joint draws of the queried curves less their conditional mean. Row
   // node * count + draw holds one curve.

@@ -13,15 +13,17 @@ Covariance tree_covariance(const TreePlan& plan,
   Panels value(count, plan.rows());
   Panels slope(count, plan.rows());
   TreePass pass(plan);
-  for (int panel = 0; panel < identity.count(); ++panel) {
-    pass.apply_everywhere(
-        identity.panel(panel),
-        [&](const Step& /*step*/, int index, const Lanes& k, const Lanes& dk) {
-          if (target[index] == kNone) return;
-          value.panel(panel)[target[index]] = k;
-          slope.panel(panel)[target[index]] = dk;
-        });
-  }
+  vectorised([&] {
+    for (int panel = 0; panel < identity.count(); ++panel) {
+      pass.apply_everywhere(identity.panel(panel),
+                            [&](const Step& /*step*/, int index, const Lanes& k,
+                                const Lanes& dk) {
+                              if (target[index] == kNone) return;
+                              value.panel(panel)[target[index]] = k;
+                              slope.panel(panel)[target[index]] = dk;
+                            });
+    }
+  });
   return {value.matrix(), slope.matrix()};
 }
 

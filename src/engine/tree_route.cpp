@@ -95,10 +95,12 @@ void TreeRoute::add_derivatives(const Parameters& parameters,
 
 // Given the other rows, y_i has mean y_i - alpha_i / P_ii and variance 1 /
 // P_ii.
-bool TreeRoute::leave_one_out(const Parameters& parameters, Moments& result) {
+bool TreeRoute::leave_one_out(const Parameters& parameters, Moments& result,
+                              Vector& distance) {
   const int rows = grid_.rows();
   modes_.mean.resize(rows, grid_.columns());
   modes_.variance.resize(rows, grid_.columns());
+  Matrix squares(rows, modes_.mean.count());
   const auto predict_panel = [&](int panel, Workspace& work,
                                  SeriesScore& /*part*/) {
     work.scratch.resize(rows, 2 * kLanes);
@@ -118,6 +120,7 @@ bool TreeRoute::leave_one_out(const Parameters& parameters, Moments& result) {
     for (int row = 0; row < rows; ++row) {
       const Lanes variance = 1 / diagonal[row];
       const int taxon = grid_.taxon[row];
+      squares(taxon, panel) = sum(alpha[row] * alpha[row] * variance);
       modes_.mean.panel(panel)[taxon] =
           rotated_.panel(panel)[row] - alpha[row] * variance;
       modes_.variance.panel(panel)[taxon] = variance + -parameters.noise2;
@@ -125,6 +128,7 @@ bool TreeRoute::leave_one_out(const Parameters& parameters, Moments& result) {
   };
   if (!prepare(parameters) || !each_panel(parameters, predict_panel))
     return false;
+  distance = squares.rowwise().sum() / grid_.columns();
   const Matrix back =
       grid_.interpolated(spectrum_.vectors, grid_.axis.x).transpose();
   multiply(modes_.mean, Panels(back), result.mean, structure_.threads);

@@ -22,7 +22,8 @@ class TreeRoute final : public Route {
               Order order) override;
   bool predict(const Parameters& parameters, const Query& query,
                Moments& result) override;
-  bool leave_one_out(const Parameters& parameters, Moments& result) override;
+  bool leave_one_out(const Parameters& parameters, Moments& result,
+                     Vector& distance) override;
   bool draw_errors(const Parameters& parameters, const Query& query, int count,
                    const NormalSource& normals, Panels& result) override;
 

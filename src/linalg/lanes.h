@@ -21,6 +21,20 @@ struct alignas(64) Lanes {
   Quad low;
   Quad high;
 
+  Lanes() = default;
+  EVOCURVE_INLINE Lanes(const Quad& low_half, const Quad& high_half)
+      : low(low_half), high(high_half) {}
+  // GCC's own copies move 16 bytes at a time, which stalls the next AVX load.
+  // NOLINTBEGIN(modernize-use-equals-default)
+  EVOCURVE_INLINE Lanes(const Lanes& other)
+      : low(other.low), high(other.high) {}
+  EVOCURVE_INLINE Lanes& operator=(const Lanes& other) {
+    low = other.low;
+    high = other.high;
+    return *this;
+  }
+  // NOLINTEND(modernize-use-equals-default)
+
   EVOCURVE_INLINE static Lanes all(double value) {
     const Quad quad = {value, value, value, value};
     return {quad, quad};

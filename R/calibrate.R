@@ -1,0 +1,48 @@
+# Real curves follow the model only roughly. A fit whose amplitude is estimated
+# corrects its bands by its own leave-one-out residuals, in two ways:
+#   stretch     a profile along x that multiplies every standard deviation
+#   dispersion  how many times more the taxa differ in their distance from their
+#               predictions than the model allows. The likelihood overstates its
+#               information by about this factor, so the parameters' covariance
+#               is multiplied by it.
+calibrate <- function(engine, values, variogram) {
+  problem <- engine$problem
+  taxa <- length(problem$measured)
+  if (taxa < fewest_for_profile) {
+    return(NULL)
+  }
+  if (length(problem$x) > calibration_positions) {
+    problem <- thinned(problem, calibration_positions)
+    engine <- local_engine(problem)
+  }
+  misfit <- engine_lack_of_fit(engine, values)
+  count <- tabulate(problem_points(problem)$position, length(problem$x))
+  profile <- variance_profile(problem$x, misfit$squares, count, taxa - 1,
+                              variogram)
+  # A variance that is itself estimated must be larger to cover as often.
+  level <- sum(misfit$squares / profile$shape) / sum(count) * exp(profile$error)
+  scatter <- stats::var(misfit$distance) / mean(misfit$distance)^2
+  list(
+    stretch = list(x = problem$x, value = sqrt(level * profile$shape)),
+    dispersion = max(scatter * length(problem$x) / 2, 1)
+  )
+}
+
+# Leaving out a curve costs the cube of this, and the stretch is smooth.
+calibration_positions <- 128L
+
+# The problem at `count` of its positions, evenly spaced by rank.
+thinned <- function(problem, count) {
+  kept <- problem$x[round(seq(1, length(problem$x), length.out = count))]
+  curves <- problem$curves
+  with_curves(problem, keep_points(curves, which((curves$x %in% kept)[curves$column])))
+}
+
+band_stretch <- function(fit, x) {
+  stretch <- fit$calibration$stretch
+  if (is.null(stretch)) rep(1, length(x)) else interpolate(stretch, x)
+}
+
+dispersion <- function(fit) {
+  max(fit$calibration$dispersion, 1)
+}
