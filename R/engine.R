@@ -1,9 +1,10 @@
 # The only caller of the C++ engine. `values` is a named vector of the model's
 # parameters in the user's units.
 
-# The engine's derivatives are with respect to the squares of the first three
-# and the logarithms of the last two. A model that lacks one gets this value.
-engine_defaults <- c(sigma = 0, specific = 0, noise = 0, lambda = 1, mu = 1)
+# The engine's derivatives are with respect to the logarithms of lambda and mu,
+# and the squares of the rest. A model that lacks one gets this value.
+engine_defaults <- c(sigma = 0, specific = 0, noise = 0, lambda = 1, mu = 1,
+                     within = 0)
 
 engine_values <- function(values) {
   replace(engine_defaults, names(values), values)

@@ -4,6 +4,7 @@
 #
 #   sigma     log((w + specific^2) / v), or log(w / v) if specific is given
 #   specific  specific^2 / (w + specific^2), or specific^2 / v if sigma is given
+#   within    within^2 / v
 #   noise     noise^2 / v, less a floor
 #   lambda    log(lambda / range of x)
 #   mu        log(1 + H / mu), which is zero for Brownian motion
@@ -16,10 +17,10 @@ new_coordinates <- function(problem, values, variance) {
   shortest <- max(min(lengths[lengths > 0], Inf), 1e-6 * problem$height)
   shares <- all(c("sigma", "specific") %in% free)
   power <- mean(amplitude_at(problem$model$amplitude, problem$x)^2)
-  lower <- c(sigma = log(1e-8), specific = 0, noise = 0,
+  lower <- c(sigma = log(1e-8), specific = 0, within = 0, noise = 0,
              lambda = log(min(diff(problem$x), Inf) / span / 10), mu = 1e-5)
   upper <- c(sigma = log(1e10), specific = if (shares) 1 else 1e10,
-             noise = 1e10, lambda = log(100),
+             within = 1e10, noise = 1e10, lambda = log(100),
              mu = log1p(20 * problem$height / shortest))
   list(
     free = free, lower = lower[free], upper = upper[free], shares = shares,
@@ -35,7 +36,8 @@ coordinates_to_values <- function(coordinates, point) {
   values <- engine_values(coordinates$values)
   free <- is.na(values)
   at <- replace(values, names(point), point)
-  slope <- matrix(0, 5L, 5L, dimnames = list(names(values), names(values)))
+  slope <- matrix(0, length(values), length(values),
+                  dimnames = list(names(values), names(values)))
   if (free[["lambda"]]) {
     values[["lambda"]] <- coordinates$span * exp(at[["lambda"]])
     slope["lambda", "lambda"] <- 1
@@ -62,6 +64,10 @@ coordinates_to_values <- function(coordinates, point) {
     values[["specific"]] <- sqrt(unit * at[["specific"]])
     slope["specific", c("sigma", "specific")] <- c(total * at[["specific"]], unit)
   }
+  if (free[["within"]]) {
+    values[["within"]] <- sqrt(coordinates$smooth * at[["within"]])
+    slope["within", "within"] <- coordinates$smooth
+  }
   if (free[["noise"]]) {
     floor <- coordinates$floor * c(total, coordinates$smooth)
     values[["noise"]] <- sqrt(coordinates$variance * at[["noise"]] + sum(floor))
@@ -80,6 +86,7 @@ values_to_coordinates <- function(coordinates, values) {
     sigma = log(total / coordinates$smooth),
     specific = values$specific^2 /
       if (coordinates$shares) total else coordinates$smooth,
+    within = values$within^2 / coordinates$smooth,
     noise = values$noise^2 / coordinates$variance,
     lambda = log(values$lambda / coordinates$span),
     mu = log1p(coordinates$height / values$mu)
@@ -94,14 +101,13 @@ clamp <- function(x, lower, upper) {
 }
 
 # How far a quadratic model of the likelihood is trusted about `point`. A noise
-# that is well above zero may fall only tenfold in one step.
+# or `within` that is well above zero may fall only tenfold in one step.
 trusted_box <- function(coordinates, point, information) {
-  reach <- c(sigma = 2.5, specific = Inf, noise = Inf, lambda = 1, mu = 1.5)
+  reach <- c(sigma = 2.5, specific = Inf, within = Inf, noise = Inf, lambda = 1, mu = 1.5)
   lower <- point - reach[coordinates$free]
-  noise <- match("noise", coordinates$free)
-  if (!is.na(noise) && point[[noise]]^2 * information[noise, noise] > 4) {
-    lower[[noise]] <- point[[noise]] / 10
-  }
+  clear <- coordinates$free %in% c("within", "noise") &
+    point^2 * diag(information) > 4
+  lower[clear] <- point[clear] / 10
   list(lower = lower, upper = point + reach[coordinates$free])
 }
 
@@ -130,7 +136,7 @@ new_objective <- function(engine, coordinates, method, tick = function() NULL) {
 # How far each coordinate can move from `point` while no variance or scale
 # changes by much more than a quarter.
 linear_reach <- function(coordinates, point) {
-  size <- c(sigma = 1, specific = 0.02, noise = 0, lambda = 1, mu = 0.05)
+  size <- c(sigma = 1, specific = 0.02, within = 1e-12, noise = 1e-12, lambda = 1, mu = 0.05)
   size <- size[coordinates$free]
   0.25 * pmax.int(size, (size < 1) * pmin.int(point, 1))
 }

@@ -75,6 +75,12 @@ diagnose <- function(coordinates, best, no_signal) {
         "smooth variation."
       ))
     },
+    if ("within" %in% at_lower) {
+      new_note("within", unsure = "within", c(
+        "within is at its boundary of zero: individuals of one taxon differ",
+        "only by noise."
+      ))
+    },
     if ("noise" %in% at_lower) {
       new_note("noise", unsure = "noise", c(
         "noise is at its boundary, next to zero: the curves show no",
@@ -107,15 +113,17 @@ note_long_lambda <- function() {
 
 note_time_scale <- function(coordinates, best, no_signal) {
   has_mu <- "mu" %in% coordinates$free
-  ratio <- if (has_mu) log(2) * best$values[["mu"]] / coordinates$height
-  half_life <- sprintf("The half-life is estimated at %s times the tree's height,",
-                       format_number(ratio, 2L))
+  half_life <- function() {
+    ratio <- log(2) * best$values[["mu"]] / coordinates$height
+    sprintf("The half-life is estimated at %s times the tree's height,",
+            format_number(ratio, 2L))
+  }
   # About the 5% point of the likelihood ratio.
   if (!is.null(no_signal) && best$loglik - no_signal$loglik < 2.3) {
     return(new_note("no_signal", unsure = c("sigma", "specific", "mu"), c(
       "The curves show no clear phylogenetic signal: relatives are no more",
-      "alike than chance allows.", half_life,
-      if (has_mu) "but the data do not determine it or the heritable share."
+      "alike than chance allows.",
+      if (has_mu) c(half_life(), "but the data do not determine it.")
     )))
   }
   if (!has_mu) {
@@ -124,7 +132,7 @@ note_time_scale <- function(coordinates, best, no_signal) {
   error <- sqrt(diag(coordinate_covariance(best$information)))
   if (best$point[["mu"]] - coordinates$lower[["mu"]] < 1.96 * error[["mu"]]) {
     new_note("brownian", unsure = c("sigma", "mu"), c(
-      "The curves cannot be told from Brownian motion.", half_life,
+      "The curves cannot be told from Brownian motion.", half_life(),
       "and may be any longer, so only the rate 2 sigma^2 / mu is well",
       "determined."
     ))
@@ -134,7 +142,7 @@ note_time_scale <- function(coordinates, best, no_signal) {
 # A weak prior, with a standard deviation of 3 in each coordinate, keeps the
 # directions that the data leave flat from being infinitely wide.
 coordinate_covariance <- function(information) {
-  precision <- information + diag(1 / 9, nrow(information))
-  scale <- tcrossprod(sqrt(diag(precision)))
-  solve.default(precision / scale + diag(1e-10, nrow(scale)), tol = 0) / scale
+  diag(information) <- abs(diag(information)) + 1 / 9
+  scale <- tcrossprod(sqrt(diag(information)))
+  solve.default(information / scale + diag(1e-10, nrow(scale)), tol = 0) / scale
 }

@@ -46,8 +46,7 @@ vcov.pgp_fit <- function(object, ...) {
 logLik.pgp_fit <- function(object, ...) {
   problem <- fit_to_problem(object)
   amplitude <- if (is.null(object$model$amplitude)) problem$model$amplitude$df
-  df <- sum(length(object$estimated), ncol(problem$design) * length(problem$x),
-            amplitude)
+  df <- sum(length(object$estimated), mean_df(problem), amplitude)
   structure(object$loglik, df = df, nobs = nobs(object), class = "logLik")
 }
 

@@ -79,7 +79,8 @@ start_values <- function(coordinates, spread, start) {
   values <- replace_missing(values, c(
     lambda = guess$lambda, mu = coordinates$height,
     noise = sqrt(guess$white * coordinates$variance),
-    specific = sqrt(0.03 * coordinates$smooth)
+    specific = sqrt(0.03 * coordinates$smooth),
+    within = sqrt(0.1 * coordinates$smooth)
   ))
   accrued <- accrued_variance(coordinates$process, engine_values(values)[["mu"]],
                               coordinates$height)

@@ -35,7 +35,8 @@ summary.pgp_fit <- function(object, ...) {
       fixed = values[setdiff(names(values), object$estimated)],
       half_life = half_life(object), height = problem$height,
       heritable_share = heritable_share(object), loglik = stats::logLik(object),
-      method = object$method, route = problem$route, notes = note_texts(object),
+      method = object$method, route = problem$route,
+      route_label = describe_route(problem), notes = note_texts(object),
       unsure = unsure_parameters(object), signal = is.null(object$notes$no_signal)
     ),
     class = "summary.pgp_fit"
@@ -104,7 +105,7 @@ print.pgp_fit <- function(x, ...) {
 
 #' @export
 print.summary.pgp_fit <- function(x, ...) {
-  writeLines(c(x$heading, sprintf("Route: %s", route_labels[[x$route]]), ""))
+  writeLines(c(x$heading, sprintf("Route: %s", x$route_label), ""))
   if (nrow(x$coefficients) > 0L) {
     table <- as.matrix(x$coefficients)
     table[] <- ifelse(is.na(table), "", format_number(table))
@@ -121,9 +122,6 @@ print.summary.pgp_fit <- function(x, ...) {
   write_notes(x$notes)
   invisible(x)
 }
-
-route_labels <- c(tree = "exact, by pruning the tree",
-                  curve = "exact, by filtering along x")
 
 describe_heritability <- function(x) {
   if (is.na(x$heritable_share)) {

@@ -27,6 +27,7 @@
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
 #'   curves, which drops `mu` and `specific` from the model.
 #' @param model A `pgp_model`: see [pgp_model()].
+#' @param data A data frame of covariates for the model's `mean`, or `NULL`.
 #' @param method A string: `"REML"` or `"ML"`. They agree under `mean = ~0`.
 #' @param start A named numeric vector or list of starting values for some of
 #'   the estimated parameters, or `NULL`.
@@ -42,12 +43,12 @@
 #' summary(fit)
 #' plot(pgp_ancestors(fit))
 #' @export
-pgp_fit <- function(curves, tree, model = pgp_model(),
+pgp_fit <- function(curves, tree, model = pgp_model(), data = NULL,
                     method = c("REML", "ML"), start = NULL,
                     control = pgp_control()) {
   method <- check_choice(method, c("REML", "ML"))
   check_class(control, "pgp_control", "pgp_control()")
-  problem <- new_problem(curves, required_tree(tree), model, control$route)
+  problem <- new_problem(curves, required_tree(tree), model, control$route, data)
   fit <- fit_problem(problem, method, start, control)
   fit$call <- match.call()
   if (!fit$converged) warn_unconverged(fit)
@@ -102,28 +103,4 @@ warn_unconverged <- function(fit) {
     i = "Try {.code start = coef(fit)}, a higher {.arg max_iterations} in
          {.fn pgp_control}, or fewer free parameters."
   ))
-}
-
-#' Settings for fitting
-#'
-#' @param tolerance A positive number: stop when the log-likelihood that is left
-#'   to gain falls below it.
-#' @param max_iterations A whole number: the most steps from one start.
-#' @param route A string. `"tree"` prunes the tree and suits many taxa.
-#'   `"curve"` runs a Kalman filter along x and suits long curves; it needs a
-#'   Matern kernel. Both are exact, and `"auto"` takes the cheaper.
-#' @return Settings for [pgp_fit()], of class `pgp_control`.
-#' @examples
-#' pgp_control(tolerance = 1e-4)
-#' @export
-pgp_control <- function(tolerance = 1e-6, max_iterations = 200,
-                        route = c("auto", "tree", "curve")) {
-  structure(
-    list(
-      tolerance = check_positive(tolerance),
-      max_iterations = check_count(max_iterations),
-      route = check_choice(route, c("auto", "tree", "curve"))
-    ),
-    class = "pgp_control"
-  )
 }

@@ -11,6 +11,14 @@ check_mean <- function(mean) {
   mean
 }
 
+# `node` holds the nodes that have curves.
+with_covariates <- function(model, data, phylo, node) {
+  if (!is.null(data)) {
+    abort("argument", "{.arg data} is given, but the mean has no covariate.")
+  }
+  model
+}
+
 mean_design <- function(model, nodes) {
   matrix(1, length(nodes), if (identical(model$mean[[2L]], 1)) 1L else 0L)
 }

@@ -11,7 +11,9 @@ maximise <- function(objective, state, control) {
     before <- state$loglik
     state <- score_steps(objective, state, tolerance, min(budget, 20L))
     state <- optim_steps(objective, state, tolerance, min(budget, 30L))
-    state$shortfall <- newton_step(objective, state)$gain
+    if (is.null(state$shortfall)) {
+      state$shortfall <- newton_step(objective, state)$gain
+    }
     budget <- budget - 50L
     if (state$shortfall < tolerance || budget <= 0L ||
           state$loglik - before < tolerance) {
@@ -26,7 +28,9 @@ score_steps <- function(objective, state, tolerance, iterations) {
   curvature <- state$information
   for (iteration in seq_len(iterations)) {
     proposal <- newton_step(objective, state, curvature)
-    if (proposal$gain < tolerance) break
+    if (proposal$gain < tolerance) {
+      return(c(state[names(state) != "shortfall"], shortfall = proposal$gain))
+    }
     moved <- backtrack(objective, state, proposal)
     if (is.null(moved)) break
     curvature <- secant_corrected(state, moved)
@@ -65,7 +69,7 @@ secant_corrected <- function(from, to) {
 # L-BFGS-B, in units of the coordinates' standard errors.
 optim_steps <- function(objective, state, tolerance, iterations) {
   best <- last <- state
-  scale <- 1 / sqrt(diag(state$information) + 1)
+  scale <- 1 / sqrt(abs(diag(state$information)) + 1)
   at <- function(offset) {
     point <- clamp(state$point + scale * offset, objective$lower, objective$upper)
     if (!identical(point, last$point)) {
@@ -95,7 +99,7 @@ optim_steps <- function(objective, state, tolerance, iterations) {
 # box, and its gain, by an active-set method.
 newton_step <- function(objective, state, curvature = state$information) {
   trusted <- objective$trusted(state)
-  scale <- sqrt(diag(curvature) + 1e-10)
+  scale <- sqrt(abs(diag(curvature)) + 1e-10)
   lower <- scale * (pmax.int(objective$lower, trusted$lower) - state$point)
   upper <- scale * (pmin.int(objective$upper, trusted$upper) - state$point)
   gradient <- state$gradient / scale
@@ -108,8 +112,8 @@ newton_step <- function(objective, state, curvature = state$information) {
     if (!all(held)) {
       move[!held] <- solve.default(curvature[!held, !held], pull[!held], tol = 0)
     }
-    limit <- ifelse(move > 0, upper, lower)
-    room <- ifelse(move == 0, Inf, (limit - step) / move)
+    limit <- replace(lower, move > 0, upper[move > 0])
+    room <- replace((limit - step) / move, move == 0, Inf)
     step <- step + min(room, 1) * move
     if (min(room) < 1) {
       first <- which.min(room)
@@ -118,7 +122,7 @@ newton_step <- function(objective, state, curvature = state$information) {
       next
     }
     pull <- gradient - drop(curvature %*% step)
-    eager <- held * abs(pull) * ifelse(pull > 0, step < upper, step > lower)
+    eager <- held * pull * ((pull > 0 & step < upper) - (pull < 0 & step > lower))
     if (max(eager) < 1e-8) break
     held[which.max(eager)] <- FALSE
   }

@@ -6,7 +6,7 @@
 #   height   the greatest depth of a measured node
 #   route    how the engine is to solve it
 # `model$amplitude` is NULL until estimate_amplitude() has filled it in.
-new_problem <- function(curves, tree, model, route = "auto") {
+new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   curves <- as_curves(curves)
   check_model(model)
   if (is.null(tree)) {
@@ -17,6 +17,7 @@ new_problem <- function(curves, tree, model, route = "auto") {
     phylo <- check_tree(tree)
     node <- match_taxa(curves$taxa, tree)
   }
+  model <- with_covariates(model, data, phylo, node)
   problem <- list(tree = tree, phylo = phylo, model = model, node = node)
   problem <- with_curves(problem, curves, route)
   problem$height <- max(node_depths(phylo)[node[problem$measured]])
@@ -94,47 +95,7 @@ abort_gap <- function(problem) {
   }
 }
 
-# A route holds a few square matrices of the order that it diagonalises.
-largest_order <- 10000L
-
-# Each route diagonalises one side, and prunes or filters the other.
-choose_route <- function(problem, route) {
-  taxa <- length(problem$measured)
-  positions <- length(problem$x)
-  markov <- problem$model$kernel$markov
-  if (route == "auto") {
-    route <- if (markov && positions > 1.25 * taxa + 32) "curve" else "tree"
-  }
-  if (route == "curve" && !markov) {
-    abort("argument", "The route {.val curve} needs a Matern kernel.")
-  }
-  if (route == "tree") {
-    check_order(positions, "positions")
-  } else {
-    check_order(taxa, "taxa")
-  }
-  route
-}
-
-check_order <- function(order, what) {
-  if (order > largest_order) {
-    abort("size", c(
-      "This needs a square matrix over {order} {what}, and the limit is
-       {largest_order}.",
-      i = "Use fewer {what}."
-    ))
-  }
-}
-
-# 2 GB of doubles.
-largest_result <- 2.5e8
-
-check_result_size <- function(cells) {
-  if (cells > largest_result) {
-    abort("size", c(
-      "The result would hold {format_number(cells)} numbers, and the limit is
-       {format_number(largest_result)}.",
-      i = "Ask for fewer nodes, positions or draws at a time."
-    ))
-  }
+# How many parameters the mean curves have.
+mean_df <- function(problem) {
+  ncol(problem$design) * length(problem$x)
 }

@@ -8,7 +8,8 @@ parameter_mixture <- function(fit) {
   parts <- lapply(rev(rownames(axes)), axis_points, axes, fit)
   gather <- function(name) do.call(c, lapply(parts, `[[`, name))
   list(points = c(list(fit$values), gather("points")),
-       weights = c(0, gather("weights")), leverages = c(1, gather("leverages")))
+       weights = c(2 * sum(lengths(parts) == 0L), gather("weights")),
+       leverages = c(1, gather("leverages")))
 }
 
 # A row for each coordinate, which moves it and the later ones by their
@@ -25,7 +26,8 @@ sigma_axes <- function(fit) {
 }
 
 # Both ends of an axis, cut short at its own coordinate's bounds. Along a short
-# axis predictions are linear, and one small step gives their slope.
+# axis predictions are linear, and one small step gives their slope. An axis on
+# which no parameter moves by 1% leaves the estimate to stand for it.
 axis_points <- function(name, axes, fit) {
   coordinates <- fit$coordinates
   centre <- fit$optimum$point
@@ -36,7 +38,11 @@ axis_points <- function(name, axes, fit) {
     point <- clamp(centre + end * axis, coordinates$lower, coordinates$upper)
     coordinates_to_values(coordinates, point)$values
   }
-  if (any(abs(axis) > linear_reach(coordinates, centre))) {
+  length <- max(abs(axis) / linear_reach(coordinates, centre))
+  if (length < 0.04) {
+    return(NULL)
+  }
+  if (length > 1) {
     return(list(points = lapply(ends, values_at), weights = c(1, 1),
                 leverages = c(1, 1)))
   }

@@ -8,6 +8,7 @@ pgp_fit(
   curves,
   tree,
   model = pgp_model(),
+  data = NULL,
   method = c("REML", "ML"),
   start = NULL,
   control = pgp_control()
@@ -20,6 +21,8 @@ pgp_fit(
 curves, which drops \code{mu} and \code{specific} from the model.}
 
 \item{model}{A \code{pgp_model}: see \code{\link[=pgp_model]{pgp_model()}}.}
+
+\item{data}{A data frame of covariates for the model's \code{mean}, or \code{NULL}.}
 
 \item{method}{A string: \code{"REML"} or \code{"ML"}. They agree under \code{mean = ~0}.}
 

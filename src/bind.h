@@ -17,7 +17,7 @@ Eigen::Map<Matrix> view(Rcpp::NumericMatrix& values);
 Rcpp::NumericMatrix wrap(const Matrix& values);
 Rcpp::NumericMatrix wrap(const Panels& values, int threads);
 
-// From sigma, specific, noise, lambda and mu, by name.
+// From sigma, specific, noise, lambda, mu and within, by name.
 Parameters parameters(const Rcpp::NumericVector& values);
 Structure structure(const Rcpp::List& list);
 Points points(const Rcpp::List& list);

@@ -12,7 +12,7 @@ namespace {
 
 // `options` holds the parameters' points and weights, and the bands' form.
 SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
-                 int threads) {
+                 const std::vector<int>& source, int threads) {
   const Rcpp::List points = options["points"];
   const Rcpp::NumericVector weights = options["weights"];
   const Rcpp::NumericVector leverages = options["leverages"];
@@ -36,11 +36,13 @@ SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
     Rcpp::NumericMatrix values =
         Rcpp::no_init(moments.mean.rows(), moments.mean.columns());
     values.attr("dimnames") = options["dimnames"];
+    evocurve::prefer_large_pages(values.begin(),
+                                 values.size() * sizeof(double));
     result.push_back(values, name);
     return bind::view(values);
   };
   evocurve::Bands bands{add("mean"), add("sd"), add("lower"), add("upper")};
-  evocurve::write_bands(moments, bind::vector(options["stretch"]),
+  evocurve::write_bands(moments, source, bind::vector(options["stretch"]),
                         options["quantile"], threads, bands);
   return result;
 }
@@ -87,12 +89,13 @@ Rcpp::List cpp_score(SEXP engine, const Rcpp::NumericVector& parameters,
 SEXP cpp_predict(SEXP engine, const Rcpp::List& query,
                  const Rcpp::List& options) {
   evocurve::Engine& open = bind::engine(engine);
-  const evocurve::Query wanted = bind::query(query);
+  evocurve::Query wanted = bind::query(query);
+  const std::vector<int> source = sort_in_preorder(open.tree(), wanted);
   return mixed_bands(
       [&](const evocurve::Parameters& parameters, evocurve::Moments& moments) {
         return open.route().predict(parameters, wanted, moments);
       },
-      options, open.threads());
+      options, source, open.threads());
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -103,7 +106,7 @@ SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
         evocurve::Vector unused;
         return open.route().leave_one_out(parameters, moments, unused);
       },
-      options, open.threads());
+      options, {}, open.threads());
 }
 
 // The sum of the squared standardised leave-one-out residuals at each position,

@@ -59,7 +59,7 @@ Parameters parameters(const Rcpp::NumericVector& values) {
     return values[name] * values[name];
   };
   return {squared("sigma"), squared("specific"), squared("noise"),
-          values["lambda"], values["mu"]};
+          values["lambda"], values["mu"],        squared("within")};
 }
 
 Structure structure(const Rcpp::List& list) {

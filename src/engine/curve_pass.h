@@ -49,7 +49,8 @@ class CurvePass {
     Square r{};
     for (int k = 0; k < size(); ++k) {
       const double a = plan_.amplitude[k];
-      r = carry(r, [&](const State& z) { return plan_.gap[k].forward(z); });
+      r = carry(r, [&](const State& z)
+                       EVOCURVE_INLINED { return plan_.gap[k].forward(z); });
       State c;
       EVOCURVE_UNROLL
       for (std::size_t i = 0; i < D; ++i) c[i] = a * (p_[i] * signal - r[i][0]);
@@ -78,24 +79,27 @@ class CurvePass {
     return false;
   }
 
-  // Calls visit(k, filtered state) after each point.
-  template <class Visit>
-  EVOCURVE_INLINE void filter(const Lanes* y, Lanes* e,
+  // Moves the filtered state `m` on to point k, and returns the innovation.
+  EVOCURVE_INLINE Lanes advance(int k, const Lanes& y, State& m) const {
+    m = plan_.gap[k].forward(m);
+    const Lanes e = y - plan_.amplitude[k] * m[0];
+    add_multiple(e, gain_[k], m);
+    return e;
+  }
+
+  template <std::size_t Count, class Visit>
+  EVOCURVE_INLINE void whiten(const std::array<const Lanes*, Count>& ys,
                               const Visit& visit) const {
-    State m{};
+    std::array<State, Count> m{};
+    std::array<Lanes, Count> e;
     for (int k = 0; k < size(); ++k) {
-      m = plan_.gap[k].forward(m);
-      e[k] = y[k] - plan_.amplitude[k] * m[0];
-      add_multiple(e[k], gain_[k], m);
-      visit(k, m);
+      EVOCURVE_UNROLL
+      for (std::size_t i = 0; i < Count; ++i) e[i] = advance(k, ys[i][k], m[i]);
+      visit(k, e);
     }
   }
 
-  EVOCURVE_INLINE void whiten(const Lanes* y, Lanes* e) const {
-    filter(y, e, [](int /*k*/, const State& /*m*/) {});
-  }
-
-  // The transpose of filter(). Calls visit(k, alpha_k, rho) from the last point
+  // The transpose of whiten(). Calls visit(k, alpha_k, rho) from the last point
   // to the first, where rho sums Phi' a alpha over point k and those after it.
   template <class Visit>
   EVOCURVE_INLINE void distribute(const Lanes* e, const Visit& visit) const {
@@ -109,9 +113,8 @@ class CurvePass {
   }
 
   EVOCURVE_INLINE void solve(const Lanes* e, Lanes* alpha) const {
-    distribute(e, [&](int k, const Lanes& value, const State& /*rho*/) {
-      alpha[k] = value;
-    });
+    distribute(e, [&](int k, const Lanes& value, const State& /*rho*/)
+                      EVOCURVE_INLINED { alpha[k] = value; });
   }
 
   // Calls visit(k, (V^-1)_kk, pull, W) from the last point to the first. W is
@@ -130,30 +133,32 @@ class CurvePass {
       }
       w[0][0] += (a * a) * diagonal;
       visit(k, diagonal, pull, w);
-      w = carry(w, [&](const State& z) { return plan_.gap[k].backward(z); });
+      w = carry(w, [&](const State& z)
+                       EVOCURVE_INLINED { return plan_.gap[k].backward(z); });
     }
   }
 
   EVOCURVE_INLINE Directed traces() const {
     Directed trace{};
-    share_moments(
-        [&](int k, const Lanes& diagonal, const State& pull, const Square& w) {
-          const double a = plan_.amplitude[k];
-          trace[kSignal] += (a * a) * diagonal - (2 * a) * dot(p_, pull);
-          trace[kNugget] += diagonal;
-          if (k == 0) return;
-          // The derivative of Phi is -t F Phi, which gives 2 t tr(W F R).
-          const Square r = carry(explained_[k - 1], [&](const State& z) {
+    share_moments([&](int k, const Lanes& diagonal, const State& pull,
+                      const Square& w) EVOCURVE_INLINED {
+      const double a = plan_.amplitude[k];
+      trace[kSignal] += (a * a) * diagonal - (2 * a) * dot(p_, pull);
+      trace[kNugget] += diagonal;
+      if (k == 0) return;
+      // The derivative of Phi is -t F Phi, which gives 2 t tr(W F R).
+      const Square r =
+          carry(explained_[k - 1], [&](const State& z) EVOCURVE_INLINED {
             return plan_.gap[k].forward(z);
           });
-          Lanes total{};
-          EVOCURVE_UNROLL
-          for (std::size_t i = 0; i < D; ++i) {
-            total -= dot(w[i], r[i]);
-            if (i + 1 < D) total += dot(w[i], r[i + 1]);
-          }
-          trace[kScale] += (2 * plan_.gap[k].t) * total;
-        });
+      Lanes total{};
+      EVOCURVE_UNROLL
+      for (std::size_t i = 0; i < D; ++i) {
+        total -= dot(w[i], r[i]);
+        if (i + 1 < D) total += dot(w[i], r[i + 1]);
+      }
+      trace[kScale] += (2 * plan_.gap[k].t) * total;
+    });
     trace[kScale] = trace[kScale] / signal_;
     return trace;
   }
@@ -161,7 +166,7 @@ class CurvePass {
   // Sweeps each way with the sums of exp(-t) t^i / i! a alpha, for i up to D.
   EVOCURVE_INLINE void apply(const Lanes* alpha, Lanes* c, Lanes* dc) const {
     std::array<Lanes, D + 1> sums{};
-    const auto visit = [&](int k, const Propagator& gap) {
+    const auto visit = [&](int k, const Propagator& gap) EVOCURVE_INLINED {
       const double a = plan_.amplitude[k];
       sums = gap.backward(sums);
       EVOCURVE_UNROLL
@@ -184,8 +189,8 @@ class CurvePass {
   const CurvePlan& plan_;
   std::array<double, D> p_{};
   Lanes signal_{};
-  std::vector<State> gain_;
-  std::vector<Square> explained_;
+  Array<State> gain_;
+  Array<Square> explained_;
   Buffer precision_;
 };
 

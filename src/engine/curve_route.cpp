@@ -76,7 +76,7 @@ bool CurveRoute::add_parts(const Parameters& parameters, Rotation& rotation,
                 Lanes::all(parameters.noise2), rotation.series.panel(panel));
             singular[panel] = series->pass.singular();
             if (order == Order::kValue) return;
-            series->differentiate(Criterion::kMl, part, alpha_.panel(panel),
+            series->differentiate(part, alpha_.panel(panel),
                                   smoothed_.panel(panel));
           });
         });

@@ -127,8 +127,10 @@ bool CurveRoute::smooth(const Parameters& parameters, const Axis& axis,
           const Lanes unit = 1 / signal;
           pass.factor(signal, Lanes::all(parameters.noise2));
           singular[panel] = pass.singular();
-          pass.filter(contrasts_.series.panel(panel), e.data(),
-                      [&](int k, const State& m) { filtered[k + 1] = m; });
+          for (int k = 0; k < n; ++k) {
+            e[k] = pass.advance(k, contrasts_.series.panel(panel)[k],
+                                filtered[k + 1] = filtered[k]);
+          }
           pass.distribute(
               e.data(), [&](int k, const Lanes& /*alpha*/, const State& value) {
                 rho[k] = value;

@@ -17,6 +17,7 @@ class Engine {
   Engine& operator=(const Engine&) = delete;
 
   Route& route() { return *route_; }
+  const Topology& tree() const { return structure_.tree; }
   int threads() const { return structure_.threads; }
 
  private:

@@ -13,19 +13,13 @@ constexpr double kLogTwoPi = 1.8378770664093454836;
 
 }  // namespace
 
-Grid::Grid(const Data& data, const Structure& structure) : axis(data.axis) {
-  std::vector<int> taxon_at(structure.tree.size(), kNone);
-  for (std::size_t i = 0; i < data.node.size(); ++i) {
-    taxon_at[data.node[i]] = static_cast<int>(i);
-  }
-  for (const int visited : preorder(structure.tree.parent)) {
-    if (taxon_at[visited] == kNone) continue;
-    node.push_back(visited);
-    taxon.push_back(taxon_at[visited]);
-  }
-  Matrix ordered(rows(), data.design.cols());
-  for (int row = 0; row < rows(); ++row) {
-    ordered.row(row) = data.design.row(taxon[row]);
+Grid::Grid(const Data& data, const Structure& structure)
+    : taxon(preorder_places(structure.tree.parent, data.node)),
+      axis(data.axis) {
+  Matrix ordered(data.design.rows(), data.design.cols());
+  for (const int i : taxon) {
+    ordered.row(rows()) = data.design.row(i);
+    node.push_back(data.node[i]);
   }
   Orthogonalised factors = orthogonalise(ordered);
   design = std::move(factors.basis);
@@ -35,30 +29,31 @@ Grid::Grid(const Data& data, const Structure& structure) : axis(data.axis) {
 }
 
 void Grid::average_cells(const Points& points, int threads) {
-  Matrix total = Matrix::Zero(rows(), columns());
-  Vector count = Vector::Zero(columns());
-  points.each([&](int i, int column, double y) {
-    total(i, column) += y;
-    if (i == 0) ++count[column];
-  });
-  scatter_df_ = rows() * (count.sum() - columns());
-  if (scatter_df_ > 0) {
-    points.each([&](int i, int column, double y) {
-      scatter_ += std::pow(y - total(i, column) / count[column], 2);
-    });
-  }
-  scale = count.cwiseSqrt();
-  axis.amplitude.array() *= scale.array();
+  const std::vector<int> row_of = inverse(taxon);
   residual.resize(rows(), columns());
-  parallel_for(residual.count(), threads, [&](int panel, int /*thread*/) {
-    std::fill_n(residual.panel(panel), rows(), Lanes{});
-    const int end = std::min(columns(), (panel + 1) * kLanes);
-    for (int column = panel * kLanes; column < end; ++column) {
-      for (int row = 0; row < rows(); ++row) {
-        residual.set(row, column, total(taxon[row], column) / scale[column]);
-      }
-    }
+  residual.set_zero(threads);
+  Vector count = Vector::Zero(columns());
+  // Each thread reads every point, and keeps those of its own panels.
+  const int share = kLanes * runs_of(threads, residual.count());
+  parallel_runs(columns(), share, threads, [&](int begin, int end) {
+    points.each([&](int i, int column, double y) {
+      if (column < begin || column >= end) return;
+      residual.set(row_of[i], column, residual(row_of[i], column) + y);
+      if (i == 0) ++count[column];
+    });
   });
+  scale = count.cwiseSqrt();
+  scatter_df_ = rows() * (count.sum() - columns());
+  if (scatter_df_ == 0) return;
+  points.each([&](int i, int column, double y) {
+    scatter_ += std::pow(y - residual(row_of[i], column) / count[column], 2);
+  });
+  axis.amplitude.array() *= scale.array();
+  for (int panel = 0; panel < residual.count(); ++panel) {
+    const Lanes divisor = lanes_of(scale, panel, 1);
+    Lanes* values = residual.panel(panel);
+    for (int row = 0; row < rows(); ++row) values[row] = values[row] / divisor;
+  }
 }
 
 // Taking out the least-squares mean changes no result, and keeps a large mean

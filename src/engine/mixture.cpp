@@ -44,18 +44,36 @@ bool mix(const Predictor& predict, const std::vector<Component>& components,
   return true;
 }
 
-void write_bands(const Moments& moments, const Vector& stretch, double quantile,
-                 int threads, Bands& bands) {
-  parallel_runs(moments.mean.rows(), 1024, threads, [&](int begin, int end) {
-    for (int column = 0; column < moments.mean.columns(); ++column) {
-      for (int row = begin; row < end; ++row) {
-        const double mean = bands.mean(row, column) = moments.mean(row, column);
-        // Rounding can leave a variance of zero just below it.
-        const double variance = std::max(moments.variance(row, column), 0.0);
-        const double sd = bands.sd(row, column) =
-            stretch[column] * std::sqrt(variance);
-        bands.lower(row, column) = mean - quantile * sd;
-        bands.upper(row, column) = mean + quantile * sd;
+std::vector<int> sort_in_preorder(const Topology& tree, Query& query) {
+  const std::vector<int> places = preorder_places(tree.parent, query.nodes);
+  const Query given = query;
+  for (int row = 0; row < query.size(); ++row) {
+    query.nodes[row] = given.nodes[places[row]];
+    query.design.row(row) = given.design.row(places[row]);
+  }
+  return inverse(places);
+}
+
+void write_bands(const Moments& moments, const std::vector<int>& source,
+                 const Vector& stretch, double quantile, int threads,
+                 Bands& bands) {
+  constexpr int kRun = 128;
+  const int rows = moments.mean.rows();
+  parallel_for(moments.mean.count(), threads, [&](int panel, int /*thread*/) {
+    const int last = std::min(moments.mean.columns(), (panel + 1) * kLanes);
+    for (int begin = 0; begin < rows; begin += kRun) {
+      for (int column = panel * kLanes; column < last; ++column) {
+        for (int row = begin; row < std::min(rows, begin + kRun); ++row) {
+          const int from = source.empty() ? row : source[row];
+          const double mean = bands.mean(row, column) =
+              moments.mean(from, column);
+          // Rounding can leave a variance of zero just below it.
+          const double variance = std::max(moments.variance(from, column), 0.0);
+          const double sd = bands.sd(row, column) =
+              stretch[column] * std::sqrt(variance);
+          bands.lower(row, column) = mean - quantile * sd;
+          bands.upper(row, column) = mean + quantile * sd;
+        }
       }
     }
   });

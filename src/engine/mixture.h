@@ -27,6 +27,10 @@ using Predictor = std::function<bool(const Parameters&, Moments&)>;
 bool mix(const Predictor& predict, const std::vector<Component>& components,
          bool noisy, int threads, Moments& result);
 
+// Puts the nodes in preorder, so that a route reads and writes its memory in
+// sequence. Returns the row to which each has moved.
+std::vector<int> sort_in_preorder(const Topology& tree, Query& query);
+
 // Matrices of the shape of some Moments, which R owns.
 struct Bands {
   Eigen::Map<Matrix> mean;
@@ -35,10 +39,12 @@ struct Bands {
   Eigen::Map<Matrix> upper;
 };
 
-// The sd of each column is multiplied by its `stretch`. The limits lie
+// Row i of the bands is row `source[i]` of the moments, or row i if `source` is
+// empty. The sd of each column is multiplied by its `stretch`. The limits lie
 // `quantile` such sds from the mean.
-void write_bands(const Moments& moments, const Vector& stretch, double quantile,
-                 int threads, Bands& bands);
+void write_bands(const Moments& moments, const std::vector<int>& source,
+                 const Vector& stretch, double quantile, int threads,
+                 Bands& bands);
 
 }  // namespace evocurve
 

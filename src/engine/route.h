@@ -32,6 +32,7 @@ struct Parameters {
   double noise2;
   double lambda;
   double mu;
+  double within2;  // of the smooth term that each individual adds
 };
 
 // The coordinates of gradients and of the information.
@@ -41,6 +42,7 @@ enum Coordinate : int {
   kNoise2,
   kLogLambda,
   kLogMu,
+  kWithin2,
   kCoordinates
 };
 

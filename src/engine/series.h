@@ -10,8 +10,8 @@
 //   size()                  the length of a series
 //   factor(signal, nugget)  returns log det V
 //   precision()
-//   whiten(y, e)            e = L^-1 y
-//   solve(e, alpha)         alpha = V^-1 y
+//   whiten(ys, visit)       visit(i, entry i of L^-1 y for each y)
+//   solve(e, alpha)         alpha = V^-1 y, for e = L^-1 y
 //   apply(alpha, c, dc)     c = C alpha and dc = dC alpha
 //   traces()                tr(V^-1 C), tr(V^-1) and tr(V^-1 dC)
 //
@@ -36,7 +36,7 @@ struct SeriesScore {
   Lanes log_det{};         // of V
   Lanes design_log_det{};  // of X' V^-1 X
   Lanes quadratic{};       // y' P y
-  Directed trace{};        // tr(P D), or tr(V^-1 D) for maximum likelihood
+  Directed trace{};        // tr(V^-1 D), which REML reduces to tr(P D)
   Directed energy{};       // alpha' D alpha
   std::array<Directed, kDirections> gram{};  // (D alpha)' P (D alpha)
 };
@@ -51,10 +51,10 @@ class Series {
         terms_(static_cast<int>(design.cols())),
         size_(pass.size()),
         basis_(size_, kLanes * terms_),
-        work_(size_, kLanes * (kDirections + 2)),
+        residual_(size_),
+        spare_(size_),
         triangle_(terms_, kLanes * terms_),
-        coefficients_(terms_),
-        discarded_(terms_) {}
+        coefficients_(terms_) {}
 
   // Factorises V and regresses y on the design.
   EVOCURVE_INLINE SeriesScore regress(const Lanes& signal, const Lanes& nugget,
@@ -66,38 +66,34 @@ class Series {
       design_det.multiply(add_to_basis(term));
     }
     score.design_log_det = design_det.log();
-    Lanes* residual = work_.panel(kResidual);
-    pass.whiten(y, residual);
+    Lanes* residual = residual_.data();
+    whiten(y, residual);
     project(residual, terms_, coefficients_.data());
     score.quadratic = dot(residual, residual);
     return score;
   }
 
   // After regress(): completes its score, and leaves alpha and C alpha.
-  EVOCURVE_INLINE void differentiate(Criterion criterion, SeriesScore& score,
-                                     Lanes* alpha, Lanes* c_alpha) {
+  EVOCURVE_INLINE void differentiate(SeriesScore& score, Lanes* alpha,
+                                     Lanes* c_alpha) {
+    Lanes* dc_alpha = spare_.data();
     score.trace = pass.traces();
-    for (int term = 0; criterion == Criterion::kReml && term < terms_; ++term) {
-      const Directed energy = respond(basis(term), alpha, c_alpha);
-      for (int d = 0; d < kDirections; ++d) score.trace[d] -= energy[d];
+    pass.solve(residual(), alpha);
+    pass.apply(alpha, c_alpha, dc_alpha);
+    const std::array<const Lanes*, kDirections> moved{c_alpha, alpha, dc_alpha};
+    Directed energy{};
+    for (int i = 0; i < size_; ++i) {
+      EVOCURVE_UNROLL
+      for (int d = 0; d < kDirections; ++d) energy[d] += alpha[i] * moved[d][i];
     }
-    score.energy = respond(residual(), alpha, c_alpha);
-    const std::array<const Lanes*, kDirections> moved{c_alpha, alpha,
-                                                      work_.panel(kSpare)};
-    for (int d = 0; d < kDirections; ++d) {
-      pass.whiten(moved[d], work_.panel(d));
-      project(work_.panel(d), terms_, discarded_.data());
-      for (int other = 0; other <= d; ++other) {
-        score.gram[d][other] = score.gram[other][d] =
-            dot(work_.panel(d), work_.panel(other));
-      }
-    }
+    score.energy = energy;
+    score.gram = gram(moved);
   }
 
   // The whitened design is basis * R, with R upper triangular and the basis
   // orthonormal. The coefficients on it have independent errors of variance 1.
   const Lanes* basis(int term) const { return basis_.panel(term); }
-  const Lanes* residual() const { return work_.panel(kResidual); }
+  const Lanes* residual() const { return residual_.data(); }
   const Lanes& coefficient(int term) const { return coefficients_[term]; }
   // The diagonal is held as its reciprocal.
   const Lanes& triangle(int row, int column) const {
@@ -119,8 +115,10 @@ class Series {
   Pass pass;
 
  private:
-  static constexpr int kResidual = kDirections;
-  static constexpr int kSpare = kDirections + 1;
+  EVOCURVE_INLINE void whiten(const Lanes* y, Lanes* result) {
+    pass.whiten(std::array{y}, [&](int i, const std::array<Lanes, 1>& e)
+                                   EVOCURVE_INLINED { result[i] = e[0]; });
+  }
 
   EVOCURVE_INLINE Lanes dot(const Lanes* a, const Lanes* b) const {
     const Lanes* precision = pass.precision();
@@ -140,10 +138,10 @@ class Series {
 
   // One step of Gram-Schmidt. Returns the square of R's new diagonal entry.
   EVOCURVE_INLINE Lanes add_to_basis(int term) {
-    Lanes* spare = work_.panel(kSpare);
+    Lanes* spare = spare_.data();
     Lanes* column = basis_.panel(term);
     for (int i = 0; i < size_; ++i) spare[i] = Lanes::all(design_(i, term));
-    pass.whiten(spare, column);
+    whiten(spare, column);
     project(column, term, triangle_.panel(term));
     const Lanes squared_norm = dot(column, column);
     const Lanes scale = 1 / square_root(squared_norm);
@@ -152,29 +150,41 @@ class Series {
     return squared_norm;
   }
 
-  // alpha' D alpha for the whitened `e`. Leaves dC alpha in the spare panel.
-  EVOCURVE_INLINE Directed respond(const Lanes* e, Lanes* alpha,
-                                   Lanes* c_alpha) {
-    Lanes* dc_alpha = work_.panel(kSpare);
-    pass.solve(e, alpha);
-    pass.apply(alpha, c_alpha, dc_alpha);
-    Directed energy{};
-    for (int i = 0; i < size_; ++i) {
-      energy[kSignal] += alpha[i] * c_alpha[i];
-      energy[kNugget] += alpha[i] * alpha[i];
-      energy[kScale] += alpha[i] * dc_alpha[i];
+  // u' P v for every pair of the vectors, in one pass that stores nothing.
+  EVOCURVE_INLINE std::array<Directed, kDirections> gram(
+      const std::array<const Lanes*, kDirections>& vectors) {
+    const Lanes* precision = pass.precision();
+    std::array<Directed, kDirections> total{};
+    std::vector<Directed> along(terms_);
+    pass.whiten(vectors, [&](int i, const Directed& e) EVOCURVE_INLINED {
+      EVOCURVE_UNROLL
+      for (int d = 0; d < kDirections; ++d) {
+        const Lanes weighted = e[d] * precision[i];
+        EVOCURVE_UNROLL
+        for (int other = 0; other <= d; ++other)
+          total[d][other] += weighted * e[other];
+        for (int term = 0; term < terms_; ++term)
+          along[term][d] += weighted * basis(term)[i];
+      }
+    });
+    for (int d = 0; d < kDirections; ++d) {
+      for (int other = 0; other <= d; ++other) {
+        for (const Directed& part : along)
+          total[d][other] -= part[d] * part[other];
+        total[other][d] = total[d][other];
+      }
     }
-    return energy;
+    return total;
   }
 
   Matrix design_;
   int terms_;
   int size_;
   Panels basis_;
-  Panels work_;
+  Buffer residual_;
+  Buffer spare_;
   Panels triangle_;
   Buffer coefficients_;
-  Buffer discarded_;
 };
 
 // How V moves with each coordinate, in one series.

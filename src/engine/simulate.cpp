@@ -25,10 +25,7 @@ void scale_and_jitter(const Lanes& scale, const Lanes& variance, int count,
 
 // A node's last child takes over its slot, so a comb needs only a few.
 Lineages::Lineages(const TreePlan& plan, const std::vector<int>& nodes) {
-  std::vector<int> target(plan.size(), kNone);
-  for (std::size_t i = 0; i < nodes.size(); ++i) {
-    target[plan.step_of(nodes[i])] = static_cast<int>(i);
-  }
+  const std::vector<int> target = plan.places_of(nodes);
   std::vector<int> last_child(plan.size(), kNone);
   const auto needed = [&](int step) {
     return target[step] != kNone || last_child[step] != kNone;

@@ -7,8 +7,7 @@ namespace evocurve {
 Covariance tree_covariance(const TreePlan& plan,
                            const std::vector<int>& nodes) {
   const int count = static_cast<int>(nodes.size());
-  std::vector<int> target(plan.size(), kNone);
-  for (int i = 0; i < count; ++i) target[plan.step_of(nodes[i])] = i;
+  const std::vector<int> target = plan.places_of(nodes);
   const Panels identity(Matrix::Identity(plan.rows(), plan.rows()));
   Panels value(count, plan.rows());
   Panels slope(count, plan.rows());

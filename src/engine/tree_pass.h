@@ -4,7 +4,8 @@
 #ifndef EVOCURVE_ENGINE_TREE_PASS_H
 #define EVOCURVE_ENGINE_TREE_PASS_H
 
-#include <vector>
+#include <array>
+#include <cstddef>
 
 #include "engine/series.h"
 #include "engine/tree_plan.h"
@@ -17,7 +18,7 @@ class TreePass {
       : plan_(plan),
         gain_(plan.rows()),
         precision_(plan.rows()),
-        slot_(plan.slots()),
+        slot_(std::size_t{kDirections} * plan.slots()),
         second_slot_(plan.slots()),
         below_(plan.size()),
         second_below_(plan.size()) {}
@@ -28,11 +29,11 @@ class TreePass {
   EVOCURVE_INLINE Lanes factor(const Lanes& signal, const Lanes& nugget) {
     signal_ = signal;
     LogProduct determinant;
-    const auto invert = [&](int join, const Lanes& variance) {
+    const auto invert = [&](int join, const Lanes& variance) EVOCURVE_INLINED {
       determinant.multiply(variance);
       return precision_[join] = 1 / variance;
     };
-    towards_root([&](const Step& step, int index) {
+    towards_root([&](const Step& step, int index) EVOCURVE_INLINED {
       const Lanes foot = step.row != kNone ? nugget : slot_[step.depth];
       const Lanes own = foot + exposure(step) * signal;
       Lanes& joined = slot_[step.depth - 1];
@@ -50,30 +51,57 @@ class TreePass {
     return determinant.log();
   }
 
-  EVOCURVE_INLINE void whiten(const Lanes* y, Lanes* e) {
-    towards_root([&](const Step& step, int /*index*/) {
-      const Lanes own = step.row != kNone ? y[step.row] : slot_[step.depth];
-      Lanes& joined = slot_[step.depth - 1];
-      if (step.join == kNone) {
-        joined = own;
-        return;
+  template <std::size_t Count, class Visit>
+  EVOCURVE_INLINE void whiten(const std::array<const Lanes*, Count>& ys,
+                              const Visit& visit) {
+    static_assert(Count <= kDirections);
+    std::array<Lanes, Count> e;
+    towards_root([&](const Step& step, int /*index*/) EVOCURVE_INLINED {
+      Lanes* joined = slot_.data() + Count * (step.depth - 1);
+      EVOCURVE_UNROLL
+      for (std::size_t k = 0; k < Count; ++k) {
+        const Lanes own =
+            step.row != kNone ? ys[k][step.row] : joined[Count + k];
+        if (step.join == kNone) {
+          joined[k] = own;
+        } else {
+          e[k] = step.junction.contrast(joined[k], own);
+          joined[k] = gain_[step.join].mean(joined[k], own);
+        }
       }
-      e[step.join] = step.junction.contrast(joined, own);
-      joined = gain_[step.join].mean(joined, own);
+      if (step.join != kNone) visit(step.join, e);
     });
-    e[0] = slot_[0];
+    EVOCURVE_UNROLL
+    for (std::size_t k = 0; k < Count; ++k) e[k] = slot_[k];
+    visit(0, e);
   }
 
   EVOCURVE_INLINE void solve(const Lanes* e, Lanes* alpha) {
-    distribute(e, [&](const Step& step, int /*index*/, const Lanes& share) {
-      if (step.row != kNone) alpha[step.row] = share;
+    distribute(e, [&](const Step& step, int /*index*/, const Lanes& share)
+                      EVOCURVE_INLINED {
+                        if (step.row != kNone) alpha[step.row] = share;
+                      });
+  }
+
+  // alpha' D alpha in each direction, for alpha = V^-1 y and the whitened `e`.
+  EVOCURVE_INLINE Directed energies(const Lanes* e) {
+    Directed energy{};
+    second_slot_[0] = Lanes{};
+    distribute(e, [&](const Step& step, int /*index*/,
+                      const Lanes& share) EVOCURVE_INLINED {
+      const Lanes& above = second_slot_[step.depth - 1];
+      add_branch(step, share * share, share * above, energy);
+      second_slot_[step.depth] = step.branch.decay * above +
+                                 (step.branch.variance * step.loading) * share;
     });
+    return energy;
   }
 
   // The conditional mean of h at every step, given the whitened `e`.
   EVOCURVE_INLINE void smooth(const Lanes* e, Lanes* mean) {
     second_slot_[0] = Lanes{};
-    distribute(e, [&](const Step& step, int index, const Lanes& share) {
+    distribute(e, [&](const Step& step, int index,
+                      const Lanes& share) EVOCURVE_INLINED {
       mean[index] = second_slot_[step.depth] =
           step.branch.decay * second_slot_[step.depth - 1] +
           (step.branch.variance * step.loading) * (signal_ * share);
@@ -111,7 +139,7 @@ class TreePass {
   template <class Visit>
   EVOCURVE_INLINE void apply_everywhere(const Lanes* alpha,
                                         const Visit& visit) {
-    towards_root([&](const Step& step, int index) {
+    towards_root([&](const Step& step, int index) EVOCURVE_INLINED {
       const bool leaf = step.row != kNone;
       const Lanes total = leaf ? alpha[step.row] : slot_[step.depth];
       const Lanes slope = leaf ? Lanes{} : second_slot_[step.depth];
@@ -145,12 +173,13 @@ class TreePass {
   }
 
   EVOCURVE_INLINE void apply(const Lanes* alpha, Lanes* c, Lanes* dc) {
-    apply_everywhere(alpha, [&](const Step& step, int /*index*/,
-                                const Lanes& value, const Lanes& slope) {
-      if (step.row == kNone) return;
-      c[step.row] = value;
-      dc[step.row] = slope;
-    });
+    apply_everywhere(alpha,
+                     [&](const Step& step, int /*index*/, const Lanes& value,
+                         const Lanes& slope) EVOCURVE_INLINED {
+                       if (step.row == kNone) return;
+                       c[step.row] = value;
+                       dc[step.row] = slope;
+                     });
   }
 
   // Calls visit(step, index, variance, covariance) at every step that informs:
@@ -187,13 +216,8 @@ class TreePass {
   EVOCURVE_INLINE Directed traces() {
     Directed trace{};
     share_moments([&](const Step& step, int /*index*/, const Lanes& variance,
-                      const Lanes& covariance) {
-      const Transition& branch = step.branch;
-      trace[kSignal] += exposure(step) * variance;
-      trace[kScale] +=
-          (step.loading * step.loading * branch.variance_slope) * variance +
-          (2 * step.loading * branch.decay_slope) * covariance;
-      if (step.row != kNone) trace[kNugget] += variance;
+                      const Lanes& covariance) EVOCURVE_INLINED {
+      add_branch(step, variance, covariance, trace);
     });
     return trace;
   }
@@ -202,6 +226,18 @@ class TreePass {
   // How much of the signal a message gains in variance along its branch.
   EVOCURVE_INLINE static double exposure(const Step& step) {
     return step.loading * step.loading * step.branch.variance;
+  }
+
+  // A branch's term in a quadratic form, or in its expectation, from the square
+  // of its share and the product of that with h(parent) / signal.
+  EVOCURVE_INLINE static void add_branch(const Step& step, const Lanes& square,
+                                         const Lanes& product,
+                                         Directed& total) {
+    total[kSignal] += exposure(step) * square;
+    total[kScale] +=
+        (step.loading * step.loading * step.branch.variance_slope) * square +
+        (2 * step.loading * step.branch.decay_slope) * product;
+    if (step.row != kNone) total[kNugget] += square;
   }
 
   // Calls visit(step, index) at every step that informs, children first.
@@ -235,9 +271,9 @@ class TreePass {
 
   const TreePlan& plan_;
   Lanes signal_{};
-  std::vector<Gain> gain_;  // for each join
-  Buffer precision_;        // for each join
-  Buffer slot_;             // for each depth
+  Array<Gain> gain_;  // for each join
+  Buffer precision_;  // for each join
+  Buffer slot_;       // for each depth
   Buffer second_slot_;
   Buffer below_;  // for each step, what a pass brought up to it
   Buffer second_below_;

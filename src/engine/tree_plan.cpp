@@ -78,6 +78,13 @@ void TreePlan::set_time_scale(double mu) {
   }
 }
 
+std::vector<int> TreePlan::places_of(const std::vector<int>& nodes) const {
+  std::vector<int> place(size(), kNone);
+  for (int i = 0; i < static_cast<int>(nodes.size()); ++i)
+    place[step_of_[nodes[i]]] = i;
+  return place;
+}
+
 Vector TreePlan::prior_variances(const Parameters& parameters,
                                  const Query& query) const {
   std::vector<double> variance(size());

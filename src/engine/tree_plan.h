@@ -36,9 +36,13 @@ class TreePlan {
   int size() const { return static_cast<int>(steps_.size()); }
   int rows() const { return rows_; }
   int slots() const { return slots_; }
+
   int step_of(int node) const { return step_of_[node]; }
   int row_of(int node) const { return row_of_[node]; }
   int parent_of(int step) const { return parent_[step]; }
+
+  // For each step, its place among `nodes`, or kNone.
+  std::vector<int> places_of(const std::vector<int>& nodes) const;
 
   // The largest variance gained along one branch.
   double branch_variance() const { return branch_variance_; }

@@ -50,12 +50,19 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
     alpha.resize(grid_.rows(), grid_.columns());
     smoothed.resize(grid_.rows(), grid_.columns());
   }
+  const int removed_terms = criterion == Criterion::kReml ? grid_.terms() : 0;
   SeriesScores scores(grid_.columns());
-  const auto score_panel = [&](int panel, Workspace& work, SeriesScore& part) {
+  const auto score_panel = [&](int panel, Workspace& work,
+                               SeriesScore& part) EVOCURVE_INLINED {
     if (order == Order::kDerivatives) {
       Lanes* a = alpha.panel(panel);
       Lanes* t = smoothed.panel(panel);
-      work.series.differentiate(criterion, part, a, t);
+      work.series.differentiate(part, a, t);
+      for (int term = 0; term < removed_terms; ++term) {
+        const Directed energy =
+            work.series.pass.energies(work.series.basis(term));
+        for (int d = 0; d < kDirections; ++d) part.trace[d] -= energy[d];
+      }
       for (int row = 0; row < grid_.rows(); ++row) {
         t[row] = parameters.sigma2 * t[row] + parameters.specific2 * a[row];
       }
@@ -102,7 +109,7 @@ bool TreeRoute::leave_one_out(const Parameters& parameters, Moments& result,
   modes_.variance.resize(rows, grid_.columns());
   Matrix squares(rows, modes_.mean.count());
   const auto predict_panel = [&](int panel, Workspace& work,
-                                 SeriesScore& /*part*/) {
+                                 SeriesScore& /*part*/) EVOCURVE_INLINED {
     work.scratch.resize(rows, 2 * kLanes);
     Lanes* alpha = work.scratch.panel(0);
     Lanes* diagonal = work.scratch.panel(1);

@@ -147,7 +147,7 @@ bool TreeRoute::predict(const Parameters& parameters, const Query& query,
     off_grid->resize(to_x.on_grid() ? 0 : query.size(), grid_.columns());
   }
   const auto smooth_panel = [&](int panel, Workspace& work,
-                                SeriesScore& /*part*/) {
+                                SeriesScore& /*part*/) EVOCURVE_INLINED {
     ModePosterior posterior(*this, parameters, query, design, panel, work);
     for (int target = 0; target < query.size(); ++target) {
       const ModePosterior::Node node = posterior.at(target);

@@ -6,7 +6,9 @@
 #include <cmath>
 #include <cstdint>
 
-#define EVOCURVE_INLINE inline __attribute__((always_inline))
+// Whatever a pass calls must be inlined, to be compiled as the pass is.
+#define EVOCURVE_INLINED __attribute__((always_inline))
+#define EVOCURVE_INLINE inline EVOCURVE_INLINED
 #define EVOCURVE_UNROLL _Pragma("GCC unroll 8")
 
 namespace evocurve {

@@ -70,12 +70,6 @@ EVOCURVE_INLINE double contract_block(const Lanes* a, const Lanes* b, int rows,
 
 }  // namespace
 
-void Buffer::reserve(std::size_t size) {
-  if (size <= capacity_) return;
-  lanes_.reset(new Lanes[size]);  // NOLINT(modernize-make-unique): no zeroing
-  capacity_ = size;
-}
-
 Panels::Panels(const Eigen::Ref<const Matrix>& matrix, int threads)
     : Panels(static_cast<int>(matrix.rows()), static_cast<int>(matrix.cols())) {
   parallel_for(count(), threads, [&](int index, int /*thread*/) {
@@ -96,8 +90,10 @@ void Panels::resize(int rows, int columns) {
   buffer_.reserve(start_of(count()));
 }
 
-void Panels::set_zero() {
-  std::fill_n(buffer_.data(), start_of(count()), Lanes{});
+void Panels::set_zero(int threads) {
+  parallel_for(count(), threads, [&](int index, int /*thread*/) {
+    std::fill_n(panel(index), rows_, Lanes{});
+  });
 }
 
 void Panels::copy_to(Eigen::Ref<Matrix> matrix, int threads) const {

@@ -6,35 +6,14 @@
 
 #include <Eigen/Core>
 #include <cstddef>
-#include <memory>
 
-#include "linalg/lanes.h"
+#include "linalg/array.h"
 #include "linalg/parallel.h"
 
 namespace evocurve {
 
 using Matrix = Eigen::MatrixXd;
 using Vector = Eigen::VectorXd;
-
-// Lanes that start uninitialised, so that the thread which fills a page is
-// also the one that faults it in.
-class Buffer {
- public:
-  Buffer() = default;
-  explicit Buffer(std::size_t size) { reserve(size); }
-
-  // Makes room for `size` entries. The contents are lost if it grows.
-  void reserve(std::size_t size);
-
-  Lanes* data() { return lanes_.get(); }
-  const Lanes* data() const { return lanes_.get(); }
-  Lanes& operator[](std::size_t index) { return lanes_[index]; }
-  const Lanes& operator[](std::size_t index) const { return lanes_[index]; }
-
- private:
-  std::unique_ptr<Lanes[]> lanes_;  // NOLINT(modernize-avoid-c-arrays)
-  std::size_t capacity_ = 0;
-};
 
 // Whoever fills a Panels leaves finite values in the lanes past its last
 // column.
@@ -46,7 +25,7 @@ class Panels {
 
   // Leaves the contents undefined.
   void resize(int rows, int columns);
-  void set_zero();
+  void set_zero(int threads = 1);
 
   int rows() const { return rows_; }
   int columns() const { return columns_; }

@@ -29,4 +29,23 @@ std::vector<int> preorder(const std::vector<int>& parent) {
   return order;
 }
 
+std::vector<int> preorder_places(const std::vector<int>& parent,
+                                 const std::vector<int>& nodes) {
+  std::vector<int> place(parent.size(), kNone);
+  for (int i = 0; i < static_cast<int>(nodes.size()); ++i) place[nodes[i]] = i;
+  std::vector<int> result;
+  result.reserve(nodes.size());
+  for (const int node : preorder(parent)) {
+    if (place[node] != kNone) result.push_back(place[node]);
+  }
+  return result;
+}
+
+std::vector<int> inverse(const std::vector<int>& permutation) {
+  std::vector<int> result(permutation.size());
+  for (int i = 0; i < static_cast<int>(result.size()); ++i)
+    result[permutation[i]] = i;
+  return result;
+}
+
 }  // namespace evocurve

@@ -19,6 +19,13 @@ struct Topology {
 // Every node, each followed at once by all its descendants.
 std::vector<int> preorder(const std::vector<int>& parent);
 
+// The places in `nodes`, which are distinct, in the order of preorder().
+std::vector<int> preorder_places(const std::vector<int>& parent,
+                                 const std::vector<int>& nodes);
+
+// The permutation that undoes `permutation`.
+std::vector<int> inverse(const std::vector<int>& permutation);
+
 }  // namespace evocurve
 
 #endif  // EVOCURVE_TREE_TOPOLOGY_H

@@ -23,7 +23,8 @@ test_that("gradients match central differences of the dense log-likelihood", {
     spec
   }
   for (case in lapply(1:24, random_case)) {
-    used <- unlist(case$spec[names(engine_defaults)]) > 0
+    used <- engine_values(model_values(case$model)) > 0
+    used["mu"] <- TRUE
     for (method in c("REML", "ML")) {
       expected <- vapply(names(which(used)), function(name) {
         ends <- vapply(c(-1e-6, 1e-6), function(step) {
