@@ -20,7 +20,8 @@ yule_tree <- function(tips) {
   tree <- list(
     edge = matrix(as.integer(number[c(parent[child], child)]), ncol = 2),
     edge.length = (age[parent[child]] - age[child]) / max(age),
-    tip.label = paste0("t", seq_len(tips)), Nnode = as.integer(tips - 1)
+    tip.label = paste0("t", seq_len(tips)),
+    Nnode = as.integer(tips - 1)
   )
   ape::reorder.phylo(structure(tree, class = "phylo"))
 }
@@ -31,12 +32,19 @@ standard_simulation <- function(tips, points, seed) {
   tree <- yule_tree(tips)
   x <- seq(0, 1, length.out = points)
   model <- function(noise) {
-    pgp_model(kernel_matern(1, 0.15, nu = 5 / 2), process_ou(0.8),
-              specific = 0, noise = noise, amplitude = 1)
+    pgp_model(
+      kernel_matern(1, 0.15, nu = 5 / 2),
+      process_ou(0.8),
+      specific = 0,
+      noise = noise,
+      amplitude = 1
+    )
   }
   all <- as.matrix(pgp_simulate(tree, x, model(0), nodes = "all"))
   list(
-    tree = tree, x = x, truth = model(0.1),
+    tree = tree,
+    x = x,
+    truth = model(0.1),
     y = all[seq_len(tips), ] + rnorm(tips * points, sd = 0.1),
     ancestors = all[-seq_len(tips), ]
   )
@@ -55,7 +63,25 @@ best_time <- function(job, runs = 5) {
 # One of the real data sets in the folder that EVOCURVE_DATA names.
 real_data <- function(name) {
   folder <- file.path(Sys.getenv("EVOCURVE_DATA"), name)
-  if (!dir.exists(folder)) stop("Set EVOCURVE_DATA to a folder that has ", name)
-  list(curves = read_curves(file.path(folder, "curves.csv")),
-       tree = ape::read.tree(file.path(folder, "tree.nwk")))
+  if (!dir.exists(folder)) {
+    stop("Set EVOCURVE_DATA to a folder that has ", name)
+  }
+  list(
+    curves = read_curves(file.path(folder, "curves.csv")),
+    tree = ape::read.tree(file.path(folder, "tree.nwk"))
+  )
+}
+
+# The ancestors by mvMORPH's penalised OU fit, in ape's order.
+mvgls_ancestors <- function(data, method) {
+  y <- data$y[data$tree$tip.label, ]
+  fit <- mvMORPH::mvgls(
+    y ~ 1,
+    data = list(y = y),
+    tree = data$tree,
+    model = "OU",
+    error = TRUE,
+    method = method
+  )
+  mvMORPH::ancestral(fit)
 }

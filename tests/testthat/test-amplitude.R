@@ -1,0 +1,39 @@
+test_that("the amplitude follows a real change in spread", {
+  data <- simulated(tips = 200, points = 60, mu = 0.1)
+  truth <- exp(1.5 * data$x)
+  fit <- pgp_fit(data$y * rep(truth, each = 200), data$tree)
+  amplitude <- amplitude_at(fit$problem$model$amplitude, data$x)
+  expect_equal(mean(amplitude^2), 1)
+  expect_lt(max(abs(log(amplitude / truth * sqrt(mean(truth^2))))), 0.2)
+})
+
+test_that("bands are rescaled only when the amplitude is estimated", {
+  data <- simulated()
+  estimated <- pgp_fit(data$y, data$tree)
+  profile <- estimated$problem$model$amplitude
+  given <- pgp_fit(
+    data$y,
+    data$tree,
+    pgp_model(amplitude = function(x) amplitude_at(profile, x))
+  )
+  expect_equal(coef(given), coef(estimated))
+  sd <- function(fit) predict(fit, 31, parameter_uncertainty = FALSE)$sd
+  expect_null(given$calibration)
+  expect_close(sd(estimated) / sd(given), band_stretch(estimated, data$x))
+})
+
+test_that("the dispersion is near 1 under the model, and sees unequal rates", {
+  data <- simulated(tips = 150, points = 40)
+  expect_lt(dispersion(pgp_fit(data$y, data$tree)), 1.4)
+  uneven <- data$y + rep(c(0, 0, 0.5), 50) * rnorm(length(data$y))
+  expect_gt(dispersion(pgp_fit(uneven, data$tree)), 5)
+})
+
+test_that("a bad amplitude function is an error", {
+  data <- simulated()
+  expect_error(
+    pgp_fit(data$y, data$tree, pgp_model(amplitude = identity)),
+    "amplitude",
+    class = "evocurve_error_argument"
+  )
+})

@@ -1,0 +1,38 @@
+test_that("draws have the bands' mean and spread, rescaling included", {
+  data <- simulated()
+  fit <- pgp_fit(data$y * rep(exp(data$x), each = 30), data$tree)
+  x <- c(0.5, 0.03, 1.1)
+  bands <- predict(fit, c(31, 2, 31), x)
+  draws <- pgp_draws(fit, c(31, 2, 31), x, n_draws = 10000)$draws
+  expect_lt(max(abs(colMeans(draws) - bands$mean) / bands$sd), 0.04)
+  expect_close(apply(draws, 2:3, sd) / bands$sd, rep(1, 9), 0.03)
+  expect_identical(draws[, 1, ], draws[, 3, ])
+})
+
+test_that("the interval for an area is the exact Gaussian one", {
+  set.seed(1)
+  case <- new_case(ape::rtree(5), new_spec(), x = 0:4 / 4)
+  exact <- dense_predict(case$tree, case$spec, case$data, 6, case$x)
+  weights <- c(1, 2, 2, 2, 1) / 8
+  sd <- sqrt(sum(weights * exact$covariance %*% weights))
+  draws <- pgp_draws(case_fit(case), n_draws = 4000)
+  table <- summary(draws)
+  expect_equal(table$statistic, c("peak_position", "peak_height", "area"))
+  limits <- unlist(table[3, c("lower", "upper")])
+  expect_lt(
+    max(abs((limits - sum(weights * exact$mean)) / sd - c(-1.96, 1.96))),
+    0.15
+  )
+  expect_equal(
+    summary(draws, function(x, y) c(first = y[1]))$median,
+    median(draws$draws[, 1, 1])
+  )
+})
+
+test_that("draws follow the seed, and too many are refused", {
+  fit <- case_fit(random_case(1))
+  draw <- function() withr::with_seed(1, pgp_draws(fit, n_draws = 3))
+  expect_identical(draw(), draw())
+  expect_output(print(draw()), "3 joint draws of 1 node")
+  expect_error(pgp_draws(fit, n_draws = 1e9), class = "evocurve_error_size")
+})

@@ -1,0 +1,70 @@
+test_that("vcov is the inverse Hessian of the log-likelihood", {
+  data <- simulated(specific = 0.5, tips = 60)
+  fit <- pgp_fit(data$y, data$tree, pgp_model(amplitude = 1))
+  hessian <- optimHess(
+    coef(fit),
+    function(p) {
+      pgp_loglik(
+        data$y,
+        data$tree,
+        pgp_model(
+          kernel_matern(p[1], p[2]),
+          process_ou(p[3]),
+          specific = p[4],
+          noise = p[5]
+        )
+      )
+    },
+    control = list(ndeps = 1e-3 * coef(fit))
+  )
+  expect_close(sqrt(diag(vcov(fit)) / diag(solve(-hessian))), rep(1, 5), 2e-3)
+})
+
+test_that("logLik counts the mean curve and an estimated amplitude", {
+  data <- simulated()
+  y <- data$y * rep(exp(2 * data$x), each = 30)
+  given <- pgp_fit(y, data$tree, pgp_model(amplitude = 1))
+  expect_equal(attr(logLik(given), "df"), 5 + 20)
+  expect_equal(BIC(given), -2 * c(logLik(given)) + 25 * log(600))
+  expect_gt(attr(logLik(pgp_fit(y, data$tree)), "df"), 26)
+})
+
+test_that("fitted values and residuals add up to the data", {
+  case <- random_case(1)
+  fit <- case_fit(case)
+  expected <- dense_predict(case$tree, case$spec, case$data, case$nodes, case$x)
+  expect_close(fitted(fit), expected$mean)
+  expect_close(fitted(fit) + residuals(fit), case$y)
+  table <- augment(fit)
+  expect_equal(table$.fitted + table$.resid, table$y)
+  expect_equal(sort(table$.fitted), sort(c(fitted(fit))))
+})
+
+test_that("the summary gives the half-life and the heritable share", {
+  data <- simulated(tips = 100, specific = 0.4)
+  fit <- pgp_fit(data$y, data$tree)
+  p <- as.list(coef(fit))
+  accrued <- p$sigma^2 * (1 - exp(-2 / p$mu))
+  result <- summary(fit)
+  expect_equal(result$half_life, p$mu * log(2))
+  expect_equal(
+    result$heritable_share,
+    accrued / (accrued + p$specific^2 + p$noise^2)
+  )
+  expect_output(print(result), "half-life: [0-9.]+, or [0-9.]+ times")
+  expect_equal(glance(fit)$half_life, result$half_life)
+  table <- tidy(fit, conf.int = TRUE)
+  expect_equal(table$term, names(p))
+  expect_true(all(
+    table$conf.low < table$estimate & table$estimate < table$conf.high
+  ))
+})
+
+test_that("a fully specified model is a fit with nothing estimated", {
+  case <- random_case(2)
+  fit <- case_fit(case)
+  expect_length(coef(fit), 0)
+  expect_equal(nrow(tidy(fit)), 0)
+  expect_output(print(summary(fit)), "Held fixed")
+  expect_close(c(logLik(fit)), dense_loglik(case$tree, case$spec, case$data))
+})
