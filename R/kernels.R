@@ -42,6 +42,16 @@ kernel_se <- function(sigma = NULL, lambda = NULL) {
   new_kernel("se", "squared exponential", sigma, lambda)
 }
 
+# The positions as the kernel sees them: distinct, increasing and, if it is
+# periodic, folded into one period.
+kernel_positions <- function(kernel, x) {
+  period <- kernel$period
+  if (is.null(period)) {
+    return(x)
+  }
+  period * sort(unique(round((x - x[[1L]]) / period, 10L) %% 1))
+}
+
 # `family` and `...` select the kernel in src/bind_types.cpp. A `markov` kernel
 # can be filtered along x.
 new_kernel <- function(family, label, sigma, lambda, markov = FALSE, ...) {

@@ -1,24 +1,224 @@
 # The mean curve is a design, with a row for each node, times a curve for each
-# of its columns.
+# of its columns. With covariates, `model$covariates` holds:
+#   data    the variables of the formula, with a row for each of `node`
+#   terms, levels, contrasts   what turns such rows into rows of the design
+#   design  a row for every node, NA where it has no curve
+#   assign  the term of each column, 0 for the intercept
 
-# The formula loses its environment, which a saved fit would otherwise carry.
 check_mean <- function(mean) {
-  if (!inherits(mean, "formula") || length(mean) != 2L ||
-        !deparse1(mean) %in% c("~1", "~0", "~-1")) {
-    abort_argument("mean", "the formula ~1 or ~0", mean)
+  if (!inherits(mean, "formula") || length(mean) != 2L) {
+    abort_argument("mean", "a one-sided formula, such as ~1 or ~diet", mean)
   }
-  environment(mean) <- baseenv()
+  terms <- in_formula(stats::terms(mean), mean)
+  if (!is.null(attr(terms, "offset"))) {
+    abort("argument", "{.arg mean} cannot have an offset. Subtract it from the
+                       curves.")
+  }
+  if (length(labels(terms)) == 0L) {
+    mean <- if (attr(terms, "intercept") == 1L) ~1 else ~0
+    environment(mean) <- baseenv()
+  } else {
+    environment(mean) <- formula_needs(mean)
+  }
   mean
+}
+
+# A saved fit would carry the whole environment of its formula. This one holds
+# just the functions and the single values that the formula names.
+formula_needs <- function(formula) {
+  scope <- environment(formula)
+  functions <- mget(called_names(formula), scope, "function", list(NULL), TRUE)
+  values <- mget(all.vars(formula), scope, "any", list(NULL), TRUE)
+  constant <- vapply(values, rlang::is_scalar_atomic, NA)
+  list2env(c(Filter(is.function, functions), values[constant]),
+           parent = baseenv())
+}
+
+called_names <- function(call) {
+  if (!is.call(call)) {
+    return(character())
+  }
+  unique(c(if (is.name(call[[1L]])) as.character(call[[1L]]),
+           unlist(lapply(as.list(call), called_names))))
+}
+
+# Gives R's own complaint about a formula a class.
+in_formula <- function(code, formula) {
+  tryCatch(code, error = function(error) {
+    abort("covariates", c(
+      "The mean {.code {deparse1(formula)}} cannot be evaluated.",
+      x = "{conditionMessage(error)}"
+    ))
+  })
+}
+
+has_covariates <- function(model) {
+  !is.numeric(model$mean[[2L]])
 }
 
 # `node` holds the nodes that have curves.
 with_covariates <- function(model, data, phylo, node) {
-  if (!is.null(data)) {
-    abort("argument", "{.arg data} is given, but the mean has no covariate.")
+  if (!has_covariates(model)) {
+    if (!is.null(data)) {
+      abort("argument", c(
+        "{.arg data} is given, but the mean has no covariate.",
+        i = "Name them, as in {.code pgp_model(mean = ~ diet + log(mass))}."
+      ))
+    }
+    return(model)
   }
+  covariates <- match_covariates(data, model$mean, phylo)
+  names <- node_names(phylo)[node]
+  rows <- match(node, covariates$node)
+  if (anyNA(rows)) {
+    abort("covariates", c(
+      "{.arg data} has no row for {.val {names[is.na(rows)]}}.",
+      i = "Every taxon with a curve needs its covariates. Add the rows, or
+           leave those curves out."
+    ))
+  }
+  coding <- new_coding(model$mean, covariates$data[rows, , drop = FALSE], names)
+  design <- coding$design
+  coding$design <- design[match(seq_len(node_count(phylo)), node), ,
+                          drop = FALSE]
+  model$covariates <- c(covariates, coding)
   model
 }
 
+# `data` has a row for each of the measured `taxa`.
+new_coding <- function(formula, data, taxa) {
+  check_complete(data, taxa)
+  frame <- in_formula(
+    stats::model.frame(formula, data, na.action = stats::na.pass,
+                       drop.unused.levels = TRUE),
+    formula
+  )
+  check_complete(frame, taxa)
+  check_varying(frame)
+  terms <- attr(frame, "terms")
+  design <- in_formula(stats::model.matrix(terms, frame), formula)
+  check_estimable(design)
+  rownames(design) <- NULL
+  list(terms = terms, levels = stats::.getXlevels(terms, frame),
+       contrasts = attr(design, "contrasts"), assign = attr(design, "assign"),
+       design = design)
+}
+
+check_complete <- function(frame, taxa) {
+  for (name in names(frame)) {
+    values <- as.matrix(frame[[name]])
+    bad <- rowSums(is.na(values) | is.infinite(values)) > 0L
+    if (any(bad)) {
+      abort("covariates", c(
+        "{.field {name}} is missing or not finite for {.val {taxa[bad]}}.",
+        i = "Every taxon with a curve needs its covariates. Give the values, or
+             leave those curves out."
+      ))
+    }
+  }
+}
+
+check_varying <- function(frame) {
+  constant <- names(frame)[vapply(frame, function(v) NROW(unique(v)), 0) < 2]
+  if (length(constant) > 0L) {
+    abort("covariates", "{.field {constant}} {?is/are} the same for every taxon
+                         with a curve. Drop {?it/them} from the mean.")
+  }
+}
+
+check_estimable <- function(design) {
+  if (nrow(design) <= ncol(design)) {
+    abort("covariates", c(
+      "The mean has {ncol(design)} effect curves, so it needs more than the
+       {nrow(design)} taxa that have curves.",
+      i = "Use fewer terms, or check that no column of numbers is held as text."
+    ))
+  }
+  factored <- qr(design)
+  aliased <- colnames(design)[factored$pivot[-seq_len(factored$rank)]]
+  if (length(aliased) > 0L) {
+    abort("covariates", c(
+      "The effect{?s} of {.field {aliased}} cannot be told from the others.",
+      i = "Among the taxa with curves, one column of the design is a
+           combination of the rest. Drop a term, or merge levels."
+    ))
+  }
+}
+
 mean_design <- function(model, nodes) {
-  matrix(1, length(nodes), if (identical(model$mean[[2L]], 1)) 1L else 0L)
+  if (is.null(model$covariates)) {
+    return(matrix(1, length(nodes), !identical(model$mean[[2L]], 0)))
+  }
+  design <- model$covariates$design[nodes, , drop = FALSE]
+  if (anyNA(design)) {
+    abort("covariates", "The covariates of a node without a curve are unknown
+                         here. Use {.fn predict} or {.fn pgp_draws}.")
+  }
+  design
+}
+
+# The problem in which the measured nodes have another `design`.
+with_design <- function(problem, design) {
+  rows <- match(seq_len(node_count(problem$phylo)), measured_nodes(problem))
+  problem$model$covariates$design <- design[rows, , drop = FALSE]
+  problem$design <- design
+  problem
+}
+
+# The curves less the covariates' effects by least squares, so that their spread
+# about a plain mean is that about the design. Thinly measured positions are
+# pooled with their neighbours.
+without_effects <- function(problem) {
+  if (!has_covariates(problem$model)) {
+    return(problem)
+  }
+  points <- problem_points(problem)
+  design <- problem$design
+  enough <- min(nrow(design), 10L * ncol(design))
+  stretch <- (cumsum(tabulate(points$position)) - 1L) %/% enough
+  group <- data.table::frank(
+    c(list(stretch[points$position]), Filter(length, problem$curves["channel"])),
+    ties.method = "dense"
+  )
+  y <- points$y
+  for (rows in split(seq_along(y), group)) {
+    if (length(rows) <= ncol(design)) next
+    y[rows] <- mean(y[rows]) +
+      stats::.lm.fit(design[points$taxon[rows], , drop = FALSE], y[rows])$residuals
+  }
+  problem$curves$y <- y
+  problem
+}
+
+# Which measured taxa alone determine an effect, as the only one of a factor's
+# level does. The others cannot predict them.
+sole_taxa <- function(problem) {
+  if (!has_covariates(problem$model)) {
+    return(integer())
+  }
+  problem$measured[stats::hat(problem$design, intercept = FALSE) > 1 - 1e-8]
+}
+
+check_no_sole_taxa <- function(problem) {
+  sole <- problem$curves$taxa[sole_taxa(problem)]
+  if (length(sole) > 0L) {
+    abort("design", c(
+      "{.val {sole}} cannot be predicted from the other taxa, since
+       {?it/each} alone determines an effect of the mean.",
+      i = "Merge the levels that have one taxon, or leave those taxa out."
+    ))
+  }
+}
+
+# Dropping such taxa and their effects changes no other taxon's prediction.
+without_sole_taxa <- function(problem) {
+  sole <- sole_taxa(problem)
+  if (length(sole) == 0L) {
+    return(problem)
+  }
+  factored <- qr(problem$design[!problem$measured %in% sole, , drop = FALSE])
+  kept <- factored$pivot[seq_len(factored$rank)]
+  problem <- with_design(problem, problem$design[, kept, drop = FALSE])
+  curves <- problem$curves
+  with_curves(problem, keep_points(curves, which(!curves$taxon %in% sole)))
 }

@@ -1,0 +1,116 @@
+# Tables of covariates, and the nodes that their rows belong to.
+
+# The variables of `formula` as `data`, and the `node` of each row. A table may
+# cover more taxa than the tree does.
+match_covariates <- function(data, formula, phylo) {
+  if (is.null(data)) {
+    abort("covariates", c(
+      "The mean {.code {deparse1(formula)}} needs {.arg data}.",
+      i = "Give {.fn pgp_fit} a data frame with a row for each taxon."
+    ))
+  }
+  data <- check_covariate_table(data, "data")
+  names <- covariate_names(data, formula)
+  if (is.null(names)) {
+    abort("covariates", c(
+      "{.arg data} does not say which taxon each row belongs to.",
+      i = "Give it row names, or a column called {.field taxon}. Rows are never
+           matched to tips by position."
+    ))
+  }
+  variables <- all.vars(formula)
+  absent <- setdiff(variables, c(names(data), names(environment(formula))))
+  if (length(absent) > 0L || !any(variables %in% names(data))) {
+    abort("covariates", c(
+      "{.arg data} has no column {.field {setdiff(variables, names(data))}}.",
+      i = "Its columns are {.field {names(data)}}."
+    ))
+  }
+  used <- names_a_node(names, phylo)
+  rows_by_node(data[used, intersect(variables, names(data)), drop = FALSE],
+               covariate_nodes(names[used], phylo), phylo)
+}
+
+check_covariate_table <- function(data, name) {
+  if (!is.data.frame(data)) abort_argument(name, "a data frame", data)
+  as.data.frame(data)
+}
+
+# The name of each row, or NULL if the table has none.
+covariate_names <- function(data, formula) {
+  key <- which(lower_case(names(data)) %in% c("taxon", "species"))
+  if (length(key) > 0L) {
+    return(as.character(data[[key[[1L]]]]))
+  }
+  if (is.character(attr(data, "row.names"))) {
+    return(rownames(data))
+  }
+  if (length(data) > 0L && is_text(data[[1L]]) &&
+        !names(data)[[1L]] %in% all.vars(formula)) {
+    as.character(data[[1L]])
+  }
+}
+
+is_text <- function(values) is.character(values) || is.factor(values)
+
+names_a_node <- function(names, phylo) {
+  labels <- node_names(phylo)
+  found <- names %in% labels | !is.na(numbered_node(names, length(labels)))
+  if (!all(found)) {
+    free <- setdiff(labels, names)
+    found[!found] <- name_key(names[!found]) %in% name_key(free)
+  }
+  found
+}
+
+covariate_nodes <- function(names, phylo) {
+  distinct <- unique(names)
+  match_taxa(distinct, phylo)[match(names, distinct)]
+}
+
+# A node may have several rows if they agree, as in a long table of curves. A
+# blank cell is a missing value, not a level.
+rows_by_node <- function(data, node, phylo) {
+  first <- match(node, node)
+  for (name in names(data)) {
+    if (is_text(data[[name]])) data[[name]][is_blank(data[[name]])] <- NA
+    values <- as.matrix(data[[name]])
+    repeated <- values[first, , drop = FALSE]
+    differs <- is.na(values) != is.na(repeated) | values != repeated
+    clash <- unique(node[rowSums(differs, na.rm = TRUE) > 0L])
+    if (length(clash) > 0L) {
+      abort("covariates", c(
+        "{.field {name}} has several values for
+         {.val {node_names(phylo)[clash]}}.",
+        i = "A covariate has one value for each taxon."
+      ))
+    }
+  }
+  kept <- !duplicated(node)
+  data <- data[kept, , drop = FALSE]
+  rownames(data) <- NULL
+  list(data = data, node = node[kept])
+}
+
+# The same for the `newdata` of a prediction at `nodes`. Rows without names go
+# with those nodes in order.
+match_newdata <- function(newdata, model, nodes, phylo) {
+  newdata <- check_covariate_table(newdata, "newdata")
+  names <- covariate_names(newdata, model$mean)
+  variables <- names(model$covariates$data)
+  if (!any(variables %in% names(newdata))) {
+    abort("covariates", "{.arg newdata} has none of the columns
+                         {.field {variables}}.")
+  }
+  if (!is.null(names)) {
+    nodes <- covariate_nodes(names, phylo)
+  } else if (nrow(newdata) %in% c(1L, length(nodes))) {
+    newdata <- newdata[rep_len(seq_len(nrow(newdata)), length(nodes)), ,
+                       drop = FALSE]
+  } else {
+    abort("covariates", "{.arg newdata} must have one row, a row for each of the
+      {length(nodes)} node{?s}, or a column {.field taxon}, but it has
+      {nrow(newdata)} row{?s} without names.")
+  }
+  rows_by_node(newdata[intersect(variables, names(newdata))], nodes, phylo)
+}
