@@ -73,7 +73,7 @@ covariate_nodes <- function(names, phylo) {
 rows_by_node <- function(data, node, phylo) {
   first <- match(node, node)
   for (name in names(data)) {
-    if (is_text(data[[name]])) data[[name]][is_blank(data[[name]])] <- NA
+    if (is_text(data[[name]])) data[[name]][data[[name]] %in% ""] <- NA
     values <- as.matrix(data[[name]])
     repeated <- values[first, , drop = FALSE]
     differs <- is.na(values) != is.na(repeated) | values != repeated
@@ -95,6 +95,9 @@ rows_by_node <- function(data, node, phylo) {
 # The same for the `newdata` of a prediction at `nodes`. Rows without names go
 # with those nodes in order.
 match_newdata <- function(newdata, model, nodes, phylo) {
+  if (!has_covariates(model)) {
+    abort("argument", "{.arg newdata} is given, but the mean has no covariate.")
+  }
   newdata <- check_covariate_table(newdata, "newdata")
   names <- covariate_names(newdata, model$mean)
   variables <- names(model$covariates$data)

@@ -6,11 +6,7 @@
 # columns that are `unknown`, and the `sd` of each node on the fit's scale.
 with_node_covariates <- function(problem, nodes, newdata = NULL) {
   covariates <- problem$model$covariates
-  if (is.null(covariates) && !is.null(newdata)) {
-    abort("argument", "{.arg newdata} is given, but the mean has no covariate.")
-  }
-  if (is.null(covariates) ||
-        (is.null(newdata) && !anyNA(covariates$design[nodes, ]))) {
+  if (is.null(newdata) && !anyNA(covariates$design[nodes, ])) {
     return(problem)
   }
   if (!is.null(newdata)) {

@@ -67,10 +67,10 @@ in_panels <- function(series, nodes) {
 }
 
 # Panels are keyed by position, since titles may repeat.
-panel_canvas <- function(titles, y_title) {
+panel_canvas <- function(titles, y_title, scales = "fixed") {
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     ggplot2::facet_wrap(
-      "panel",
+      "panel", scales = scales,
       labeller = ggplot2::as_labeller(function(i) titles[as.integer(i)])
     ) +
     ggplot2::scale_x_continuous(

@@ -1,0 +1,220 @@
+#' Fits to a sample of trees
+#'
+#' Given a `multiPhylo`, such as trees from a Bayesian posterior, [pgp_fit()]
+#' fits each tree and pools the results, so that they include the uncertainty of
+#' the tree. The fits are spread over your [future::plan()]. Every tree counts
+#' equally, and all must have the same tips.
+#'
+#' Pooling follows Rubin's rules: an estimate is the mean of the trees'
+#' estimates, and its variance is the mean of their variances plus the variance
+#' between them. Parameters are pooled on the logarithmic scale, unless one of
+#' the estimates is zero.
+#'
+#' @section Ancestors:
+#' Node numbers and labels are those of `$tree`, the tree of the sample whose
+#' clades have the greatest product of frequencies. A node's curve is pooled
+#' over the trees that have its clade, and the prediction's `support` gives
+#' their share. A set of tips in a list stands for its most recent common
+#' ancestor in every tree, whatever else descends from it.
+#'
+#' @section Other verbs:
+#' [pgp_ancestors()], [pgp_effects()], `plot()` and [stats::update()] work as on
+#' one fit. The verbs that cannot be pooled take one tree's fit, as in
+#' `pgp_loo(fit$fits[[1]])`.
+#'
+#' @param object,x A `pgp_fits`: a list with the `fits`, and `tree`.
+#' @inheritParams predict.pgp_fit
+#' @inheritParams tidiers
+#' @param ... For `predict()`, other arguments of [predict.pgp_fit()].
+#' @return
+#' * `coef()` and `vcov()`: the pooled estimates and their covariance matrix.
+#' * `summary()`: a data frame with a row for each parameter: its `estimate`,
+#'   `std_error`, 95% limits `lower` and `upper`, the share of its variance that
+#'   lies `between` trees, and the share of the trees on which the data
+#'   `determined` it. Where that is a half or less, it has no standard error.
+#' * `tidy()`: the same in broom's form. `glance()`: a row for each tree.
+#' * `predict()`: a [prediction][predict.pgp_fit], with `support`.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(12)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.1), truth)
+#' stretched <- ape::compute.brlen(tree)
+#'
+#' fit <- pgp_fit(curves, c(tree, stretched))
+#' summary(fit)
+#' pgp_ancestors(fit)$support
+#' @name pgp_fits
+NULL
+
+# `arguments` are those of pgp_fit(), and `call` is its call.
+fit_tree_sample <- function(arguments, call) {
+  trees <- check_tree_sample(arguments$tree)
+  arguments$tree <- NULL
+  arguments$curves <- as_curves(arguments$curves)
+  items <- Map(list, index = seq_along(trees), tree = trees)
+  # The first tree shows a fault in the input at once, and gives its messages.
+  fits <- c(list(fit_one_tree(items[[1L]], arguments)),
+            suppressMessages(map_repeats(items[-1L], fit_one_tree, arguments),
+                             classes = "evocurve_message"))
+  fits <- lapply(seq_along(fits), function(index) {
+    fit <- fits[[index]]
+    fit$call <- call
+    fit$call$tree <- call("[[", call$tree, index)
+    fit
+  })
+  failed <- which(!vapply(fits, `[[`, NA, "converged"))
+  if (length(failed) > 0L) {
+    warn("convergence", "The fit did not converge on
+                         {cli::qty(length(failed))}tree{?s} {failed}.")
+  }
+  trees <- lapply(fits, `[[`, "tree")
+  clades <- match_clades(trees)
+  structure(
+    list(format = fit_format, fits = fits, tree = trees[[clades$reference]],
+         clades = clades$nodes, call = call),
+    class = "pgp_fits"
+  )
+}
+
+fit_one_tree <- function(item, arguments) {
+  arguments$tree <- item$tree
+  fit <- in_tree(item$index, suppressWarnings(
+    do.call(pgp_fit, arguments), classes = "evocurve_warning_convergence"
+  ))
+  fit$call <- NULL
+  fit
+}
+
+# A row for each tree, and a column for each parameter of the model that every
+# fit estimated.
+tree_estimates <- function(fits) {
+  estimates <- lapply(fits$fits, stats::coef)
+  shared <- Reduce(intersect, lapply(estimates, names),
+                   names(model_values(fits$fits[[1L]]$model)))
+  do.call(rbind, lapply(estimates, `[`, shared))
+}
+
+#' @rdname pgp_fits
+#' @export
+coef.pgp_fits <- function(object, ...) {
+  estimates <- tree_estimates(object)
+  geometric <- exp(colMeans(log(estimates)))
+  ifelse(geometric > 0, geometric, colMeans(estimates))
+}
+
+# The covariance `within` trees and `between` them, carried to the scale of the
+# pooled estimates, and the share of trees that `determined` each parameter.
+pooled_covariance <- function(fits) {
+  estimates <- tree_estimates(fits)
+  count <- nrow(estimates)
+  names <- colnames(estimates)
+  pooled <- stats::coef(fits)
+  logged <- colSums(estimates == 0) == 0L
+  scale <- t(pooled / t(estimates))
+  scale[, !logged] <- 1
+  each <- lapply(seq_len(count), function(index) {
+    stats::vcov(fits$fits[[index]])[names, names] * tcrossprod(scale[index, ])
+  })
+  each <- array(as.double(unlist(each)), c(length(names), length(names), count))
+  estimates[, logged] <- t(pooled * t(log(estimates)))[, logged]
+  between <- crossprod(sweep(estimates, 2L, colMeans(estimates))) *
+    (1 + 1 / count) / max(count - 1L, 1L)
+  determined <- rowMeans(!is.na(each), dims = 2L)
+  within <- rowMeans(each, na.rm = TRUE, dims = 2L)
+  list(within = replace(within, determined <= 0.5, NA), between = between,
+       determined = diag(determined))
+}
+
+#' @rdname pgp_fits
+#' @export
+vcov.pgp_fits <- function(object, ...) {
+  parts <- pooled_covariance(object)
+  parts$between + parts$within
+}
+
+#' @rdname pgp_fits
+#' @export
+summary.pgp_fits <- function(object, ...) {
+  check_dots_empty(...)
+  parts <- pooled_covariance(object)
+  table <- coefficient_table(object)
+  table$between <- diag(parts$between) / table$std_error^2
+  table$determined <- parts$determined
+  table
+}
+
+# nolint start: object_name_linter. The argument names are broom's.
+#' @rdname pgp_fits
+#' @export
+tidy.pgp_fits <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+  # nolint end
+  x$estimated <- names(stats::coef(x))
+  tidy.pgp_fit(x, conf.int, conf.level)
+}
+
+#' @rdname pgp_fits
+#' @export
+glance.pgp_fits <- function(x, ...) {
+  data.frame(tree = seq_along(x$fits), do.call(rbind, lapply(x$fits, glance)))
+}
+
+#' @export
+print.pgp_fits <- function(x, ...) {
+  heading <- fit_heading(x$fits[[1L]])
+  heading[[1L]] <- paste(heading[[1L]], "to", count_of(length(x$fits), "tree"))
+  writeLines(c(heading, ""))
+  estimates <- tree_estimates(x)
+  if (ncol(estimates) > 0L) {
+    table <- rbind(pooled = stats::coef(x), lowest = apply(estimates, 2L, min),
+                   highest = apply(estimates, 2L, max))
+    table[] <- format_number(table)
+    print(noquote(table), right = TRUE)
+  }
+  noted <- sum(lengths(lapply(x$fits, note_texts)) > 0L)
+  write_notes(if (noted > 0L) {
+    sprintf("The fits on %s have notes of their own. Print one of $fits.",
+            count_of(noted, "tree"))
+  })
+  invisible(x)
+}
+
+#' @export
+plot.pgp_fits <- function(x, ...) {
+  plot(pgp_ancestors(x), ...)
+}
+
+#' @export
+nobs.pgp_fits <- function(object, ...) {
+  nobs(object$fits[[1L]])
+}
+
+abort_tree_sample <- function(...) {
+  abort("argument", c(
+    "This needs the fit of one tree, not of a sample of trees.",
+    i = "Take one, as in {.code fit$fits[[1]]}, or use {.fn lapply} on
+         {.code fit$fits}."
+  ))
+}
+
+#' @export
+logLik.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @export
+fitted.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @export
+residuals.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @export
+simulate.pgp_fits <- function(object, nsim, seed, ...) abort_tree_sample()
+
+#' @export
+augment.pgp_fits <- function(x, ...) abort_tree_sample()
+
+#' @exportS3Method stats::confint
+confint.pgp_fits <- function(object, parm, level = 0.95, ...) {
+  limits <- as.matrix(coefficient_table(object, check_level(level))[3:4])
+  colnames(limits) <- paste(format(50 + c(-50, 50) * level, trim = TRUE), "%")
+  limits[parm, , drop = FALSE]
+}

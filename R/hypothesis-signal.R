@@ -1,0 +1,42 @@
+#' @rdname pgp_tests
+#' @export
+pgp_test_signal <- function(fit, n_draws = 999) {
+  n_draws <- check_count(n_draws)
+  problem <- fit_to_problem(fit)
+  if (is.null(problem$tree)) {
+    abort("argument", "A fit with {.code tree = NULL} has no signal to test.")
+  }
+  independent <- problem
+  independent$model <- model_without_tree(problem$model)
+  independent$model$kernel$values[["sigma"]] <- NA
+  null <- null_fit(fit, independent)
+  problem$model$amplitude <- null$problem$model$amplitude
+  alternatives <- signal_alternatives(problem, null$values)
+  nodes <- measured_nodes(problem)
+  statistic <- function(nodes) {
+    problem$node[problem$measured] <- nodes
+    engine <- local_engine(problem)
+    logliks <- vapply(alternatives, exact_loglik, 0, engine = engine,
+                      method = "REML")
+    2 * (max(logliks) - null$loglik)
+  }
+  monte_carlo_test(
+    statistic(nodes), function() statistic(nodes[sample.int(length(nodes))]),
+    n_draws, problem
+  )
+}
+
+# Parameters that make a share of the variance of independent curves heritable,
+# from a weak and old signal to a strong or recent one. They do not depend on
+# where the taxa are, so no permutation needs a fit of its own.
+signal_alternatives <- function(problem, values) {
+  process <- problem$model$process
+  shares <- c(0.1, 0.4, 0.5, 0.9)
+  mu <- process$values["mu"]
+  if (is.na(mu)) mu <- problem$height * c(1, 1, 0.15, 0.5)
+  Map(function(share, mu) {
+    accrued <- accrued_variance(process, mu, problem$height)[[1L]]
+    scales <- c(sigma = sqrt(share / accrued), specific = sqrt(1 - share))
+    replace(values, c(names(scales), "mu"), c(scales * values[["sigma"]], mu))
+  }, shares, mu)
+}

@@ -1,0 +1,79 @@
+#' Test the effects of covariates, and phylogenetic signal
+#'
+#' Both tests take their reference distribution from the curves as they were
+#' measured, by reshuffling the taxa or their covariates. So they hold their
+#' level with few taxa, and on curves that follow the kernel only roughly, where
+#' a likelihood ratio read against a chi-squared distribution does not. They
+#' follow [set.seed()].
+#'
+#' @section Effects:
+#' `pgp_test_effects()` asks of each term whether its effect curves are zero at
+#' every x. The term is added to all those that do not contain it, so a main
+#' effect is tested without its interactions. The parameters are estimated
+#' without the term. The statistic is the Wald statistic at each x, per degree
+#' of freedom, averaged over x. It is near 1 when there is no effect.
+#'
+#' The reference repeats this with stand-ins for the term: its values, less what
+#' the other terms explain, dealt to the taxa in the order of a trait that is
+#' simulated on the tree with the term's own phylogenetic signal. The test holds
+#' if either the model of the curves or that of the covariate is about right. No
+#' test can tell the effect of a covariate that changed once on the tree from
+#' whatever else changed on that branch.
+#'
+#' @section Signal:
+#' `pgp_test_signal()` asks whether relatives are more alike than any two taxa,
+#' once the covariates are allowed for. Independence lies on the boundary of the
+#' model, where `mu` is not identified. The statistic is twice the REML
+#' log-likelihood ratio of the best of a few fixed strengths of signal against
+#' independent curves, and is negative when those fit better. The reference
+#' permutes the taxa, each with its curve and covariates, among their nodes.
+#'
+#' @section Draws:
+#' Drawing stops once 5% of `n_draws` have reached the statistic, which saves
+#' time when the p-value is large and keeps it valid (Besag and Clifford 1991).
+#' The smallest p-value is `1 / (n_draws + 1)`. Each draw costs less than a fit.
+#'
+#' @param fit A `pgp_fit`.
+#' @param terms A character vector of the terms to test, or `NULL` for all.
+#' @param n_draws A whole number: the most draws from the reference.
+#' @return A data frame with the columns `statistic`, `p_value` and `draws`, the
+#'   number made. For effects it has a row for each `term`, and `df`, the number
+#'   of the term's effect curves.
+#' @references Besag, J. and Clifford, P. (1991) Sequential Monte Carlo
+#'   p-values. *Biometrika* 78, 301-304.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(20)
+#' data <- data.frame(taxon = tree$tip.label, diet = c("fruit", "insects"))
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.05), truth)
+#' fit <- pgp_fit(curves, tree, pgp_model(mean = ~diet), data)
+#'
+#' pgp_test_effects(fit, n_draws = 199)
+#' pgp_test_signal(fit, n_draws = 199)
+#' @name pgp_tests
+NULL
+
+# A Monte Carlo test of a `statistic` that is large under the alternative.
+# `draw` gives one from the reference.
+monte_carlo_test <- function(statistic, draw, n_draws, problem) {
+  enough <- max(ceiling(n_draws / 20), 10)
+  tick <- local_ticker("Testing", 100 * length(problem$curves$y), n_draws)
+  # A draw that only relabels equivalent taxa differs by rounding, and is a tie.
+  bar <- statistic - 1e-8 * (1 + abs(statistic))
+  reached <- draws <- 0L
+  while (reached < enough && draws < n_draws) {
+    reached <- reached + (draw() >= bar)
+    draws <- draws + 1L
+    tick()
+  }
+  p_value <- if (reached == enough) reached / draws else (reached + 1) / (draws + 1)
+  data.frame(statistic, p_value, draws)
+}
+
+# The fit of a `problem` that is a reduced form of `fit`'s. An estimated
+# amplitude is estimated again, so that nothing of the larger model is left.
+null_fit <- function(fit, problem) {
+  problem$model$amplitude <- fit$model$amplitude
+  fit_problem(problem, "REML", NULL, fit$control)
+}
