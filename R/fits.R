@@ -212,7 +212,8 @@ simulate.pgp_fits <- function(object, nsim, seed, ...) abort_tree_sample()
 #' @export
 augment.pgp_fits <- function(x, ...) abort_tree_sample()
 
-#' @exportS3Method stats::confint
+#' @importFrom stats confint
+#' @export
 confint.pgp_fits <- function(object, parm, level = 0.95, ...) {
   limits <- as.matrix(coefficient_table(object, check_level(level))[3:4])
   colnames(limits) <- paste(format(50 + c(-50, 50) * level, trim = TRUE), "%")

@@ -176,10 +176,9 @@ without_effects <- function(problem) {
   design <- problem$design
   enough <- min(nrow(design), 10L * ncol(design))
   stretch <- (cumsum(tabulate(points$position)) - 1L) %/% enough
-  group <- data.table::frank(
-    c(list(stretch[points$position]), Filter(length, problem$curves["channel"])),
-    ties.method = "dense"
-  )
+  group <- stretch[points$position]
+  channel <- problem$curves$channel
+  if (!is.null(channel)) group <- group * nlevels(channel) + as.integer(channel)
   y <- points$y
   for (rows in split(seq_along(y), group)) {
     if (length(rows) <= ncol(design)) next
