@@ -1,5 +1,6 @@
 # The only caller of the C++ engine. `values` is a named vector of the model's
-# parameters in the user's units.
+# parameters in the user's units. Its attribute `lengths`, if it has one, stands
+# in for the length of the branch above each node.
 
 # The engine's derivatives are with respect to the logarithms of lambda and mu,
 # and the squares of the rest. A model that lacks one gets this value.
@@ -7,7 +8,9 @@ engine_defaults <- c(sigma = 0, specific = 0, noise = 0, lambda = 1, mu = 1,
                      within = 0)
 
 engine_values <- function(values) {
-  replace(engine_defaults, names(values), values)
+  result <- replace(engine_defaults, names(values), values)
+  attr(result, "lengths") <- attr(values, "lengths")
+  result
 }
 
 engine_structure <- function(phylo, model, size) {
@@ -53,7 +56,7 @@ local_engine <- function(problem, frame = parent.frame()) {
 }
 
 # The log-likelihood, which is -Inf where it cannot be computed, with its
-# gradient and information.
+# gradient and information. `derivatives = 2L` adds the branch lengths to them.
 engine_score <- function(engine, values, method, derivatives = TRUE) {
   score <- cpp_score(engine$pointer, engine_values(values), method == "REML",
                      derivatives)

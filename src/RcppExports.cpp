@@ -56,14 +56,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_score
-Rcpp::List cpp_score(SEXP engine, const Rcpp::NumericVector& parameters, bool reml, bool derivatives);
+Rcpp::List cpp_score(SEXP engine, const Rcpp::NumericVector& parameters, bool reml, int derivatives);
 RcppExport SEXP _evocurve_cpp_score(SEXP engineSEXP, SEXP parametersSEXP, SEXP remlSEXP, SEXP derivativesSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< bool >::type reml(remlSEXP);
-    Rcpp::traits::input_parameter< bool >::type derivatives(derivativesSEXP);
+    Rcpp::traits::input_parameter< int >::type derivatives(derivativesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_score(engine, parameters, reml, derivatives));
     return rcpp_result_gen;
 END_RCPP

@@ -73,16 +73,17 @@ void cpp_close(SEXP engine) { Rcpp::XPtr<evocurve::Engine>(engine).release(); }
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_score(SEXP engine, const Rcpp::NumericVector& parameters,
-                     bool reml, bool derivatives) {
+                     bool reml, int derivatives) {
   using evocurve::Criterion;
   using evocurve::Order;
   const evocurve::Score score = bind::engine(engine).route().score(
       bind::parameters(parameters), reml ? Criterion::kReml : Criterion::kMl,
-      derivatives ? Order::kDerivatives : Order::kValue);
+      static_cast<Order>(derivatives));
   return Rcpp::List::create(
       Rcpp::Named("loglik") = score.loglik,
       Rcpp::Named("gradient") = bind::wrap(score.gradient),
-      Rcpp::Named("information") = bind::wrap(score.information));
+      Rcpp::Named("information") = bind::wrap(score.information),
+      Rcpp::Named("length_information") = bind::wrap(score.length_information));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -58,8 +58,13 @@ Parameters parameters(const Rcpp::NumericVector& values) {
   const auto squared = [&](const char* name) -> double {
     return values[name] * values[name];
   };
-  return {squared("sigma"), squared("specific"), squared("noise"),
-          values["lambda"], values["mu"],        squared("within")};
+  Parameters result{squared("sigma"), squared("specific"), squared("noise"),
+                    values["lambda"], values["mu"],        squared("within")};
+  if (values.hasAttribute("lengths")) {
+    result.lengths = std::make_shared<const std::vector<double>>(
+        Rcpp::as<std::vector<double>>(values.attr("lengths")));
+  }
+  return result;
 }
 
 Structure structure(const Rcpp::List& list) {

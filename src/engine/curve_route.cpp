@@ -36,9 +36,9 @@ void CurveRoute::prepare(const Parameters& parameters, Rotation& rotation) {
                                  parameters.lambda);
   }
   curve_plan_.gap.push_back(cut);
-  tree_plan_.set_time_scale(parameters.mu);
-  if (rotation.mu == parameters.mu) return;
-  rotation.mu = parameters.mu;
+  tree_plan_.set_branches(parameters);
+  if (rotation.version == tree_plan_.version()) return;
+  rotation.version = tree_plan_.version();
   const Covariance k = tree_covariance(tree_plan_, grid_.node);
   const Spectrum spectrum = diagonalise(congruence(k.value, rotation.subspace));
   rotation.vectors = product(rotation.subspace, spectrum.vectors);
@@ -111,6 +111,8 @@ bool CurveRoute::add_parts(const Parameters& parameters, Rotation& rotation,
 // form, with the determinant of all N series.
 Score CurveRoute::score(const Parameters& parameters, Criterion criterion,
                         Order order) {
+  if (order == Order::kBranches)
+    return by_modes_.score(parameters, criterion, order);
   Score score;
   const bool regular =
       criterion == Criterion::kReml || grid_.terms() == 0

@@ -37,11 +37,11 @@ class CurveRoute final : public Route {
   // The series in one subspace of the taxa.
   struct Rotation {
     Matrix subspace;  // orthonormal columns
-    double mu = -1;
-    Matrix vectors;  // Q
-    Vector values;   // the diagonal of Q' K Q
-    Matrix slope;    // Q' dK Q
-    Panels series;   // Y' Q
+    int version = 0;  // of the tree's plan
+    Matrix vectors;   // Q
+    Vector values;    // the diagonal of Q' K Q
+    Matrix slope;     // Q' dK Q
+    Panels series;    // Y' Q
 
     Vector signal(const Parameters& parameters) const {
       return (parameters.sigma2 * values).array() + parameters.specific2;

@@ -33,6 +33,12 @@ struct Parameters {
   double lambda;
   double mu;
   double within2;  // of the smooth term that each individual adds
+  // Of the branch above each node, in place of the tree's own; or null.
+  std::shared_ptr<const std::vector<double>> lengths = nullptr;
+
+  const std::vector<double>& lengths_on(const Topology& tree) const {
+    return lengths ? *lengths : tree.length;
+  }
 };
 
 // The coordinates of gradients and of the information.
@@ -55,7 +61,8 @@ struct Structure {
 };
 
 enum class Criterion { kMl, kReml };
-enum class Order { kValue, kDerivatives };
+// A route that has no derivatives in the lengths reads the last as the second.
+enum class Order { kValue, kDerivatives, kBranches };
 
 struct Score {
   // Not finite when V is singular to working precision.
@@ -63,6 +70,9 @@ struct Score {
   Vector gradient = Vector::Zero(kCoordinates);
   // The average information, (dV alpha)' P (dV alpha) / 2, or a bound on it.
   Matrix information = Matrix::Zero(kCoordinates, kCoordinates);
+  // Order::kBranches extends the gradient by the length above each node, and
+  // on a small tree the information too. This is roughly that part's diagonal.
+  Vector length_information = Vector();
 };
 
 // How much of a curve is meant: its mean, that and h, or those and s.

@@ -84,7 +84,7 @@ void add_prior_draws(const TreePlan& plan, const Parameters& parameters,
 Panels simulate(const Structure& structure, const Parameters& parameters,
                 const Query& query, int count, const NormalSource& normals) {
   TreePlan plan(structure, {});
-  plan.set_time_scale(parameters.mu);
+  plan.set_branches(parameters);
   const Matrix covariance =
       structure.kernel->between(query.axis, query.axis, parameters.lambda);
   Panels result(query.size() * count, query.axis.size());

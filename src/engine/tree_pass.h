@@ -83,16 +83,27 @@ class TreePass {
                       });
   }
 
+  // Calls visit(step, index, square, product) at every step, for the whitened
+  // `e`: the square of its share, and the product of that with h(parent) /
+  // signal.
+  template <class Visit>
+  EVOCURVE_INLINE void share_products(const Lanes* e, const Visit& visit) {
+    second_slot_[0] = Lanes{};
+    distribute(e, [&](const Step& step, int index,
+                      const Lanes& share) EVOCURVE_INLINED {
+      const Lanes& above = second_slot_[step.depth - 1];
+      visit(step, index, share * share, share * above);
+      second_slot_[step.depth] = step.branch.decay * above +
+                                 (step.branch.variance * step.loading) * share;
+    });
+  }
+
   // alpha' D alpha in each direction, for alpha = V^-1 y and the whitened `e`.
   EVOCURVE_INLINE Directed energies(const Lanes* e) {
     Directed energy{};
-    second_slot_[0] = Lanes{};
-    distribute(e, [&](const Step& step, int /*index*/,
-                      const Lanes& share) EVOCURVE_INLINED {
-      const Lanes& above = second_slot_[step.depth - 1];
-      add_branch(step, share * share, share * above, energy);
-      second_slot_[step.depth] = step.branch.decay * above +
-                                 (step.branch.variance * step.loading) * share;
+    share_products(e, [&](const Step& step, int /*index*/, const Lanes& square,
+                          const Lanes& product) EVOCURVE_INLINED {
+      add_branch(step, square, product, energy);
     });
     return energy;
   }

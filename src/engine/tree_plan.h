@@ -1,5 +1,5 @@
 // The part of pruning that all series share: the order of the steps, and every
-// number that depends only on the tree and mu.
+// number that depends only on the tree, its lengths and mu.
 #ifndef EVOCURVE_ENGINE_TREE_PLAN_H
 #define EVOCURVE_ENGINE_TREE_PLAN_H
 
@@ -29,11 +29,19 @@ class TreePlan {
   // `observed` holds the node of each row of data.
   TreePlan(const Structure& structure, const std::vector<int>& observed);
 
-  void set_time_scale(double mu);
+  // Brings the steps up to date with mu and the lengths.
+  void set_branches(const Parameters& parameters);
+  // Counts the times that they have changed.
+  int version() const { return version_; }
+  Rates rates(int step) const {
+    return step == 0 ? Rates{0, 0}
+                     : structure_.process->rates(steps_[step].branch, mu_);
+  }
 
   // In preorder. Passes towards the root read them backwards.
   const std::vector<Step>& steps() const { return steps_; }
   int size() const { return static_cast<int>(steps_.size()); }
+  int nodes() const { return structure_.tree.size(); }
   int rows() const { return rows_; }
   int slots() const { return slots_; }
 
@@ -63,6 +71,8 @@ class TreePlan {
   int rows_;
   int slots_ = 0;
   double mu_ = -1;
+  std::vector<double> lengths_;
+  int version_ = 0;
   double branch_variance_ = 0;
 };
 

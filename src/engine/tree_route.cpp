@@ -33,7 +33,7 @@ void TreeRoute::rotate(double lambda) {
 
 bool TreeRoute::prepare(const Parameters& parameters) {
   rotate(parameters.lambda);
-  plan_.set_time_scale(parameters.mu);
+  plan_.set_branches(parameters);
   const double gained =
       plan_.branch_variance() > 0 ? plan_.branch_variance() : 1;
   const double smooth = parameters.sigma2 * gained + parameters.specific2;
@@ -46,15 +46,16 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
                        Order order) {
   Panels& alpha = modes_.mean;
   Panels& smoothed = modes_.variance;  // (sigma^2 K + specific^2 I) alpha
-  if (order == Order::kDerivatives) {
+  if (order != Order::kValue) {
     alpha.resize(grid_.rows(), grid_.columns());
     smoothed.resize(grid_.rows(), grid_.columns());
   }
   const int removed_terms = criterion == Criterion::kReml ? grid_.terms() : 0;
   SeriesScores scores(grid_.columns());
+  BranchScores branches(plan_, order == Order::kBranches ? alpha.count() : 0);
   const auto score_panel = [&](int panel, Workspace& work,
                                SeriesScore& part) EVOCURVE_INLINED {
-    if (order == Order::kDerivatives) {
+    if (order != Order::kValue) {
       Lanes* a = alpha.panel(panel);
       Lanes* t = smoothed.panel(panel);
       work.series.differentiate(part, a, t);
@@ -67,22 +68,45 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
         t[row] = parameters.sigma2 * t[row] + parameters.specific2 * a[row];
       }
     }
+    if (order == Order::kBranches) {
+      branches.add(panel, work.series,
+                   parameters.sigma2 * lanes_of(spectrum_.values, panel, 0),
+                   removed_terms);
+    }
     scores.panel(panel) = part;
   };
   if (!prepare(parameters) || !each_panel(parameters, score_panel)) {
     return {-std::numeric_limits<double>::infinity()};
   }
   Score score{-(scores.log_det(criterion) + scores.quadratic()) / 2};
-  if (order == Order::kDerivatives) add_derivatives(parameters, scores, score);
+  if (order != Order::kValue) {
+    const auto leading = spectrum_.vectors.leftCols(spectrum_.rank);
+    const Matrix slope =
+        product(leading.transpose(), product(kernel_slope_, leading));
+    add_derivatives(parameters, scores, slope, score);
+    if (order == Order::kBranches)
+      add_branches(parameters, criterion, branches, slope, score);
+  }
   grid_.complete(score, parameters.noise2, criterion);
   return score;
 }
 
+void TreeRoute::add_branches(const Parameters& parameters, Criterion criterion,
+                             const BranchScores& branches, const Matrix& slope,
+                             Score& score) const {
+  branches.complete(score);
+  if (plan_.nodes() > kMostJointNodes) return;
+  const Matrix contrasts = criterion == Criterion::kReml
+                               ? complement_of(grid_.design)
+                               : Matrix::Identity(grid_.rows(), grid_.rows());
+  score.information =
+      joint_information(plan_, parameters, contrasts, spectrum_.values, slope);
+}
+
+// `slope` is U' dM U.
 void TreeRoute::add_derivatives(const Parameters& parameters,
-                                const SeriesScores& scores, Score& score) {
-  const auto leading = spectrum_.vectors.leftCols(spectrum_.rank);
-  const Matrix slope =
-      product(leading.transpose(), product(kernel_slope_, leading));
+                                const SeriesScores& scores, const Matrix& slope,
+                                Score& score) {
   const Directions by_kernel(parameters.sigma2, parameters.specific2, 0);
   for (int mode = 0; mode < grid_.columns(); ++mode) {
     const double d = spectrum_.values[mode];

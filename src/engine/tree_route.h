@@ -7,6 +7,7 @@
 #include <memory>
 #include <vector>
 
+#include "engine/branch_score.h"
 #include "engine/grid.h"
 #include "engine/tree_pass.h"
 #include "linalg/factor.h"
@@ -67,7 +68,10 @@ class TreeRoute final : public Route {
   }
 
   void add_derivatives(const Parameters& parameters, const SeriesScores& scores,
-                       Score& score);
+                       const Matrix& slope, Score& score);
+  void add_branches(const Parameters& parameters, Criterion criterion,
+                    const BranchScores& branches, const Matrix& slope,
+                    Score& score) const;
   Loadings loadings(const Axis& axis) const;
 
   const Structure& structure_;

@@ -16,11 +16,20 @@ struct Transition {
   double variance_slope;
 };
 
+// The derivatives of a transition with respect to the branch's length.
+struct Rates {
+  double decay;
+  double variance;
+};
+
 class Process {
  public:
   virtual ~Process() = default;
   virtual Transition at_root() const = 0;
   virtual Transition along(double length, double mu) const = 0;
+  virtual Rates rates(const Transition& /*branch*/, double /*mu*/) const {
+    return {0, 0};
+  }
 };
 
 // k_T = exp(-path length / mu), stationary at the root.
@@ -36,6 +45,10 @@ class OrnsteinUhlenbeck final : public Process {
     const double decay = t < 1 ? 1 + lost : std::exp(-t);
     return {decay, -lost * (1 + decay), t * decay, -2 * t * decay * decay};
   }
+
+  Rates rates(const Transition& branch, double mu) const override {
+    return {-branch.decay / mu, 2 * branch.decay * branch.decay / mu};
+  }
 };
 
 // k_T = the depth of the common ancestor. The root is at the mean.
@@ -44,6 +57,9 @@ class BrownianMotion final : public Process {
   Transition at_root() const override { return {0, 0, 0, 0}; }
   Transition along(double length, double /*mu*/) const override {
     return {1, length, 0, 0};
+  }
+  Rates rates(const Transition& /*branch*/, double /*mu*/) const override {
+    return {0, 1};
   }
 };
 

@@ -1,0 +1,66 @@
+// Derivatives with respect to the branch lengths. Let u hold the loadings of
+// the data on a node's h, and w their covariances with its parent's. Then
+//
+//   dK = d variance * u u' + d decay * (u w' + w u'),
+//
+// and one pass away from the root gives u' alpha and w' alpha for every branch.
+#ifndef EVOCURVE_ENGINE_BRANCH_SCORE_H
+#define EVOCURVE_ENGINE_BRANCH_SCORE_H
+
+#include "engine/tree_pass.h"
+#include "linalg/factor.h"
+
+namespace evocurve {
+
+class BranchScores {
+ public:
+  BranchScores(const TreePlan& plan, int panels)
+      : plan_(plan), sums_(Matrix::Zero(kSums * plan.size(), panels)) {}
+
+  // After series.regress(). `signal` is zero in the lanes that hold no mode.
+  EVOCURVE_INLINE void add(int panel, Series<TreePass>& series,
+                           const Lanes& signal, int removed_terms) {
+    Eigen::Map<Matrix> sums(sums_.col(panel).data(), kSums, plan_.size());
+    const auto add_shares = [&](const Step& /*step*/, int index,
+                                const Lanes& square,
+                                const Lanes& product) EVOCURVE_INLINED {
+      sums(kSquare, index) += sum(signal * square);
+      sums(kProduct, index) += sum(signal * product);
+    };
+    series.pass.share_products(series.residual(), add_shares);
+    for (int term = 0; term < removed_terms; ++term)
+      series.pass.share_products(series.basis(term), add_shares);
+    series.pass.share_moments([&](const Step& /*step*/, int index,
+                                  const Lanes& variance,
+                                  const Lanes& covariance) EVOCURVE_INLINED {
+      const Lanes seen = signal * variance;
+      const double total = sum(seen);
+      sums(kSquare, index) -= total;
+      sums(kProduct, index) -= sum(signal * covariance);
+      sums(kSeen, index) = total;
+      sums(kSeenSquared, index) = sum(seen * seen);
+    });
+  }
+
+  // Extends the gradient, and fills in `length_information`.
+  void complete(Score& score) const;
+
+ private:
+  enum Sum : int { kSquare, kProduct, kSeen, kSeenSquared, kSums };
+
+  const TreePlan& plan_;
+  Matrix sums_;  // a column for each panel
+};
+
+// The most nodes for which a score holds the information in all the lengths.
+inline constexpr int kMostJointNodes = 64;
+
+// The expected information in the coordinates and the lengths together, for
+// modes of variance `d` that log lambda moves by `slope`. It costs O(N^4).
+Matrix joint_information(const TreePlan& plan, const Parameters& parameters,
+                         const Matrix& contrasts, const Vector& d,
+                         const Matrix& slope);
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_ENGINE_BRANCH_SCORE_H
