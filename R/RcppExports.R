@@ -41,3 +41,31 @@ cpp_simulate <- function(structure, parameters, query, count) {
     .Call(`_evocurve_cpp_simulate`, structure, parameters, query, count)
 }
 
+cpp_kernel_between <- function(structure, rows, columns, lambda) {
+    .Call(`_evocurve_cpp_kernel_between`, structure, rows, columns, lambda)
+}
+
+cpp_fit_branches <- function(modes, tree, tied) {
+    .Call(`_evocurve_cpp_fit_branches`, modes, tree, tied)
+}
+
+cpp_search_trees <- function(modes, tree, kicks) {
+    .Call(`_evocurve_cpp_search_trees`, modes, tree, kicks)
+}
+
+cpp_clade_margins <- function(modes, tree) {
+    .Call(`_evocurve_cpp_clade_margins`, modes, tree)
+}
+
+cpp_preorder <- function(parent) {
+    .Call(`_evocurve_cpp_preorder`, parent)
+}
+
+cpp_neighbours <- function(modes, tree) {
+    .Call(`_evocurve_cpp_neighbours`, modes, tree)
+}
+
+cpp_place_tip <- function(modes, tree, tip) {
+    .Call(`_evocurve_cpp_place_tip`, modes, tree, tip)
+}
+

@@ -131,6 +131,88 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_kernel_between
+Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure, const Rcpp::List& rows, const Rcpp::List& columns, double lambda);
+RcppExport SEXP _evocurve_cpp_kernel_between(SEXP structureSEXP, SEXP rowsSEXP, SEXP columnsSEXP, SEXP lambdaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
+    Rcpp::traits::input_parameter< double >::type lambda(lambdaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_between(structure, rows, columns, lambda));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_fit_branches
+Rcpp::List cpp_fit_branches(const Rcpp::List& modes, const Rcpp::List& tree, const std::vector<bool>& tied);
+RcppExport SEXP _evocurve_cpp_fit_branches(SEXP modesSEXP, SEXP treeSEXP, SEXP tiedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
+    Rcpp::traits::input_parameter< const std::vector<bool>& >::type tied(tiedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_branches(modes, tree, tied));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_search_trees
+Rcpp::List cpp_search_trees(const Rcpp::List& modes, const Rcpp::List& tree, int kicks);
+RcppExport SEXP _evocurve_cpp_search_trees(SEXP modesSEXP, SEXP treeSEXP, SEXP kicksSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::RNGScope rcpp_rngScope_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
+    Rcpp::traits::input_parameter< int >::type kicks(kicksSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_search_trees(modes, tree, kicks));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_clade_margins
+std::vector<double> cpp_clade_margins(const Rcpp::List& modes, const Rcpp::List& tree);
+RcppExport SEXP _evocurve_cpp_clade_margins(SEXP modesSEXP, SEXP treeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_clade_margins(modes, tree));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_preorder
+Rcpp::IntegerVector cpp_preorder(const Rcpp::IntegerVector& parent);
+RcppExport SEXP _evocurve_cpp_preorder(SEXP parentSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type parent(parentSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_preorder(parent));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_neighbours
+Rcpp::List cpp_neighbours(const Rcpp::List& modes, const Rcpp::List& tree);
+RcppExport SEXP _evocurve_cpp_neighbours(SEXP modesSEXP, SEXP treeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_neighbours(modes, tree));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_place_tip
+Rcpp::NumericMatrix cpp_place_tip(const Rcpp::List& modes, const Rcpp::List& tree, int tip);
+RcppExport SEXP _evocurve_cpp_place_tip(SEXP modesSEXP, SEXP treeSEXP, SEXP tipSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
+    Rcpp::traits::input_parameter< int >::type tip(tipSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_place_tip(modes, tree, tip));
+    return rcpp_result_gen;
+END_RCPP
+}
 
 static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_on_common_grid", (DL_FUNC) &_evocurve_cpp_on_common_grid, 3},
@@ -143,6 +225,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 3},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
+    {"_evocurve_cpp_kernel_between", (DL_FUNC) &_evocurve_cpp_kernel_between, 4},
+    {"_evocurve_cpp_fit_branches", (DL_FUNC) &_evocurve_cpp_fit_branches, 3},
+    {"_evocurve_cpp_search_trees", (DL_FUNC) &_evocurve_cpp_search_trees, 3},
+    {"_evocurve_cpp_clade_margins", (DL_FUNC) &_evocurve_cpp_clade_margins, 2},
+    {"_evocurve_cpp_preorder", (DL_FUNC) &_evocurve_cpp_preorder, 1},
+    {"_evocurve_cpp_neighbours", (DL_FUNC) &_evocurve_cpp_neighbours, 2},
+    {"_evocurve_cpp_place_tip", (DL_FUNC) &_evocurve_cpp_place_tip, 3},
     {NULL, NULL, 0}
 };
 

@@ -1,0 +1,125 @@
+# A form is a rooted binary tree as src/infer/ takes it. Tip i is taxon i, and
+# any later node may be the root. It has an entry for each node in
+#   parent  0 at the root
+#   length  of the branch above
+#   age     empty without a clock
+#   tied    whether the node only resolves a polytomy, if any does
+# A form that comes back from the search also has its `loglik` there.
+
+form_tips <- function(form) {
+  (length(form$parent) + 1L) %/% 2L
+}
+
+# Each polytomy becomes a comb of tied nodes, which are numbered last.
+binary_form <- function(parent, length) {
+  count <- length(parent)
+  children <- split(seq_len(count), parent)
+  for (family in children[lengths(children) > 2L]) {
+    added <- length(parent) + seq_len(length(family) - 2L)
+    comb <- c(parent[[family[[1L]]]], added)
+    parent[added] <- utils::head(comb, -1L)
+    parent[family] <- c(comb, max(added))
+  }
+  tied <- seq_along(parent) > count
+  list(parent = parent, length = c(length, double(sum(tied))), age = double(),
+       tied = tied)
+}
+
+# `nodes` are the tips of `tree`, in the order of the taxa. `tip_ages` is NULL
+# without a clock.
+phylo_to_form <- function(tree, nodes, tip_ages) {
+  old <- c(nodes, internal_nodes(tree))
+  form <- binary_form(match(node_parents(tree)[old], old, nomatch = 0L),
+                      node_lengths(tree)[old])
+  if (is.null(tip_ages)) {
+    return(form)
+  }
+  depth <- sum_to_root(form$length, ancestor_jumps(form$parent))
+  height <- max(depth[seq_along(nodes)] + tip_ages)
+  with_ages(form, c(tip_ages, height - depth[-seq_along(nodes)]))
+}
+
+# Dates a form, raising each node to at least `gap` above its children.
+with_ages <- function(form, age, gap = 0) {
+  tied <- form$tied %||% logical(length(age))
+  order <- cpp_preorder(form$parent)[-1L]
+  for (node in rev(order)) {
+    up <- form$parent[[node]]
+    age[[up]] <- max(age[[up]], age[[node]] + gap * !tied[[node]])
+  }
+  for (node in order[tied[order]]) age[[node]] <- age[[form$parent[[node]]]]
+  form$age <- age
+  form$length <- replace(0 * age, order, age[form$parent[order]] - age[order])
+  form
+}
+
+# Tied nodes are left out. An unrooted tree has three branches at its root.
+form_to_phylo <- function(form, taxa, rooted = TRUE) {
+  parent <- form$parent
+  length <- pmax(form$length, 0)
+  order <- cpp_preorder(parent)
+  dropped <- form$tied %||% logical(length(parent))
+  basal <- which(parent == order[[1L]])
+  if (!rooted && !any(dropped[basal])) {
+    length[basal] <- c(sum(length[basal]), 0)
+    dropped[basal[[2L]]] <- TRUE
+  }
+  for (node in order[dropped[order]]) parent[parent == node] <- parent[[node]]
+  order <- order[!dropped[order]]
+  old <- c(seq_along(taxa), order[order > length(taxa)])
+  below <- order[-1L]
+  new_phylo(match(parent[below], old), match(below, old), length[below], taxa)
+}
+
+# A number for each node that depends only on the tips below it, or without a
+# root on the split that its branch makes. It is the exact sum of scattered
+# 39-bit codes, so two clades agree by chance once in 5e11 times.
+split_keys <- function(parent, tips, rooted) {
+  key <- double(length(parent))
+  key[seq_len(tips)] <- floor(2^39 * (1e4 * sin(seq_len(tips))) %% 1)
+  for (node in rev(cpp_preorder(parent)[-1L])) {
+    key[[parent[[node]]]] <- key[[parent[[node]]]] + key[[node]]
+  }
+  if (rooted) key else pmin(key, max(key) - key)
+}
+
+# The keys of the clades whose branches have some length.
+resolved_clades <- function(form, rooted) {
+  tips <- form_tips(form)
+  keys <- split_keys(form$parent, tips, rooted)
+  kept <- form$length > 1e-9 * max(form$length)
+  sort(setdiff(keys[kept], keys[seq_len(tips)]))
+}
+
+# The best of `forms` first, with one for each topology.
+distinct_forms <- function(forms, rooted) {
+  forms <- forms[order(-vapply(forms, `[[`, 0, "loglik"))]
+  forms[!duplicated(lapply(forms, resolved_clades, rooted))]
+}
+
+# Average linkage on a distance in which each mode counts by what it tells about
+# a split a third of the way to the root. Whitened modes would be mostly noise.
+distance_form <- function(modes, tip_ages, method = "average") {
+  signal <- modes$signal * modes$accrued
+  noise <- apply(modes$variance, 2L, stats::median)
+  weight <- signal / (0.3 * signal + noise)^2
+  # Where a curve has gaps, a mode that it barely shows is drawn to the mean.
+  trust <- pmin(t((signal + noise) / (signal + t(modes$variance))), 1)
+  scores <- t(t(modes$mean * trust) * sqrt(weight))
+  squares <- rowSums(scores^2)
+  distance <- outer(squares, squares, "+") - 2 * tcrossprod(scores)
+  joins <- stats::hclust(stats::as.dist(distance), method)
+  tips <- nrow(scores)
+  parent <- integer(2L * tips - 1L)
+  parent[ifelse(joins$merge < 0L, -joins$merge, tips + joins$merge)] <-
+    tips + row(joins$merge)
+  share <- (joins$height / 2 - sum(weight * noise)) / sum(weight * signal)
+  age <- modes$height * clamp(share, 0, 3)
+  form <- with_ages(list(parent = parent), c(tip_ages %||% double(tips), age),
+                    gap = 0.01 * modes$height / tips)
+  if (is.null(tip_ages)) form$age <- double()
+  form
+}
+
+#' @importFrom rlang %||%
+NULL

@@ -1,0 +1,163 @@
+// The verbs of the tree search.
+#include "bind_search.h"
+
+#include <vector>
+
+#include "bind.h"
+#include "infer/branch_fit.h"
+
+namespace evocurve::bind {
+
+// A tip whose row of `mean` is NA has no data.
+Modes modes(const Rcpp::List& list) {
+  const Rcpp::NumericMatrix mean = list["mean"];
+  const Rcpp::NumericMatrix variance = list["variance"];
+  const Vector signal = vector(list["signal"]);
+  const int panels = runs_of(kLanes, mean.ncol());
+  Modes result{std::vector<Message>(mean.nrow(), Message(panels)),
+               {},
+               structure(list["structure"]).process,
+               list["mu"],
+               list["flat_root"]};
+  for (int panel = 0; panel < panels; ++panel) {
+    result.signal.push_back(lanes_of(signal, panel));
+  }
+  for (int row = 0; row < mean.nrow(); ++row) {
+    if (std::isnan(mean(row, 0))) continue;
+    Message& tip = result.tips[row];
+    tip.loading = 1;
+    for (int mode = 0; mode < mean.ncol(); ++mode) {
+      tip.mean[mode / kLanes].set(mode % kLanes, mean(row, mode));
+      tip.variance[mode / kLanes].set(mode % kLanes, variance(row, mode));
+    }
+  }
+  return result;
+}
+
+BinaryTree binary_tree(const Rcpp::List& list) {
+  return {
+      {indices(list["parent"]), Rcpp::as<std::vector<double>>(list["length"])},
+      Rcpp::as<std::vector<double>>(list["age"])};
+}
+
+Rcpp::List wrap(const BinaryTree& tree, double loglik) {
+  const auto numbers = [](std::vector<int> nodes) {
+    for (int& node : nodes) ++node;
+    return nodes;
+  };
+  return Rcpp::List::create(
+      Rcpp::Named("parent") = numbers(tree.shape().parent),
+      Rcpp::Named("length") = tree.shape().length,
+      Rcpp::Named("age") = tree.ages(), Rcpp::Named("loglik") = loglik);
+}
+
+Host host() {
+  constexpr unsigned kBetweenChecks = 256;
+  return {unif_rand, [calls = 0U]() mutable {
+            if (++calls % kBetweenChecks == 0) Rcpp::checkUserInterrupt();
+          }};
+}
+
+}  // namespace evocurve::bind
+
+namespace bind = evocurve::bind;
+
+namespace {
+
+constexpr double kTolerance = 1e-5;
+
+// The modes, and a tree on them.
+struct Search {
+  evocurve::Modes modes;
+  evocurve::CachedTree cache;
+  evocurve::TimeScale scale;
+
+  Search(const Rcpp::List& data, const Rcpp::List& tree)
+      : modes(bind::modes(data)),
+        cache(modes, bind::binary_tree(tree)),
+        scale{data["height"], data["longest"]} {}
+
+  Rcpp::List fitted(const std::vector<bool>& tied) {
+    const double loglik = fit_branches(cache, scale, kTolerance, tied);
+    return bind::wrap(cache.tree(), loglik);
+  }
+};
+
+}  // namespace
+
+// a(x) c(x, x') a(x'), for two lists of `x` and `amplitude`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure,
+                                       const Rcpp::List& rows,
+                                       const Rcpp::List& columns,
+                                       double lambda) {
+  const auto axis = [](const Rcpp::List& list) -> evocurve::Axis {
+    return {bind::vector(list["x"]), bind::vector(list["amplitude"])};
+  };
+  return bind::wrap(bind::structure(structure).kernel->between(
+      axis(rows), axis(columns), lambda));
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_fit_branches(const Rcpp::List& modes, const Rcpp::List& tree,
+                            const std::vector<bool>& tied) {
+  return Search(modes, tree).fitted(tied);
+}
+
+// [[Rcpp::export]]
+Rcpp::List cpp_search_trees(const Rcpp::List& modes, const Rcpp::List& tree,
+                            int kicks) {
+  Search search(modes, tree);
+  const double loglik =
+      search_trees(search.cache, search.scale, kicks, bind::host());
+  return bind::wrap(search.cache.tree(), loglik);
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_clade_margins(const Rcpp::List& modes,
+                                      const Rcpp::List& tree) {
+  Search search(modes, tree);
+  return clade_margins(search.cache, search.scale);
+}
+
+// The nodes of a tree in preorder.
+// [[Rcpp::export(rng = false)]]
+Rcpp::IntegerVector cpp_preorder(const Rcpp::IntegerVector& parent) {
+  const Rcpp::IntegerVector order =
+      Rcpp::wrap(evocurve::preorder(bind::indices(parent)));
+  return order + 1;
+}
+
+// Every tree that is one interchange away, with its branches fitted.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_neighbours(const Rcpp::List& modes, const Rcpp::List& tree) {
+  Search search(modes, tree);
+  const evocurve::BinaryTree centre = search.cache.tree();
+  const std::vector<bool> tied(centre.size(), false);
+  Rcpp::List result;
+  for (int node = 0; node < centre.size(); ++node) {
+    if (!centre.has_uncle(node)) continue;
+    Rcpp::checkUserInterrupt();
+    search.cache.assign(centre);
+    interchange(search.cache, node);
+    result.push_back(search.fitted(tied));
+  }
+  return result;
+}
+
+// A row for each node: the log-likelihood with `tip` on the branch above it,
+// how far up that branch, and the length of the tip's own.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_place_tip(const Rcpp::List& modes,
+                                  const Rcpp::List& tree, int tip) {
+  Search search(modes, tree);
+  const std::vector<evocurve::Site> sites =
+      place_tip(search.cache, tip - 1, search.scale);
+  Rcpp::NumericMatrix result(static_cast<int>(sites.size()), 3);
+  for (int node = 0; node < result.nrow(); ++node) {
+    result(node, 0) = sites[node].loglik;
+    result(node, 1) = sites[node].joint.sibling;
+    result(node, 2) = sites[node].joint.own;
+  }
+  return result;
+}

@@ -1,0 +1,19 @@
+// Turns the lists that R/search-engine.R builds into the search's types.
+#ifndef EVOCURVE_BIND_SEARCH_H
+#define EVOCURVE_BIND_SEARCH_H
+
+#include <Rcpp.h>
+
+#include "infer/search.h"
+
+namespace evocurve::bind {
+
+Modes modes(const Rcpp::List& list);
+BinaryTree binary_tree(const Rcpp::List& list);
+Rcpp::List wrap(const BinaryTree& tree, double loglik);
+// R's generator, so that set.seed() holds, and its check for an interrupt.
+Host host();
+
+}  // namespace evocurve::bind
+
+#endif  // EVOCURVE_BIND_SEARCH_H

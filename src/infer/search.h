@@ -1,0 +1,39 @@
+// The search for the most likely tree, with the kernel held.
+#ifndef EVOCURVE_INFER_SEARCH_H
+#define EVOCURVE_INFER_SEARCH_H
+
+#include <functional>
+#include <vector>
+
+#include "infer/star.h"
+
+namespace evocurve {
+
+// What a search needs from its caller.
+struct Host {
+  std::function<double()> uniform;  // a draw from (0, 1)
+  std::function<void()> poll;       // called often; throws to interrupt
+};
+
+// Climbs by SPR and NNI moves until none gains. Then, `kicks` times, scrambles
+// the best tree by random interchanges and climbs again. Leaves the best tree
+// in the cache, and returns its log-likelihood.
+double search_trees(CachedTree& cache, const TimeScale& scale, int kicks,
+                    const Host& host);
+
+// Exchanges `node` with its parent's sibling, and in a dated tree makes that
+// parent old enough for its new child.
+void interchange(CachedTree& cache, int node);
+
+// For each inner node, the log-likelihood that is lost by the better of the two
+// interchanges that break up its clade. It is infinite at the other nodes.
+std::vector<double> clade_margins(CachedTree& cache, const TimeScale& scale);
+
+// The best site for `tip` on the branch above each node of the tree without it.
+// Its log-likelihood is minus infinity where there is no such branch, or where
+// the tip is too old for it.
+std::vector<Site> place_tip(CachedTree& cache, int tip, const TimeScale& scale);
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_INFER_SEARCH_H
