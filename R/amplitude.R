@@ -36,7 +36,7 @@ estimate_amplitude <- function(problem, spread) {
   }
   # Relatives repeat each other, so N curves count for fewer than N.
   profile <- variance_profile(
-    problem$x, spread$variance * spread$df, spread$df,
+    problem$x, spread$squares, spread$df,
     curves = (taxa - 1)^0.7, spread$variogram
   )
   list(x = problem$x, value = sqrt(profile$shape), df = profile$df)
@@ -55,6 +55,7 @@ variance_profile <- function(x, squares, count, curves, variogram) {
   width <- max(0.055 * curves^-0.2 * bins, 0.5)
   weights <- array(exp(-((seq_len(bins) - 1L) / width)^2 / 2)[apart], dim(apart))
   smooth <- drop(weights %*% totals[, 1L]) / drop(weights %*% totals[, 2L])
+  smooth[!is.finite(smooth)] <- sum(squares) / sum(count)
   level <- log(smooth + 1e-4 * mean(smooth))
   level <- level - mean(level)
 

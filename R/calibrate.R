@@ -11,20 +11,24 @@ calibrate <- function(engine, values, variogram) {
   if (taxa < fewest_for_profile) {
     return(NULL)
   }
-  if (length(problem$x) > calibration_positions) {
+  if (on_grid_route(problem) && length(problem$x) > calibration_positions) {
     problem <- thinned(problem, calibration_positions)
     engine <- local_engine(problem)
   }
   misfit <- engine_lack_of_fit(engine, values)
-  count <- tabulate(problem_points(problem)$position, length(problem$x))
+  points <- problem_points(problem)
+  count <- tabulate(points$position, length(problem$x))
   profile <- variance_profile(problem$x, misfit$squares, count, taxa - 1,
                               variogram)
   # A variance that is itself estimated must be larger to cover as often.
   level <- sum(misfit$squares / profile$shape) / sum(count) * exp(profile$error)
-  scatter <- stats::var(misfit$distance) / mean(misfit$distance)^2
+  # The mean square of k standard normal values has the variance 2 / k.
+  size <- length(problem$x)
+  if (!on_grid_route(problem)) size <- tabulate(points$taxon)
+  scatter <- size * (misfit$distance / mean(misfit$distance) - 1)^2 / 2
   list(
     stretch = list(x = problem$x, value = sqrt(level * profile$shape)),
-    dispersion = max(scatter * length(problem$x) / 2, 1)
+    dispersion = max(sum(scatter) / (taxa - 1), 1)
   )
 }
 

@@ -32,9 +32,22 @@
 #' summary(draws)
 #' summary(draws, function(x, y) c(width = diff(range(x[y > max(y) / 2]))))
 #' @export
-pgp_draws <- function(fit, nodes = NULL, x = NULL,
-                      type = c("curve", "heritable", "observation"),
-                      n_draws = 1000, parameter_uncertainty = TRUE) {
+pgp_draws <- function(fit, ...) {
+  UseMethod("pgp_draws")
+}
+
+#' @export
+pgp_draws.default <- function(fit, ...) {
+  abort_argument("fit", "made by pgp_fit()", fit)
+}
+
+#' @rdname pgp_draws
+#' @export
+pgp_draws.pgp_fit <- function(fit, nodes = NULL, x = NULL,
+                              type = c("curve", "heritable", "observation"),
+                              n_draws = 1000, parameter_uncertainty = TRUE,
+                              ...) {
+  check_dots_empty(...)
   n_draws <- check_count(n_draws)
   if (is.null(nodes)) {
     nodes <- which(node_parents(fit_to_problem(fit)$phylo) == 0L)
@@ -45,6 +58,11 @@ pgp_draws <- function(fit, nodes = NULL, x = NULL,
   draws <- standard_draws(engine, request, request$distinct, n_draws) *
     rep(bands$sd, each = n_draws) + rep(bands$mean, each = n_draws)
   dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
+  new_draws(draws, request)
+}
+
+# `draws` has a column for each distinct node of the request.
+new_draws <- function(draws, request) {
   if (!is.null(request$rows)) draws <- draws[, request$rows, , drop = FALSE]
   structure(
     list(draws = draws, node = request$nodes, x = request$x,
@@ -64,16 +82,27 @@ standard_draws <- function(engine, request, nodes, count) {
   errors * rep(ifelse(sd > 1e-6 * max(sd), 1 / sd, 0), each = count)
 }
 
+# Makes pointwise bands simultaneous. `draw(nodes, count)` gives joint errors in
+# standard deviations.
+widen_bands <- function(bands, draw, request, level) {
+  reach <- simultaneous_quantiles(draw, request, level) * bands$sd
+  bands$lower <- bands$mean - reach
+  bands$upper <- bands$mean + reach
+  bands
+}
+
 # For each distinct node, the number of standard deviations that holds its whole
 # curve with probability `level`. It lies between the pointwise number and
 # Bonferroni's.
-simultaneous_quantiles <- function(engine, request, level, count = 1000L) {
+simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
   nodes <- request$distinct
-  cells <- count * max(length(request$x), length(request$problem$x))
-  batches <- split(nodes, (seq_along(nodes) - 1L) %/% max(5e6 %/% cells, 1))
+  cells <- count * drawn_positions(request$problem, request$x)
+  # A dense draw costs the cube of the batch.
+  room <- if (identical(request$problem$route, "dense")) 5e5 else 5e6
+  batches <- split(nodes, (seq_along(nodes) - 1L) %/% max(room %/% cells, 1))
   tick <- local_ticker("Drawing", cells * length(nodes) / 100, length(batches))
   quantiles <- lapply(batches, function(batch) {
-    errors <- abs(standard_draws(engine, request, batch, count))
+    errors <- abs(draw(batch, count))
     dim(errors) <- c(count * length(batch), length(request$x))
     worst <- errors[cbind(seq_len(nrow(errors)), max.col(errors, "first"))]
     tick()

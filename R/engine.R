@@ -41,12 +41,21 @@ engine_position_moments <- function(problem) {
   list(count = moments[, 1L], mean = moments[, 2L], squares = moments[, 3L])
 }
 
+# The value of each of the mean's splines (columns) at each x.
+engine_basis_matrix <- function(basis, x) {
+  cpp_basis_matrix(basis, x)
+}
+
 # An engine caches its last rotation. R's collector cannot see that memory, so
 # the engine is closed when the calling function returns.
 local_engine <- function(problem, frame = parent.frame()) {
   data <- c(problem_points(problem), list(
     node = measured_nodes(problem), design = problem$design, x = problem$x,
-    amplitude = amplitude_at(problem$model$amplitude, problem$x)
+    amplitude = amplitude_at(problem$model$amplitude, problem$x),
+    basis = problem$basis, se = as.double(problem$curves$se),
+    individual = as.integer(if (has_individuals(problem)) {
+      point_individuals(problem$curves)
+    })
   ))
   structure <- engine_structure(problem$phylo, problem$model, length(data$y))
   pointer <- cpp_open(structure, data, problem$route)
@@ -79,7 +88,8 @@ engine_predict <- function(engine, mixture, nodes, x, type, ...) {
 # The same for each measured taxon given the others, at problem$x.
 engine_leave_one_out <- function(engine, mixture, type, ...) {
   x <- engine$problem$x
-  check_order(length(x), "positions")
+  if (on_grid_route(engine$problem)) check_order(length(x), "positions")
+  check_result_size(as.double(length(engine$problem$measured)) * length(x))
   bands <- cpp_leave_one_out(engine$pointer,
                              band_options(mixture, x, type, ...))
   unless_singular(bands, engine, mixture$points[[1L]])
@@ -88,28 +98,45 @@ engine_leave_one_out <- function(engine, mixture, type, ...) {
 # At each of problem$x, the sum of the squared standardised leave-one-out
 # residuals; and each taxon's mean square `distance` from its prediction.
 engine_lack_of_fit <- function(engine, values) {
-  result <- cpp_lack_of_fit(engine$pointer, engine_values(values),
-                            problem_points(engine$problem))
+  result <- if (on_grid_route(engine$problem)) {
+    cpp_lack_of_fit(engine$pointer, engine_values(values),
+                    problem_points(engine$problem))
+  } else {
+    cpp_lack_of_fit_at_points(engine$pointer, engine_values(values))
+  }
   lapply(unless_singular(result, engine, values), drop)
 }
 
 # Joint draws about the conditional mean: an array of draw, node and position.
 engine_draw_errors <- function(engine, values, nodes, x, type, count) {
   problem <- engine$problem
-  positions <- max(length(problem$x), length(x))
-  check_order(positions, "positions")
+  positions <- drawn_positions(problem, x)
+  check_draw_order(nodes, positions, problem$route == "dense")
   check_result_size(as.double(count) * length(nodes) * positions)
   query <- engine_query(problem$model, nodes, x, type_layer(type))
   errors <- cpp_draw_errors(engine$pointer, engine_values(values), query, count)
   as_draws_array(unless_singular(errors, engine, values), count, values, type)
 }
 
+# A draw on a common grid passes through all of its positions.
+drawn_positions <- function(problem, x) {
+  max(length(x), if (on_grid_route(problem)) length(problem$x))
+}
+
+check_draw_order <- function(nodes, positions, dense) {
+  if (dense) {
+    check_order(length(nodes) * positions, "drawn points", largest_dense)
+  }
+  check_order(positions, "positions")
+}
+
 # Measurements about a mean of zero, given no data, in the same shape.
 engine_simulate <- function(phylo, model, values, nodes, x, type, count) {
   size <- as.double(count) * length(nodes) * length(x)
-  check_order(length(x), "positions")
+  check_draw_order(nodes, length(x), needs_dense(model))
   check_result_size(size)
-  draws <- cpp_simulate(
+  simulate <- if (needs_dense(model)) cpp_simulate_dense else cpp_simulate
+  draws <- simulate(
     engine_structure(phylo, model, size), engine_values(values),
     engine_query(model, nodes, x, type_layer(type)), count
   )

@@ -1,18 +1,15 @@
-# The mean and the variance about it at each of problem$x, the variance's
-# degrees of freedom, and the curves' variogram.
+# At each of problem$x: the mean, the sum of `squares` about it and its degrees
+# of freedom. Also the `pooled` variance, and the curves' variogram.
 curve_spread <- function(problem) {
   moments <- engine_position_moments(problem)
-  if (ncol(problem$design) == 0L) {
-    moments$squares <- moments$squares + moments$count * moments$mean^2
-    moments$mean <- 0 * moments$mean
-  }
-  if (all(moments$squares <= 1e-28 * moments$count * moments$mean^2)) {
+  spread <- least_squares_mean(problem, moments)
+  spread$squares <- moments$squares +
+    moments$count * (moments$mean - spread$mean)^2
+  if (all(spread$squares <= 1e-28 * moments$count * spread$mean^2)) {
     abort("constant", "All the curves are equal, so there is no variation to
                        model.")
   }
-  df <- moments$count - min(ncol(problem$design), 1L)
-  spread <- list(mean = moments$mean, variance = moments$squares / df, df = df,
-                 pooled = sum(moments$squares) / sum(df))
+  spread$pooled <- sum(spread$squares) / sum(spread$df)
   if (!is.finite(spread$pooled) || abs(log10(spread$pooled)) > 100) {
     abort("curves", "The curves vary on a scale outside 1e-50 to 1e50. Change
                      their units.")
@@ -30,16 +27,21 @@ curve_variogram <- function(problem, spread) {
   sampled <- logical(taxa)
   sampled[order(measured_nodes(problem))[seq.int(1, taxa, taxa / wanted)]] <- TRUE
   kept <- which(sampled[points$taxon])
-  kept <- kept[order(points$taxon[kept], points$position[kept], method = "radix")]
-  taxon <- points$taxon[kept]
+  curve <- point_individuals(problem$curves)[kept]
   position <- points$position[kept]
+  # Of a repeated point, only the first measurement is used.
+  along <- order(curve, position, method = "radix")
+  along <- along[c(TRUE, diff(curve[along]) != 0L | diff(position[along]) != 0L)]
+  curve <- curve[along]
+  position <- position[along]
   x <- problem$x[position]
-  z <- (points$y[kept] - spread$mean[position]) /
-    sqrt(spread$variance[position] + 1e-6 * spread$pooled)
+  variance <- replace(spread$squares / spread$df, spread$df < 2, spread$pooled)
+  z <- (points$y[kept[along]] - spread$mean[position]) /
+    sqrt(variance[position] + 1e-6 * spread$pooled)
   distance <- semivariance <- double()
   for (lag in 2^(0:30)) {
     first <- seq_len(max(length(z) - lag, 0))
-    first <- first[taxon[first] == taxon[first + lag]]
+    first <- first[curve[first] == curve[first + lag]]
     if (length(first) == 0L) break
     distance <- c(distance, mean(x[first + lag] - x[first]))
     semivariance <- c(semivariance, sum((z[first + lag] - z[first])^2) /

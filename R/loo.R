@@ -25,7 +25,20 @@
 #' head(summary(loo))
 #' plot(loo)
 #' @export
-pgp_loo <- function(fit, level = 0.95, parameter_uncertainty = TRUE) {
+pgp_loo <- function(fit, ...) {
+  UseMethod("pgp_loo")
+}
+
+#' @export
+pgp_loo.default <- function(fit, ...) {
+  abort_argument("fit", "made by pgp_fit()", fit)
+}
+
+#' @rdname pgp_loo
+#' @export
+pgp_loo.pgp_fit <- function(fit, level = 0.95, parameter_uncertainty = TRUE,
+                            ...) {
+  check_dots_empty(...)
   check_level(level)
   problem <- fit_to_problem(fit)
   if (!can_leave_one_out(problem)) {

@@ -8,6 +8,7 @@
 #' | \eqn{m} | the mean curve | |
 #' | \eqn{h} | the heritable part | `sigma`\eqn{^2 k_T(i, j) c(x, x')} |
 #' | \eqn{s} | smooth, but not inherited | `specific`\eqn{^2 [i = j] c(x, x')} |
+#' | \eqn{w} | added to \eqn{h + s} by each individual | `within`\eqn{^2 c(x, x')} |
 #' | \eqn{e} | measurement error | `noise`\eqn{^2}, white |
 #' | \eqn{a} | the spread along x | fixed by `amplitude` |
 #'
@@ -27,17 +28,28 @@
 #' residuals. With a given amplitude they never are.
 #'
 #' @section The mean curve:
-#' The mean is free at each measured x. Between them it is interpolated
-#' linearly, and beyond the ends it is constant. Every band includes its
-#' uncertainty.
+#' A `"pointwise"` mean is free at each measured x, and linear between them. A
+#' `"spline"` mean is a cubic spline with knots at quantiles of the measured x,
+#' and \eqn{1.5 m^{1/3}} coefficients for \eqn{m} points, up to 30. `"auto"` takes
+#' the first if the median x is measured in at least three taxa, and every x in
+#' enough to tell the mean's terms apart. Beyond the ends either is constant,
+#' unless the kernel is periodic. Every band includes the mean's uncertainty.
+#'
+#' @section Replicates:
+#' Points that share a taxon and an x are independent measurements. If the
+#' curves have an `individual` column, each individual adds its own smooth term
+#' \eqn{w}; otherwise `within` is not used. If they have an `se` column, a
+#' point's error has the variance `noise`\eqn{^2} + `se`\eqn{^2}, so give
+#' `noise = 0` if the standard errors are all the error there is.
 #'
 #' @param kernel A `pgp_kernel`: see [kernels].
 #' @param process A `pgp_process`: see [processes].
-#' @param specific,noise Numbers, zero or more: the standard deviations of
-#'   \eqn{s} and \eqn{e}. `NULL` estimates them.
+#' @param specific,within,noise Numbers, zero or more: the standard deviations
+#'   of \eqn{s}, \eqn{w} and \eqn{e}. `NULL` estimates them.
 #' @param amplitude A positive number, a function that gives one for each x in
 #'   a vector, or `NULL` to estimate it.
 #' @param mean A formula: `~1` for a mean curve, or `~0` for a mean of zero.
+#' @param mean_basis A string: the form of the mean along x.
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].
 #' @return A model, of class `pgp_model`.
@@ -50,8 +62,9 @@
 #' kerr_model(sigma = 1, lambda = 2, mu = 3)
 #' @export
 pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
-                      specific = NULL, noise = NULL, amplitude = NULL,
-                      mean = ~1) {
+                      specific = NULL, within = NULL, noise = NULL,
+                      amplitude = NULL, mean = ~1,
+                      mean_basis = c("auto", "pointwise", "spline")) {
   check_class(kernel, "pgp_kernel", "a kernel such as kernel_matern()")
   check_class(process, "pgp_process", "a process such as process_ou()")
   if (!is.null(amplitude) && !is.function(amplitude)) {
@@ -61,8 +74,10 @@ pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
     list(
       kernel = kernel, process = process,
       values = c(specific = given_or_na(specific, check_non_negative),
+                 within = if (!is.null(within)) check_non_negative(within)[[1L]],
                  noise = given_or_na(noise, check_non_negative)),
-      amplitude = amplitude, mean = check_mean(mean)
+      amplitude = amplitude, mean = check_mean(mean),
+      mean_basis = check_choice(mean_basis, c("auto", "pointwise", "spline"))
     ),
     class = "pgp_model"
   )

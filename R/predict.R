@@ -53,9 +53,8 @@ predict.pgp_fit <- function(object, nodes = NULL, x = NULL,
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level)
   if (band == "simultaneous") {
-    reach <- simultaneous_quantiles(engine, request, level) * bands$sd
-    bands$lower <- bands$mean - reach
-    bands$upper <- bands$mean + reach
+    draw <- function(nodes, count) standard_draws(engine, request, nodes, count)
+    bands <- widen_bands(bands, draw, request, level)
   }
   new_prediction(bands, request, level, band)
 }

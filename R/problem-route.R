@@ -1,6 +1,7 @@
 # What pgp_control() accepts besides "auto".
 route_labels <- c(tree = "exact, by pruning the tree",
-                  curve = "exact, by filtering along x")
+                  curve = "exact, by filtering along x",
+                  dense = "exact, by factorising the covariance of all points")
 
 describe_route <- function(problem) {
   route_labels[[problem$route]]
@@ -9,8 +10,46 @@ describe_route <- function(problem) {
 # A route holds a few square matrices of the order that it diagonalises.
 largest_order <- 10000L
 
-# Each route diagonalises one side, and prunes or filters the other.
+largest_dense <- 6000L
+
 choose_route <- function(problem, route) {
+  obstacle <- grid_obstacle(problem)
+  if (is.null(obstacle) && route %in% c("auto", "tree", "curve")) {
+    return(choose_grid_route(problem, route))
+  }
+  if (route %in% c("tree", "curve")) {
+    abort("argument", c("The route {.val {route}} cannot take {obstacle}.",
+                        i = "Leave {.arg route} at {.val auto}."))
+  }
+  check_order(length(problem$curves$y), "points", largest_dense)
+  "dense"
+}
+
+needs_dense <- function(model) {
+  isTRUE(model$kernel$dense) || isTRUE(model$process$dense)
+}
+
+on_grid_route <- function(problem) {
+  problem$route %in% c("tree", "curve")
+}
+
+# What keeps the covariance from being a sum of Kronecker products, or NULL.
+grid_obstacle <- function(problem) {
+  if (needs_dense(problem$model)) {
+    "this kernel and process"
+  } else if (!problem$complete) {
+    "curves that do not share one grid"
+  } else if (has_individuals(problem)) {
+    "individuals"
+  } else if (!is.null(problem$curves$se)) {
+    "known standard errors"
+  } else if (problem$mean_basis == "spline") {
+    "a spline mean"
+  }
+}
+
+# Each of these diagonalises one side, and prunes or filters the other.
+choose_grid_route <- function(problem, route) {
   taxa <- length(problem$measured)
   positions <- length(problem$x)
   markov <- problem$model$kernel$markov
@@ -28,11 +67,11 @@ choose_route <- function(problem, route) {
   route
 }
 
-check_order <- function(order, what) {
-  if (order > largest_order) {
+check_order <- function(order, what, limit = largest_order) {
+  if (order > limit) {
     abort("size", c(
       "This needs a square matrix over {order} {what}, and the limit is
-       {largest_order}.",
+       {limit}.",
       i = "Use fewer {what}."
     ))
   }

@@ -4,6 +4,8 @@
 #   measured which of curves$taxa have data; `design` has a row for each
 #   x        the distinct positions that have data, increasing
 #   height   the greatest depth of a measured node
+#   complete whether every taxon has the same number of points at each x
+#   basis    of the mean along x, which `mean_basis` names
 #   route    how the engine is to solve it
 # `model$amplitude` is NULL until estimate_amplitude() has filled it in.
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
@@ -15,6 +17,7 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
     node <- seq_along(curves$taxa)
   } else {
     phylo <- check_tree(tree)
+    check_process(model$process, phylo)
     node <- match_taxa(curves$taxa, tree)
   }
   model <- with_covariates(model, data, phylo, node)
@@ -32,6 +35,9 @@ with_curves <- function(problem, curves, route = "auto") {
   problem$x <- sort.int(unique(curves$x[used]), method = "quick")
   problem$design <- mean_design(problem$model, measured_nodes(problem))
   check_design(problem)
+  problem$model <- with_individuals(problem$model, curves)
+  problem$complete <- engine_on_common_grid(problem)
+  problem <- with_mean_basis(problem)
   problem$route <- choose_route(problem, route)
   problem
 }
@@ -60,42 +66,48 @@ point_cells <- function(problem) {
 }
 
 check_design <- function(problem) {
-  curves <- problem$curves
   if (length(problem$measured) <= ncol(problem$design)) {
     abort("design", c(
       "A single curve cannot give both a mean curve and the variation about it.",
       i = "Use {.code pgp_model(mean = ~0)}."
     ))
   }
-  extras <- names(Filter(length, unclass(curves)[c("individual", "se", "channel")]))
-  if (length(extras) > 0L) {
-    abort("design", c(
-      "The curves have {?a column/columns} {.field {extras}}, which the model
-       has no term for.",
-      i = "Give one curve for each taxon, such as {.code as.matrix(curves)}."
-    ))
-  }
-  if (!engine_on_common_grid(problem)) {
-    abort_gap(problem)
+  if (!is.null(problem$curves$channel)) {
+    abort("design", "The model has no term for the column {.field channel}.")
   }
 }
 
-abort_gap <- function(problem) {
-  points <- problem_points(problem)
-  taxa <- problem$curves$taxa[problem$measured]
-  for (position in seq_along(problem$x)) {
-    count <- tabulate(points$taxon[points$position == position], length(taxa))
-    if (min(count) == max(count)) next
-    abort("design", c(
-      "The curves must lie on a common grid.",
-      x = "At x = {problem$x[position]}, {.val {taxa[which.max(count)]}} has
-           {max(count)} value{?s} and {.val {taxa[which.min(count)]}} has
-           {min(count)}."
-    ))
+# The individual of each point, numbered over all taxa. Without individuals,
+# each taxon is one.
+point_individuals <- function(curves) {
+  if (is.null(curves$individual)) {
+    return(curves$taxon)
   }
+  key <- curves$taxon + length(curves$taxa) * as.double(curves$individual)
+  match(key, unique(key))
+}
+
+# `within` is estimated only where it can be told from the other terms: some
+# taxon has several individuals, and some individual several points.
+with_individuals <- function(model, curves) {
+  values <- model$values
+  within <- if (!is.null(curves$individual)) unname(values["within"])
+  if (anyNA(within)) {
+    count <- max(point_individuals(curves))
+    if (count %in% c(length(unique(curves$taxon)), length(curves$y))) {
+      within <- NULL
+    }
+  }
+  model$values <- c(values[names(values) == "specific"], within = within,
+                    values["noise"])
+  model
+}
+
+has_individuals <- function(problem) {
+  "within" %in% names(problem$model$values)
 }
 
 # How many parameters the mean curves have.
 mean_df <- function(problem) {
-  ncol(problem$design) * length(problem$x)
+  ncol(problem$design) * basis_size(problem$basis)
 }

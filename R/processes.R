@@ -9,6 +9,9 @@
 #' * `process_bm()` is Brownian motion: \eqn{k_T} is the depth of the common
 #'   ancestor. The root's heritable curve is the mean curve. A root edge is not
 #'   used.
+#' * `process_se()` is smooth in time: \eqn{k_T = \exp(-d^2 / (2 \mu^2))}. It
+#'   holds on a single [lineage()] only, since on a branching tree it is not a
+#'   covariance. It takes up to 6,000 points.
 #'
 #' @param mu A positive number, the time scale in the units of branch length,
 #'   or `NULL` to estimate it.
@@ -32,14 +35,35 @@ process_bm <- function() {
   new_process("bm", "Brownian motion")
 }
 
+#' @rdname processes
+#' @export
+process_se <- function(mu = NULL) {
+  new_process("se", "squared exponential in time",
+              c(mu = given_or_na(mu, check_positive)), dense = TRUE)
+}
+
+check_process <- function(process, tree) {
+  if (process$family == "se" && !is_lineage(tree)) {
+    abort("model", c(
+      "{.fn process_se} needs a single lineage, and this tree has
+       {length(tree$tip.label)} tips.",
+      x = "On a branching tree, a squared exponential of path length is not a
+           valid covariance: it can give negative variances.",
+      i = "Use {.fn process_ou} or {.fn process_bm}, or a tree from
+           {.fn lineage}."
+    ))
+  }
+}
+
 # What stands in for the process when there is no tree.
 process_none <- function() {
   new_process("none", "independent curves")
 }
 
-# `family` selects the process in src/bind_types.cpp.
-new_process <- function(family, label, values = double()) {
-  structure(list(family = family, label = label, values = values),
+# `family` selects the process in src/bind_types.cpp. A `dense` process is not
+# Markov, so the tree cannot be pruned.
+new_process <- function(family, label, values = double(), dense = FALSE) {
+  structure(list(family = family, label = label, values = values, dense = dense),
             class = "pgp_process")
 }
 

@@ -40,6 +40,7 @@ pgp_simulate <- function(tree, x, model, nodes = "tips", mean = 0,
   }
   model <- specified_model(model)
   nodes <- simulated_nodes(nodes, check_tree(tree))
+  check_process(model$process, tree)
   mean <- as_mean_function(mean, x)
   draws <- if (is.null(given)) {
     engine_simulate(tree, model, model_values(model), nodes, x, "observation", 1L)

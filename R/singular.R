@@ -7,9 +7,8 @@ abort_singular <- function(problem, values) {
   if (values[["noise"]] == 0 && values[["specific"]] == 0) {
     abort_if_coincident(problem, remedy)
   }
-  points <- length(problem$curves$y)
-  if (values[["noise"]] == 0 &&
-        points > length(problem$measured) * length(problem$x)) {
+  if (values[["noise"]] == 0 && values[["within"]] == 0 &&
+        anyDuplicated(point_cells(problem))) {
     abort("singular", c(
       "The curves repeat a measurement, which a model without noise cannot do.",
       i = remedy

@@ -2,21 +2,27 @@
 % Please edit documentation in R/draws.R
 \name{pgp_draws}
 \alias{pgp_draws}
+\alias{pgp_draws.pgp_fit}
 \alias{summary.pgp_draws}
 \title{Joint draws of ancestral curves}
 \usage{
-pgp_draws(
+pgp_draws(fit, ...)
+
+\method{pgp_draws}{pgp_fit}(
   fit,
   nodes = NULL,
   x = NULL,
   type = c("curve", "heritable", "observation"),
   n_draws = 1000,
-  parameter_uncertainty = TRUE
+  parameter_uncertainty = TRUE,
+  ...
 )
 
 \method{summary}{pgp_draws}(object, statistic = NULL, level = 0.95, ...)
 }
 \arguments{
+\item{...}{Unused.}
+
 \item{nodes}{The nodes, as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}, or \code{NULL} for the root.}
 
 \item{x}{A numeric vector of positions, which may lie outside the data, or
@@ -38,8 +44,6 @@ returns a named numeric vector. \code{NULL} gives the position and the height of
 the highest point, and the area under the curve by the trapezoid rule.}
 
 \item{level}{A number between 0 and 1: the probability of the intervals.}
-
-\item{...}{Unused.}
 }
 \value{
 \code{pgp_draws()} returns a list of class \code{pgp_draws}, with \code{draws}, an

@@ -2,22 +2,25 @@
 % Please edit documentation in R/loo.R
 \name{pgp_loo}
 \alias{pgp_loo}
+\alias{pgp_loo.pgp_fit}
 \alias{summary.pgp_loo}
 \title{Predict each taxon from the others}
 \usage{
-pgp_loo(fit, level = 0.95, parameter_uncertainty = TRUE)
+pgp_loo(fit, ...)
+
+\method{pgp_loo}{pgp_fit}(fit, level = 0.95, parameter_uncertainty = TRUE, ...)
 
 \method{summary}{pgp_loo}(object, ...)
 }
 \arguments{
+\item{...}{Unused.}
+
 \item{level}{A number between 0 and 1: the probability of the band.}
 
 \item{parameter_uncertainty}{\code{TRUE} or \code{FALSE}: whether bands include the
 uncertainty of the estimated parameters.}
 
 \item{object}{A \code{pgp_loo}.}
-
-\item{...}{Unused.}
 }
 \value{
 \code{pgp_loo()} returns a \link[=predict.pgp_fit]{prediction} of type

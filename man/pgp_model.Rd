@@ -9,9 +9,11 @@ pgp_model(
   kernel = kernel_matern(),
   process = process_ou(),
   specific = NULL,
+  within = NULL,
   noise = NULL,
   amplitude = NULL,
-  mean = ~1
+  mean = ~1,
+  mean_basis = c("auto", "pointwise", "spline")
 )
 
 kerr_model(sigma = NULL, lambda = NULL, mu = NULL)
@@ -21,13 +23,15 @@ kerr_model(sigma = NULL, lambda = NULL, mu = NULL)
 
 \item{process}{A \code{pgp_process}: see \link{processes}.}
 
-\item{specific, noise}{Numbers, zero or more: the standard deviations of
-\eqn{s} and \eqn{e}. \code{NULL} estimates them.}
+\item{specific, within, noise}{Numbers, zero or more: the standard deviations
+of \eqn{s}, \eqn{w} and \eqn{e}. \code{NULL} estimates them.}
 
 \item{amplitude}{A positive number, a function that gives one for each x in
 a vector, or \code{NULL} to estimate it.}
 
 \item{mean}{A formula: \code{~1} for a mean curve, or \code{~0} for a mean of zero.}
+
+\item{mean_basis}{A string: the form of the mean along x.}
 
 \item{sigma, lambda, mu}{Positive numbers, or \code{NULL} to estimate them: see
 \link{kernels} and \link{processes}.}
@@ -45,6 +49,7 @@ For node \eqn{i} at position \eqn{x},
    \eqn{m} \tab the mean curve \tab  \cr
    \eqn{h} \tab the heritable part \tab \code{sigma}\eqn{^2 k_T(i, j) c(x, x')} \cr
    \eqn{s} \tab smooth, but not inherited \tab \code{specific}\eqn{^2 [i = j] c(x, x')} \cr
+   \eqn{w} \tab added to \eqn{h + s} by each individual \tab \code{within}\eqn{^2 c(x, x')} \cr
    \eqn{e} \tab measurement error \tab \code{noise}\eqn{^2}, white \cr
    \eqn{a} \tab the spread along x \tab fixed by \code{amplitude} \cr
 }
@@ -69,9 +74,21 @@ residuals. With a given amplitude they never are.
 
 \section{The mean curve}{
 
-The mean is free at each measured x. Between them it is interpolated
-linearly, and beyond the ends it is constant. Every band includes its
-uncertainty.
+A \code{"pointwise"} mean is free at each measured x, and linear between them. A
+\code{"spline"} mean is a cubic spline with knots at quantiles of the measured x,
+and \eqn{1.5 m^{1/3}} coefficients for \eqn{m} points, up to 30. \code{"auto"} takes
+the first if the median x is measured in at least three taxa, and every x in
+enough to tell the mean's terms apart. Beyond the ends either is constant,
+unless the kernel is periodic. Every band includes the mean's uncertainty.
+}
+
+\section{Replicates}{
+
+Points that share a taxon and an x are independent measurements. If the
+curves have an \code{individual} column, each individual adds its own smooth term
+\eqn{w}; otherwise \code{within} is not used. If they have an \code{se} column, a
+point's error has the variance \code{noise}\eqn{^2} + \code{se}\eqn{^2}, so give
+\code{noise = 0} if the standard errors are all the error there is.
 }
 
 \examples{

@@ -4,11 +4,14 @@
 \alias{processes}
 \alias{process_ou}
 \alias{process_bm}
+\alias{process_se}
 \title{Processes: how curves change along the tree}
 \usage{
 process_ou(mu = NULL)
 
 process_bm()
+
+process_se(mu = NULL)
 }
 \arguments{
 \item{mu}{A positive number, the time scale in the units of branch length,
@@ -29,6 +32,9 @@ tree, ultrametric or not. The phylogenetic half-life is \eqn{\mu \log 2}.
 \item \code{process_bm()} is Brownian motion: \eqn{k_T} is the depth of the common
 ancestor. The root's heritable curve is the mean curve. A root edge is not
 used.
+\item \code{process_se()} is smooth in time: \eqn{k_T = \exp(-d^2 / (2 \mu^2))}. It
+holds on a single \code{\link[=lineage]{lineage()}} only, since on a branching tree it is not a
+covariance. It takes up to 6,000 points.
 }
 }
 \examples{

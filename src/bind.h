@@ -5,6 +5,7 @@
 
 #include <Rcpp.h>
 
+#include <memory>
 #include <vector>
 
 #include "engine/engine.h"
@@ -20,6 +21,9 @@ Rcpp::NumericMatrix wrap(const Panels& values, int threads);
 // From sigma, specific, noise, lambda, mu and within, by name.
 Parameters parameters(const Rcpp::NumericVector& values);
 Structure structure(const Rcpp::List& list);
+// From the same list, for the dense route.
+std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& structure);
+MeanBasis mean_basis(const Rcpp::List& list);
 Points points(const Rcpp::List& list);
 Data data(const Rcpp::List& list);
 Query query(const Rcpp::List& list);

@@ -65,7 +65,8 @@ Rcpp::NumericMatrix cpp_position_moments(const Rcpp::List& points,
 SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data,
               const std::string& route) {
   return Rcpp::XPtr<evocurve::Engine>(new evocurve::Engine(
-      bind::structure(structure), bind::data(data), route));
+      bind::structure(structure), bind::data(data), route,
+      route == "dense" ? bind::site_covariance(structure) : nullptr));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -75,6 +75,20 @@ Structure structure(const Rcpp::List& list) {
       Rcpp::as<int>(list["threads"])};
 }
 
+std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list) {
+  const Structure model = structure(list);
+  const Rcpp::List process = list["process"];
+  const bool smooth = Rcpp::as<std::string>(process["family"]) == "se";
+  return std::make_unique<Separable>(
+      model,
+      smooth ? smooth_lineage_kernel(model.tree) : markov_tree_kernel(model));
+}
+
+MeanBasis mean_basis(const Rcpp::List& list) {
+  return {Rcpp::as<int>(list["degree"]), vector(list["knots"]),
+          Rcpp::as<double>(list["period"])};
+}
+
 // INTEGER and REAL refuse another type, where Rcpp would view a copy.
 Points points(const Rcpp::List& list) {
   const R_xlen_t size = Rf_xlength(list["y"]);
@@ -84,8 +98,10 @@ Points points(const Rcpp::List& list) {
 }
 
 Data data(const Rcpp::List& list) {
-  return {points(list), indices(list["node"]), matrix(list["design"]),
-          axis(list)};
+  return {
+      points(list),      indices(list["node"]),     matrix(list["design"]),
+      axis(list),        mean_basis(list["basis"]), indices(list["individual"]),
+      vector(list["se"])};
 }
 
 Query query(const Rcpp::List& list) {

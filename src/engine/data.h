@@ -4,9 +4,12 @@
 
 #include <vector>
 
+#include "engine/mean_basis.h"
 #include "engine/route.h"
 
 namespace evocurve {
+
+inline constexpr double kLogTwoPi = 1.8378770664093454836;
 
 // The measurements, as views of R's vectors. Indices count from one.
 struct Points {
@@ -29,6 +32,10 @@ struct Data {
   std::vector<int> node;  // of each taxon
   Matrix design;          // a row for each taxon, of full column rank
   Axis axis;              // increasing
+  MeanBasis basis;
+  std::vector<int>
+      individual;  // of each point, numbered over all taxa, or empty
+  Vector se;       // of each point, or empty
 };
 
 // Whether every taxon has the same number of points at each position.

@@ -3,16 +3,23 @@
 #include <utility>
 
 #include "engine/curve_route.h"
+#include "engine/dense_route.h"
 #include "engine/tree_route.h"
 
 namespace evocurve {
 
-Engine::Engine(Structure structure, const Data& data, const std::string& route)
-    : structure_(std::move(structure)), grid_(data, structure_) {
+Engine::Engine(Structure structure, const Data& data, const std::string& route,
+               std::unique_ptr<SiteCovariance> covariance)
+    : structure_(std::move(structure)) {
+  if (route == "dense") {
+    route_ = std::make_unique<DenseRoute>(data, std::move(covariance));
+    return;
+  }
+  grid_ = std::make_unique<Grid>(data, structure_);
   if (route == "curve") {
-    route_ = std::make_unique<CurveRoute>(structure_, grid_);
+    route_ = std::make_unique<CurveRoute>(structure_, *grid_);
   } else {
-    route_ = std::make_unique<TreeRoute>(structure_, grid_);
+    route_ = std::make_unique<TreeRoute>(structure_, *grid_);
   }
 }
 

@@ -6,13 +6,16 @@
 #include <string>
 
 #include "engine/grid.h"
+#include "engine/site_covariance.h"
 
 namespace evocurve {
 
 class Engine {
  public:
-  // `route` is "tree" or "curve".
-  Engine(Structure structure, const Data& data, const std::string& route);
+  // `route` is one of those in R/problem-route.R. Only the dense route reads
+  // `covariance`.
+  Engine(Structure structure, const Data& data, const std::string& route,
+         std::unique_ptr<SiteCovariance> covariance);
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 
@@ -22,7 +25,7 @@ class Engine {
 
  private:
   Structure structure_;
-  Grid grid_;
+  std::unique_ptr<Grid> grid_;  // for the routes that need a common one
   std::unique_ptr<Route> route_;
 };
 

@@ -7,15 +7,11 @@
 #include "linalg/factor.h"
 
 namespace evocurve {
-namespace {
-
-constexpr double kLogTwoPi = 1.8378770664093454836;
-
-}  // namespace
 
 Grid::Grid(const Data& data, const Structure& structure)
     : taxon(preorder_places(structure.tree.parent, data.node)),
-      axis(data.axis) {
+      axis(data.axis),
+      basis_(data.basis) {
   Matrix ordered(data.design.rows(), data.design.cols());
   for (const int i : taxon) {
     ordered.row(rows()) = data.design.row(i);
@@ -83,17 +79,19 @@ void Grid::complete(Score& score, double noise2, Criterion criterion) const {
 std::vector<Interpolation> Grid::interpolate(const Vector& x) const {
   std::vector<Interpolation> result;
   result.reserve(x.size());
-  const double* first = axis.x.data();
   for (Eigen::Index i = 0; i < x.size(); ++i) {
-    const auto after = static_cast<int>(
-        std::upper_bound(first, first + columns(), x[i]) - first);
-    const int lower = std::max(after - 1, 0);
-    const int upper = std::min(after, columns() - 1);
-    const double share = lower == upper ? 0
-                                        : (x[i] - axis.x[lower]) /
-                                              (axis.x[upper] - axis.x[lower]);
-    result.push_back({after - 1, lower, upper, (1 - share) / scale[lower],
-                      share / scale[upper]});
+    const Splines hats = basis_.at(x[i]);
+    const auto left =
+        static_cast<int>(
+            std::upper_bound(axis.x.data(), axis.x.data() + columns(), x[i]) -
+            axis.x.data()) -
+        1;
+    const bool beyond =
+        basis_.period == 0 && (left == kNone || left == columns() - 1);
+    const int lower = beyond ? std::max(left, 0) : static_cast<int>(hats.first);
+    const int upper = beyond ? lower : (lower + 1) % columns();
+    result.push_back({left, lower, upper, hats.values[0] / scale[lower],
+                      hats.values[1] / scale[upper]});
   }
   return result;
 }
@@ -101,7 +99,7 @@ std::vector<Interpolation> Grid::interpolate(const Vector& x) const {
 bool Grid::contains(const Axis& other) const {
   const std::vector<Interpolation> where = interpolate(other.x);
   for (int i = 0; i < other.size(); ++i) {
-    const int column = where[i].lower;
+    const int column = std::max(where[i].left, 0);
     if (other.x[i] != axis.x[column] ||
         other.amplitude[i] * scale[column] != axis.amplitude[column]) {
       return false;

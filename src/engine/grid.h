@@ -8,8 +8,7 @@
 
 namespace evocurve {
 
-// The mean curve at a position is a mix of its values at two on the grid:
-// linear between them, and constant beyond the ends.
+// The mean curve at a position is a mix of its values at two on the grid.
 struct Interpolation {
   int left;   // the last grid point at or before the position, or kNone
   int lower;  // the two grid points and their weights, for scaled values
@@ -58,6 +57,7 @@ class Grid {
   void average_cells(const Points& points, int threads);
   void remove_offset(int threads);
 
+  MeanBasis basis_;
   Matrix triangle_;  // the user's design is design * triangle_
   double scatter_ = 0;
   double scatter_df_ = 0;

@@ -3,24 +3,30 @@
 #include <cmath>
 
 namespace evocurve {
-namespace {
+
+Axis Axis::subset(const std::vector<int>& places) const {
+  Axis result{Vector(places.size()), Vector(places.size())};
+  for (int k = 0; k < result.size(); ++k) {
+    result.x[k] = x[places[k]];
+    result.amplitude[k] = amplitude[places[k]];
+  }
+  return result;
+}
 
 // Correlations this small change nothing, and their products would be
 // subnormal numbers, which are slow.
-Correlation significant(const Correlation& correlation) {
-  return correlation.value < 1e-40 ? Correlation{0, 0} : correlation;
+Correlation Kernel::apart(double difference, double lambda) const {
+  const Correlation c = at(std::abs(difference), lambda);
+  return c.value < 1e-40 ? Correlation{0, 0} : c;
 }
-
-}  // namespace
 
 Matrix Kernel::between(const Axis& rows, const Axis& columns,
                        double lambda) const {
   Matrix result(rows.size(), columns.size());
   for (int j = 0; j < columns.size(); ++j) {
     for (int i = 0; i < rows.size(); ++i) {
-      result(i, j) =
-          rows.amplitude[i] * columns.amplitude[j] *
-          significant(at(std::abs(rows.x[i] - columns.x[j]), lambda)).value;
+      result(i, j) = rows.amplitude[i] * columns.amplitude[j] *
+                     apart(rows.x[i] - columns.x[j], lambda).value;
     }
   }
   return result;
@@ -31,8 +37,7 @@ Covariance Kernel::within(const Axis& axis, double lambda) const {
                     Matrix(axis.size(), axis.size())};
   for (int j = 0; j < axis.size(); ++j) {
     for (int i = j; i < axis.size(); ++i) {
-      const Correlation c =
-          significant(at(std::abs(axis.x[i] - axis.x[j]), lambda));
+      const Correlation c = apart(axis.x[i] - axis.x[j], lambda);
       const double scale = axis.amplitude[i] * axis.amplitude[j];
       result.value(j, i) = result.value(i, j) = scale * c.value;
       result.slope(j, i) = result.slope(i, j) = scale * c.slope;

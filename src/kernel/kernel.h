@@ -27,6 +27,7 @@ struct Axis {
   Vector amplitude;
 
   int size() const { return static_cast<int>(x.size()); }
+  Axis subset(const std::vector<int>& places) const;
 };
 
 // A covariance matrix and its derivative with respect to a log scale.
@@ -40,6 +41,9 @@ class Kernel {
   virtual ~Kernel() = default;
 
   virtual Correlation at(double distance, double lambda) const = 0;
+
+  // at() for a difference of either sign, and zero where that is negligible.
+  Correlation apart(double difference, double lambda) const;
 
   // Empty for a kernel that is not Markov. Those are smooth, and their
   // matrices on fine grids have low numerical rank.

@@ -7,9 +7,11 @@ spec_model <- function(spec) {
     kernel_matern(spec$sigma, spec$lambda, as.numeric(spec$kernel))
   }
   pgp_model(
-    kernel, if (spec$process == "bm") process_bm() else process_ou(spec$mu),
-    specific = spec$specific, noise = spec$noise, amplitude = spec$amplitude,
-    mean = if (spec$mean) ~1 else ~0
+    kernel, switch(spec$process, bm = process_bm(), ou = process_ou(spec$mu),
+                   se = process_se(spec$mu)),
+    specific = spec$specific, within = spec$within, noise = spec$noise, amplitude = spec$amplitude,
+    mean = if (spec$mean) ~1 else ~0,
+    mean_basis = if (isTRUE(spec$spline)) "spline" else "pointwise"
   )
 }
 
@@ -32,7 +34,7 @@ new_case <- function(tree, spec, nodes = seq_along(tree$tip.label),
     tree = tree, spec = spec, model = spec_model(spec), nodes = nodes, x = x,
     y = y, curves = as_curves(y, x),
     data = data.frame(expand.grid(node = nodes, x = x), y = as.vector(y)),
-    routes = c("tree", if (spec$kernel != "se") "curve")
+    routes = c("dense", "tree", if (spec$kernel != "se") "curve")
   )
 }
 
@@ -57,6 +59,40 @@ random_case <- function(seed) {
     x <- c(x, if (seed %% 7 < 2) x[1])
   }
   new_case(tree, spec, nodes, x)
+}
+
+# A random case with gaps and repeats, and in turn individuals, known errors,
+# and own grids with a spline mean.
+messy_case <- function(seed) {
+  case <- random_case(5 * seed + 1 + seed %% 4)
+  data <- expand.grid(node = case$nodes, x = sample(seq(0, 1, by = 0.1), 7))
+  data <- data[sample(nrow(data), nrow(data) + 5, replace = TRUE), ]
+  data$y <- rnorm(nrow(data), 3)
+  if (seed %% 2 == 0) {
+    data$individual <- sample(c("a", "b", "c"), nrow(data), replace = TRUE)
+    case$spec$within <- 0.35
+  }
+  if (seed %% 3 == 0) data$se <- runif(nrow(data), 0, 0.3)
+  if (seed %% 5 < 2) {
+    data$x <- data$x + runif(nrow(data), 0, 0.1)
+    case$spec$spline <- TRUE
+  }
+  case <- with_case_data(case, data)
+  case$routes <- "dense"
+  case
+}
+
+# The dense form takes the knots that the package chooses.
+with_case_data <- function(case, data) {
+  case$curves <- as_curves(data.frame(taxon = node_names(case$tree)[data$node],
+                                      data[names(data) != "node"]))
+  case$model <- spec_model(case$spec)
+  problem <- new_problem(case$curves, case$tree, case$model)
+  if (isTRUE(case$spec$spline)) case$spec$basis <- problem$basis
+  case$nodes <- measured_nodes(problem)
+  case$x <- problem$x
+  case$data <- data
+  case
 }
 
 case_fit <- function(case, route = "auto", ...) {

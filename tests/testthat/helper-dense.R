@@ -1,6 +1,6 @@
 # The model written straight from its definition, as one dense Gaussian. It
 # shares no code with the package. A `spec` is a list of kernel ("se", or a
-# Matern's nu), process ("ou" or "bm"), the parameters, amplitude (a function)
+# Matern's nu), process ("ou", "bm" or "se"), the parameters, amplitude (a function)
 # and mean (TRUE or FALSE).
 
 dense_correlation <- function(kernel, r) {
@@ -24,21 +24,32 @@ dense_tree_covariance <- function(tree, spec) {
   }
   shared <- below %*% (tree$edge.length * t(below))
   path <- outer(diag(shared), diag(shared), "+") - 2 * shared
-  if (spec$process == "bm") shared else exp(-path / spec$mu)
+  switch(spec$process, bm = shared, ou = exp(-path / spec$mu),
+         se = exp(-(path / spec$mu)^2 / 2))
 }
 
-# `a` and `b` are data frames of node and x.
+# `a` and `b` are data frames of node, x and perhaps individual.
 dense_covariance <- function(tree, spec, a, b, specific = TRUE) {
   k <- dense_tree_covariance(tree, spec)[a$node, b$node, drop = FALSE]
   own <- specific * outer(a$node, b$node, "==")
   r <- abs(outer(a$x, b$x, "-")) / spec$lambda
-  (spec$sigma^2 * k + spec$specific^2 * own) *
+  within <- 0
+  if (!is.null(a$individual) && !is.null(b$individual)) {
+    within <- spec$within^2 * own * outer(a$individual, b$individual, "==")
+  }
+  (spec$sigma^2 * k + spec$specific^2 * own + within) *
     dense_correlation(spec$kernel, r) *
     outer(spec$amplitude(a$x), spec$amplitude(b$x))
 }
 
-# A column for each grid point: its hat function.
+# A column for each grid point: its hat function. Or one for each B-spline.
 dense_design <- function(spec, grid, x) {
+  if (spec$mean && !is.null(spec$basis)) {
+    ends <- range(spec$basis$knots)
+    knots <- sort(c(spec$basis$knots, rep(ends, spec$basis$degree)))
+    return(splines::splineDesign(knots, pmin(pmax(x, ends[1]), ends[2]),
+                                 spec$basis$degree + 1))
+  }
   hats <- vapply(seq_along(grid), function(k) {
     if (length(grid) == 1) {
       return(rep(1, length(x)))
@@ -48,10 +59,10 @@ dense_design <- function(spec, grid, x) {
   matrix(hats, length(x))[, rep(spec$mean, length(grid)), drop = FALSE]
 }
 
-# `data` is a data frame of node, x and y.
+# `data` is a data frame of node, x, y and perhaps individual and se.
 dense_gls <- function(tree, spec, data) {
   v <- dense_covariance(tree, spec, data, data) +
-    diag(spec$noise^2, nrow(data))
+    diag(spec$noise^2 + if (is.null(data$se)) 0 else data$se^2, nrow(data))
   inverse <- solve(v)
   design <- dense_design(spec, sort(unique(data$x)), data$x)
   precision <- crossprod(design, inverse %*% design)

@@ -1,9 +1,14 @@
+# Complete cases, and half as many messy ones.
+cases <- function(count) {
+  c(lapply(seq_len(count), random_case), lapply(seq_len(count / 2), messy_case))
+}
+
 case_engine <- function(case, route, frame = parent.frame()) {
   local_engine(new_problem(case$curves, case$tree, case$model, route), frame)
 }
 
 test_that("the log-likelihood equals the dense Gaussian's on every route", {
-  for (case in lapply(1:60, random_case)) {
+  for (case in cases(60)) {
     for (method in c("REML", "ML")) {
       expected <- dense_loglik(case$tree, case$spec, case$data, method)
       for (route in case$routes) {
@@ -22,7 +27,7 @@ test_that("gradients match central differences of the dense log-likelihood", {
     spec[[name]] <- if (is_scale) value * exp(step) else sqrt(value^2 + step)
     spec
   }
-  for (case in lapply(1:24, random_case)) {
+  for (case in cases(24)) {
     used <- engine_values(model_values(case$model)) > 0
     used["mu"] <- TRUE
     for (method in c("REML", "ML")) {
@@ -43,7 +48,7 @@ test_that("gradients match central differences of the dense log-likelihood", {
 })
 
 test_that("conditional means and variances equal the dense Gaussian's", {
-  for (case in lapply(1:40, random_case)) {
+  for (case in cases(40)) {
     nodes <- sample(max(case$tree$edge))
     for (x in list(case$x, c(0.33, -0.2, case$x[1], 1.4, 0.71))) {
       for (type in c("curve", "heritable", "observation")) {
@@ -60,32 +65,39 @@ test_that("conditional means and variances equal the dense Gaussian's", {
 })
 
 test_that("leave-one-out equals the dense prediction without that node", {
-  for (case in lapply(1:20, random_case)) {
+  for (case in cases(20)) {
     x <- sort(unique(case$x))
-    actual <- engine_leave_one_out(case_engine(case, rev(case$routes)[1]),
-                                   exactly(model_values(case$model)), "curve")
     for (row in 1:2) {
       node <- case$nodes[row]
       rest <- case$data[case$data$node != node, ]
-      expected <- dense_predict(case$tree, case$spec, rest, node, x)
-      expect_close(actual$mean[row, ], expected$mean)
-      expect_close(actual$sd[row, ]^2, expected$variance)
+      # A pointwise mean that only this node measured cannot be predicted.
+      known <- x %in% rest$x | isTRUE(case$spec$spline)
+      expected <- dense_predict(case$tree, case$spec, rest, node, x[known])
+      for (route in case$routes) {
+        actual <- engine_leave_one_out(case_engine(case, route),
+                                       exactly(model_values(case$model)), "curve")
+        expect_close(actual$mean[row, known], expected$mean)
+        expect_close(actual$sd[row, known]^2, expected$variance)
+      }
     }
   }
 })
 
 test_that("joint draws have the dense conditional covariance", {
-  for (case in lapply(1:12, random_case)) {
+  for (case in cases(12)) {
     nodes <- unique(c(case$nodes[1], sample(max(case$tree$edge), 3)))
     for (x in list(utils::head(case$x, 3), c(0.33, case$x[1], 1.2))) {
       type <- sample(c("curve", "heritable", "observation"), 1)
       expected <- dense_predict(case$tree, case$spec, case$data, nodes, x, type)
-      errors <- engine_draw_errors(case_engine(case, "tree"), model_values(case$model),
-                                   nodes, x, type, 20000L)
       # Five standard errors of a sample covariance.
-      limit <- 5 * sqrt(2 / 20000) * sqrt(tcrossprod(pmax(c(expected$variance), 1e-9)))
-      actual <- crossprod(matrix(errors, 20000)) / 20000
-      expect_true(all(abs(actual - expected$covariance) < limit))
+      limit <- 5 * sqrt(2 / 10000 * tcrossprod(pmax(c(expected$variance), 1e-9)))
+      for (route in setdiff(case$routes, "curve")) {
+        errors <- engine_draw_errors(case_engine(case, route),
+                                     model_values(case$model), nodes, x, type,
+                                     10000L)
+        actual <- crossprod(matrix(errors, 10000)) / 10000
+        expect_true(all(abs(actual - expected$covariance) < limit))
+      }
     }
   }
 })

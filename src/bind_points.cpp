@@ -1,0 +1,40 @@
+// What only points of any design need.
+#include "bind.h"
+#include "engine/point_route.h"
+
+namespace bind = evocurve::bind;
+
+// A row for each x and a column for each spline.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis,
+                                     const Rcpp::NumericVector& x) {
+  return bind::wrap(bind::mean_basis(basis)
+                        .design(evocurve::Vector::Ones(1), bind::vector(x))
+                        .matrix());
+}
+
+// What cpp_lack_of_fit() gives on a common grid.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_lack_of_fit_at_points(SEXP engine,
+                               const Rcpp::NumericVector& parameters) {
+  auto& route =
+      dynamic_cast<evocurve::PointRoute&>(bind::engine(engine).route());
+  evocurve::Vector squares;
+  evocurve::Vector distance;
+  if (!route.lack_of_fit(bind::parameters(parameters), squares, distance)) {
+    return R_NilValue;
+  }
+  return Rcpp::List::create(Rcpp::Named("squares") = bind::wrap(squares),
+                            Rcpp::Named("distance") = bind::wrap(distance));
+}
+
+// [[Rcpp::export]]
+Rcpp::NumericMatrix cpp_simulate_dense(const Rcpp::List& structure,
+                                       const Rcpp::NumericVector& parameters,
+                                       const Rcpp::List& query, int count) {
+  return bind::wrap(
+      evocurve::simulate(*bind::site_covariance(structure),
+                         bind::parameters(parameters), bind::query(query),
+                         count, bind::normals()),
+      1);
+}

@@ -1,0 +1,188 @@
+#include "engine/dense_route.h"
+
+#include <algorithm>
+#include <limits>
+#include <utility>
+
+namespace evocurve {
+
+DenseRoute::DenseRoute(const Data& data,
+                       std::unique_ptr<SiteCovariance> covariance)
+    : PointRoute(data),
+      covariance_(std::move(covariance)),
+      known_(sample().size()) {
+  for (int taxon = 0; taxon < sample().taxa(); ++taxon) {
+    const Group& group = sample().groups[taxon];
+    known_.segment(group.first, group.size()) = group.known;
+    for (Index k = 0; k < group.size(); ++k) {
+      sites_.push_back({sample().node[taxon], group.axis.x[k],
+                        group.axis.amplitude[k], true, group.individual[k]});
+    }
+  }
+}
+
+bool DenseRoute::regress(const Parameters& parameters) {
+  const Index size = sample().size();
+  covariance_->prepare(parameters, sample().node);
+  Matrix v = Matrix::Zero(size, size);
+  for (Index j = 0; j < size; ++j) {
+    for (Index i = j; i < size; ++i) {
+      v(i, j) = covariance_->between(sites_[i], sites_[j], nullptr);
+    }
+    v(j, j) += parameters.noise2 + known_[j];
+  }
+  auto factor = Cholesky::of(std::move(v));
+  if (!factor) return false;
+  factor_ = std::move(*factor);
+
+  Matrix design(sample().coefficients(), size);
+  for (const Group& group : sample().groups) {
+    design.middleCols(group.first, group.size()) = group.design.matrix().transpose();
+  }
+  design = factor_.whitened(std::move(design));
+  factor = Cholesky::of(times(design, design.transpose()));
+  if (!factor) return false;
+  design_factor_ = std::move(*factor);
+  basis_ = design_factor_.whitened(design.transpose());
+  residual_ = factor_.whitened(sample().residual.transpose()).transpose();
+  coefficients_ = times(basis_.transpose(), residual_);
+  accumulate(-1, basis_, coefficients_, residual_);
+  return true;
+}
+
+Score DenseRoute::score(const Parameters& parameters, Criterion criterion,
+                        Order order) {
+  if (!regress(parameters)) return {-std::numeric_limits<double>::infinity()};
+  Score score{sample().constant(criterion) -
+              (factor_.log_det() + residual_.squaredNorm()) / 2};
+  if (criterion == Criterion::kReml) score.loglik -= design_factor_.log_det() / 2;
+  if (order == Order::kDerivatives) add_derivatives(criterion, score);
+  return score;
+}
+
+// The derivative along D is (alpha' D alpha - tr(P D)) / 2, and maximum
+// likelihood has V^-1 for P.
+void DenseRoute::add_derivatives(Criterion criterion, Score& score) const {
+  const Matrix root = factor_.inverse_root();
+  const Vector alpha = times(root, residual_);
+  Matrix precision = triangle_square(root);
+  if (criterion == Criterion::kReml) {
+    const Matrix along = times(root, basis_);
+    accumulate(-1, along, along.transpose(), precision, Fill::kLower);
+  }
+  using Moves = Eigen::Matrix<double, kCoordinates, Eigen::Dynamic>;
+  Moves moved = Moves::Zero(kCoordinates, alpha.size());  // (D alpha)'
+  Slopes trace = Slopes::Zero();
+  Slopes slopes = Slopes::Zero();
+  for (Index j = 0; j < alpha.size(); ++j) {
+    for (Index i = j; i < alpha.size(); ++i) {
+      covariance_->between(sites_[i], sites_[j], &slopes);
+      slopes[kNoise2] = i == j ? 1 : 0;
+      trace += ((i == j ? 1 : 2) * precision(i, j)) * slopes;
+      moved.col(i) += alpha[j] * slopes;
+      if (i != j) moved.col(j) += alpha[i] * slopes;
+    }
+  }
+  score.gradient = (times(moved, alpha) - trace) / 2;
+  Matrix whitened = factor_.whitened(moved);
+  accumulate(-1, times(whitened, basis_), basis_.transpose(), whitened);
+  score.information = times(whitened, whitened.transpose(), 0.5);
+}
+
+void DenseRoute::admit(const Parameters& parameters, const Query& query,
+                       int begin, int end) {
+  std::vector<int> nodes = sample().node;
+  nodes.insert(nodes.end(), query.nodes.begin() + begin, query.nodes.begin() + end);
+  std::sort(nodes.begin(), nodes.end());
+  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  covariance_->prepare(parameters, nodes);
+}
+
+DenseRoute::Targets DenseRoute::targets(const Query& query, int begin,
+                                        int end) const {
+  const Index width = query.axis.size();
+  Targets result{query_sites(query, begin, end), {}, {}, {}};
+  Matrix design(result.sites.size(), sample().coefficients());
+  for (int target = begin; target < end; ++target) {
+    design.middleRows((target - begin) * width, width) =
+        sample().design(query.design.row(target), query.axis.x).matrix();
+  }
+  result.explained = factor_.whitened(covariance_->matrix(result.sites, sites_));
+  result.unmet = design_factor_.whitened(design);
+  Vector& mean = result.moments.mean = times(design, sample().offset);
+  accumulate(1, result.unmet, coefficients_, mean);
+  accumulate(1, result.explained, residual_, mean);
+  accumulate(-1, result.explained, basis_, result.unmet);
+  Vector& variance = result.moments.variance =
+      row_dots(result.unmet, result.unmet) -
+      row_dots(result.explained, result.explained);
+  for (Index k = 0; k < variance.size(); ++k) {
+    variance[k] += covariance_->between(result.sites[k], result.sites[k], nullptr);
+  }
+  return result;
+}
+
+// Batches keep the matrices over nodes and over sites small.
+bool DenseRoute::predict(const Parameters& parameters, const Query& query,
+                         Moments& result) {
+  constexpr int kNodes = 512;
+  if (!regress(parameters)) return false;
+  const int width = query.axis.size();
+  const int step = runs_of(width, 200);
+  reset(result, query.size(), width);
+  for (int first = 0; first < query.size(); first += kNodes) {
+    const int last = std::min(first + kNodes, query.size());
+    admit(parameters, query, first, last);
+    for (int begin = first; begin < last; begin += step) {
+      const int end = std::min(begin + step, last);
+      const CurveMoments all = targets(query, begin, end).moments;
+      for (int target = begin; target < end; ++target) {
+        const int at = (target - begin) * width;
+        CurveMoments{all.mean.segment(at, width), all.variance.segment(at, width)}
+            .write(target, result);
+      }
+    }
+  }
+  return true;
+}
+
+bool DenseRoute::draw_errors(const Parameters& parameters, const Query& query,
+                             int count, const NormalSource& normals,
+                             Panels& result) {
+  if (!regress(parameters)) return false;
+  admit(parameters, query, 0, query.size());
+  const Targets all = targets(query, 0, query.size());
+  Matrix covariance = covariance_->matrix(all.sites, all.sites);
+  accumulate(1, all.unmet, all.unmet.transpose(), covariance);
+  const double scale = covariance.diagonal().maxCoeff();
+  accumulate(-1, all.explained, all.explained.transpose(), covariance);
+  result = draw_sites(covariance, 100 * scale, query, count, normals);
+  return true;
+}
+
+bool DenseRoute::hold_out(const Parameters& parameters, bool curves,
+                          const HoldoutVisitor& visit) {
+  if (!regress(parameters)) return false;
+  const Matrix root = factor_.inverse_root();
+  const Query query{sample().node, sample().terms, sample().axis, Layer::kCurve};
+  for (int taxon = 0; taxon < sample().taxa(); ++taxon) {
+    const Group& group = sample().groups[taxon];
+    const Matrix rows = root.middleRows(group.first, group.size());
+    const Matrix along = times(rows, basis_);
+    Matrix projected = rows;
+    accumulate(-1, along, basis_.transpose(), projected);
+    const Holdout holdout(times(projected, projected.transpose()),
+                          row_dots(rows, rows), times(rows, residual_));
+    Targets own;
+    if (curves) {
+      own = targets(query, taxon, taxon + 1);
+      Matrix weights = times(own.explained, rows.transpose());
+      accumulate(1, own.unmet, along.transpose(), weights);
+      holdout.undo(weights, own.moments);
+    }
+    visit(taxon, holdout, own.moments);
+  }
+  return true;
+}
+
+}  // namespace evocurve

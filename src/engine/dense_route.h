@@ -1,0 +1,58 @@
+// The route for few points: V itself is factorised, in O(m^3) for m points. It
+// takes any design and any covariance.
+#ifndef EVOCURVE_ENGINE_DENSE_ROUTE_H
+#define EVOCURVE_ENGINE_DENSE_ROUTE_H
+
+#include <memory>
+#include <vector>
+
+#include "engine/point_route.h"
+#include "engine/site_covariance.h"
+
+namespace evocurve {
+
+class DenseRoute final : public PointRoute {
+ public:
+  DenseRoute(const Data& data, std::unique_ptr<SiteCovariance> covariance);
+
+  Score score(const Parameters& parameters, Criterion criterion,
+              Order order) override;
+  bool predict(const Parameters& parameters, const Query& query,
+               Moments& result) override;
+  bool draw_errors(const Parameters& parameters, const Query& query, int count,
+                   const NormalSource& normals, Panels& result) override;
+
+ private:
+  // Some of a query's nodes. Their errors have the covariance
+  // prior - explained * explained' + unmet * unmet'.
+  struct Targets {
+    std::vector<Site> sites;
+    Matrix explained;  // their covariance with L^-1 y
+    Matrix unmet;      // their loadings on the mean's standardised errors
+    CurveMoments moments;
+  };
+
+  bool hold_out(const Parameters& parameters, bool curves,
+                const HoldoutVisitor& visit) override;
+
+  // Factorises V = L L' and regresses on the design. False if V is singular.
+  bool regress(const Parameters& parameters);
+  void add_derivatives(Criterion criterion, Score& score) const;
+  // Prepares the covariance for the data's nodes and these.
+  void admit(const Parameters& parameters, const Query& query, int begin, int end);
+  Targets targets(const Query& query, int begin, int end) const;
+
+  std::unique_ptr<SiteCovariance> covariance_;
+  std::vector<Site> sites_;
+  Vector known_;  // the known part of each point's error variance
+
+  Cholesky factor_;
+  Cholesky design_factor_;  // of X' V^-1 X
+  Matrix basis_;            // orthonormal columns that span L^-1 X
+  Vector coefficients_;     // of L^-1 y on them
+  Vector residual_;         // what they leave of it
+};
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_ENGINE_DENSE_ROUTE_H
