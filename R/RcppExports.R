@@ -41,6 +41,18 @@ cpp_simulate <- function(structure, parameters, query, count) {
     .Call(`_evocurve_cpp_simulate`, structure, parameters, query, count)
 }
 
+cpp_basis_matrix <- function(basis, x) {
+    .Call(`_evocurve_cpp_basis_matrix`, basis, x)
+}
+
+cpp_lack_of_fit_at_points <- function(engine, parameters) {
+    .Call(`_evocurve_cpp_lack_of_fit_at_points`, engine, parameters)
+}
+
+cpp_simulate_dense <- function(structure, parameters, query, count) {
+    .Call(`_evocurve_cpp_simulate_dense`, structure, parameters, query, count)
+}
+
 cpp_kernel_between <- function(structure, rows, columns, lambda) {
     .Call(`_evocurve_cpp_kernel_between`, structure, rows, columns, lambda)
 }

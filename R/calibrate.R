@@ -6,15 +6,15 @@
 #               information by about this factor, so the parameters' covariance
 #               is multiplied by it.
 calibrate <- function(engine, values, variogram) {
-  problem <- engine$problem
+  problem <- without_sole_taxa(engine$problem)
   taxa <- length(problem$measured)
   if (taxa < fewest_for_profile) {
     return(NULL)
   }
   if (on_grid_route(problem) && length(problem$x) > calibration_positions) {
     problem <- thinned(problem, calibration_positions)
-    engine <- local_engine(problem)
   }
+  if (!identical(problem, engine$problem)) engine <- local_engine(problem)
   misfit <- engine_lack_of_fit(engine, values)
   points <- problem_points(problem)
   count <- tabulate(points$position, length(problem$x))

@@ -46,13 +46,14 @@ pgp_draws.default <- function(fit, ...) {
 pgp_draws.pgp_fit <- function(fit, nodes = NULL, x = NULL,
                               type = c("curve", "heritable", "observation"),
                               n_draws = 1000, parameter_uncertainty = TRUE,
+                      newdata = NULL,
                               ...) {
   check_dots_empty(...)
   n_draws <- check_count(n_draws)
   if (is.null(nodes)) {
     nodes <- which(node_parents(fit_to_problem(fit)$phylo) == 0L)
   }
-  request <- new_request(fit, nodes, x, type, parameter_uncertainty)
+  request <- new_request(fit, nodes, x, type, parameter_uncertainty, newdata)
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level = 0.5)
   draws <- standard_draws(engine, request, request$distinct, n_draws) *
@@ -78,13 +79,15 @@ standard_draws <- function(engine, request, nodes, count) {
                        request$type)$sd
   errors <- engine_draw_errors(engine, request$values, nodes, request$x,
                                request$type, count)
+  wide <- widen_errors(errors, sd, engine, request, nodes)
   # A point that is known exactly has only rounding for its error.
-  errors * rep(ifelse(sd > 1e-6 * max(sd), 1 / sd, 0), each = count)
+  wide$errors *
+    rep(ifelse(wide$sd > 1e-6 * max(wide$sd), 1 / wide$sd, 0), each = count)
 }
 
 # Makes pointwise bands simultaneous. `draw(nodes, count)` gives joint errors in
 # standard deviations.
-widen_bands <- function(bands, draw, request, level) {
+simultaneous_bands <- function(bands, draw, request, level) {
   reach <- simultaneous_quantiles(draw, request, level) * bands$sd
   bands$lower <- bands$mean - reach
   bands$upper <- bands$mean + reach

@@ -1,6 +1,7 @@
 # At each of problem$x: the mean, the sum of `squares` about it and its degrees
 # of freedom. Also the `pooled` variance, and the curves' variogram.
 curve_spread <- function(problem) {
+  problem <- without_effects(problem)
   moments <- engine_position_moments(problem)
   spread <- least_squares_mean(problem, moments)
   spread$squares <- moments$squares +

@@ -19,9 +19,10 @@
 #' curves <- pgp_simulate(tree, seq(0, 1, by = 0.05), model)
 #' pgp_loglik(curves, tree, model)
 #' @export
-pgp_loglik <- function(curves, tree, model, method = c("REML", "ML")) {
+pgp_loglik <- function(curves, tree, model, method = c("REML", "ML"),
+                       data = NULL) {
   method <- check_choice(method, c("REML", "ML"))
-  problem <- new_problem(curves, required_tree(tree), model)
+  problem <- new_problem(curves, required_tree(tree), model, data = data)
   problem$model <- specified_model(problem$model)
   exact_loglik(local_engine(problem), model_values(problem$model), method)
 }

@@ -44,6 +44,7 @@ pgp_loo.pgp_fit <- function(fit, level = 0.95, parameter_uncertainty = TRUE,
   if (!can_leave_one_out(problem)) {
     abort("design", "Leaving a curve out needs at least two curves.")
   }
+  check_no_sole_taxa(problem)
   request <- new_request(fit, measured_nodes(problem), problem$x, "observation",
                          parameter_uncertainty)
   names <- list(problem$curves$taxa[problem$measured], as.character(problem$x))

@@ -48,7 +48,8 @@
 #'   of \eqn{s}, \eqn{w} and \eqn{e}. `NULL` estimates them.
 #' @param amplitude A positive number, a function that gives one for each x in
 #'   a vector, or `NULL` to estimate it.
-#' @param mean A formula: `~1` for a mean curve, or `~0` for a mean of zero.
+#' @param mean A formula: `~1` for a mean curve, `~0` for a mean of zero, or one
+#'   such as `~ diet + log(mass)` for a curve per term: see [pgp_effects()].
 #' @param mean_basis A string: the form of the mean along x.
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].

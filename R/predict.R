@@ -24,6 +24,10 @@
 #' @param band A string: `"pointwise"` or `"simultaneous"`.
 #' @param parameter_uncertainty `TRUE` or `FALSE`: whether bands include the
 #'   uncertainty of the estimated parameters.
+#' @param newdata A data frame of covariates, or `NULL`. It has one row for all
+#'   the nodes, a row for each in order, or rows named as those of `data` are.
+#'   Covariates that neither it nor the fit holds are reconstructed on the tree:
+#'   see [pgp_effects()].
 #' @param ... For `pgp_ancestors()`, arguments of `predict()`. Otherwise unused.
 #' @return A list of class `pgp_prediction`, with [plot()][plot.pgp_prediction]
 #'   and [as.data.frame()][as.data.frame.pgp_prediction] methods:
@@ -45,16 +49,16 @@
 predict.pgp_fit <- function(object, nodes = NULL, x = NULL,
                             type = c("curve", "heritable", "observation"),
                             level = 0.95, band = c("pointwise", "simultaneous"),
-                            parameter_uncertainty = TRUE, ...) {
+                            parameter_uncertainty = TRUE, newdata = NULL, ...) {
   check_dots_empty(...)
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
-  request <- new_request(object, nodes, x, type, parameter_uncertainty)
+  request <- new_request(object, nodes, x, type, parameter_uncertainty, newdata)
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level)
   if (band == "simultaneous") {
     draw <- function(nodes, count) standard_draws(engine, request, nodes, count)
-    bands <- widen_bands(bands, draw, request, level)
+    bands <- simultaneous_bands(bands, draw, request, level)
   }
   new_prediction(bands, request, level, band)
 }
@@ -73,9 +77,11 @@ pgp_ancestors <- function(fit, nodes = NULL, ...) {
 
 # What is asked of a fit. The engine sees each node once: `distinct`, of which
 # `rows` gives the order asked.
-new_request <- function(fit, nodes, x, type, parameter_uncertainty) {
+new_request <- function(fit, nodes, x, type, parameter_uncertainty,
+                        newdata = NULL) {
   problem <- fit_to_problem(fit)
   nodes <- resolve_nodes(nodes, problem$phylo)
+  problem <- with_node_covariates(problem, nodes, newdata)
   x <- if (is.null(x)) unique(problem$curves$x) else check_numbers(x)
   distinct <- unique(nodes)
   list(
@@ -93,11 +99,12 @@ new_request <- function(fit, nodes, x, type, parameter_uncertainty) {
 }
 
 request_bands <- function(engine, request, level) {
-  engine_predict(
+  bands <- engine_predict(
     engine, request$mixture, request$distinct, request$x, request$type,
     stretch = request$stretch, quantile = stats::qnorm((1 + level) / 2),
     dimnames = band_names(request$problem, request$distinct, request$x)
   )
+  widen_bands(bands, engine, request, level)
 }
 
 band_names <- function(problem, nodes, x) {

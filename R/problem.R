@@ -20,7 +20,8 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
     check_process(model$process, phylo)
     node <- match_taxa(curves$taxa, tree)
   }
-  model <- with_covariates(model, data, phylo, node)
+  measured <- tabulate(curves$taxon, length(curves$taxa)) > 0L
+  model <- with_covariates(model, data, phylo, node[measured])
   problem <- list(tree = tree, phylo = phylo, model = model, node = node)
   problem <- with_curves(problem, curves, route)
   problem$height <- max(node_depths(phylo)[node[problem$measured]])

@@ -39,6 +39,7 @@ pgp_simulate <- function(tree, x, model, nodes = "tips", mean = 0,
     nodes <- "tips"
   }
   model <- specified_model(model)
+  model$covariates <- NULL
   nodes <- simulated_nodes(nodes, check_tree(tree))
   check_process(model$process, tree)
   mean <- as_mean_function(mean, x)

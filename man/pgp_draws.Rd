@@ -15,6 +15,7 @@ pgp_draws(fit, ...)
   type = c("curve", "heritable", "observation"),
   n_draws = 1000,
   parameter_uncertainty = TRUE,
+  newdata = NULL,
   ...
 )
 
@@ -36,6 +37,11 @@ measurement error.}
 
 \item{parameter_uncertainty}{\code{TRUE} or \code{FALSE}: whether bands include the
 uncertainty of the estimated parameters.}
+
+\item{newdata}{A data frame of covariates, or \code{NULL}. It has one row for all
+the nodes, a row for each in order, or rows named as those of \code{data} are.
+Covariates that neither it nor the fit holds are reconstructed on the tree:
+see \code{\link[=pgp_effects]{pgp_effects()}}.}
 
 \item{object}{A \code{pgp_draws}.}
 

@@ -29,6 +29,11 @@
 element is a vector of tips and stands for their most recent common
 ancestor; or \code{NULL} for every tip.}
 
+\item{newdata}{A data frame of covariates, or \code{NULL}. It has one row for all
+the nodes, a row for each in order, or rows named as those of \code{data} are.
+Covariates that neither it nor the fit holds are reconstructed on the tree:
+see \code{\link[=pgp_effects]{pgp_effects()}}.}
+
 \item{...}{For \code{predict()}, other arguments of \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}.}
 
 \item{conf.int}{\code{TRUE} or \code{FALSE}: whether to add the intervals that

@@ -4,7 +4,7 @@
 \alias{pgp_loglik}
 \title{The log-likelihood of a fully specified model}
 \usage{
-pgp_loglik(curves, tree, model, method = c("REML", "ML"))
+pgp_loglik(curves, tree, model, method = c("REML", "ML"), data = NULL)
 }
 \arguments{
 \item{curves}{Curves: anything that \code{\link[=as_curves]{as_curves()}} takes.}
@@ -15,6 +15,8 @@ curves, which drops \code{mu} and \code{specific} from the model.}
 \item{model}{A \code{pgp_model}: see \code{\link[=pgp_model]{pgp_model()}}.}
 
 \item{method}{A string: \code{"REML"} or \code{"ML"}. They agree under \code{mean = ~0}.}
+
+\item{data}{A data frame of covariates for the model's \code{mean}, or \code{NULL}.}
 }
 \value{
 One number.

@@ -29,7 +29,8 @@ of \eqn{s}, \eqn{w} and \eqn{e}. \code{NULL} estimates them.}
 \item{amplitude}{A positive number, a function that gives one for each x in
 a vector, or \code{NULL} to estimate it.}
 
-\item{mean}{A formula: \code{~1} for a mean curve, or \code{~0} for a mean of zero.}
+\item{mean}{A formula: \code{~1} for a mean curve, \code{~0} for a mean of zero, or one
+such as \code{~ diet + log(mass)} for a curve per term: see \code{\link[=pgp_effects]{pgp_effects()}}.}
 
 \item{mean_basis}{A string: the form of the mean along x.}
 

@@ -13,6 +13,7 @@
   level = 0.95,
   band = c("pointwise", "simultaneous"),
   parameter_uncertainty = TRUE,
+  newdata = NULL,
   ...
 )
 
@@ -38,6 +39,11 @@ measurement error.}
 
 \item{parameter_uncertainty}{\code{TRUE} or \code{FALSE}: whether bands include the
 uncertainty of the estimated parameters.}
+
+\item{newdata}{A data frame of covariates, or \code{NULL}. It has one row for all
+the nodes, a row for each in order, or rows named as those of \code{data} are.
+Covariates that neither it nor the fit holds are reconstructed on the tree:
+see \code{\link[=pgp_effects]{pgp_effects()}}.}
 
 \item{...}{For \code{pgp_ancestors()}, arguments of \code{predict()}. Otherwise unused.}
 }

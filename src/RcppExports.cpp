@@ -131,6 +131,42 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_basis_matrix
+Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis, const Rcpp::NumericVector& x);
+RcppExport SEXP _evocurve_cpp_basis_matrix(SEXP basisSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_basis_matrix(basis, x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lack_of_fit_at_points
+SEXP cpp_lack_of_fit_at_points(SEXP engine, const Rcpp::NumericVector& parameters);
+RcppExport SEXP _evocurve_cpp_lack_of_fit_at_points(SEXP engineSEXP, SEXP parametersSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lack_of_fit_at_points(engine, parameters));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_simulate_dense
+Rcpp::NumericMatrix cpp_simulate_dense(const Rcpp::List& structure, const Rcpp::NumericVector& parameters, const Rcpp::List& query, int count);
+RcppExport SEXP _evocurve_cpp_simulate_dense(SEXP structureSEXP, SEXP parametersSEXP, SEXP querySEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::RNGScope rcpp_rngScope_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type query(querySEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_simulate_dense(structure, parameters, query, count));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_kernel_between
 Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure, const Rcpp::List& rows, const Rcpp::List& columns, double lambda);
 RcppExport SEXP _evocurve_cpp_kernel_between(SEXP structureSEXP, SEXP rowsSEXP, SEXP columnsSEXP, SEXP lambdaSEXP) {
@@ -225,6 +261,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 3},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
+    {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
+    {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},
+    {"_evocurve_cpp_simulate_dense", (DL_FUNC) &_evocurve_cpp_simulate_dense, 4},
     {"_evocurve_cpp_kernel_between", (DL_FUNC) &_evocurve_cpp_kernel_between, 4},
     {"_evocurve_cpp_fit_branches", (DL_FUNC) &_evocurve_cpp_fit_branches, 3},
     {"_evocurve_cpp_search_trees", (DL_FUNC) &_evocurve_cpp_search_trees, 3},

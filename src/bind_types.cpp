@@ -3,6 +3,7 @@
 
 #include "bind.h"
 #include "kernel/matern.h"
+#include "kernel/periodic.h"
 #include "kernel/squared_exponential.h"
 
 namespace evocurve::bind {
@@ -10,6 +11,10 @@ namespace {
 
 std::shared_ptr<const Kernel> kernel(const Rcpp::List& list) {
   const auto family = Rcpp::as<std::string>(list["family"]);
+  if (family == "periodic") {
+    return std::make_shared<Periodic>(kernel(list["planar"]),
+                                      Rcpp::as<double>(list["period"]));
+  }
   if (family == "se") return std::make_shared<SquaredExponential>();
   return std::make_shared<Matern>(Rcpp::as<double>(list["nu"]));
 }

@@ -21,20 +21,22 @@ Matrix SiteCovariance::matrix(const std::vector<Site>& rows,
 }
 
 TreeKernel markov_tree_kernel(const Structure& structure) {
-  return [structure](const Parameters& parameters, const std::vector<int>& nodes) {
-    TreePlan plan(structure, nodes);
-    plan.set_time_scale(parameters.mu);
-    return tree_covariance(plan, nodes);
-  };
+  return
+      [structure](const Parameters& parameters, const std::vector<int>& nodes) {
+        TreePlan plan(structure, nodes);
+        plan.set_branches(parameters);
+        return tree_covariance(plan, nodes);
+      };
 }
 
 TreeKernel smooth_lineage_kernel(const Topology& tree) {
-  Axis times{Vector::Zero(tree.size()), Vector::Ones(tree.size())};
-  for (const int node : preorder(tree.parent)) {
-    const int parent = tree.parent[node];
-    if (parent != kNone) times.x[node] = times.x[parent] + tree.length[node];
-  }
-  return [times](const Parameters& parameters, const std::vector<int>& nodes) {
+  return [tree](const Parameters& parameters, const std::vector<int>& nodes) {
+    const std::vector<double>& lengths = parameters.lengths_on(tree);
+    Axis times{Vector::Zero(tree.size()), Vector::Ones(tree.size())};
+    for (const int node : preorder(tree.parent)) {
+      const int parent = tree.parent[node];
+      if (parent != kNone) times.x[node] = times.x[parent] + lengths[node];
+    }
     return SquaredExponential().within(times.subset(nodes), parameters.mu);
   };
 }
@@ -62,8 +64,8 @@ double Separable::between(const Site& a, const Site& b, Slopes* slopes) const {
     (*slopes)[kSpecific2] = specific * along;
     (*slopes)[kWithin2] = within * along;
     (*slopes)[kLogLambda] = across * scale * c.slope;
-    (*slopes)[kLogMu] =
-        parameters_.sigma2 * tree_.slope(place_[a.node], place_[b.node]) * along;
+    (*slopes)[kLogMu] = parameters_.sigma2 *
+                        tree_.slope(place_[a.node], place_[b.node]) * along;
   }
   return across * along;
 }
