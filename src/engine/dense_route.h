@@ -26,7 +26,7 @@ class DenseRoute final : public PointRoute {
   // Some of a query's nodes. Their errors have the covariance
   // prior - explained * explained' + unmet * unmet'.
   struct Targets {
-    std::vector<Site> sites;
+    std::vector<CurveSite> sites;
     Matrix explained;  // their covariance with L^-1 y
     Matrix unmet;      // their loadings on the mean's standardised errors
     CurveMoments moments;
@@ -39,11 +39,12 @@ class DenseRoute final : public PointRoute {
   bool regress(const Parameters& parameters);
   void add_derivatives(Criterion criterion, Score& score) const;
   // Prepares the covariance for the data's nodes and these.
-  void admit(const Parameters& parameters, const Query& query, int begin, int end);
+  void admit(const Parameters& parameters, const Query& query, int begin,
+             int end);
   Targets targets(const Query& query, int begin, int end) const;
 
   std::unique_ptr<SiteCovariance> covariance_;
-  std::vector<Site> sites_;
+  std::vector<CurveSite> sites_;
   Vector known_;  // the known part of each point's error variance
 
   Cholesky factor_;

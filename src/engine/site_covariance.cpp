@@ -9,8 +9,8 @@
 
 namespace evocurve {
 
-Matrix SiteCovariance::matrix(const std::vector<Site>& rows,
-                              const std::vector<Site>& columns) const {
+Matrix SiteCovariance::matrix(const std::vector<CurveSite>& rows,
+                              const std::vector<CurveSite>& columns) const {
   Matrix result(rows.size(), columns.size());
   for (Index j = 0; j < result.cols(); ++j) {
     for (Index i = 0; i < result.rows(); ++i) {
@@ -49,7 +49,8 @@ void Separable::prepare(const Parameters& parameters,
   for (const int node : nodes) place_[node] = place++;
 }
 
-double Separable::between(const Site& a, const Site& b, Slopes* slopes) const {
+double Separable::between(const CurveSite& a, const CurveSite& b,
+                          Slopes* slopes) const {
   const Correlation c = kernel_->apart(a.x - b.x, parameters_.lambda);
   const double scale = a.amplitude * b.amplitude;
   const double along = scale * c.value;
@@ -70,9 +71,9 @@ double Separable::between(const Site& a, const Site& b, Slopes* slopes) const {
   return across * along;
 }
 
-std::vector<Site> query_sites(const Query& query, int begin, int end) {
+std::vector<CurveSite> query_sites(const Query& query, int begin, int end) {
   const double present = query.layer == Layer::kMean ? 0 : 1;
-  std::vector<Site> sites;
+  std::vector<CurveSite> sites;
   for (int target = begin; target < end; ++target) {
     for (int k = 0; k < query.axis.size(); ++k) {
       sites.push_back({query.nodes[target], query.axis.x[k],
@@ -100,7 +101,7 @@ Panels draw_sites(const Matrix& covariance, double scale, const Query& query,
 Panels simulate(SiteCovariance& covariance, const Parameters& parameters,
                 const Query& query, int count, const NormalSource& normals) {
   covariance.prepare(parameters, query.nodes);
-  const std::vector<Site> sites = query_sites(query, 0, query.size());
+  const std::vector<CurveSite> sites = query_sites(query, 0, query.size());
   const Matrix prior = covariance.matrix(sites, sites);
   return draw_sites(prior, prior.diagonal().maxCoeff(), query, count, normals);
 }

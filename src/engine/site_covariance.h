@@ -12,17 +12,17 @@
 namespace evocurve {
 
 // A point on a curve, without its measurement error.
-struct Site {
+struct CurveSite {
   int node;
   double x;
   double amplitude;
   bool specific;   // whether s counts, as well as h
   int individual;  // whose own term counts too, or kNone
 
-  bool shares_specific(const Site& other) const {
+  bool shares_specific(const CurveSite& other) const {
     return node == other.node && specific && other.specific;
   }
-  bool shares_individual(const Site& other) const {
+  bool shares_individual(const CurveSite& other) const {
     return individual != kNone && individual == other.individual;
   }
 };
@@ -41,10 +41,11 @@ class SiteCovariance {
 
   // Unless `slopes` is null, also sets those of its entries that are not
   // always zero.
-  virtual double between(const Site& a, const Site& b, Slopes* slopes) const = 0;
+  virtual double between(const CurveSite& a, const CurveSite& b,
+                         Slopes* slopes) const = 0;
 
-  Matrix matrix(const std::vector<Site>& rows,
-                const std::vector<Site>& columns) const;
+  Matrix matrix(const std::vector<CurveSite>& rows,
+                const std::vector<CurveSite>& columns) const;
 };
 
 // k_T among some nodes, with its derivative with respect to log mu.
@@ -66,7 +67,8 @@ class Separable final : public SiteCovariance {
 
   void prepare(const Parameters& parameters,
                const std::vector<int>& nodes) override;
-  double between(const Site& a, const Site& b, Slopes* slopes) const override;
+  double between(const CurveSite& a, const CurveSite& b,
+                 Slopes* slopes) const override;
 
  private:
   std::shared_ptr<const Kernel> kernel_;
@@ -77,7 +79,7 @@ class Separable final : public SiteCovariance {
 };
 
 // The sites of some of a query's nodes, node by node.
-std::vector<Site> query_sites(const Query& query, int begin, int end);
+std::vector<CurveSite> query_sites(const Query& query, int begin, int end);
 
 // Draws with this covariance over query_sites(), laid out as a route's are.
 // `scale` is the size of the variances that it was computed from.
