@@ -116,6 +116,7 @@ trusted_box <- function(coordinates, point, information) {
 new_objective <- function(engine, coordinates, method, tick = function() NULL) {
   list(
     lower = coordinates$lower, upper = coordinates$upper,
+    step = newton_step, polish = optim_steps,
     rounding = 1e-12 * length(engine$problem$curves$y),
     trusted = function(state) {
       trusted_box(coordinates, state$point, state$information)

@@ -1,36 +1,103 @@
 # The covariance of the estimates, from central differences of the analytic
 # gradient. Coordinates on a bound, or that the data leave flat, are held there.
 parameter_covariance <- function(fit) {
-  names <- fit$estimated
+  names <- names(stats::coef(fit))
   result <- matrix(NA_real_, length(names), length(names),
                    dimnames = list(names, names))
   sure <- setdiff(names, unsure_parameters(fit))
   if (length(sure) == 0L) {
     return(result)
   }
-  objective <- new_objective(local_engine(fit_to_problem(fit)), fit$coordinates,
-                             fit$method)
-  point <- fit$optimum$point
-  room <- pmin(point - objective$lower, objective$upper - point)
-  step <- pmin(0.01 / sqrt(diag(fit$optimum$information) + 100), room)
-  moving <- which(room > 0)
-  if (!is.null(fit$notes$no_signal)) {
-    moving <- moving[!names(moving) %in% c("specific", "mu")]
-  }
-  hessian <- vapply(moving, function(k) {
-    shift <- replace(0 * point, k, step[k])
-    change <- objective$evaluate(point - shift)$gradient -
-      objective$evaluate(point + shift)$gradient
-    change[moving] / (2 * step[k])
-  }, double(length(moving)))
-  root <- tryCatch(chol((hessian + t(hessian)) / 2), error = function(e) NULL)
+  problem <- fit_to_problem(fit)
+  moves <- parameter_moves(fit)
+  groups <- time_groups(problem$timing, fit$notes$remote$unsure)
+  root <- tryCatch(chol(fit_hessian(fit, local_engine(problem), moves, groups)),
+                   error = function(e) NULL)
   if (is.null(root)) {
     return(result)
   }
-  values <- fit$values[sure]
-  from_engine <- ifelse(sure %in% c("lambda", "mu"), values, 1 / (2 * values))
-  slope <- coordinates_to_values(fit$coordinates, point)$slope
-  slope <- from_engine * slope[sure, moving, drop = FALSE]
-  result[sure, sure] <- slope %*% chol2inv(root) %*% t(slope)
+  values <- fit$values[fit$estimated]
+  logged <- names(values) %in% names(which(engine_defaults == 1))
+  slope <- coordinates_to_values(fit$coordinates, fit$optimum$point)$slope
+  dated <- dated_nodes(problem$timing)
+  jacobian <- matrix(0, length(names), nrow(root), dimnames = list(names, NULL))
+  jacobian[names(values), seq_along(moves$step)] <-
+    ifelse(logged, values, 1 / (2 * values)) * slope[names(values), moves$index]
+  group <- groups$of[dated]
+  jacobian[cbind(length(values) + seq_along(dated),
+                 length(moves$step) + group)[!is.na(group), , drop = FALSE]] <- 1
+  sure <- setdiff(sure, names(dated)[is.na(group)])
+  jacobian <- jacobian[sure, , drop = FALSE]
+  result[sure, sure] <- jacobian %*% chol2inv(root) %*% t(jacobian)
   result
+}
+
+# The `index` of each coordinate that can move, and a `step` for it.
+parameter_moves <- function(fit) {
+  point <- fit$optimum$point
+  room <- pmin(point - fit$coordinates$lower, fit$coordinates$upper - point)
+  step <- pmin(0.01 / sqrt(diag(fit$optimum$information) + 100), room)
+  flat <- !is.null(fit$notes$no_signal) & names(point) %in% c("specific", "mu")
+  index <- which(room > 0 & !flat)
+  list(index = index, step = step[index])
+}
+
+# Each costs two scores, and the Hessian their square in memory.
+most_varied_times <- 1000L
+
+# The free times that move together, since they meet: the group `of` each node,
+# or NA if it stays, and a `step` for each group. The ages in `flat` stay.
+time_groups <- function(timing, flat) {
+  moving <- setdiff(timing$free, c(timing$idle, dated_nodes(timing)[flat]))
+  nodes <- seq_along(timing$times)
+  if (length(moving) == 0L || length(moving) > most_varied_times) {
+    return(list(of = NA * nodes, step = double()))
+  }
+  lengths <- timing_lengths(timing, timing$times)
+  if (timing$type == "free") {
+    moving <- moving[lengths[moving] > 0]
+    return(list(of = match(nodes, moving), step = 1e-4 * lengths[moving]))
+  }
+  ends <- c(timing$older, timing$younger)
+  others <- c(timing$younger, timing$older)
+  gaps <- abs(timing$times[ends] - timing$times[others])
+  met <- gaps <= 1e-12 * max(lengths)
+  label <- raised(ifelse(nodes %in% moving, nodes, Inf), ends[met], others[met])
+  of <- match(label, unique(label[is.finite(label)]))
+  list(of = of, step = 1e-3 * c(tapply(gaps[!met], of[ends[!met]], min)))
+}
+
+fit_hessian <- function(fit, engine, moves, groups) {
+  timing <- engine$problem$timing
+  own <- seq_along(moves$step)
+  steps <- c(moves$step, groups$step)
+  member <- which(!is.na(groups$of))
+  gradient <- function(shift) {
+    point <- fit$optimum$point
+    point[moves$index] <- point[moves$index] + shift[own]
+    mapped <- coordinates_to_values(fit$coordinates, point)
+    if (length(member) == 0L) {
+      score <- engine_score(engine, mapped$values, fit$method)
+      return(crossprod(mapped$slope, score$gradient)[moves$index])
+    }
+    times <- timing$times
+    times[member] <- times[member] + shift[length(own) + groups$of[member]]
+    score <- score_branches(engine, mapped$values, timing, times, fit$method, TRUE)
+    c(crossprod(mapped$slope, score$gradient)[moves$index],
+      rowsum(time_gradient(timing, score$by_length)[member], groups$of[member]))
+  }
+  # Lambda needs a new rotation, so it comes last.
+  hessian <- diag(length(steps))
+  for (k in order(seq_along(steps) %in% which(names(moves$index) == "lambda"))) {
+    shift <- replace(0 * steps, k, steps[k])
+    hessian[, k] <- (gradient(-shift) - gradient(shift)) / (2 * steps[k])
+  }
+  (hessian + t(hessian)) / 2
+}
+
+time_gradient <- function(timing, by_length) {
+  if (timing$type == "free") {
+    return(by_length)
+  }
+  c(rowsum(c(by_length, -by_length), c(timing$parent, seq_along(by_length))))
 }

@@ -21,7 +21,7 @@ estimate_parameters <- function(engine, spread, method, start, control) {
   best <- search_length_scales(objective, best, state$point, points, control)
   no_signal <- fit_without_signal(objective, coordinates, best, control)
   best <- search_time_scales(objective, best, no_signal, control)
-  converged <- best$shortfall < max(0.01, 10 * control$tolerance)
+  converged <- has_converged(best, control)
   if (!converged) abort_if_against_wall(engine$problem, objective, best)
   list(
     values = best$values, estimated = estimated, loglik = best$loglik,
@@ -31,9 +31,24 @@ estimate_parameters <- function(engine, spread, method, start, control) {
   )
 }
 
+has_converged <- function(state, control) {
+  state$shortfall < max(0.01, 10 * control$tolerance, 1e-5 * length(state$point))
+}
+
+# The nearest peak to `values`, with a log-likelihood of -Inf if they are a bad
+# point.
+climb <- function(engine, coordinates, values, method, control) {
+  objective <- new_objective(engine, coordinates, method)
+  state <- objective$evaluate(values_to_coordinates(coordinates, values))
+  if (!is.finite(state$loglik) || length(state$point) == 0L) {
+    return(state)
+  }
+  maximise(objective, state, control)
+}
+
 # An estimate that stopped because the likelihood could no longer be computed
 # would be an artefact of rounding.
 abort_if_against_wall <- function(problem, objective, best) {
-  beyond <- objective$evaluate(best$point + newton_step(objective, best)$step)
+  beyond <- objective$evaluate(best$point + objective$step(objective, best)$step)
   if (!is.finite(beyond$loglik)) abort_singular(problem, beyond$values)
 }

@@ -10,11 +10,12 @@
 #'   by [pgp_loo()], in its standard deviations.
 #' @param ... Unused.
 #' @return
-#' * `coef()`: a named vector of the estimated parameters.
+#' * `coef()`: a named vector of the estimated parameters, then any ages.
 #' * `vcov()`: their covariance matrix, from the Hessian of the log-likelihood.
-#'   It is `NA` for a parameter that is at a boundary or not identified.
+#'   It is `NA` for a parameter that is at a boundary or not identified. More
+#'   than 1,000 estimated branches or ages are taken as known, and are `NA`.
 #' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
-#'   mean curve and an estimated amplitude.
+#'   mean curve, and an amplitude and branches that were estimated.
 #' * `nobs()`: the number of measured points.
 #' * `fitted()` and `residuals()`: matrices laid out as [as.matrix()] lays out
 #'   the curves, so with the taxa in the order that they were given.
@@ -32,7 +33,10 @@ NULL
 #' @rdname fit-methods
 #' @export
 coef.pgp_fit <- function(object, ...) {
-  object$values[object$estimated]
+  timing <- object$problem$timing
+  dated <- dated_nodes(timing)
+  c(object$values[object$estimated],
+    stats::setNames(as.double(timing$times[dated]), names(dated)))
 }
 
 #' @rdname fit-methods
@@ -46,7 +50,8 @@ vcov.pgp_fit <- function(object, ...) {
 logLik.pgp_fit <- function(object, ...) {
   problem <- fit_to_problem(object)
   amplitude <- if (is.null(object$model$amplitude)) problem$model$amplitude$df
-  df <- sum(length(object$estimated), mean_df(problem), amplitude)
+  df <- sum(length(object$estimated), mean_df(problem), amplitude,
+            length(problem$timing$free), -length(problem$timing$idle))
   structure(object$loglik, df = df, nobs = nobs(object), class = "logLik")
 }
 

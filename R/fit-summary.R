@@ -36,7 +36,8 @@ summary.pgp_fit <- function(object, ...) {
       half_life = half_life(object), height = problem$height,
       heritable_share = heritable_share(object), loglik = stats::logLik(object),
       method = object$method, route = problem$route,
-      route_label = describe_route(problem), notes = note_texts(object),
+      route_label = describe_route(problem), notes = c(note_texts(object), note_dispersion(object)),
+     
       unsure = unsure_parameters(object), signal = is.null(object$notes$no_signal)
     ),
     class = "summary.pgp_fit"
@@ -81,6 +82,17 @@ note_texts <- function(fit) {
     if (!fit$converged) "The fit did not converge.")
 }
 
+note_dispersion <- function(fit) {
+  if (dispersion(fit) > 2) {
+    paste(
+      "The standard errors assume the model. The taxa vary more than it allows, so",
+      "they are too small by a factor of about",
+      paste0(format_number(sqrt(dispersion(fit)), 2L), "."),
+      "The bands of predictions allow for this."
+    )
+  }
+}
+
 fit_heading <- function(fit) {
   problem <- fit$problem
   model <- problem$model
@@ -90,15 +102,23 @@ fit_heading <- function(fit) {
             count_of(length(problem$x), "position")),
     sprintf("Model: %s kernel, %s, mean %s, amplitude %s", model$kernel$label,
             model$process$label, deparse1(model$mean),
-            if (is.null(fit$model$amplitude)) "estimated" else "given")
+            if (is.null(fit$model$amplitude)) "estimated" else "given"),
+    if (!is.null(problem$timing)) {
+      c(clock = "Tree:  node ages estimated",
+        free = "Tree:  branch lengths estimated")[[problem$timing$type]]
+    }
   )
 }
 
 #' @export
 print.pgp_fit <- function(x, ...) {
   writeLines(c(fit_heading(x), ""))
-  print(noquote(stats::setNames(format_number(x$values), names(x$values))),
-        right = TRUE)
+  ages <- stats::coef(x)[names(dated_nodes(x$problem$timing))]
+  values <- c(x$values, utils::head(ages, 12L))
+  print(noquote(stats::setNames(format_number(values), names(values))), right = TRUE)
+  if (length(ages) > 12L) {
+    writeLines(sprintf("and %d more ages: see coef().", length(ages) - 12L))
+  }
   write_notes(note_texts(x))
   invisible(x)
 }

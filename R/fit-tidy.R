@@ -42,7 +42,7 @@ tidy.pgp_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   # nolint end
   table <- coefficient_table(x, check_level(conf.level))
   names(table) <- c("estimate", "std.error", "conf.low", "conf.high")
-  data.frame(term = x$estimated, table[seq_len(2L + 2L * check_flag(conf.int))],
+  data.frame(term = rownames(table), table[seq_len(2L + 2L * check_flag(conf.int))],
              row.names = NULL)
 }
 

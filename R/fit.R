@@ -7,8 +7,29 @@
 #' @section Which nodes are measured:
 #' Taxa are matched by name to tip labels, then to unique node labels, so
 #' ancestors may be measured too. A tip without a curve is kept and can be
-#' predicted. The tree is never edited: it may have polytomies, nodes with one
+#' predicted. The tree's shape is never edited: it may have polytomies, nodes with one
 #' child and branches of length zero, and need not be ultrametric.
+#'
+#' @section Estimating the branches:
+#' `branches = "clock"` estimates the age of every ancestor, measured or not.
+#' Tips keep the ages that the tree gives them, counted back from its deepest
+#' tip, and no node becomes younger than its children. `branches = "free"`
+#' estimates each branch's length. Both start from the tree's own lengths, if it
+#' has any. [coef()] gives the ages as `age_` and ape's node number, and
+#' [ape::as.phylo()] gives the fitted tree. Predictions take that tree as known.
+#'
+#' Some quantities then cannot be told apart. One is held, and a note says so:
+#'
+#' | When | What is held |
+#' |---|---|
+#' | Only tips are measured | `specific` at 0: it is the same as longer tips |
+#' | No two ages are known, nor `mu` | `mu` at 1, so that ages are age / `mu` |
+#' | Tips of one age, and a mean curve | The process, as Brownian motion |
+#' | Brownian motion, no two ages known | The root at age 1, or else `sigma` at 1 |
+#'
+#' Up to 64 nodes, scoring steps obey the order of the ages and end exactly on
+#' the boundary where nodes meet; [stats::constrOptim()] takes over if they
+#' stall. Larger trees go to [stats::optim()] in a form whose bounds are a box.
 #'
 #' @section Optimisation:
 #' Starts, bounds and tolerances are relative to the data, so a change of units
@@ -28,6 +49,10 @@
 #'   curves, which drops `mu` and `specific` from the model.
 #' @param model A `pgp_model`: see [pgp_model()].
 #' @param data A data frame of covariates for the model's `mean`, or `NULL`.
+#' @param branches A string: `"fixed"` takes the tree's branch lengths as known,
+#'   and `"clock"` and `"free"` estimate them.
+#' @param ages For `branches = "clock"`, a numeric vector of known ages of tips
+#'   or ancestors, named by label or by ape's node number; or `NULL`.
 #' @param method A string: `"REML"` or `"ML"`. They agree under `mean = ~0`.
 #' @param start A named numeric vector or list of starting values for some of
 #'   the estimated parameters, or `NULL`.
@@ -42,13 +67,21 @@
 #' fit <- pgp_fit(curves, tree)
 #' summary(fit)
 #' plot(pgp_ancestors(fit))
+#'
+#' # Date the ancestors, given that the root, node 31, is 12 million years old.
+#' dated <- pgp_fit(curves, tree, branches = "clock", ages = c("31" = 12))
+#' plot(ape::as.phylo(dated))
 #' @export
 pgp_fit <- function(curves, tree, model = pgp_model(), data = NULL,
+                    branches = c("fixed", "clock", "free"), ages = NULL,
                     method = c("REML", "ML"), start = NULL,
                     control = pgp_control()) {
+  branches <- check_choice(branches, c("fixed", "clock", "free"))
   method <- check_choice(method, c("REML", "ML"))
   check_class(control, "pgp_control", "pgp_control()")
-  problem <- new_problem(curves, required_tree(tree), model, control$route, data)
+  tree <- check_branches(branches, ages, required_tree(tree))
+  problem <- new_problem(curves, tree, model, control$route, data)
+  if (branches != "fixed") problem <- with_timing(problem, branches, ages)
   fit <- fit_problem(problem, method, start, control)
   fit$call <- match.call()
   if (!fit$converged) warn_unconverged(fit)
@@ -62,15 +95,23 @@ fit_format <- 1L
 # parameter, and `coordinates` and `optimum` the optimiser's view of them.
 fit_problem <- function(problem, method, start, control) {
   model <- problem$model
+  timed <- length(problem$timing$free) > 0L
   spread <- NULL
-  if (is.null(model$amplitude) || anyNA(model_values(model))) {
+  if (is.null(model$amplitude) || anyNA(model_values(model)) || timed) {
     spread <- curve_spread(problem)
   }
   if (is.null(model$amplitude)) {
     problem$model$amplitude <- estimate_amplitude(problem, spread)
   }
   engine <- local_engine(problem)
-  estimate <- estimate_parameters(engine, spread, method, start, control)
+  estimator <- if (timed) estimate_branches else estimate_parameters
+  estimate <- estimator(engine, spread, method, start, control)
+  estimate$notes <- c(problem$timing$notes, estimate$notes)
+  if (timed) {
+    problem <- with_times(problem, estimate$times)
+    estimate$times <- NULL
+    if (is.null(model$amplitude)) engine <- local_engine(problem)
+  }
   fit <- c(
     list(format = fit_format, curves = problem$curves, tree = problem$tree,
          model = model, method = method, control = control,
@@ -81,6 +122,14 @@ fit_problem <- function(problem, method, start, control) {
     fit$calibration <- calibrate(engine, fit$values, spread$variogram)
   }
   structure(fit, class = "pgp_fit")
+}
+
+# The same model fitted to other curves of the same taxa, from the fit's values.
+refit <- function(fit, curves) {
+  problem <- with_curves(fit_to_problem(fit), curves, fit$control$route)
+  problem$model["amplitude"] <- list(fit$model$amplitude)
+  start <- if (length(fit$estimated) > 0L) fit$values[fit$estimated]
+  fit_problem(problem, fit$method, start, fit$control)
 }
 
 # A fit keeps its curves once, so that they are saved once.

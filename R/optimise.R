@@ -10,9 +10,9 @@ maximise <- function(objective, state, control) {
   repeat {
     before <- state$loglik
     state <- score_steps(objective, state, tolerance, min(budget, 20L))
-    state <- optim_steps(objective, state, tolerance, min(budget, 30L))
+    state <- objective$polish(objective, state, tolerance, min(budget, 30L))
     if (is.null(state$shortfall)) {
-      state$shortfall <- newton_step(objective, state)$gain
+      state$shortfall <- objective$step(objective, state)$gain
     }
     budget <- budget - 50L
     if (state$shortfall < tolerance || budget <= 0L ||
@@ -27,16 +27,18 @@ maximise <- function(objective, state, control) {
 score_steps <- function(objective, state, tolerance, iterations) {
   curvature <- state$information
   for (iteration in seq_len(iterations)) {
-    proposal <- newton_step(objective, state, curvature)
+    proposal <- objective$step(objective, state, curvature)
     if (proposal$gain < tolerance) {
       return(c(state[names(state) != "shortfall"], shortfall = proposal$gain))
     }
     moved <- backtrack(objective, state, proposal)
     if (is.null(moved)) break
+    # Where the information is only a guess, the corrections accumulate.
+    if (isTRUE(moved$rough) && iteration > 3L) moved$information <- curvature
     curvature <- secant_corrected(state, moved)
     state <- moved
   }
-  state
+  state[names(state) != "shortfall"]
 }
 
 # The first of ever shorter steps that gains, or NULL.
@@ -66,33 +68,43 @@ secant_corrected <- function(from, to) {
   to$information + tcrossprod(change) / seen - tcrossprod(expected) / predicted
 }
 
-# L-BFGS-B, in units of the coordinates' standard errors.
-optim_steps <- function(objective, state, tolerance, iterations) {
+# The loss and its gradient at an offset from the point `from`, in units of
+# `scale`, and the `best` state seen so far.
+tracked_search <- function(objective, state, from, scale) {
   best <- last <- state
-  scale <- 1 / sqrt(abs(diag(state$information)) + 1)
   at <- function(offset) {
-    point <- clamp(state$point + scale * offset, objective$lower, objective$upper)
+    point <- clamp(from + scale * offset, objective$lower, objective$upper)
     if (!identical(point, last$point)) {
       last <<- objective$evaluate(point)
       if (last$loglik > best$loglik) best <<- last
     }
     last
   }
-  # L-BFGS-B stops at an infinite value, so a bad point is a finite wall.
-  stats::optim(
-    0 * scale,
-    function(offset) min(state$loglik - at(offset)$loglik, 1e10),
-    function(offset) {
+  list(
+    # L-BFGS-B stops at an infinite value, so a bad point is a finite wall.
+    loss = function(offset) min(state$loglik - at(offset)$loglik, 1e10),
+    gradient = function(offset) {
       trial <- at(offset)
       if (is.finite(trial$loglik)) -scale * trial$gradient else 0 * scale
     },
+    best = function() best
+  )
+}
+
+# L-BFGS-B, in units of the coordinates' standard errors.
+optim_steps <- function(objective, state, tolerance, iterations) {
+  diagonal <- if (is.null(state$diagonal)) diag(state$information) else state$diagonal
+  scale <- 1 / sqrt(abs(diagonal) + 1)
+  search <- tracked_search(objective, state, state$point, scale)
+  stats::optim(
+    0 * scale, search$loss, search$gradient,
     method = "L-BFGS-B",
     lower = (objective$lower - state$point) / scale,
     upper = (objective$upper - state$point) / scale,
     control = list(maxit = iterations, pgtol = 3 * sqrt(tolerance),
                    factr = 0.01 * tolerance / .Machine$double.eps)
   )
-  best
+  search$best()
 }
 
 # The step that maximises the quadratic model inside the trusted part of the

@@ -1,7 +1,7 @@
 # The uncertainty of the parameters as a mixture of sigma points: the estimate,
 # and points on each axis of its covariance in the optimiser's coordinates.
 parameter_mixture <- function(fit) {
-  if (is.null(fit$optimum)) {
+  if (length(fit$optimum$point) == 0L) {
     return(exactly(fit$values))
   }
   axes <- sigma_axes(fit)

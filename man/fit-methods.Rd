@@ -33,11 +33,12 @@ by \code{\link[=pgp_loo]{pgp_loo()}}, in its standard deviations.}
 }
 \value{
 \itemize{
-\item \code{coef()}: a named vector of the estimated parameters.
+\item \code{coef()}: a named vector of the estimated parameters, then any ages.
 \item \code{vcov()}: their covariance matrix, from the Hessian of the log-likelihood.
-It is \code{NA} for a parameter that is at a boundary or not identified.
+It is \code{NA} for a parameter that is at a boundary or not identified. More
+than 1,000 estimated branches or ages are taken as known, and are \code{NA}.
 \item \code{logLik()}: a \code{logLik}. Its degrees of freedom count the parameters, the
-mean curve and an estimated amplitude.
+mean curve, and an amplitude and branches that were estimated.
 \item \code{nobs()}: the number of measured points.
 \item \code{fitted()} and \code{residuals()}: matrices laid out as \code{\link[=as.matrix]{as.matrix()}} lays out
 the curves, so with the taxa in the order that they were given.

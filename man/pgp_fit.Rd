@@ -9,6 +9,8 @@ pgp_fit(
   tree,
   model = pgp_model(),
   data = NULL,
+  branches = c("fixed", "clock", "free"),
+  ages = NULL,
   method = c("REML", "ML"),
   start = NULL,
   control = pgp_control()
@@ -23,6 +25,12 @@ curves, which drops \code{mu} and \code{specific} from the model.}
 \item{model}{A \code{pgp_model}: see \code{\link[=pgp_model]{pgp_model()}}.}
 
 \item{data}{A data frame of covariates for the model's \code{mean}, or \code{NULL}.}
+
+\item{branches}{A string: \code{"fixed"} takes the tree's branch lengths as known,
+and \code{"clock"} and \code{"free"} estimate them.}
+
+\item{ages}{For \code{branches = "clock"}, a numeric vector of known ages of tips
+or ancestors, named by label or by ape's node number; or \code{NULL}.}
 
 \item{method}{A string: \code{"REML"} or \code{"ML"}. They agree under \code{mean = ~0}.}
 
@@ -44,8 +52,31 @@ ones.
 
 Taxa are matched by name to tip labels, then to unique node labels, so
 ancestors may be measured too. A tip without a curve is kept and can be
-predicted. The tree is never edited: it may have polytomies, nodes with one
+predicted. The tree's shape is never edited: it may have polytomies, nodes with one
 child and branches of length zero, and need not be ultrametric.
+}
+
+\section{Estimating the branches}{
+
+\code{branches = "clock"} estimates the age of every ancestor, measured or not.
+Tips keep the ages that the tree gives them, counted back from its deepest
+tip, and no node becomes younger than its children. \code{branches = "free"}
+estimates each branch's length. Both start from the tree's own lengths, if it
+has any. \code{\link[=coef]{coef()}} gives the ages as \code{age_} and ape's node number, and
+\code{\link[ape:as.phylo]{ape::as.phylo()}} gives the fitted tree. Predictions take that tree as known.
+
+Some quantities then cannot be told apart. One is held, and a note says so:\tabular{ll}{
+   When \tab What is held \cr
+   Only tips are measured \tab \code{specific} at 0: it is the same as longer tips \cr
+   No two ages are known, nor \code{mu} \tab \code{mu} at 1, so that ages are age / \code{mu} \cr
+   Tips of one age, and a mean curve \tab The process, as Brownian motion \cr
+   Brownian motion, no two ages known \tab The root at age 1, or else \code{sigma} at 1 \cr
+}
+
+
+Up to 64 nodes, scoring steps obey the order of the ages and end exactly on
+the boundary where nodes meet; \code{\link[stats:constrOptim]{stats::constrOptim()}} takes over if they
+stall. Larger trees go to \code{\link[stats:optim]{stats::optim()}} in a form whose bounds are a box.
 }
 
 \section{Optimisation}{
@@ -73,4 +104,8 @@ curves <- pgp_simulate(tree, seq(0, 1, by = 0.04), truth)
 fit <- pgp_fit(curves, tree)
 summary(fit)
 plot(pgp_ancestors(fit))
+
+# Date the ancestors, given that the root, node 31, is 12 million years old.
+dated <- pgp_fit(curves, tree, branches = "clock", ages = c("31" = 12))
+plot(ape::as.phylo(dated))
 }

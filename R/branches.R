@@ -1,0 +1,182 @@
+# A problem whose branches are estimated has a `timing`:
+#   type     "clock" or "free"
+#   times    for each node, its age, or the length of the branch above it
+#   free     the nodes whose times are optimised
+#   idle     those of them that the data cannot determine
+#   older, younger  pairs of nodes whose ages must keep that order
+#   parent   of each node; the root is its own
+#   upward   the nodes, children first
+#   scale    the parameter that is held to give time a unit, if any
+#   notes    what is held, and why
+
+check_branches <- function(branches, ages, tree) {
+  if (!is.null(ages) && branches != "clock") {
+    abort("argument", "{.arg ages} needs {.code branches = \"clock\"}.")
+  }
+  if (branches == "fixed") {
+    return(tree)
+  }
+  if (is.null(tree)) {
+    abort("argument", "Branches cannot be estimated with {.code tree = NULL}.")
+  }
+  if (inherits(tree, "phylo") && is.null(tree$edge.length)) {
+    tree$edge.length <- rep(1, NROW(tree$edge))
+    depth <- node_depths(check_tree(tree))
+    depth[seq_along(tree$tip.label)] <- max(depth)
+    tree$edge.length <- depth[tree$edge[, 2L]] - depth[tree$edge[, 1L]]
+  }
+  tree
+}
+
+# `ranking` lists nodes whose ages must not decrease, youngest first.
+with_timing <- function(problem, type, ages = NULL, ranking = NULL) {
+  tree <- problem$phylo
+  parents <- node_parents(tree)
+  level <- sum_to_root(as.integer(parents != 0L), ancestor_jumps(parents))
+  upward <- order(level, decreasing = TRUE, method = "radix")
+  root <- upward[length(upward)]
+  timing <- list(type = type, parent = replace(parents, root, root),
+                 upward = upward, root = root)
+  problem$timing <- if (type == "clock") {
+    clock_timing(timing, tree, check_ages(ages, tree), ranking)
+  } else {
+    c(timing, list(times = node_lengths(tree), free = upward[upward != root]))
+  }
+  problem <- hold_ridges(problem)
+  with_times(problem, problem$timing$times)
+}
+
+# The given age of each node, or NA.
+check_ages <- function(ages, tree) {
+  given <- rep(NA_real_, node_count(tree))
+  if (is.null(ages)) {
+    return(given)
+  }
+  if (!is.numeric(ages) || !rlang::is_named(ages) || !all(is.finite(ages))) {
+    abort_argument("ages", "finite numbers named by node", ages)
+  }
+  nodes <- match(names(ages), node_names(tree))
+  numbered <- match(sub("^(age|node)_", "", names(ages)), seq_along(given))
+  nodes[is.na(nodes)] <- numbered[is.na(nodes)]
+  if (anyNA(nodes)) {
+    nodes[is.na(nodes)] <- resolve_nodes(names(ages)[is.na(nodes)], tree)
+  }
+  if (anyDuplicated(nodes)) {
+    abort("argument", "{.arg ages} names the node
+                       {.val {names(ages)[anyDuplicated(nodes)]}} twice.")
+  }
+  replace(given, nodes, ages)
+}
+
+clock_timing <- function(timing, tree, given, ranking) {
+  depth <- node_depths(tree)
+  age <- max(depth) - depth
+  tips <- seq_along(tree$tip.label)
+  # Trees are saved with few digits, so tips of one age differ a little.
+  age[tips][age[tips] < 1e-5 * max(depth)] <- 0
+  fixed <- replace(given, tips, ifelse(is.na(given[tips]), age[tips], given[tips]))
+  children <- timing$upward[timing$upward != timing$root]
+  timing$younger <- c(children, ranking[-length(ranking)])
+  timing$older <- c(timing$parent[children], ranking[-1L])
+  timing$free <- which(is.na(fixed))
+  ratios <- (given / age)[-tips]
+  ratios <- ratios[is.finite(ratios) & ratios > 0]
+  if (length(ratios) > 0L) age <- age * mean(ratios)
+  timing$times <- ifelse(is.na(fixed), age, fixed)
+  clash <- which(age_limits(timing)$lower > fixed)
+  if (length(clash) > 0L) {
+    abort("argument", c(
+      "{.arg ages} makes {.val {node_names(tree)[clash[1L]]}} younger than one
+       of its descendants.",
+      i = "Ages count back from the present. Tips that {.arg ages} does not name
+           keep the ages that the tree gives them."
+    ))
+  }
+  timing$times <- ordered_ages(timing)
+  if (all(timing$times[timing$root] == timing$times[tips])) {
+    timing$times <- spaced_times(timing)
+  }
+  timing
+}
+
+# The least values at or above `values` that make each of `high` at least `gap`
+# above its partner in `low`.
+raised <- function(values, high, low, gap = 0) {
+  while (any(values[high] < values[low] + gap)) {
+    for (k in seq_along(high)) {
+      values[high[k]] <- max(values[high[k]], values[low[k]] + gap)
+    }
+  }
+  values
+}
+
+# How young and how old each node can be, given the ages that are fixed.
+age_limits <- function(timing) {
+  list(
+    lower = raised(replace(timing$times, timing$free, -Inf), timing$older,
+                   timing$younger),
+    upper = -raised(replace(-timing$times, timing$free, -Inf),
+                    rev(timing$younger), rev(timing$older))
+  )
+}
+
+# The ages, with the free ones moved into order.
+ordered_ages <- function(timing) {
+  if (all(timing$times[timing$older] >= timing$times[timing$younger])) {
+    return(timing$times)
+  }
+  pmin.int(raised(timing$times, timing$older, timing$younger),
+           age_limits(timing)$upper)
+}
+
+# Times that leave every branch some length, where the fixed ones allow it.
+spaced_times <- function(timing) {
+  if (timing$type == "free") {
+    return(replace(timing$times, timing$free, mean(timing$times)))
+  }
+  limits <- age_limits(timing)
+  rank <- raised(0 * timing$times, timing$older, timing$younger, 1)
+  span <- diff(range(timing$times))
+  top <- max(timing$times) + if (span > 0) span / 2 else 1
+  limits$lower + (pmin.int(limits$upper, top) - limits$lower) * rank / (max(rank) + 1)
+}
+
+# A length within rounding of zero is zero, so that nodes meet exactly.
+timing_lengths <- function(timing, times) {
+  lengths <- if (timing$type == "free") times else times[timing$parent] - times
+  lengths * (lengths > 1e-12 * max(lengths))
+}
+
+with_times <- function(problem, times) {
+  problem$timing$times <- times
+  lengths <- timing_lengths(problem$timing, times)
+  problem$phylo$edge.length <- lengths[problem$phylo$edge[, 2L]]
+  problem$tree$edge.length <- problem$phylo$edge.length
+  problem$height <- max(node_depths(problem$phylo)[measured_nodes(problem)])
+  problem
+}
+
+# The nodes whose ages are coefficients, named as coef() names them.
+dated_nodes <- function(timing) {
+  nodes <- if (identical(timing$type, "clock")) setdiff(timing$free, timing$idle)
+  stats::setNames(as.integer(nodes), sprintf("age_%d", nodes))
+}
+
+#' The tree of a fit
+#'
+#' @param x A `pgp_fit`.
+#' @param ... Unused.
+#' @return An ape `phylo`: the tree that was given, with the estimated branch
+#'   lengths if there are any. Its nodes keep their numbers.
+#' @examples
+#' tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")
+#' curves <- pgp_simulate(tree, 0:50, kerr_model(2, 1.5, 6))
+#' fit <- pgp_fit(curves, tree, kerr_model(), branches = "clock")
+#' ape::write.tree(ape::as.phylo(fit), digits = 3)
+#' @rawNamespace S3method(ape::as.phylo, pgp_fit)
+as.phylo.pgp_fit <- function(x, ...) { # nolint: object_name_linter.
+  if (is.null(x$tree)) {
+    abort("tree", "This fit has no tree: it was made with {.code tree = NULL}.")
+  }
+  x$tree
+}
