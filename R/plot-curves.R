@@ -2,9 +2,10 @@
 #'
 #' Draws a line for each taxon. Up to seven taxa are told apart by colour. Of
 #' more than 500, the plot shows 500 evenly spaced in the data, and says so.
+#' Each channel has its own panel.
 #'
 #' @param x Curves, as from [as_curves()].
-#' @inheritParams plot.pgp_prediction
+#' @param departure `TRUE` to subtract the average curve from every curve.
 #' @param ... Unused.
 #' @return A ggplot object.
 #' @examples
@@ -20,7 +21,7 @@ plot.pgp_curves <- function(x, departure = FALSE, ...) {
   shown <- taxa[evenly(length(taxa), 500L)]
   series <- points[points$taxon %in% shown, ]
   if (departure) {
-    series <- depart(series, average_curve(points))
+    series <- depart_by_channel(series, points)
   }
   series$taxon <- factor(series$taxon, shown)
   series$curve <- data.table::frank(
@@ -29,13 +30,25 @@ plot.pgp_curves <- function(x, departure = FALSE, ...) {
   )
   series <- thin_series(series, 1000L, series$curve)
   count <- shown_of(length(shown), length(taxa), "taxa")
+  panels <- if (!is.null(x$channel)) {
+    ggplot2::facet_wrap("channel", scales = "free_y")
+  }
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     taxon_layers(series) +
+    panels +
     ggplot2::labs(
       x = "x", y = y_title(departure),
       caption = if (!is.null(count)) paste0("Lines show ", count, ".")
     ) +
     plot_theme()
+}
+
+depart_by_channel <- function(series, points) {
+  by_channel <- function(table) {
+    if (is.null(table$channel)) list(table) else split(table, table$channel)
+  }
+  averages <- lapply(by_channel(points), average_curve)
+  do.call(rbind, Map(depart, by_channel(series), averages))
 }
 
 taxon_layers <- function(series) {
@@ -57,9 +70,11 @@ taxon_layers <- function(series) {
 bundle_layers <- function(series, count) {
   line_layers(
     series, ggplot2::aes(group = .data$curve), series$curve, linewidth = 0.35,
-    colour = plot_colours[["estimate"]], alpha = min(0.8, 2.5 / sqrt(count))
+    colour = plot_colours[["estimate"]], alpha = bundle_alpha(count)
   )
 }
+
+bundle_alpha <- function(count) min(0.8, 2.5 / sqrt(count))
 
 #' Plot posterior draws of curves
 #'
@@ -70,6 +85,7 @@ bundle_layers <- function(series, count) {
 #'   in `x`. There are at most 16 panels, or 100 for nodes named here.
 #' @param n_draws The greatest number of draws in a panel, a whole number. The
 #'   first ones are taken, so every panel shows the same joint draws.
+#' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot object.
 #' @examples
@@ -79,21 +95,41 @@ bundle_layers <- function(series, count) {
 #' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, 0.05), model), tree)
 #' plot(pgp_draws(fit, nodes = 9:10, n_draws = 100))
 #' @export
-plot.pgp_draws <- function(x, nodes = NULL, n_draws = 30, ...) {
+plot.pgp_draws <- function(x, nodes = NULL, n_draws = 30, channel = NULL, ...) {
   check_dots_empty(...)
   total <- dim(x$draws)[[1L]]
   n_draws <- min(check_count(n_draws), total)
   chosen <- choose_nodes(x, nodes)
   shown <- select_panels(chosen, panel_limit(nodes))
-  series <- expand.grid(draw = seq_len(n_draws), node = shown, x = x$x)
-  series$y <- c(x$draws[seq_len(n_draws), match(shown, x$node), ])
-  series$curve <- rep_len(seq_len(n_draws * length(shown)), nrow(series))
-  series <- in_panels(thin_series(series, 500L, series$curve), shown)
+  channels <- choose_channels(x, channel)
+  titles <- node_titles(x, shown, dimnames(x$draws)[[2L]])
   count <- shown_of(n_draws, total, "draws")
-  panel_canvas(node_titles(x, shown, dimnames(x$draws)[[2L]]), "y") +
-    bundle_layers(series, n_draws) +
+  draw_panels(x, channels, shown, n_draws, titles) +
     ggplot2::labs(caption = plot_caption(
       if (!is.null(count)) paste0("Lines show ", count, "."),
       panel_caption(shown, chosen)
     ))
+}
+
+draw_panels <- function(draws, channels, nodes, count, titles) {
+  series <- draw_series(one_channel(draws, channels[1L]), nodes, count)
+  if (length(channels) < 2L) {
+    return(panel_canvas(titles, "y") + channel_label(channels) +
+             bundle_layers(thin_series(series, 500L, series$curve), count))
+  }
+  rows <- outline_order(series$curve, series$x, draws$period)
+  series$x <- series$y
+  series$y <- draw_series(one_channel(draws, channels[2L]), nodes, count)$y
+  outline_canvas(titles, channels) +
+    ggplot2::geom_path(
+      ggplot2::aes(group = .data$curve), series[rows, ], linewidth = 0.3,
+      colour = plot_colours[["estimate"]], alpha = bundle_alpha(count)
+    )
+}
+
+draw_series <- function(draws, nodes, count) {
+  series <- expand.grid(draw = seq_len(count), node = nodes, x = draws$x)
+  series$y <- c(draws$draws[seq_len(count), match(nodes, draws$node), ])
+  series$curve <- rep_len(seq_len(count * length(nodes)), nrow(series))
+  in_panels(series, nodes)
 }

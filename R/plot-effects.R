@@ -47,7 +47,8 @@ effect_layers <- function(series, channel) {
   series$channel <- channel
   list(
     ggplot2::geom_ribbon(
-      ggplot2::aes(ymin = .data$lower, ymax = .data$upper, fill = .data$channel),
+      ggplot2::aes(ymin = .data$lower, ymax = .data$upper,
+                   fill = .data$channel),
       series, alpha = 0.22
     ),
     ggplot2::geom_line(ggplot2::aes(colour = .data$channel), series),

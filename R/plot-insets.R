@@ -5,6 +5,9 @@
 # The share of its slot that a box fills; the rest keeps boxes apart.
 inset_fill <- 0.9
 
+# The shares of a box's width and height that its contents fill.
+inset_share <- c(x = 0.92, y = 0.8)
+
 # The width and height of a slot, for `count` insets on a tree of `tips` tips.
 # `height` overrides the default, and `aspect` is width over height.
 inset_slot <- function(tips, count, height = NULL, aspect = 1.9) {
@@ -146,10 +149,12 @@ into_insets <- function(data, boxes, limits) {
     share <- if (diff(range) > 0) (value - range[[1L]]) / diff(range) else 0.5
     from[box] + (0.04 + fill * share) * (to - from)[box]
   }
-  data$x <- stretch(data$x, limits$x, boxes$xmin, boxes$xmax, 0.92)
+  data$x <- stretch(
+    data$x, limits$x, boxes$xmin, boxes$xmax, inset_share[["x"]]
+  )
   for (column in intersect(c("y", "lower", "upper"), names(data))) {
     data[[column]] <- stretch(
-      data[[column]], limits$y, boxes$ymin, boxes$ymax, 0.8
+      data[[column]], limits$y, boxes$ymin, boxes$ymax, inset_share[["y"]]
     )
   }
   data

@@ -10,6 +10,8 @@
 #'   `"scatter"` draws every observed value against its prediction.
 #' @param nodes The taxa to draw, given as in [predict()], or `NULL` for all.
 #'   Up to 100 named here get a panel.
+#' @param channel A string: for curves with channels, the one to draw. `NULL`
+#'   takes the first.
 #' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot object.
@@ -23,10 +25,12 @@
 #' plot(loo, style = "scatter")
 #' @export
 plot.pgp_loo <- function(x, style = c("panels", "scatter"), nodes = NULL,
-                         departure = FALSE, ...) {
+                         departure = FALSE, channel = NULL, ...) {
   check_dots_empty(...)
   style <- check_choice(style, c("panels", "scatter"))
   check_flag(departure)
+  channel <- choose_channels(x, channel, most = 1L)
+  x <- one_channel(x, channel)
   rows <- match(choose_nodes(x, nodes), x$node)
   inside <- (x$observed >= x$lower & x$observed <= x$upper)[rows, ]
   if (all(is.na(inside))) {
@@ -36,11 +40,12 @@ plot.pgp_loo <- function(x, style = c("panels", "scatter"), nodes = NULL,
     "%.1f%% of the observed values lie within their %s%% bands.",
     100 * mean(inside, na.rm = TRUE), format(100 * x$level)
   )
-  if (style == "panels") {
+  plot <- if (style == "panels") {
     plot_loo_panels(x, rows, panel_limit(nodes), departure, coverage)
   } else {
     plot_loo_scatter(x, rows, departure) + ggplot2::labs(caption = coverage)
   }
+  plot + channel_label(channel)
 }
 
 plot_loo_panels <- function(loo, rows, most, departure, coverage) {

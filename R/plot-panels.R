@@ -2,14 +2,14 @@
 
 panel_limit <- function(nodes) if (is.null(nodes)) 16L else 100L
 
-plot_node_panels <- function(prediction, nodes, most, departure) {
+plot_node_panels <- function(prediction, nodes, most, departure, channels) {
   layout <- if (!is.null(prediction$tree)) tree_layout(prediction$tree)
   shown <- select_panels(nodes, most, layout)
   titles <- paste0(
     node_titles(prediction, shown),
     if (!is.null(layout)) joined_tips(prediction$tree, layout, shown)
   )
-  series_panels(prediction, shown, titles, departure) +
+  series_panels(prediction, shown, titles, departure, channels) +
     ggplot2::labs(caption = panel_caption(shown, nodes))
 }
 
@@ -53,12 +53,17 @@ joined_tips <- function(tree, layout, nodes) {
   ifelse(tabulate(layout$parent, nrow(layout))[nodes] > 1L, lines, "")
 }
 
-series_panels <- function(prediction, nodes, titles, departure) {
-  series <- node_series(prediction, nodes, departure)
+series_panels <- function(prediction, nodes, titles, departure,
+                          channels = NULL) {
+  if (length(channels) == 2L) {
+    return(outline_panels(prediction, channels, nodes, titles))
+  }
+  series <- node_series(one_channel(prediction, channels), nodes, departure)
   series <- lapply(series, thin_series, most = 1000L)
   series <- lapply(series, in_panels, nodes)
   panel_canvas(titles, y_title(departure)) +
-    series_layers(series, prediction, linewidth = 0.5, dots = TRUE)
+    series_layers(series, prediction, linewidth = 0.5, dots = TRUE) +
+    channel_label(channels)
 }
 
 in_panels <- function(series, nodes) {

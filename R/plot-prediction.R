@@ -9,6 +9,9 @@
 #' the others in `nodes`, or save a larger figure with a smaller `inset_size`.
 #' The defaults suit a figure about seven inches square.
 #'
+#' An outline has equal scales in both directions. Its band is swept by an
+#' ellipse whose axes are the two channels' bands at each point.
+#'
 #' @param x A prediction from [predict()] or [pgp_ancestors()], or a fit from
 #'   [pgp_fit()]. A fit is drawn as its ancestors or, if it has no tree, as its
 #'   fitted curves.
@@ -20,6 +23,10 @@
 #'   curve, which shows differences that are small beside the common shape.
 #' @param inset_size The height of a box on the tree as a share of the tree's
 #'   height, a number from 0.01 to 0.25. `NULL` suits it to the tree.
+#' @param channel For curves with channels, a character vector. One name draws
+#'   that channel against x. Two draw the second against the first, as an
+#'   outline. `NULL` takes the first channel, or both of two that were fitted
+#'   with [kernel_periodic()].
 #' @param ... For a fit, the other arguments on this page. Otherwise unused.
 #' @return A ggplot object.
 #' @examples
@@ -34,17 +41,22 @@
 #' @export
 plot.pgp_prediction <- function(x, style = c("auto", "tree", "panels"),
                                 nodes = NULL, departure = FALSE,
-                                inset_size = NULL, ...) {
+                                inset_size = NULL, channel = NULL, ...) {
   check_dots_empty(...)
   style <- check_choice(style, c("auto", "tree", "panels"))
   check_flag(departure)
   check_inset_size(inset_size)
   chosen <- choose_nodes(x, nodes)
+  channels <- choose_channels(x, channel)
+  if (departure && length(channels) == 2L) {
+    abort("argument", "An outline has no {.arg departure}. Name one
+                       {.arg channel}.")
+  }
   if (style == "auto") {
     style <- auto_style(x$tree, chosen)
   }
   if (style == "panels") {
-    return(plot_node_panels(x, chosen, panel_limit(nodes), departure))
+    return(plot_node_panels(x, chosen, panel_limit(nodes), departure, channels))
   }
   if (is.null(x$tree)) {
     abort("argument", c(
@@ -52,7 +64,11 @@ plot.pgp_prediction <- function(x, style = c("auto", "tree", "panels"),
       i = "Use {.code style = \"panels\"}."
     ))
   }
-  plot_on_tree(x, chosen, departure, inset_size)
+  if (length(channels) == 2L) {
+    return(outlines_on_tree(x, channels, chosen, inset_size))
+  }
+  plot_on_tree(one_channel(x, channels), chosen, departure, inset_size) +
+    channel_label(channels)
 }
 
 #' @rdname plot.pgp_prediction

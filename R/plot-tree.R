@@ -2,25 +2,32 @@
 
 # `layout` is from tree_layout(), `boxes` from place_insets(), and `contents`
 # are layers in the same coordinates, drawn over the boxes and under the text.
-tree_canvas <- function(tree, layout, boxes, slot, contents) {
+tree_canvas <- function(tree, layout, boxes, slot, contents, square = FALSE) {
   names <- tip_names(tree, layout, boxes, slot)
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     branch_layers(layout, names, slot) +
     box_layers(layout, boxes) +
     contents +
     label_layers(tree, layout, boxes, names, slot) +
-    depth_scale(max(node_depths(tree))) +
-    ggplot2::scale_y_continuous(NULL, breaks = NULL, expand = c(0.01, 0)) +
-    ggplot2::expand_limits(y = c(0, 1)) +
-    ggplot2::coord_cartesian(clip = "off") +
-    plot_theme() +
+    tree_frame(tree, names$points * nchar(names$label, "width"), square)
+}
+
+# The axes and theme of a plot of a tree. `widths` are those of the tips' names,
+# in characters times points. A `square` tree keeps its shape on any device.
+tree_frame <- function(tree, widths, square = FALSE) {
+  coord <- if (square) ggplot2::coord_fixed else ggplot2::coord_cartesian
+  list(
+    depth_scale(max(node_depths(tree))),
+    ggplot2::scale_y_continuous(NULL, breaks = NULL, expand = c(0.01, 0)),
+    ggplot2::expand_limits(y = c(0, 1)),
+    coord(clip = "off"),
+    plot_theme(),
     ggplot2::theme(
       panel.border = ggplot2::element_blank(),
       # The names hang in the margin, whose width does not vary with the device.
-      plot.margin = ggplot2::margin(
-        6, 8 + 0.58 * max(0, names$points * nchar(names$label, "width")), 6, 6
-      )
+      plot.margin = ggplot2::margin(6, 8 + 0.58 * max(0, widths), 6, 6)
     )
+  )
 }
 
 depth_scale <- function(height) {
@@ -125,11 +132,11 @@ key_box <- function(slot) {
   data.frame(node = 0L, boxes_at(0, 1.04 + slot[["height"]] / 2, slot))
 }
 
-key_layers <- function(key, limits, y_title) {
+key_layers <- function(key, limits, y_title, x_title = "x") {
   text <- data.frame(
     x = key$xmax + 0.01, y = (key$ymin + key$ymax) / 2,
     label = paste0(
-      "Every box has this scale\nx: ", format_range(limits$x), "\n",
+      "Every box has this scale\n", x_title, ": ", format_range(limits$x), "\n",
       y_title, ": ", format_range(limits$y)
     )
   )
