@@ -19,7 +19,7 @@ with_node_covariates <- function(problem, nodes, newdata = NULL) {
   if (anyNA(design[nodes, ])) {
     check_interactions(design, nodes, covariates, problem$phylo)
     guess <- guess_covariates(design, covariates$design, nodes, problem$phylo)
-    design[nodes, ][is.na(design[nodes, ])] <- guess$mean[is.na(design[nodes, ])]
+    design[nodes, ] <- ifelse(guess$unknown, guess$mean, design[nodes, ])
     covariates$guess <- guess[names(guess) != "mean"]
   }
   covariates$design <- design
@@ -97,10 +97,11 @@ check_interactions <- function(design, nodes, covariates, phylo) {
 guess_covariates <- function(design, fitted, nodes, phylo) {
   known <- which(stats::complete.cases(design))
   axes <- covariate_axes(fitted[stats::complete.cases(fitted), , drop = FALSE])
-  scores <- sweep(design[known, , drop = FALSE], 2L, axes$centre) %*% axes$whiten
-  fit <- fit_covariates(scores, known, phylo)
-  bands <- engine_predict(local_engine(fit_to_problem(fit)), exactly(fit$values),
-                          nodes, fit$problem$x, "observation")
+  centred <- sweep(design[known, , drop = FALSE], 2L, axes$centre)
+  fit <- fit_covariates(centred %*% axes$whiten, known, phylo)
+  bands <- engine_predict(local_engine(fit_to_problem(fit)),
+                          exactly(fit$values), nodes, fit$problem$x,
+                          "observation")
   list(mean = sweep(bands$mean %*% axes$root, 2L, axes$centre, "+"),
        sd = bands$sd[, 1L], unknown = is.na(design[nodes, , drop = FALSE]),
        nodes = nodes, root = axes$root, fit = fit)

@@ -62,20 +62,25 @@ pgp_effects <- function(fit, x = NULL, level = 0.95,
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
   problem <- fit_to_problem(fit)
-  count <- ncol(problem$design)
-  if (count == 0L) {
-    abort("argument", "A fit with {.code mean = ~0} has no effect curve.")
-  }
+  count <- effect_count(fit)
   request <- new_request(fit, measured_nodes(problem)[[1L]], x, "curve",
                          parameter_uncertainty)
   request[c("distinct", "type")] <- list(seq_len(count), "mean")
   engine <- with_query_rows(local_engine(problem), diag(count))
   bands <- request_bands(engine, request, level)
   if (band == "simultaneous") {
-    reach <- simultaneous_quantiles(engine, request, level) * bands$sd
-    bands[c("lower", "upper")] <- list(bands$mean - reach, bands$mean + reach)
+    draw <- function(rows, count) standard_draws(engine, request, rows, count)
+    bands <- simultaneous_bands(bands, draw, request, level)
   }
   new_effects(bands, problem, request$x, level, band)
+}
+
+effect_count <- function(fit) {
+  count <- ncol(fit$problem$design)
+  if (count == 0L) {
+    abort("argument", "A fit with {.code mean = ~0} has no effect curve.")
+  }
+  count
 }
 
 new_effects <- function(bands, problem, x, level, band) {

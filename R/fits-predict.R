@@ -46,7 +46,7 @@ newdata_on <- function(given, here, there, tree) {
 
 # Names the rows of a pooled prediction by the nodes of the reference tree.
 on_reference <- function(prediction, fits, nodes, support) {
-  problem <- Find(function(fit) identical(fit$tree, fits$tree), fits$fits)$problem
+  problem <- fits$fits[[fits$reference]]$problem
   names <- band_names(problem, nodes, prediction$x)[[1L]]
   for (part in c("mean", "sd", "lower", "upper")) {
     rownames(prediction[[part]]) <- names
@@ -59,8 +59,7 @@ on_reference <- function(prediction, fits, nodes, support) {
 }
 
 pool_effects <- function(fits, ...) {
-  present <- matrix(TRUE, ncol(fits$fits[[1L]]$problem$design), length(fits$fits))
-  if (length(present) == 0L) pgp_effects(fits$fits[[1L]])
+  present <- matrix(TRUE, effect_count(fits$fits[[1L]]), length(fits$fits))
   pool_bands(present, function(index) pgp_effects(fits$fits[[index]], ...))
 }
 
@@ -75,7 +74,8 @@ pool_bands <- function(present, bands_of) {
   for (index in trees) {
     bands <- bands_of(index)
     if (index == trees[[1L]]) {
-      mean <- between <- within <- reach <- matrix(0, nrow(present), ncol(bands$mean))
+      mean <- matrix(0, nrow(present), ncol(bands$mean))
+      between <- within <- reach <- mean
     }
     rows <- present[, index]
     count <- count + rows

@@ -72,7 +72,7 @@ fit_tree_sample <- function(arguments, call) {
   clades <- match_clades(trees)
   structure(
     list(format = fit_format, fits = fits, tree = trees[[clades$reference]],
-         clades = clades$nodes, call = call),
+         reference = clades$reference, clades = clades$nodes, call = call),
     class = "pgp_fits"
   )
 }
@@ -211,6 +211,14 @@ simulate.pgp_fits <- function(object, nsim, seed, ...) abort_tree_sample()
 
 #' @export
 augment.pgp_fits <- function(x, ...) abort_tree_sample()
+
+#' @importFrom stats anova
+#' @export
+anova.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @importFrom stats profile
+#' @export
+profile.pgp_fits <- function(fitted, ...) abort_tree_sample()
 
 #' @importFrom stats confint
 #' @export

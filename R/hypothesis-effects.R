@@ -38,7 +38,7 @@ test_columns <- function(fit, tested, kept, n_draws) {
   }
   stand_in <- stand_ins(columns, base, problem)
   data.frame(df = ncol(columns), monte_carlo_test(
-    statistic(columns), function() statistic(stand_in()), n_draws, problem
+    statistic(columns), function() statistic(stand_in()), n_draws
   ))
 }
 
@@ -54,8 +54,9 @@ mean_wald <- function(problem, values, count, x, stretch) {
   single <- seq_len(count)
   covariance <- matrix(0, nrow(variance), count^2)
   covariance[, single + count * (single - 1L)] <- variance[, single]
+  apart <- variance[, pairs[, 1L]] + variance[, pairs[, 2L]]
   covariance[, pairs[, 1L] + count * (pairs[, 2L] - 1L)] <-
-    (variance[, -single] - variance[, pairs[, 1L]] - variance[, pairs[, 2L]]) / 2
+    (variance[, -single] - apart) / 2
   dim(covariance) <- c(nrow(variance), count, count)
   forms <- inverse_forms(t(curves$mean[single, , drop = FALSE]), covariance)
   mean(forms / stretch^2) / count
@@ -78,7 +79,8 @@ inverse_forms <- function(vectors, matrices) {
 }
 
 # A function that gives columns like these, but unrelated to the curves: each
-# has the same values, in the order of a simulated trait.
+# has the same values in the order of a simulated trait or, where that leaves an
+# effect undetermined, is the trait itself.
 stand_ins <- function(columns, base, problem) {
   axes <- covariate_axes(columns)
   nodes <- measured_nodes(problem)
@@ -86,16 +88,29 @@ stand_ins <- function(columns, base, problem) {
   model <- traits$problem$model
   sorted <- apply(columns, 2L, sort)
   others <- qr(base)
+  resolves <- design_check(problem)
   function() {
-    repeat {
-      scores <- engine_simulate(problem$phylo, model, traits$values, nodes,
-                                traits$problem$x, "observation", 1L)
-      trait <- qr.resid(others, matrix(scores, length(nodes)) %*% axes$root)
-      trait[order(col(trait), trait)] <- sorted
-      design <- cbind(base, trait)
-      if (qr(design)$rank == ncol(design)) {
-        return(trait)
-      }
+    scores <- engine_simulate(problem$phylo, model, traits$values, nodes,
+                              traits$problem$x, "observation", 1L)
+    trait <- qr.resid(others, matrix(scores, length(nodes)) %*% axes$root)
+    dealt <- replace(trait, order(col(trait), trait), sorted)
+    if (resolves(cbind(base, dealt))) dealt else trait
+  }
+}
+
+# A function that says whether the measured points determine every effect of a
+# design. Values that repeat may be dealt so that they do not.
+design_check <- function(problem) {
+  cells <- if (!problem$complete) measured_cells(problem)
+  splines <- if (!problem$complete && problem$mean_basis == "spline") {
+    engine_basis_matrix(problem$basis, problem$x[cells$position])
+  }
+  function(design) {
+    problem$design <- design
+    qr(design)$rank == ncol(design) && if (is.null(splines)) {
+      is.null(unresolved_position(problem))
+    } else {
+      determines(design[cells$taxon, , drop = FALSE], splines)
     }
   }
 }

@@ -22,7 +22,7 @@ pgp_test_signal <- function(fit, n_draws = 999) {
   }
   monte_carlo_test(
     statistic(nodes), function() statistic(nodes[sample.int(length(nodes))]),
-    n_draws, problem
+    n_draws
   )
 }
 

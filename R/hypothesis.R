@@ -56,9 +56,9 @@ NULL
 
 # A Monte Carlo test of a `statistic` that is large under the alternative.
 # `draw` gives one from the reference.
-monte_carlo_test <- function(statistic, draw, n_draws, problem) {
+monte_carlo_test <- function(statistic, draw, n_draws) {
   enough <- max(ceiling(n_draws / 20), 10)
-  tick <- local_ticker("Testing", 100 * length(problem$curves$y), n_draws)
+  tick <- local_ticker("Testing", Inf, n_draws)
   # A draw that only relabels equivalent taxa differs by rounding, and is a tie.
   bar <- statistic - 1e-8 * (1 + abs(statistic))
   reached <- draws <- 0L
@@ -67,8 +67,9 @@ monte_carlo_test <- function(statistic, draw, n_draws, problem) {
     draws <- draws + 1L
     tick()
   }
-  p_value <- if (reached == enough) reached / draws else (reached + 1) / (draws + 1)
-  data.frame(statistic, p_value, draws)
+  # The data count as a draw, unless drawing stopped early.
+  own <- reached < enough
+  data.frame(statistic, p_value = (reached + own) / (draws + own), draws)
 }
 
 # The fit of a `problem` that is a reduced form of `fit`'s. An estimated

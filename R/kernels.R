@@ -13,16 +13,28 @@
 #' Measured curves are seldom as smooth as the squared exponential assumes,
 #' which is why Matern 3/2 is the default in [pgp_model()].
 #'
+#' `kernel_periodic()` is for closed curves, such as outlines, and for cycles.
+#' It puts the positions on a circle whose circumference is the `period`
+#' \eqn{p}, and measures along the chord:
+#' \eqn{r = p |\sin(\pi (x - x') / p)| / (\pi \lambda)}. So `lambda` is in the
+#' units of x, as for the others. The default `nu = Inf` is the squared
+#' exponential of that, the usual periodic kernel. An outline with corners is
+#' better served by `nu = 3/2`.
+#'
 #' @param sigma A positive number, the standard deviation of the heritable part
 #'   in the units of y, or `NULL` to estimate it. Under [process_bm()] its
 #'   square is the variance gained in one unit of branch length.
 #' @param lambda A positive number, the length scale in the units of x, or
 #'   `NULL` to estimate it.
-#' @param nu A number, the smoothness: 1/2, 3/2 or 5/2.
+#' @param nu A number, the smoothness: 1/2, 3/2 or 5/2, or `Inf` for a periodic
+#'   kernel.
+#' @param period A positive number: the distance in x after which a curve
+#'   repeats. An outline with points at x = 1, ..., n has a period of n.
 #' @return A kernel, of class `pgp_kernel`, for [pgp_model()].
 #' @examples
 #' kernel_matern()
 #' kernel_se(sigma = 1, lambda = 0.2)
+#' kernel_periodic(period = 360)
 #' @name kernels
 NULL
 
@@ -42,6 +54,20 @@ kernel_se <- function(sigma = NULL, lambda = NULL) {
   new_kernel("se", "squared exponential", sigma, lambda)
 }
 
+#' @rdname kernels
+#' @export
+kernel_periodic <- function(sigma = NULL, lambda = NULL, period, nu = Inf) {
+  if (missing(period)) {
+    abort("argument", "{.arg period} is missing. Give the distance in x after
+                       which a curve repeats, as in {.code period = 360}.")
+  }
+  period <- as.double(check_positive(period))
+  planar <- if (identical(nu, Inf)) kernel_se() else kernel_matern(nu = nu)
+  label <- sprintf("periodic %s (period %s)", planar$label,
+                   format_number(period, 4L))
+  new_kernel("periodic", label, sigma, lambda, period = period, planar = planar)
+}
+
 # The positions as the kernel sees them: distinct, increasing and, if it is
 # periodic, folded into one period.
 kernel_positions <- function(kernel, x) {
@@ -49,7 +75,9 @@ kernel_positions <- function(kernel, x) {
   if (is.null(period)) {
     return(x)
   }
-  period * sort(unique(round((x - x[[1L]]) / period, 10L) %% 1))
+  turns <- round(((x - x[[1L]]) / period) %% 1, 10L)
+  folded <- period * sort(unique(turns %% 1))
+  if (length(folded) > 1L) folded else x
 }
 
 # `family` and `...` select the kernel in src/bind_types.cpp. A `markov` kernel

@@ -182,8 +182,8 @@ without_effects <- function(problem) {
   y <- points$y
   for (rows in split(seq_along(y), group)) {
     if (length(rows) <= ncol(design)) next
-    y[rows] <- mean(y[rows]) +
-      stats::.lm.fit(design[points$taxon[rows], , drop = FALSE], y[rows])$residuals
+    fit <- stats::.lm.fit(design[points$taxon[rows], , drop = FALSE], y[rows])
+    y[rows] <- mean(y[rows]) + fit$residuals
   }
   problem$curves$y <- y
   problem

@@ -4,11 +4,14 @@
 \alias{kernels}
 \alias{kernel_matern}
 \alias{kernel_se}
+\alias{kernel_periodic}
 \title{Kernels: how a curve is correlated with itself}
 \usage{
 kernel_matern(sigma = NULL, lambda = NULL, nu = 3/2)
 
 kernel_se(sigma = NULL, lambda = NULL)
+
+kernel_periodic(sigma = NULL, lambda = NULL, period, nu = Inf)
 }
 \arguments{
 \item{sigma}{A positive number, the standard deviation of the heritable part
@@ -18,7 +21,11 @@ square is the variance gained in one unit of branch length.}
 \item{lambda}{A positive number, the length scale in the units of x, or
 \code{NULL} to estimate it.}
 
-\item{nu}{A number, the smoothness: 1/2, 3/2 or 5/2.}
+\item{nu}{A number, the smoothness: 1/2, 3/2 or 5/2, or \code{Inf} for a periodic
+kernel.}
+
+\item{period}{A positive number: the distance in x after which a curve
+repeats. An outline with points at x = 1, ..., n has a period of n.}
 }
 \value{
 A kernel, of class \code{pgp_kernel}, for \code{\link[=pgp_model]{pgp_model()}}.
@@ -39,8 +46,17 @@ curve. With \eqn{r = |x - x'| / \lambda}:
 
 Measured curves are seldom as smooth as the squared exponential assumes,
 which is why Matern 3/2 is the default in \code{\link[=pgp_model]{pgp_model()}}.
+
+\code{kernel_periodic()} is for closed curves, such as outlines, and for cycles.
+It puts the positions on a circle whose circumference is the \code{period}
+\eqn{p}, and measures along the chord:
+\eqn{r = p |\sin(\pi (x - x') / p)| / (\pi \lambda)}. So \code{lambda} is in the
+units of x, as for the others. The default \code{nu = Inf} is the squared
+exponential of that, the usual periodic kernel. An outline with corners is
+better served by \code{nu = 3/2}.
 }
 \examples{
 kernel_matern()
 kernel_se(sigma = 1, lambda = 0.2)
+kernel_periodic(period = 360)
 }

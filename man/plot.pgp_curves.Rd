@@ -9,8 +9,7 @@
 \arguments{
 \item{x}{Curves, as from \code{\link[=as_curves]{as_curves()}}.}
 
-\item{departure}{\code{TRUE} to subtract the average observed curve from every
-curve, which shows differences that are small beside the common shape.}
+\item{departure}{\code{TRUE} to subtract the average curve from every curve.}
 
 \item{...}{Unused.}
 }
@@ -20,6 +19,7 @@ A ggplot object.
 \description{
 Draws a line for each taxon. Up to seven taxa are told apart by colour. Of
 more than 500, the plot shows 500 evenly spaced in the data, and says so.
+Each channel has its own panel.
 }
 \examples{
 set.seed(1)

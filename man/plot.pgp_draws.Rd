@@ -4,7 +4,7 @@
 \alias{plot.pgp_draws}
 \title{Plot posterior draws of curves}
 \usage{
-\method{plot}{pgp_draws}(x, nodes = NULL, n_draws = 30, ...)
+\method{plot}{pgp_draws}(x, nodes = NULL, n_draws = 30, channel = NULL, ...)
 }
 \arguments{
 \item{x}{Draws from \code{\link[=pgp_draws]{pgp_draws()}}.}
@@ -14,6 +14,11 @@ in \code{x}. There are at most 16 panels, or 100 for nodes named here.}
 
 \item{n_draws}{The greatest number of draws in a panel, a whole number. The
 first ones are taken, so every panel shows the same joint draws.}
+
+\item{channel}{For curves with channels, a character vector. One name draws
+that channel against x. Two draw the second against the first, as an
+outline. \code{NULL} takes the first channel, or both of two that were fitted
+with \code{\link[=kernel_periodic]{kernel_periodic()}}.}
 
 \item{...}{Unused.}
 }

@@ -4,7 +4,14 @@
 \alias{plot.pgp_loo}
 \title{Plot observed curves against their leave-one-out predictions}
 \usage{
-\method{plot}{pgp_loo}(x, style = c("panels", "scatter"), nodes = NULL, departure = FALSE, ...)
+\method{plot}{pgp_loo}(
+  x,
+  style = c("panels", "scatter"),
+  nodes = NULL,
+  departure = FALSE,
+  channel = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{The result of \code{\link[=pgp_loo]{pgp_loo()}}.}
@@ -19,6 +26,9 @@ Up to 100 named here get a panel.}
 
 \item{departure}{\code{TRUE} to subtract the average observed curve from every
 curve, which shows differences that are small beside the common shape.}
+
+\item{channel}{A string: for curves with channels, the one to draw. \code{NULL}
+takes the first.}
 
 \item{...}{Unused.}
 }

@@ -11,6 +11,7 @@
   nodes = NULL,
   departure = FALSE,
   inset_size = NULL,
+  channel = NULL,
   ...
 )
 
@@ -33,6 +34,11 @@ curve, which shows differences that are small beside the common shape.}
 \item{inset_size}{The height of a box on the tree as a share of the tree's
 height, a number from 0.01 to 0.25. \code{NULL} suits it to the tree.}
 
+\item{channel}{For curves with channels, a character vector. One name draws
+that channel against x. Two draw the second against the first, as an
+outline. \code{NULL} takes the first channel, or both of two that were fitted
+with \code{\link[=kernel_periodic]{kernel_periodic()}}.}
+
 \item{...}{For a fit, the other arguments on this page. Otherwise unused.}
 }
 \value{
@@ -48,6 +54,9 @@ overlap. Where they cannot all fit, the plot shows the ancestors of the
 largest clades and evenly spaced tips, and its caption says how many. Name
 the others in \code{nodes}, or save a larger figure with a smaller \code{inset_size}.
 The defaults suit a figure about seven inches square.
+
+An outline has equal scales in both directions. Its band is swept by an
+ellipse whose axes are the two channels' bands at each point.
 }
 \examples{
 set.seed(1)
