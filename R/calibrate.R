@@ -14,18 +14,16 @@ calibrate <- function(engine, values, variogram) {
   if (on_grid_route(problem) && length(problem$x) > calibration_positions) {
     problem <- thinned(problem, calibration_positions)
   }
+  problem$channels <- engine$problem$channels
   if (!identical(problem, engine$problem)) engine <- local_engine(problem)
   misfit <- engine_lack_of_fit(engine, values)
-  points <- problem_points(problem)
-  count <- tabulate(points$position, length(problem$x))
-  profile <- variance_profile(problem$x, misfit$squares, count, taxa - 1,
+  profile <- variance_profile(problem$x, misfit$squares, misfit$count, taxa - 1,
                               variogram)
   # A variance that is itself estimated must be larger to cover as often.
-  level <- sum(misfit$squares / profile$shape) / sum(count) * exp(profile$error)
+  level <- sum(misfit$squares / profile$shape) / sum(misfit$count) *
+    exp(profile$error)
   # The mean square of k standard normal values has the variance 2 / k.
-  size <- length(problem$x)
-  if (!on_grid_route(problem)) size <- tabulate(points$taxon)
-  scatter <- size * (misfit$distance / mean(misfit$distance) - 1)^2 / 2
+  scatter <- misfit$size * (misfit$distance / mean(misfit$distance) - 1)^2 / 2
   list(
     stretch = list(x = problem$x, value = sqrt(level * profile$shape)),
     dispersion = max(sum(scatter) / (taxa - 1), 1)

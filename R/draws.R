@@ -12,7 +12,8 @@
 #' @param object A `pgp_draws`.
 #' @param statistic A function of `x` and one curve `y`, with x increasing, that
 #'   returns a named numeric vector. `NULL` gives the position and the height of
-#'   the highest point, and the area under the curve by the trapezoid rule.
+#'   the highest point, and the area under the curve by the trapezoid rule. With
+#'   channels, `y` is a matrix with a column for each.
 #' @param level A number between 0 and 1: the probability of the intervals.
 #' @param ... Unused.
 #' @return `pgp_draws()` returns a list of class `pgp_draws`, with `draws`, an
@@ -46,8 +47,7 @@ pgp_draws.default <- function(fit, ...) {
 pgp_draws.pgp_fit <- function(fit, nodes = NULL, x = NULL,
                               type = c("curve", "heritable", "observation"),
                               n_draws = 1000, parameter_uncertainty = TRUE,
-                      newdata = NULL,
-                              ...) {
+                              newdata = NULL, ...) {
   check_dots_empty(...)
   n_draws <- check_count(n_draws)
   if (is.null(nodes)) {
@@ -66,8 +66,10 @@ pgp_draws.pgp_fit <- function(fit, nodes = NULL, x = NULL,
 new_draws <- function(draws, request) {
   if (!is.null(request$rows)) draws <- draws[, request$rows, , drop = FALSE]
   structure(
-    list(draws = draws, node = request$nodes, x = request$x,
-         label = node_labels(request$problem$phylo)[request$nodes]),
+    c(list(draws = draws, node = request$nodes,
+           label = node_labels(request$problem$phylo)[request$nodes],
+           period = request$problem$model$kernel$period),
+      result_columns(request$problem, request$x)),
     class = "pgp_draws"
   )
 }
@@ -99,6 +101,7 @@ simultaneous_bands <- function(bands, draw, request, level) {
 # Bonferroni's.
 simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
   nodes <- request$distinct
+  columns <- length(request$x) * channel_count(request$problem)
   cells <- count * drawn_positions(request$problem, request$x)
   # A dense draw costs the cube of the batch.
   room <- if (identical(request$problem$route, "dense")) 5e5 else 5e6
@@ -106,12 +109,12 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
   tick <- local_ticker("Drawing", cells * length(nodes) / 100, length(batches))
   quantiles <- lapply(batches, function(batch) {
     errors <- abs(draw(batch, count))
-    dim(errors) <- c(count * length(batch), length(request$x))
+    dim(errors) <- c(count * length(batch), columns)
     worst <- errors[cbind(seq_len(nrow(errors)), max.col(errors, "first"))]
     tick()
     apply(matrix(worst, count), 2L, stats::quantile, level, type = 6L)
   })
-  limits <- stats::qnorm((1 - level) / 2 / c(1, length(request$x)), lower.tail = FALSE)
+  limits <- stats::qnorm((1 - level) / 2 / c(1, columns), lower.tail = FALSE)
   if (count * (1 - level) < 1) {
     return(limits[2L])
   }
@@ -123,16 +126,23 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
 summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
   check_dots_empty(...)
   check_level(level)
-  if (is.null(statistic)) statistic <- peak_and_area
+  channels <- levels(object$channel)
+  if (is.null(statistic)) {
+    statistic <- if (is.null(channels)) peak_and_area else peaks_and_areas
+  }
   if (!is.function(statistic)) {
     abort_argument("statistic", "a function of x and y", statistic)
   }
-  along <- order(object$x)
+  positions <- length(object$x) / max(length(channels), 1L)
+  x <- object$x[seq_len(positions)]
+  along <- order(x)
+  measure <- function(y) {
+    y <- matrix(y, positions, dimnames = list(NULL, channels))
+    statistic(x[along], y[along, , drop = is.null(channels)])
+  }
   tables <- lapply(seq_along(object$node), function(row) {
-    values <- do.call(rbind, apply(
-      object$draws[, row, along, drop = FALSE], 1L,
-      function(y) statistic(object$x[along], as.vector(y)), simplify = FALSE
-    ))
+    values <- do.call(rbind, apply(object$draws[, row, , drop = FALSE], 1L,
+                                   measure, simplify = FALSE))
     if (!is.numeric(values) || anyNA(values)) {
       abort("argument", "{.arg statistic} must return numbers, none of them NA.")
     }
@@ -148,6 +158,10 @@ summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
   do.call(rbind, tables)
 }
 
+peaks_and_areas <- function(x, y) {
+  unlist(apply(y, 2L, peak_and_area, x = x, simplify = FALSE))
+}
+
 peak_and_area <- function(x, y) {
   c(peak_position = x[which.max(y)], peak_height = max(y),
     area = sum(diff(x) * (y[-1L] + y[-length(y)])) / 2)
@@ -158,7 +172,7 @@ print.pgp_draws <- function(x, ...) {
   writeLines(sprintf(
     "%s of %s at %s. Use summary() for intervals, or $draws.",
     count_of(nrow(x$draws), "joint draw"), count_of(length(x$node), "node"),
-    count_of(length(x$x), "position")
+    count_positions(x)
   ))
   invisible(x)
 }

@@ -1,6 +1,9 @@
 # At each of problem$x: the mean, the sum of `squares` about it and its degrees
 # of freedom. Also the `pooled` variance, and the curves' variogram.
 curve_spread <- function(problem) {
+  if (!is.null(problem$channels)) {
+    return(pooled_spread(lapply(channel_parts(problem), curve_spread)))
+  }
   problem <- without_effects(problem)
   moments <- engine_position_moments(problem)
   spread <- least_squares_mean(problem, moments)
@@ -17,6 +20,19 @@ curve_spread <- function(problem) {
   }
   spread$variogram <- curve_variogram(problem, spread)
   spread
+}
+
+# The spread of the channels' parts together.
+pooled_spread <- function(parts) {
+  lags <- min(vapply(parts, function(part) length(part$variogram$distance), 0L))
+  variograms <- lapply(parts, function(part) {
+    lapply(part$variogram, utils::head, lags)
+  })
+  spread <- sum_of_lists(lapply(parts, `[`, c("squares", "df")))
+  c(spread, list(
+    pooled = sum(spread$squares) / sum(spread$df),
+    variogram = lapply(sum_of_lists(variograms), `/`, length(parts))
+  ))
 }
 
 # Half the mean squared difference between standardised points 1, 2, 4, ...

@@ -1,8 +1,8 @@
 #' The log-likelihood of a fully specified model
 #'
-#' Nothing is estimated but the mean curve. An omitted `specific` or `noise` is
-#' 0, an omitted `amplitude` is 1, and the kernel's and the process's parameters
-#' must be given.
+#' Nothing is estimated but the mean curve. An omitted `specific`, `within` or
+#' `noise` is 0, an omitted `amplitude` is 1, omitted `channels` are independent,
+#' and the kernel's and the process's parameters must be given.
 #'
 #' With \eqn{V} the covariance of the \eqn{m} values, \eqn{X} the design of the
 #' \eqn{q} parameters of the mean, and \eqn{r} the generalised least squares
@@ -22,6 +22,11 @@
 pgp_loglik <- function(curves, tree, model, method = c("REML", "ML"),
                        data = NULL) {
   method <- check_choice(method, c("REML", "ML"))
+  curves <- as_curves(curves)
+  names <- levels(curves$channel)
+  if (!is.null(names) && is.null(check_model(model)$channels)) {
+    model$channels <- `colnames<-`(diag(length(names)), names)
+  }
   problem <- new_problem(curves, required_tree(tree), model, data = data)
   problem$model <- specified_model(problem$model)
   exact_loglik(local_engine(problem), model_values(problem$model), method)

@@ -10,7 +10,9 @@
 #' @param ... Unused.
 #' @return `pgp_loo()` returns a [prediction][predict.pgp_fit] of type
 #'   `"observation"` and class `pgp_loo`, with a row for each measured taxon in
-#'   the order of the curves, and the further matrix `observed`.
+#'   the order of the curves, and the further matrix `observed`. That holds
+#'   the first measurement of each cell, or `NA`. A cell has no prediction if
+#'   its taxon alone determines the mean there.
 #'
 #'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
 #'   `coverage` of its band, and its `score`, the mean of
@@ -47,13 +49,15 @@ pgp_loo.pgp_fit <- function(fit, level = 0.95, parameter_uncertainty = TRUE,
   check_no_sole_taxa(problem)
   request <- new_request(fit, measured_nodes(problem), problem$x, "observation",
                          parameter_uncertainty)
-  names <- list(problem$curves$taxa[problem$measured], as.character(problem$x))
+  names <- list(problem$curves$taxa[problem$measured],
+                column_names(problem, problem$x))
+  quantile <- stats::qnorm((1 + level) / 2)
   bands <- engine_leave_one_out(
     local_engine(problem), request$mixture, "observation",
-    stretch = request$stretch, quantile = stats::qnorm((1 + level) / 2),
-    dimnames = names
+    stretch = request$stretch, quantile = quantile, dimnames = names
   )
-  bands$observed <- observed_matrix(problem)
+  if (!on_grid_route(problem)) bands <- loo_at_points(bands, problem, quantile)
+  bands$observed <- first_by_cell(problem, problem$curves$y, NA_real_)
   dimnames(bands$observed) <- names
   new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
 }
@@ -62,13 +66,27 @@ can_leave_one_out <- function(problem) {
   length(problem$measured) > max(ncol(problem$design), 1L)
 }
 
-# A row for each measured taxon and a column for each of problem$x. Where a
-# cell has several measurements it holds the first, since the bands are those
-# of one measurement.
-observed_matrix <- function(problem) {
-  observed <- matrix(NA_real_, length(problem$measured), length(problem$x))
-  observed[rev(point_cells(problem))] <- rev(problem$curves$y)
-  observed
+# Adds the known errors. Where a taxon alone determines the mean the engine
+# gives a vast variance, which stands for no prediction.
+loo_at_points <- function(bands, problem, quantile) {
+  column <- (col(bands$sd) - 1L) %/% length(problem$x)
+  typical <- tapply(bands$sd, column, stats::median)[column + 1L]
+  bands$mean[bands$sd > 1e3 * c(typical)] <- NA
+  if (!is.null(problem$curves$se)) {
+    known <- first_by_cell(problem, problem$curves$se, 0)
+    bands$sd <- sqrt(bands$sd^2 + known^2)
+  }
+  new_bands(bands$mean, bands$sd + 0 * bands$mean, quantile)
+}
+
+# Lays out `values`, one for each point, with a row for each measured taxon and
+# a column for each of problem$x. Where a cell has several measurements it holds
+# the first, since the bands are those of one measurement.
+first_by_cell <- function(problem, values, empty) {
+  result <- matrix(empty, length(problem$measured),
+                   length(problem$x) * channel_count(problem))
+  result[rev(point_cells(problem))] <- rev(values)
+  result
 }
 
 #' @rdname pgp_loo
@@ -92,9 +110,9 @@ print.pgp_loo <- function(x, ...) {
     sprintf("%s, each predicted from the others.",
             count_of(nrow(taxa), "taxon", "taxa")),
     sprintf("RMSE %s, score %s. The %s%% bands cover %.1f%% of the points.",
-            format_number(sqrt(mean(taxa$rmse^2))),
-            format_number(mean(taxa$score)), format(100 * x$level),
-            100 * mean(taxa$coverage))
+            format_number(sqrt(mean(taxa$rmse^2, na.rm = TRUE))),
+            format_number(mean(taxa$score, na.rm = TRUE)),
+            format(100 * x$level), 100 * mean(taxa$coverage, na.rm = TRUE))
   ))
   invisible(x)
 }

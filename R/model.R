@@ -42,6 +42,14 @@
 #' point's error has the variance `noise`\eqn{^2} + `se`\eqn{^2}, so give
 #' `noise = 0` if the standard errors are all the error there is.
 #'
+#' @section Channels:
+#' Curves with a `channel` column, such as the two coordinates of an outline,
+#' have a mean curve for each channel. One covariance between channels
+#' multiplies every other term, the noise included. Like the amplitude, it is
+#' estimated before the likelihood is maximised, and counts in the degrees of
+#' freedom: it is the covariance of the channels about their means, scaled to a
+#' mean variance of 1. Every point must be measured in all the channels.
+#'
 #' @param kernel A `pgp_kernel`: see [kernels].
 #' @param process A `pgp_process`: see [processes].
 #' @param specific,within,noise Numbers, zero or more: the standard deviations
@@ -51,6 +59,8 @@
 #' @param mean A formula: `~1` for a mean curve, `~0` for a mean of zero, or one
 #'   such as `~ diet + log(mass)` for a curve per term: see [pgp_effects()].
 #' @param mean_basis A string: the form of the mean along x.
+#' @param channels A covariance matrix with a named column for each channel, or
+#'   `NULL` to estimate it.
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].
 #' @return A model, of class `pgp_model`.
@@ -65,7 +75,8 @@
 pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
                       specific = NULL, within = NULL, noise = NULL,
                       amplitude = NULL, mean = ~1,
-                      mean_basis = c("auto", "pointwise", "spline")) {
+                      mean_basis = c("auto", "pointwise", "spline"),
+                      channels = NULL) {
   check_class(kernel, "pgp_kernel", "a kernel such as kernel_matern()")
   check_class(process, "pgp_process", "a process such as process_ou()")
   if (!is.null(amplitude) && !is.function(amplitude)) {
@@ -78,7 +89,8 @@ pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
                  within = if (!is.null(within)) check_non_negative(within)[[1L]],
                  noise = given_or_na(noise, check_non_negative)),
       amplitude = amplitude, mean = check_mean(mean),
-      mean_basis = check_choice(mean_basis, c("auto", "pointwise", "spline"))
+      mean_basis = check_choice(mean_basis, c("auto", "pointwise", "spline")),
+      channels = check_channels(channels)
     ),
     class = "pgp_model"
   )

@@ -16,10 +16,11 @@
 #'   element is a vector of tips and stands for their most recent common
 #'   ancestor; or `NULL` for every tip.
 #' @param x A numeric vector of positions, which may lie outside the data, or
-#'   `NULL` for those of the data.
+#'   `NULL` for those of the data. If the taxa have their own x, over 200 in all,
+#'   `NULL` is 200 evenly spaced positions.
 #' @param type A string. `"curve"` is the curve that the node really had,
 #'   `"heritable"` leaves out its `specific` part, and `"observation"` adds
-#'   measurement error.
+#'   measurement error, and a new individual's own term if the model has one.
 #' @param level A number between 0 and 1: the probability of the band.
 #' @param band A string: `"pointwise"` or `"simultaneous"`.
 #' @param parameter_uncertainty `TRUE` or `FALSE`: whether bands include the
@@ -37,6 +38,8 @@
 #'     label, and an ancestor's by its number.
 #'   * `node`, `label` and `x`: the rows' node numbers and labels, and the
 #'     columns' positions.
+#'   * `channel`: where the curves have channels, that of each column. Channels
+#'     stand side by side, so `x` repeats.
 #' @examples
 #' tree <- ape::rcoal(20)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -82,7 +85,7 @@ new_request <- function(fit, nodes, x, type, parameter_uncertainty,
   problem <- fit_to_problem(fit)
   nodes <- resolve_nodes(nodes, problem$phylo)
   problem <- with_node_covariates(problem, nodes, newdata)
-  x <- if (is.null(x)) unique(problem$curves$x) else check_numbers(x)
+  x <- if (is.null(x)) default_positions(problem) else check_numbers(x)
   distinct <- unique(nodes)
   list(
     problem = problem, nodes = nodes, distinct = distinct,
@@ -98,6 +101,16 @@ new_request <- function(fit, nodes, x, type, parameter_uncertainty,
   )
 }
 
+# Where each taxon has its own x, their union grows with the taxa.
+default_positions <- function(problem) {
+  count <- length(problem$x)
+  if (count > 200L && !problem$complete &&
+        length(problem$curves$y) < 3 * count * channel_count(problem)) {
+    return(seq(problem$x[1L], problem$x[count], length.out = 200L))
+  }
+  unique(problem$curves$x)
+}
+
 request_bands <- function(engine, request, level) {
   bands <- engine_predict(
     engine, request$mixture, request$distinct, request$x, request$type,
@@ -110,5 +123,5 @@ request_bands <- function(engine, request, level) {
 band_names <- function(problem, nodes, x) {
   names <- unname(problem$phylo$tip.label)[nodes]
   names[is.na(names)] <- as.character(nodes[is.na(names)])
-  list(names, as.character(x))
+  list(names, column_names(problem, x))
 }

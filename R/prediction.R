@@ -5,9 +5,10 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
   }
   problem <- request$problem
   structure(
-    c(bands, list(
+    c(bands, result_columns(problem, request$x), list(
       node = request$nodes, label = node_labels(problem$phylo)[request$nodes],
-      x = request$x, level = level, type = request$type, band = band,
+      period = problem$model$kernel$period,
+      level = level, type = request$type, band = band,
       tree = problem$tree, curves = problem$curves, curve_node = problem$node
     )),
     class = c(class, "pgp_prediction")
@@ -20,7 +21,7 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
 #' @param row.names,optional,... Unused.
 #' @return A data frame with a row for each node and position, and the columns
 #'   `node`, `label`, `x`, `mean`, `sd`, `lower` and `upper`. The result of
-#'   [pgp_loo()] also has `observed`.
+#'   [pgp_loo()] also has `observed`, and curves with channels have `channel`.
 #' @examples
 #' tree <- ape::rcoal(5)
 #' model <- pgp_model(kernel_matern(1, 0.5), process_ou(1), noise = 0.1)
@@ -32,7 +33,7 @@ as.data.frame.pgp_prediction <- function(x, row.names = NULL, # nolint: object_n
   matrices <- intersect(c("mean", "sd", "lower", "upper", "observed"), names(x))
   list2DF(c(
     lapply(x[c("node", "label")], rep, each = length(x$x)),
-    list(x = rep(x$x, length(x$node))),
+    lapply(x[intersect(c("x", "channel"), names(x))], rep, length(x$node)),
     lapply(x[matrices], function(values) as.vector(t(values)))
   ))
 }
@@ -41,7 +42,7 @@ as.data.frame.pgp_prediction <- function(x, row.names = NULL, # nolint: object_n
 print.pgp_prediction <- function(x, ...) {
   writeLines(sprintf(
     "Predicted curves for %s at %s, with %s%% %s bands (type \"%s\").",
-    count_of(length(x$node), "node"), count_of(length(x$x), "position"),
+    count_of(length(x$node), "node"), count_positions(x),
     format(100 * x$level), x$band, x$type
   ))
   shown <- c(6L, 5L)
@@ -50,6 +51,12 @@ print.pgp_prediction <- function(x, ...) {
   colnames(corner) <- format_number(utils::head(x$x, shown[2L]), 4L)
   print(corner, digits = 3L)
   invisible(x)
+}
+
+count_positions <- function(result) {
+  channels <- nlevels(result$channel)
+  paste0(count_of(length(result$x) / max(channels, 1L), "position"),
+         if (channels > 0L) paste(" in", count_of(channels, "channel")))
 }
 
 count_of <- function(count, noun, plural = paste0(noun, "s")) {

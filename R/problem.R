@@ -6,6 +6,7 @@
 #   height   the greatest depth of a measured node
 #   complete whether every taxon has the same number of points at each x
 #   basis    of the mean along x, which `mean_basis` names
+#   channels their covariance (see channels.R), or NULL
 #   route    how the engine is to solve it
 # `model$amplitude` is NULL until estimate_amplitude() has filled it in.
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
@@ -30,6 +31,10 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
 
 # The problem for other curves on the same taxa.
 with_curves <- function(problem, curves, route = "auto") {
+  problem$channels <- NULL
+  if (!is.null(curves$channel)) {
+    return(with_channels(problem, curves, route))
+  }
   problem$curves <- curves
   problem$measured <- which(tabulate(curves$taxon, length(curves$taxa)) > 0L)
   used <- tabulate(curves$column, length(curves$x)) > 0L
@@ -60,10 +65,14 @@ problem_points <- function(problem) {
   )
 }
 
-# Each point's index in a matrix of `measured` by `x`.
+# Each point's index in a matrix of `measured` by `x`, channels side by side.
 point_cells <- function(problem) {
   points <- problem_points(problem)
-  points$taxon + (points$position - 1) * length(problem$measured)
+  column <- points$position - 1
+  if (!is.null(problem$curves$channel)) {
+    column <- column + length(problem$x) * (as.integer(problem$curves$channel) - 1)
+  }
+  points$taxon + column * length(problem$measured)
 }
 
 check_design <- function(problem) {
@@ -72,9 +81,6 @@ check_design <- function(problem) {
       "A single curve cannot give both a mean curve and the variation about it.",
       i = "Use {.code pgp_model(mean = ~0)}."
     ))
-  }
-  if (!is.null(problem$curves$channel)) {
-    abort("design", "The model has no term for the column {.field channel}.")
   }
 }
 
@@ -109,6 +115,11 @@ has_individuals <- function(problem) {
 }
 
 # How many parameters the mean curves have.
+mean_size <- function(problem) {
+  ncol(problem$design) * basis_size(problem$basis) * channel_count(problem)
+}
+
+# The same, with those of the covariance between channels.
 mean_df <- function(problem) {
-  ncol(problem$design) * basis_size(problem$basis)
+  sum(mean_size(problem), problem$channels$df)
 }

@@ -1,8 +1,8 @@
 #' Simulate curves on a tree
 #'
-#' Nothing is estimated: an omitted `specific` or `noise` is 0, an omitted
-#' `amplitude` is 1, and the kernel's and the process's parameters must be
-#' given. Simulation works even where the kernel's matrix is singular. It
+#' Nothing is estimated: an omitted `specific`, `within` or `noise` is 0, an
+#' omitted `amplitude` is 1, and the kernel's and the process's parameters must
+#' be given. Simulation works even where the kernel's matrix is singular. It
 #' follows [set.seed()].
 #'
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
@@ -12,9 +12,13 @@
 #' @param nodes `"tips"`, `"all"`, or nodes as in [predict.pgp_fit()]. With
 #'   `tree = NULL`, the number of curves, which is 1 by default.
 #' @param mean The mean curve: a number, a numeric vector with a value for each
-#'   x, or a function of x.
+#'   x, or a function of x. If the model gives `channels`, it may be a list with
+#'   one of these for each.
 #' @param given Curves to condition on, as [as_curves()] takes them, or `NULL`.
 #'   They may belong to any nodes, and lie on another grid than `x`.
+#' @param individuals A whole number: how many individuals of each node to
+#'   measure, each with its own term of size `within`. `NULL` gives one curve
+#'   for each node, without that term.
 #' @return Curves, of class `pgp_curves`. An internal node without a unique
 #'   label is named `node_` and its number, which [pgp_fit()] understands.
 #' @examples
@@ -29,7 +33,7 @@
 #' pgp_simulate(tree, x, model, given = curves["root", ])
 #' @export
 pgp_simulate <- function(tree, x, model, nodes = "tips", mean = 0,
-                         given = NULL) {
+                         given = NULL, individuals = NULL) {
   x <- check_numbers(x)
   check_model(model)
   if (is.null(required_tree(tree))) {
@@ -42,16 +46,59 @@ pgp_simulate <- function(tree, x, model, nodes = "tips", mean = 0,
   model$covariates <- NULL
   nodes <- simulated_nodes(nodes, check_tree(tree))
   check_process(model$process, tree)
-  mean <- as_mean_function(mean, x)
+  channels <- if (!is.null(model$channels)) new_channels(model$channels)
+  means <- channel_means(mean, x, colnames(model$channels))
+  values <- engine_values(model_values(model))
   draws <- if (is.null(given)) {
-    engine_simulate(tree, model, model_values(model), nodes, x, "observation", 1L)
+    mixed_draws(channels, function() {
+      engine_simulate(tree, model, values, nodes, x, "curve", 1L)
+    })
   } else {
-    simulate_given(as_curves(given), tree, model, nodes, x, mean)
+    simulate_given(as_curves(given), tree, model, nodes, x, means)
   }
-  y <- draws + rep(mean(x), each = length(nodes))
-  dim(y) <- c(length(nodes), length(x))
-  rownames(y) <- node_names(tree)[nodes]
-  matrix_to_curves(y, x)
+  y <- draws + rep(means(x), each = length(nodes))
+  curves <- lay_out_draws(y, node_names(tree)[nodes], x, individuals,
+                          colnames(model$channels))
+  with_errors(curves, model, values, channels)
+}
+
+# `y` runs over the taxa, then x, then the channels. Each individual gets a copy
+# of its taxon's curve.
+lay_out_draws <- function(y, taxa, x, individuals, channels) {
+  copies <- if (is.null(individuals)) 1L else check_count(individuals)
+  check_result_size(as.double(length(y)) * copies)
+  count <- max(length(channels), 1L)
+  dim(y) <- c(length(taxa), length(x), count)
+  if (copies > 1L) y <- y[rep(seq_along(taxa), copies), , , drop = FALSE]
+  if (count > 1L) y <- aperm(y, c(1L, 3L, 2L))
+  rows <- length(taxa) * copies * count
+  dim(y) <- c(rows, length(x))
+  rownames(y) <- rep_len(taxa, rows)
+  matrix_to_curves(
+    y, x, if (!is.null(individuals)) gl(copies, length(taxa), rows),
+    if (!is.null(channels)) gl(count, rows / count, labels = channels)
+  )
+}
+
+# Adds what measuring adds: the individuals' own terms, the noise and the known
+# errors.
+with_errors <- function(curves, model, values, channels) {
+  matched <- matched_points(curves)
+  points <- matched[, 1L]
+  errors <- mixed_draws(channels, function() {
+    own <- double(length(points))
+    if (!is.null(curves$individual) && isTRUE(values["within"] > 0)) {
+      individual <- point_individuals(curves)[points]
+      terms <- individual_terms(model, values, max(individual), curves$x)
+      own <- terms[cbind(individual, curves$column[points])]
+    }
+    matrix(add_noise(own, values))
+  })
+  curves$y[matched] <- curves$y[matched] + errors
+  if (!is.null(curves$se)) {
+    curves$y <- curves$y + stats::rnorm(length(curves$y), sd = curves$se)
+  }
+  curves
 }
 
 simulated_nodes <- function(nodes, tree) {
@@ -59,6 +106,20 @@ simulated_nodes <- function(nodes, tree) {
     return(seq_len(node_count(tree)))
   }
   unique(resolve_nodes(if (!identical(nodes, "tips")) nodes, tree))
+}
+
+# A function of x that gives each channel's mean, one after the other.
+channel_means <- function(mean, x, channels) {
+  count <- max(length(channels), 1L)
+  if (!is.list(mean)) mean <- rep(list(mean), count)
+  if (!is.null(channels) && setequal(names(mean), channels)) {
+    mean <- mean[channels]
+  }
+  if (length(mean) != count) {
+    abort_argument("mean", "one mean curve, or one for each channel", mean)
+  }
+  functions <- lapply(mean, as_mean_function, x)
+  function(x) unlist(lapply(functions, function(f) f(x)), use.names = FALSE)
 }
 
 as_mean_function <- function(mean, x) {
@@ -79,12 +140,21 @@ as_mean_function <- function(mean, x) {
 
 # The mean is known here, so the departures from it have a mean of zero.
 simulate_given <- function(given, tree, model, nodes, x, mean) {
-  given$y <- given$y - mean(given$x)[given$column]
+  channels <- colnames(model$channels)
+  if (!setequal(levels(given$channel), channels)) {
+    abort("model", "{.arg given} must have the channels that the model has.")
+  }
+  column <- given$column
+  if (!is.null(channels)) {
+    given$channel <- factor(given$channel, channels)
+    column <- column + length(given$x) * (as.integer(given$channel) - 1L)
+  }
+  given$y <- given$y - mean(given$x)[column]
   model$mean <- ~0
   values <- model_values(model)
   engine <- local_engine(new_problem(given, tree, model))
   centre <- engine_predict(engine, exactly(values), nodes, x, "curve")$mean
-  engine_draw_errors(engine, values, nodes, x, "observation", 1L) + c(centre)
+  engine_draw_errors(engine, values, nodes, x, "curve", 1L) + c(centre)
 }
 
 #' Simulate new data from a fit
@@ -111,13 +181,14 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   problem <- fit_to_problem(object)
   if (!is.null(seed)) withr::local_seed(check_numbers(seed))
   centre <- predict_points(object, "mean")
-  draws <- engine_simulate(problem$phylo, problem$model, object$values,
-                           measured_nodes(problem), problem$x, "curve", nsim)
-  points <- problem_points(problem)
+  draws <- mixed_draws(problem$channels, function() {
+    engine_simulate(problem$phylo, problem$model, object$values,
+                    measured_nodes(problem), problem$x, "curve", nsim)
+  })
+  cells <- nsim * (point_cells(problem) - 1)
   lapply(seq_len(nsim), function(draw) {
     curves <- problem$curves
-    smooth <- draws[cbind(draw, points$taxon, points$position)]
-    curves$y <- add_noise(centre + smooth, object$values)
-    curves
+    curves$y <- centre + draws[cells + draw]
+    with_errors(curves, problem$model, object$values, problem$channels)
   })
 }

@@ -14,7 +14,7 @@
 \value{
 A data frame with a row for each node and position, and the columns
 \code{node}, \code{label}, \code{x}, \code{mean}, \code{sd}, \code{lower} and \code{upper}. The result of
-\code{\link[=pgp_loo]{pgp_loo()}} also has \code{observed}.
+\code{\link[=pgp_loo]{pgp_loo()}} also has \code{observed}, and curves with channels have \code{channel}.
 }
 \description{
 Turn a prediction into a data frame

@@ -27,11 +27,12 @@ pgp_draws(fit, ...)
 \item{nodes}{The nodes, as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}, or \code{NULL} for the root.}
 
 \item{x}{A numeric vector of positions, which may lie outside the data, or
-\code{NULL} for those of the data.}
+\code{NULL} for those of the data. If the taxa have their own x, over 200 in all,
+\code{NULL} is 200 evenly spaced positions.}
 
 \item{type}{A string. \code{"curve"} is the curve that the node really had,
 \code{"heritable"} leaves out its \code{specific} part, and \code{"observation"} adds
-measurement error.}
+measurement error, and a new individual's own term if the model has one.}
 
 \item{n_draws}{A whole number: how many draws.}
 
@@ -47,7 +48,8 @@ see \code{\link[=pgp_effects]{pgp_effects()}}.}
 
 \item{statistic}{A function of \code{x} and one curve \code{y}, with x increasing, that
 returns a named numeric vector. \code{NULL} gives the position and the height of
-the highest point, and the area under the curve by the trapezoid rule.}
+the highest point, and the area under the curve by the trapezoid rule. With
+channels, \code{y} is a matrix with a column for each.}
 
 \item{level}{A number between 0 and 1: the probability of the intervals.}
 }

@@ -22,9 +22,9 @@ curves, which drops \code{mu} and \code{specific} from the model.}
 One number.
 }
 \description{
-Nothing is estimated but the mean curve. An omitted \code{specific} or \code{noise} is
-0, an omitted \code{amplitude} is 1, and the kernel's and the process's parameters
-must be given.
+Nothing is estimated but the mean curve. An omitted \code{specific}, \code{within} or
+\code{noise} is 0, an omitted \code{amplitude} is 1, omitted \code{channels} are independent,
+and the kernel's and the process's parameters must be given.
 }
 \details{
 With \eqn{V} the covariance of the \eqn{m} values, \eqn{X} the design of the

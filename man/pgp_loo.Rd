@@ -25,7 +25,9 @@ uncertainty of the estimated parameters.}
 \value{
 \code{pgp_loo()} returns a \link[=predict.pgp_fit]{prediction} of type
 \code{"observation"} and class \code{pgp_loo}, with a row for each measured taxon in
-the order of the curves, and the further matrix \code{observed}.
+the order of the curves, and the further matrix \code{observed}. That holds
+the first measurement of each cell, or \code{NA}. A cell has no prediction if
+its taxon alone determines the mean there.
 
 \code{summary()} returns a data frame with a row for each taxon: its \code{rmse}, the
 \code{coverage} of its band, and its \code{score}, the mean of

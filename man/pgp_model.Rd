@@ -13,7 +13,8 @@ pgp_model(
   noise = NULL,
   amplitude = NULL,
   mean = ~1,
-  mean_basis = c("auto", "pointwise", "spline")
+  mean_basis = c("auto", "pointwise", "spline"),
+  channels = NULL
 )
 
 kerr_model(sigma = NULL, lambda = NULL, mu = NULL)
@@ -33,6 +34,9 @@ a vector, or \code{NULL} to estimate it.}
 such as \code{~ diet + log(mass)} for a curve per term: see \code{\link[=pgp_effects]{pgp_effects()}}.}
 
 \item{mean_basis}{A string: the form of the mean along x.}
+
+\item{channels}{A covariance matrix with a named column for each channel, or
+\code{NULL} to estimate it.}
 
 \item{sigma, lambda, mu}{Positive numbers, or \code{NULL} to estimate them: see
 \link{kernels} and \link{processes}.}
@@ -90,6 +94,16 @@ curves have an \code{individual} column, each individual adds its own smooth ter
 \eqn{w}; otherwise \code{within} is not used. If they have an \code{se} column, a
 point's error has the variance \code{noise}\eqn{^2} + \code{se}\eqn{^2}, so give
 \code{noise = 0} if the standard errors are all the error there is.
+}
+
+\section{Channels}{
+
+Curves with a \code{channel} column, such as the two coordinates of an outline,
+have a mean curve for each channel. One covariance between channels
+multiplies every other term, the noise included. Like the amplitude, it is
+estimated before the likelihood is maximised, and counts in the degrees of
+freedom: it is the covariance of the channels about their means, scaled to a
+mean variance of 1. Every point must be measured in all the channels.
 }
 
 \examples{

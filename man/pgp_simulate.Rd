@@ -4,7 +4,15 @@
 \alias{pgp_simulate}
 \title{Simulate curves on a tree}
 \usage{
-pgp_simulate(tree, x, model, nodes = "tips", mean = 0, given = NULL)
+pgp_simulate(
+  tree,
+  x,
+  model,
+  nodes = "tips",
+  mean = 0,
+  given = NULL,
+  individuals = NULL
+)
 }
 \arguments{
 \item{tree}{An ape \code{phylo} with branch lengths, or \code{NULL} for independent
@@ -18,19 +26,24 @@ curves.}
 \code{tree = NULL}, the number of curves, which is 1 by default.}
 
 \item{mean}{The mean curve: a number, a numeric vector with a value for each
-x, or a function of x.}
+x, or a function of x. If the model gives \code{channels}, it may be a list with
+one of these for each.}
 
 \item{given}{Curves to condition on, as \code{\link[=as_curves]{as_curves()}} takes them, or \code{NULL}.
 They may belong to any nodes, and lie on another grid than \code{x}.}
+
+\item{individuals}{A whole number: how many individuals of each node to
+measure, each with its own term of size \code{within}. \code{NULL} gives one curve
+for each node, without that term.}
 }
 \value{
 Curves, of class \code{pgp_curves}. An internal node without a unique
 label is named \code{node_} and its number, which \code{\link[=pgp_fit]{pgp_fit()}} understands.
 }
 \description{
-Nothing is estimated: an omitted \code{specific} or \code{noise} is 0, an omitted
-\code{amplitude} is 1, and the kernel's and the process's parameters must be
-given. Simulation works even where the kernel's matrix is singular. It
+Nothing is estimated: an omitted \code{specific}, \code{within} or \code{noise} is 0, an
+omitted \code{amplitude} is 1, and the kernel's and the process's parameters must
+be given. Simulation works even where the kernel's matrix is singular. It
 follows \code{\link[=set.seed]{set.seed()}}.
 }
 \examples{

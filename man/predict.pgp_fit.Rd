@@ -27,11 +27,12 @@ element is a vector of tips and stands for their most recent common
 ancestor; or \code{NULL} for every tip.}
 
 \item{x}{A numeric vector of positions, which may lie outside the data, or
-\code{NULL} for those of the data.}
+\code{NULL} for those of the data. If the taxa have their own x, over 200 in all,
+\code{NULL} is 200 evenly spaced positions.}
 
 \item{type}{A string. \code{"curve"} is the curve that the node really had,
 \code{"heritable"} leaves out its \code{specific} part, and \code{"observation"} adds
-measurement error.}
+measurement error, and a new individual's own term if the model has one.}
 
 \item{level}{A number between 0 and 1: the probability of the band.}
 
@@ -56,6 +57,8 @@ a column for each x, both in the order asked. A tip's row is named by its
 label, and an ancestor's by its number.
 \item \code{node}, \code{label} and \code{x}: the rows' node numbers and labels, and the
 columns' positions.
+\item \code{channel}: where the curves have channels, that of each column. Channels
+stand side by side, so \code{x} repeats.
 }
 }
 \description{

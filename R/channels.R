@@ -1,0 +1,176 @@
+# Channels share one model, and a covariance L L' multiplies all of it. So the
+# channels times L^-T are independent sets of curves: the engine solves each
+# such `part` alone, and results are mixed back by L. Wherever results have a
+# column for each x, channels stand side by side.
+
+check_channels <- function(channels) {
+  names <- colnames(channels)
+  valid <- is.null(channels) ||
+    (is.numeric(channels) && length(names) > 0L && !anyDuplicated(names) &&
+       isSymmetric(unname(channels)) && is_positive_definite(channels))
+  if (!valid) {
+    abort_argument("channels", "a covariance matrix with named columns",
+                   channels)
+  }
+  channels
+}
+
+is_positive_definite <- function(covariance) {
+  all(is.finite(covariance)) && all(diag(covariance) > 0) &&
+    min(eigen(stats::cov2cor(covariance), TRUE, TRUE)$values) > 1e-10
+}
+
+# `df` counts what was estimated.
+new_channels <- function(covariance, df = 0) {
+  rownames(covariance) <- colnames(covariance)
+  list(covariance = covariance, root = t(chol(unname(covariance))), df = df)
+}
+
+channel_names <- function(problem) {
+  colnames(problem$channels$covariance)
+}
+
+channel_count <- function(problem) {
+  max(length(channel_names(problem)), 1L)
+}
+
+# The `x` and the `channel` of each column of a result.
+result_columns <- function(problem, x) {
+  names <- channel_names(problem)
+  if (is.null(names)) {
+    return(list(x = x))
+  }
+  list(x = rep(x, length(names)),
+       channel = gl(length(names), length(x), labels = names))
+}
+
+column_names <- function(problem, x) {
+  do.call(paste, c(rev(result_columns(problem, x)), sep = ":"))
+}
+
+# The points that were measured together: a row for each such set, and a column
+# for each channel.
+matched_points <- function(curves) {
+  if (is.null(curves$channel)) {
+    return(matrix(seq_along(curves$y)))
+  }
+  x <- curves$x[curves$column]
+  key <- point_individuals(curves) * as.double(length(curves$x)) +
+    match(curves$x, curves$x)[curves$column]
+  key <- match(key, unique(key))
+  count <- table(key, curves$channel)
+  odd <- match(TRUE, rowSums(count != count[, 1L]) > 0L)
+  if (!is.na(odd)) {
+    point <- match(odd, key)
+    count <- count[odd, ]
+    abort("design", c(
+      "Every point must be measured in all the channels.",
+      x = "At x = {x[point]}, {.val {curves$taxa[curves$taxon[point]]}} has
+           {max(count)} value{?s} in {.val {names(which.max(count))}} and
+           {min(count)} in {.val {names(which.min(count))}}.",
+      i = "Drop that point from the other channels, or fit each channel alone."
+    ))
+  }
+  matrix(order(curves$channel, key), ncol = nlevels(curves$channel))
+}
+
+without_channels <- function(curves, points) {
+  curves$channel <- NULL
+  keep_points(curves, points)
+}
+
+# with_curves() for curves that have channels.
+with_channels <- function(problem, curves, route) {
+  if (!is.null(curves$se)) {
+    abort("design", c(
+      "Known standard errors cannot be used with channels.",
+      i = "Give {.code se = FALSE} to {.fn as_curves}, or fit each channel
+           alone."
+    ))
+  }
+  matched <- matched_points(curves)
+  problem <- with_curves(problem, without_channels(curves, matched[, 1L]), route)
+  names <- levels(curves$channel)
+  given <- problem$model$channels
+  problem$channels <- if (is.null(given)) {
+    estimate_channels(problem, matrix(curves$y[matched], ncol = length(names),
+                                      dimnames = list(NULL, names)))
+  } else {
+    given_channels(given, names)
+  }
+  problem$curves <- curves
+  problem
+}
+
+given_channels <- function(covariance, names) {
+  place <- match(names, colnames(covariance))
+  if (anyNA(place)) {
+    abort("model", "The model's {.arg channels} has no column for
+                    {.val {names[is.na(place)]}}.")
+  }
+  new_channels(covariance[place, place, drop = FALSE])
+}
+
+# The covariance of the channels about their means, scaled to a mean variance of
+# 1. `y` has a row for each point of `problem`, which has one channel.
+estimate_channels <- function(problem, y) {
+  position <- problem_points(problem)$position
+  y[] <- apply(y, 2L, function(values) {
+    problem$curves$y <- values
+    problem <- without_effects(problem)
+    mean <- least_squares_mean(problem, engine_position_moments(problem))$mean
+    problem$curves$y - mean[position]
+  })
+  covariance <- crossprod(y)
+  if (!is_positive_definite(covariance)) {
+    abort("constant", c(
+      "Among the channels {.val {colnames(y)}}, one does not vary or is a
+       combination of the others.",
+      i = "Leave it out."
+    ))
+  }
+  new_channels(covariance / mean(diag(covariance)),
+               df = choose(ncol(y) + 1, 2) - 1)
+}
+
+# The independent problems of one channel each.
+channel_parts <- function(problem) {
+  if (is.null(problem$channels)) {
+    return(list(problem))
+  }
+  matched <- matched_points(problem$curves)
+  y <- forwardsolve(problem$channels$root,
+                    t(matrix(problem$curves$y[matched], nrow(matched))))
+  problem$curves <- without_channels(problem$curves, matched[, 1L])
+  problem$channels <- NULL
+  lapply(seq_len(nrow(y)), function(part) {
+    problem$curves$y <- y[part, ]
+    problem
+  })
+}
+
+# Mixes arrays, one for each part, into channels side by side along their last
+# dimension. Without channels, `weights` is NULL.
+mix_parts <- function(parts, weights) {
+  if (is.null(weights)) {
+    return(parts[[1L]])
+  }
+  shape <- dim(parts[[1L]])
+  shape[length(shape)] <- shape[length(shape)] * length(parts)
+  array(tcrossprod(matrix(unlist(parts), ncol = length(parts)), weights), shape)
+}
+
+# Mixes the results of independent calls of `draw`.
+mixed_draws <- function(channels, draw) {
+  count <- max(nrow(channels$root), 1L)
+  mix_parts(replicate(count, draw(), simplify = FALSE), channels$root)
+}
+
+# The score of the channels, from those of their parts.
+join_scores <- function(scores, problem, method) {
+  singular <- Find(function(score) !is.finite(score$loglik), scores)
+  score <- if (is.null(singular)) sum_of_lists(scores) else singular
+  count <- length(problem$curves$y) - (method == "REML") * mean_size(problem)
+  score$loglik <- score$loglik - count * mean(log(diag(problem$channels$root)))
+  score
+}

@@ -1,0 +1,160 @@
+# The engine's predictions and draws.
+
+# The matrices mean, sd, lower and upper, averaged over the parameters in
+# `mixture`. A `type` of "observation" is a new measurement of the curve, on a
+# new individual if the model has individuals.
+engine_predict <- function(engine, mixture, nodes, x, type, ...) {
+  problem <- engine$problem
+  check_result_size(as.double(length(nodes)) * length(x) *
+                      channel_count(problem))
+  query <- engine_query(problem$model, nodes, x, type_layer(type))
+  engine_bands(engine, mixture, x, type, ..., solve = function(pointer, options) {
+    cpp_predict(pointer, query, options)
+  })
+}
+
+# The same for each measured taxon given the others, at problem$x.
+engine_leave_one_out <- function(engine, mixture, type, ...) {
+  x <- engine$problem$x
+  if (on_grid_route(engine$problem)) check_order(length(x), "positions")
+  check_result_size(as.double(length(engine$problem$measured)) * length(x))
+  engine_bands(engine, mixture, x, type, ..., solve = cpp_leave_one_out)
+}
+
+engine_bands <- function(engine, mixture, x, type, solve,
+                         stretch = rep(1, length(x)), quantile = 0,
+                         dimnames = NULL) {
+  problem <- engine$problem
+  values <- mixture$points[[1L]]
+  individual <- type == "observation" && has_individuals(problem)
+  finished <- !individual && is.null(problem$channels)
+  options <- band_options(mixture, x, type, stretch, quantile,
+                          if (finished) dimnames)
+  parts <- lapply(engine$pointers, function(pointer) {
+    unless_singular(solve(pointer, options), engine, values)
+  })
+  if (finished) {
+    return(parts[[1L]])
+  }
+  own <- individual * engine_values(values)[["within"]] * stretch *
+    amplitude_at(problem$model$amplitude, x)
+  variances <- lapply(parts, function(part) {
+    part$sd^2 + rep(own^2, each = nrow(part$sd))
+  })
+  root <- problem$channels$root
+  mean <- mix_parts(lapply(parts, `[[`, "mean"), root)
+  sd <- sqrt(mix_parts(variances, if (!is.null(root)) root^2))
+  dimnames(mean) <- dimnames(sd) <- dimnames
+  new_bands(mean, sd, quantile)
+}
+
+new_bands <- function(mean, sd, quantile) {
+  list(mean = mean, sd = sd, lower = mean - quantile * sd,
+       upper = mean + quantile * sd)
+}
+
+band_options <- function(mixture, x, type, stretch = rep(1, length(x)),
+                         quantile = 0, dimnames = NULL) {
+  list(
+    points = lapply(mixture$points, engine_values), weights = mixture$weights,
+    leverages = mixture$leverages,
+    noisy = type == "observation", stretch = stretch, quantile = quantile,
+    dimnames = dimnames
+  )
+}
+
+# The mixture that holds just these parameters.
+exactly <- function(values) {
+  list(points = list(values), weights = 1, leverages = 1)
+}
+
+# At each of problem$x, the sum of the squared standardised leave-one-out
+# residuals and their `count`; and each taxon's mean square `distance` from its
+# prediction, with the number of values, `size`, that it is the mean of.
+engine_lack_of_fit <- function(engine, values) {
+  parts <- Map(function(pointer, part) {
+    points <- problem_points(part)
+    at <- engine_values(values)
+    result <- if (on_grid_route(part)) {
+      cpp_lack_of_fit(pointer, at, points)
+    } else {
+      cpp_lack_of_fit_at_points(pointer, at)
+    }
+    c(lapply(unless_singular(result, engine, values), drop), list(
+      count = tabulate(points$position, length(part$x)),
+      size = if (on_grid_route(part)) length(part$x) else tabulate(points$taxon)
+    ))
+  }, engine$pointers, channel_parts(engine$problem))
+  misfit <- sum_of_lists(parts)
+  misfit$distance <- misfit$distance / length(parts)
+  misfit
+}
+
+# Joint draws about the conditional mean: an array of draw, node and position.
+engine_draw_errors <- function(engine, values, nodes, x, type, count) {
+  problem <- engine$problem
+  positions <- drawn_positions(problem, x)
+  check_draw_order(nodes, positions, problem$route == "dense")
+  check_result_size(as.double(count) * length(nodes) * positions *
+                      channel_count(problem))
+  query <- engine_query(problem$model, nodes, x, type_layer(type))
+  parts <- lapply(engine$pointers, function(pointer) {
+    errors <- cpp_draw_errors(pointer, engine_values(values), query, count)
+    errors <- unless_singular(errors, engine, values)
+    if (type == "observation" && has_individuals(problem)) {
+      errors <- errors + individual_terms(problem$model, values, nrow(errors), x)
+    }
+    as_draws_array(errors, count, values, type)
+  })
+  mix_parts(parts, problem$channels$root)
+}
+
+# A draw on a common grid passes through all of its positions.
+drawn_positions <- function(problem, x) {
+  max(length(x), if (on_grid_route(problem)) length(problem$x))
+}
+
+check_draw_order <- function(nodes, positions, dense) {
+  if (dense) {
+    check_order(length(nodes) * positions, "drawn points", largest_dense)
+  }
+  check_order(positions, "positions")
+}
+
+# Measurements about a mean of zero, given no data, in the same shape.
+engine_simulate <- function(phylo, model, values, nodes, x, type, count) {
+  size <- as.double(count) * length(nodes) * length(x)
+  check_draw_order(nodes, length(x), needs_dense(model))
+  check_result_size(size)
+  simulate <- if (needs_dense(model)) cpp_simulate_dense else cpp_simulate
+  draws <- simulate(
+    engine_structure(phylo, model, size), engine_values(values),
+    engine_query(model, nodes, x, type_layer(type)), count
+  )
+  as_draws_array(draws, count, values, type)
+}
+
+type_layer <- function(type) {
+  if (type == "observation") "curve" else type
+}
+
+# The smooth terms of `count` individuals, a row for each.
+individual_terms <- function(model, values, count, x) {
+  model <- list(kernel = model$kernel, process = process_none(),
+                amplitude = model$amplitude, mean = ~0)
+  model$kernel$dense <- NULL
+  own <- c(sigma = values[["within"]], values["lambda"])
+  matrix(engine_simulate(star_tree("any"), model, own, 1L, x, "curve", count),
+         count)
+}
+
+as_draws_array <- function(draws, count, values, type) {
+  if (type == "observation") draws <- add_noise(draws, values)
+  dim(draws) <- c(count, nrow(draws) %/% count, ncol(draws))
+  draws
+}
+
+add_noise <- function(y, values) {
+  noise <- values[["noise"]]
+  if (noise > 0) y + stats::rnorm(length(y), sd = noise) else y
+}
