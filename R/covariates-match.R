@@ -23,7 +23,8 @@ match_covariates <- function(data, formula, phylo) {
   if (length(absent) > 0L || !any(variables %in% names(data))) {
     abort("covariates", c(
       "{.arg data} has no column {.field {setdiff(variables, names(data))}}.",
-      i = "Its columns are {.field {names(data)}}."
+      i = "Its columns are {.field {names(data)}}. From outside it, a formula
+           takes only functions and single values."
     ))
   }
   used <- names_a_node(names, phylo)

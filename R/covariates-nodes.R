@@ -1,5 +1,5 @@
 # Covariates at nodes without curves. What the user does not give is
-# reconstructed on the tree, and its uncertainty widens the bands.
+# reconstructed on the tree.
 
 # The problem with rows of the design for `nodes`. Where some are reconstructed,
 # `model$covariates$guess` holds the `fit` of the covariates, the nodes and
@@ -9,12 +9,15 @@ with_node_covariates <- function(problem, nodes, newdata = NULL) {
   if (is.null(newdata) && !anyNA(covariates$design[nodes, ])) {
     return(problem)
   }
+  given <- NULL
   if (!is.null(newdata)) {
     given <- match_newdata(newdata, problem$model, nodes, problem$phylo)
     covariates[c("data", "node")] <- overlay_covariates(covariates, given)
   }
   design <- covariates$design
   design[covariates$node, ] <- coded_rows(covariates, nodes, problem$phylo)
+  check_same_coding(design, covariates, setdiff(measured_nodes(problem),
+                                                given$node))
   design[, covariates$assign == 0L] <- 1
   if (anyNA(design[nodes, ])) {
     check_interactions(design, nodes, covariates, problem$phylo)
@@ -32,19 +35,41 @@ overlay_covariates <- function(covariates, given) {
   node <- union(covariates$node, given$node)
   data <- covariates$data[match(node, covariates$node), , drop = FALSE]
   for (name in names(given$data)) {
-    values <- given$data[[name]]
-    known <- !is.na(values)
-    if (any(known) && is.numeric(values) != is.numeric(data[[name]])) {
-      abort("covariates", "{.field {name}} is {.obj_type_friendly {values}} in
-        {.arg newdata}, but {.obj_type_friendly {data[[name]]}} in the fit.")
+    known <- stats::complete.cases(given$data[[name]])
+    if (!any(known)) next
+    values <- given$data[known, name, drop = FALSE]
+    if (covariate_kind(values[[1L]]) != covariate_kind(data[[name]])) {
+      abort("covariates", "{.field {name}} is
+        {.obj_type_friendly {values[[1]]}} in {.arg newdata}, but
+        {.obj_type_friendly {data[[name]]}} in the fit.")
     }
-    if (is.factor(values)) values <- as.character(values)
+    if (is_text(values[[1L]])) values[[1L]] <- as.character(values[[1L]])
     if (is.factor(data[[name]])) {
-      levels(data[[name]]) <- union(levels(data[[name]]), values[known])
+      levels(data[[name]]) <- union(levels(data[[name]]), values[[1L]])
     }
-    data[[name]][match(given$node[known], node)] <- values[known]
+    data[match(given$node[known], node), name] <- values
   }
   list(data = data, node = node)
+}
+
+covariate_kind <- function(values) {
+  if (is_text(values)) "text" else stats::.MFclass(values)
+}
+
+# A term such as rank(mass) changes with the rows beside it, so the fit's effect
+# curve would not apply to it. That shows at the `nodes` that the fit used.
+check_same_coding <- function(design, covariates, nodes) {
+  fitted <- covariates$design[nodes, , drop = FALSE]
+  change <- colSums(abs(design[nodes, , drop = FALSE] - fitted))
+  changed <- is.na(change) | change > 1e-8 * colSums(abs(fitted))
+  terms <- labels(covariates$terms)[unique(covariates$assign[changed])]
+  if (length(terms) > 0L) {
+    abort("covariates", c(
+      "{.code {terms}} cannot be worked out for a node without a curve, since
+       the value for one taxon depends on the others.",
+      i = "Make it a column of {.arg data}, or centre with {.fn scale}."
+    ))
+  }
 }
 
 # A row of the design for each row of the covariates, NA where it is unknown. A
@@ -90,112 +115,4 @@ check_interactions <- function(design, nodes, covariates, phylo) {
       i = "With an interaction, give all of a node's covariates or none."
     ))
   }
-}
-
-# `design` holds all that is known, and `fitted` the rows that the fit used,
-# which set the scale.
-guess_covariates <- function(design, fitted, nodes, phylo) {
-  known <- which(stats::complete.cases(design))
-  axes <- covariate_axes(fitted[stats::complete.cases(fitted), , drop = FALSE])
-  centred <- sweep(design[known, , drop = FALSE], 2L, axes$centre)
-  fit <- fit_covariates(centred %*% axes$whiten, known, phylo)
-  bands <- engine_predict(local_engine(fit_to_problem(fit)),
-                          exactly(fit$values), nodes, fit$problem$x,
-                          "observation")
-  list(mean = sweep(bands$mean %*% axes$root, 2L, axes$centre, "+"),
-       sd = bands$sd[, 1L], unknown = is.na(design[nodes, , drop = FALSE]),
-       nodes = nodes, root = axes$root, fit = fit)
-}
-
-# Columns less their `centre`, times `whiten`, are uncorrelated with variance 1,
-# and `root` takes them back. A model that treats those alike does not depend on
-# the columns' units, or on how a factor is coded.
-covariate_axes <- function(columns) {
-  centre <- colMeans(columns)
-  centred <- sweep(columns, 2L, centre)
-  factored <- qr(centred)
-  scores <- qr.Q(factored)[, seq_len(factored$rank), drop = FALSE] *
-    sqrt(nrow(columns))
-  whiten <- qr.coef(factored, scores)
-  list(centre = centre, whiten = replace(whiten, is.na(whiten), 0),
-       root = crossprod(scores, centred) / nrow(columns))
-}
-
-# Brownian motion plus a part that is not inherited, as in Pagel's lambda. The
-# columns of `scores` stand as positions too far apart to be correlated.
-fit_covariates <- function(scores, nodes, phylo) {
-  rownames(scores) <- node_names(phylo)[nodes]
-  model <- pgp_model(kernel_matern(lambda = 1e-3), process_bm(), specific = 0,
-                     amplitude = 1)
-  suppressWarnings(
-    pgp_fit(matrix_to_curves(scores, seq_len(ncol(scores))), phylo, model,
-            control = pgp_control(1e-3)),
-    classes = "evocurve_warning_convergence"
-  )
-}
-
-# For each axis of the covariates, how far an error of one standard deviation
-# moves the curves of `nodes`: a list of matrices with a row for each.
-covariate_shifts <- function(engine, request, nodes) {
-  guess <- request$problem$model$covariates$guess
-  effects <- design_curves(engine, request$values, diag(ncol(guess$root)),
-                           request$x)$mean
-  rows <- match(nodes, guess$nodes)
-  unknown <- guess$unknown[rows, , drop = FALSE] * guess$sd[rows]
-  lapply(seq_len(nrow(guess$root)), function(axis) {
-    unknown %*% (guess$root[axis, ] * effects)
-  })
-}
-
-# The `bands` of a request, with the uncertainty of reconstructed covariates.
-widen_bands <- function(bands, engine, request, level) {
-  if (is.null(request$problem$model$covariates$guess)) {
-    return(bands)
-  }
-  shifts <- covariate_shifts(engine, request, request$distinct)
-  bands$sd[] <- sqrt(c(bands$sd)^2 + c(Reduce(`+`, lapply(shifts, `^`, 2))))
-  reach <- stats::qnorm((1 + level) / 2) * bands$sd
-  bands$lower <- bands$mean - reach
-  bands$upper <- bands$mean + reach
-  bands
-}
-
-# Adds joint errors of the reconstructed covariates to the `errors` (draw by
-# node by position) of curves at `nodes`, and their variance to that of `sd`.
-widen_errors <- function(errors, sd, engine, request, nodes) {
-  guess <- request$problem$model$covariates$guess
-  if (!is.null(guess)) {
-    count <- nrow(errors)
-    fit <- guess$fit
-    scores <- engine_draw_errors(local_engine(fit_to_problem(fit)), fit$values,
-                                 nodes, fit$problem$x, "observation", count) /
-      rep(guess$sd[match(nodes, guess$nodes)], each = count)
-    shifts <- covariate_shifts(engine, request, nodes)
-    for (axis in seq_along(shifts)) {
-      errors <- errors + c(scores[, , axis]) * rep(shifts[[axis]], each = count)
-      sd[] <- sqrt(c(sd)^2 + c(shifts[[axis]])^2)
-    }
-  }
-  list(errors = errors, sd = sd)
-}
-
-# An engine whose first nodes have these `rows` of the design. The data keep
-# their own.
-with_query_rows <- function(engine, rows) {
-  engine$problem$model$covariates <- list(design = rows)
-  engine
-}
-
-# The `mean` and `sd` of the mean curve at each of `rows` of the design, as
-# matrices. One query takes as many rows as the tree has nodes.
-design_curves <- function(engine, values, rows, x) {
-  index <- seq_len(nrow(rows))
-  batch <- (index - 1L) %/% node_count(engine$problem$phylo)
-  parts <- lapply(unique(batch), function(k) {
-    part <- rows[batch == k, , drop = FALSE]
-    bands <- engine_predict(with_query_rows(engine, part), exactly(values),
-                            seq_len(nrow(part)), x, "mean")
-    lapply(bands[c("mean", "sd")], matrix, nrow(part))
-  })
-  do.call(Map, c(rbind, parts))
 }

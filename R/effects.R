@@ -131,3 +131,24 @@ print.pgp_effects <- function(x, ...) {
   ), digits = 3L)
   invisible(x)
 }
+
+# An engine whose first nodes have these `rows` of the design. The data keep
+# their own.
+with_query_rows <- function(engine, rows) {
+  engine$problem$model$covariates <- list(design = rows)
+  engine
+}
+
+# The `mean` and `sd` of the mean curve at each of `rows` of the design, as
+# matrices. One query takes as many rows as the tree has nodes.
+design_curves <- function(engine, values, rows, x) {
+  index <- seq_len(nrow(rows))
+  batch <- (index - 1L) %/% node_count(engine$problem$phylo)
+  parts <- lapply(unique(batch), function(k) {
+    part <- rows[batch == k, , drop = FALSE]
+    bands <- engine_predict(with_query_rows(engine, part), exactly(values),
+                            seq_len(nrow(part)), x, "mean")
+    lapply(bands[c("mean", "sd")], matrix, nrow(part))
+  })
+  do.call(Map, c(rbind, parts))
+}
