@@ -22,6 +22,11 @@ estimate_branches <- function(engine, spread, method, start, control) {
   values <- start_values(coordinates, spread, start)
   best <- climb_branches(engine, coordinates, timing, values, method, control, TRUE)
   if (!is.finite(best$loglik)) abort_singular(problem, values)
+  if (identical(timing$scale, "mu") && !is_large(timing) && best$shortfall > 10 * control$tolerance) {
+    timing$times <- best$times
+    best <- towards_brownian(engine, held$values, timing, best, spread, method, control)
+    coordinates <- best$coordinates
+  }
   timing$times <- best$times
   own <- seq_along(estimated)
   optimum <- list(point = best$point[own], shortfall = best$shortfall,
@@ -34,6 +39,21 @@ estimate_branches <- function(engine, spread, method, start, control) {
     notes = c(held$notes, diagnose(coordinates, c(optimum, best["values"]), NULL),
               note_times(timing, best$values))
   )
+}
+
+# With mu held, Brownian motion lies at the end of a long curved ridge, where the
+# times shrink and sigma grows. With mu set free it is one step away.
+towards_brownian <- function(engine, values, timing, state, spread, method, control) {
+  problem <- with_times(engine$problem, timing$times)
+  coordinates <- new_coordinates(problem, replace(values, "mu", NA), spread$pooled)
+  state <- climb_branches(engine, coordinates, timing, state$values, method, control)
+  problem <- with_times(problem, state$times)
+  timing <- stretched_to(problem$timing, problem$height / state$values[["mu"]],
+                         timing_design(problem))
+  coordinates <- new_coordinates(with_times(problem, timing$times), values, spread$pooled)
+  start <- replace(state$values, "mu", 1)
+  c(climb_branches(engine, coordinates, timing, start, method, control),
+    list(coordinates = coordinates))
 }
 
 is_large <- function(timing) {
@@ -131,6 +151,12 @@ note_times <- function(timing, values) {
       new_note("meeting", unsure = meeting, c(
         "These ages are at a boundary, where two nodes meet, so a Wald interval",
         "would be invalid:", paste0(toString(meeting, 80L), ".")
+      ))
+    },
+    if (identical(timing$scale, "mu") && max(lengths) < 1e-3) {
+      new_note("brownian", unsure = c("sigma", names(dated)), c(
+        "The curves cannot be told from Brownian motion: the times are tiny beside",
+        "mu, and only their ratios are determined."
       ))
     },
     if (length(remote) > 0L) {

@@ -46,9 +46,10 @@ with_note <- function(problem, kind, ...) {
 }
 
 # Contrasts among tips of one age depend only on the variance that separates
-# each pair, and Brownian motion can match any such variances.
+# each pair, and Brownian motion can match any such variances. With free lengths
+# it is a limit of the other process, which the likelihood may only approach.
 hold_process <- function(problem, design) {
-  alike <- all(design$level, design$free_mean, design$calibrations < 2L,
+  alike <- all(design$level || (design$tips_only && problem$timing$type == "free"), design$free_mean, design$calibrations < 2L,
                problem$model$process$family == "ou",
                is_estimated(problem, "mu"), is_estimated(problem, "sigma"))
   if (!alike) {
@@ -56,8 +57,8 @@ hold_process <- function(problem, design) {
   }
   problem$model$process <- process_bm()
   with_note(problem, "held_process",
-            "With a free mean curve and tips of one age, a dated",
-            "Ornstein-Uhlenbeck tree cannot be told from a Brownian one, so",
+            "With a free mean curve, the branch lengths can stand in for the",
+            "difference between Ornstein-Uhlenbeck and Brownian motion, so",
             "Brownian motion is fitted.")
 }
 

@@ -112,8 +112,9 @@ trusted_box <- function(coordinates, point, information) {
 }
 
 # What maximise() needs. `evaluate` returns the log-likelihood with its gradient
-# and information at a point, and calls `tick` each time.
-new_objective <- function(engine, coordinates, method, tick = function() NULL) {
+# and information at a point, and calls `tick` each time. `lengths`, if given,
+# stand in for the tree's.
+new_objective <- function(engine, coordinates, method, tick = function() NULL, lengths = NULL) {
   list(
     lower = coordinates$lower, upper = coordinates$upper,
     step = newton_step, polish = optim_steps,
@@ -124,7 +125,9 @@ new_objective <- function(engine, coordinates, method, tick = function() NULL) {
     evaluate = function(point, derivatives = TRUE) {
       tick()
       mapped <- coordinates_to_values(coordinates, point)
-      score <- engine_score(engine, mapped$values, method, derivatives)
+      values <- mapped$values
+      attr(values, "lengths") <- lengths
+      score <- engine_score(engine, values, method, derivatives)
       list(
         point = point, values = mapped$values, loglik = score$loglik,
         gradient = drop(crossprod(mapped$slope, score$gradient)),

@@ -37,8 +37,8 @@ has_converged <- function(state, control) {
 
 # The nearest peak to `values`, with a log-likelihood of -Inf if they are a bad
 # point.
-climb <- function(engine, coordinates, values, method, control) {
-  objective <- new_objective(engine, coordinates, method)
+climb <- function(engine, coordinates, values, method, control, lengths = NULL) {
+  objective <- new_objective(engine, coordinates, method, lengths = lengths)
   state <- objective$evaluate(values_to_coordinates(coordinates, values))
   if (!is.finite(state$loglik) || length(state$point) == 0L) {
     return(state)

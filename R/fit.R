@@ -24,7 +24,7 @@
 #' |---|---|
 #' | Only tips are measured | `specific` at 0: it is the same as longer tips |
 #' | No two ages are known, nor `mu` | `mu` at 1, so that ages are age / `mu` |
-#' | Tips of one age, and a mean curve | The process, as Brownian motion |
+#' | A mean curve, and tips of one age or free lengths | The process, as Brownian motion |
 #' | Brownian motion, no two ages known | The root at age 1, or else `sigma` at 1 |
 #'
 #' Up to 64 nodes, scoring steps obey the order of the ages and end exactly on

@@ -69,7 +69,7 @@ Some quantities then cannot be told apart. One is held, and a note says so:\tabu
    When \tab What is held \cr
    Only tips are measured \tab \code{specific} at 0: it is the same as longer tips \cr
    No two ages are known, nor \code{mu} \tab \code{mu} at 1, so that ages are age / \code{mu} \cr
-   Tips of one age, and a mean curve \tab The process, as Brownian motion \cr
+   A mean curve, and tips of one age or free lengths \tab The process, as Brownian motion \cr
    Brownian motion, no two ages known \tab The root at age 1, or else \code{sigma} at 1 \cr
 }
 

@@ -154,3 +154,11 @@ test_that("on small and large trees no branch can be moved for gain", {
     }
   }
 })
+
+test_that("ages converge where the best process is Brownian motion", {
+  data <- simulated(8, 10, process = process_bm())
+  curves <- as_curves(rbind(data$y, data$ancestors), data$x)
+  fit <- expect_silent(pgp_fit(curves, data$tree, branches = "clock"))
+  brownian <- update(fit, model = pgp_model(process = process_bm()))
+  expect_gt(fit$loglik, brownian$loglik - 1e-3)
+})

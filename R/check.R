@@ -1,0 +1,139 @@
+#' Check a fit against curves simulated from it
+#'
+#' The two checks of Kerr (2012), section 2.3: do simulated curves look like the
+#' measured ones, and is the measured autocovariance along x one that the model
+#' could have given?
+#'
+#' The autocovariance at a lag is the mean product of points that many places
+#' apart on one curve, taken about the average curve unless the mean is zero. Its
+#' fitted value is its average over the simulations, and the envelope their
+#' quantiles at each lag. Neighbouring lags tend to leave the envelope together.
+#'
+#' @param fit A `pgp_fit`.
+#' @param nsim A whole number: how many data sets to simulate.
+#' @param level A number between 0 and 1: the envelope's probability.
+#' @param x A `pgp_check`.
+#' @param type A string: `"autocovariance"`, or `"curves"` for up to six taxa,
+#'   measured beside simulated.
+#' @param ... Unused.
+#' @return `pgp_check()`: a list of class `pgp_check`, with the `observed` curves,
+#'   one `simulated` set, and `autocovariance`, a data frame of `distance`,
+#'   `observed`, `fitted`, `lower` and `upper`. `plot()`: a ggplot.
+#' @examples
+#' tree <- lineage(1:4)
+#' rough <- pgp_model(kernel_matern(1, 8), process_ou(3))
+#' curves <- pgp_simulate(tree, 1:40, rough, nodes = "all")
+#' check <- pgp_check(pgp_fit(curves, tree, kerr_model()))
+#' check
+#' plot(check)
+#' @export
+pgp_check <- function(fit, nsim = 200, level = 0.95) {
+  problem <- fit_to_problem(fit)
+  nsim <- check_count(nsim)
+  tails <- (1 + c(-1, 1) * check_level(level)) / 2
+  lagged <- autocovariance(problem, predict_points(fit, "mean"))
+  batches <- lengths(split(seq_len(nsim), (seq_len(nsim) * as.double(nobs(fit))) %/% 5e6))
+  tick <- local_ticker("Simulating", nsim * as.double(nobs(fit)), length(batches))
+  simulated <- NULL
+  for (count in batches) {
+    sets <- stats::simulate(fit, count)
+    simulated <- cbind(simulated, vapply(sets, lagged$of, lagged$distance))
+    tick()
+  }
+  envelope <- apply(simulated, 1L, stats::quantile, tails, names = FALSE, type = 6L)
+  structure(
+    list(
+      observed = problem$curves, simulated = sets[[1L]], level = level,
+      autocovariance = data.frame(
+        distance = lagged$distance, observed = lagged$of(problem$curves),
+        fitted = rowMeans(simulated), lower = envelope[1L, ], upper = envelope[2L, ]
+      )
+    ),
+    class = "pgp_check"
+  )
+}
+
+# The mean `distance` at up to 25 lags, and a function that gives the
+# autocovariance `of` curves laid out as the problem's are.
+autocovariance <- function(problem, centre) {
+  curves <- problem$curves
+  x <- curves$x[curves$column]
+  curve <- curve_numbers(curves)
+  sorted <- order(curve, x)
+  longest <- max(tabulate(curve))
+  if (longest < 2L) {
+    abort("design", "An autocovariance needs curves of two or more points.")
+  }
+  pairs <- lapply(evenly(ceiling(longest / 3) + 1L, 25L) - 1L, function(lag) {
+    first <- seq_len(length(x) - lag)
+    first <- first[curve[sorted[first]] == curve[sorted[first + lag]]]
+    cbind(sorted[first], sorted[first + lag])
+  })
+  # Where few curves share a position, their average is taken over a stretch.
+  shared <- length(x) >= 2L * length(problem$x)
+  bin <- if (shared) match(x, problem$x) else as.integer(factor(cut(x, 20L)))
+  list(
+    distance = vapply(pairs, function(pair) mean(x[pair[, 2L]] - x[pair[, 1L]]), 0),
+    of = function(curves) {
+      y <- curves$y - centre
+      if (ncol(problem$design) > 0L) y <- y - (rowsum(y, bin) / tabulate(bin))[bin]
+      vapply(pairs, function(pair) mean(y[pair[, 1L]] * y[pair[, 2L]]), 0)
+    }
+  )
+}
+
+# Which curve each point lies on. Repeats at one x count as curves of their own.
+curve_numbers <- function(curves) {
+  keys <- Filter(length, unclass(curves)[c("taxon", "individual", "channel")])
+  keys$replicate <- data.table::rowidv(c(keys, list(x = curves$x[curves$column])))
+  data.table::frankv(keys, ties.method = "dense")
+}
+
+#' @export
+print.pgp_check <- function(x, ...) {
+  table <- x$autocovariance
+  writeLines(sprintf(
+    "The autocovariance is outside its %g%% envelope at %d of %d lags. See plot().",
+    100 * x$level, sum(table$observed < table$lower | table$observed > table$upper),
+    nrow(table)
+  ))
+  invisible(x)
+}
+
+#' @rdname pgp_check
+#' @export
+plot.pgp_check <- function(x, type = c("autocovariance", "curves"), ...) {
+  check_dots_empty(...)
+  if (check_choice(type, c("autocovariance", "curves")) == "curves") {
+    return(plot_simulated(x))
+  }
+  ggplot2::ggplot(x$autocovariance, ggplot2::aes(.data$distance)) +
+    ggplot2::geom_hline(yintercept = 0, colour = plot_colours[["frame"]]) +
+    ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$lower, ymax = .data$upper),
+                         fill = plot_colours[["estimate"]], alpha = 0.2) +
+    ggplot2::geom_line(ggplot2::aes(y = .data$fitted), colour = plot_colours[["estimate"]]) +
+    ggplot2::geom_point(ggplot2::aes(y = .data$observed), colour = plot_colours[["observed"]]) +
+    ggplot2::labs(x = "Distance along x", y = "Autocovariance", caption = sprintf(
+      "Points: the data. Line: the fitted model, with its %g%% envelope.", 100 * x$level
+    )) +
+    plot_theme()
+}
+
+plot_simulated <- function(check) {
+  curves <- check$observed
+  taxa <- sort(unique(curves$taxon))
+  shown <- taxa[evenly(length(taxa), 6L)]
+  points <- data.frame(
+    x = curves$x[curves$column], y = c(curves$y, check$simulated$y),
+    curve = curve_numbers(curves), taxon = factor(curves$taxon, shown, curves$taxa[shown]),
+    source = rep(c("Observed", "Simulated from the fit"), each = length(curves$y))
+  )
+  ggplot2::ggplot(points[!is.na(points$taxon), ], ggplot2::aes(
+    .data$x, .data$y, group = .data$curve, colour = .data$taxon
+  )) +
+    ggplot2::geom_line() +
+    ggplot2::facet_wrap("source") +
+    ggplot2::scale_colour_manual(values = series_colours) +
+    ggplot2::labs(caption = shown_of(length(shown), length(taxa), "taxa")) +
+    plot_theme()
+}

@@ -1,0 +1,56 @@
+# Node ages, against the method of Kerr (2012) in plain R, and against a fit with
+# fixed branches. Usage: Rscript <this file>
+source("inst/bench/common.R")
+
+# Section 4.3. Each method gives the estimates and their covariance.
+set.seed(1)
+x <- 0:100
+tree <- ape::read.tree(text = "((A:1,B:1):4,(C:2,D:2):3);")
+curves <- pgp_simulate(tree, x, kerr_model(2, 1.5, 6))
+y <- t(as.matrix(curves))
+squares <- outer(x, x, "-")^2
+ancestor <- ape::mrca(tree) - 4
+
+# `at` holds sigma, lambda and the three ages.
+in_space <- function(at) at[1]^2 * exp(-squares / (2 * at[2]^2))
+in_time <- function(at) matrix(exp(-2 * c(0, at[3:5])[pmax(ancestor, 0) + 1]), 4)
+
+dense_loss <- function(at) {
+  root <- chol(kronecker(in_time(at), in_space(at)))
+  sum(log(diag(root)), backsolve(root, c(y), transpose = TRUE)^2 / 2)
+}
+
+kronecker_loss <- function(at) {
+  space <- chol(in_space(at))
+  time <- chol(in_time(at))
+  white <- backsolve(time, t(backsolve(space, y, transpose = TRUE)), transpose = TRUE)
+  sum(4 * log(diag(space)), length(x) * log(diag(time)), white^2 / 2)
+}
+
+# optim() as it comes, from a start that suits it.
+plain_r <- function(loss) {
+  guarded <- function(at) tryCatch(loss(at), error = function(error) 1e10)
+  best <- optim(c(sd(y), 1, 1, 0.3, 0.3), guarded, hessian = TRUE)
+  list(loglik = -best$value - length(y) * log(2 * pi) / 2, vcov = solve(best$hessian))
+}
+
+methods <- list(
+  evocurve = function() {
+    fit <- pgp_fit(curves, tree, kerr_model(), branches = "clock")
+    list(loglik = c(logLik(fit)), vcov = vcov(fit))
+  },
+  kronecker = function() plain_r(kronecker_loss),
+  dense = function() plain_r(dense_loss)
+)
+loglik <- sapply(methods, function(method) method()$loglik)
+seconds <- mapply(best_time, methods, c(20, 5, 1))
+print(cbind(loglik, seconds, ratio = seconds / seconds[1]), digits = 6)
+
+for (tips in c(500, 2000)) {
+  data <- standard_simulation(tips, 100, seed = 2)
+  curves <- as_curves(data$y, data$x)
+  seconds <- sapply(c("fixed", "clock", "free"), function(branches) {
+    best_time(function() pgp_fit(curves, data$tree, branches = branches), 3)
+  })
+  print(cbind(tips, seconds, ratio = seconds / seconds[1]), digits = 3)
+}

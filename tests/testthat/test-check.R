@@ -1,0 +1,23 @@
+test_that("the autocovariances are the data's and the model's", {
+  set.seed(1)
+  curves <- pgp_simulate(NULL, 1:30, kerr_model(2, 1.5), nodes = 8)
+  check <- pgp_check(pgp_fit(curves, NULL, kerr_model(2, 1.5)), 400)
+  table <- check$autocovariance
+  y <- as.matrix(curves)
+  expect_close(table$observed[3], mean(y[, 1:28] * y[, 3:30]))
+  expect_close(table$fitted, 4 * exp(-table$distance^2 / 4.5), 0.03)
+  expect_draws_silently(plot(check))
+  expect_draws_silently(plot(check, "curves"))
+})
+
+test_that("a kernel of the wrong shape leaves the envelope", {
+  set.seed(1)
+  truth <- pgp_model(kernel_matern(1, 8), process_ou(1))
+  curves <- pgp_simulate(NULL, 1:40, truth, nodes = 12, mean = 5)
+  outside <- function(kernel) {
+    fit <- pgp_fit(curves, NULL, pgp_model(kernel, noise = 0, amplitude = 1))
+    with(pgp_check(fit)$autocovariance, mean(observed < lower | observed > upper))
+  }
+  expect_gt(outside(kernel_se()), 0.5)
+  expect_lt(outside(kernel_matern()), 0.2)
+})

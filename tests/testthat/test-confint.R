@@ -1,0 +1,38 @@
+test_that("the intervals for a lone scale are the closed forms", {
+  set.seed(1)
+  fit <- pgp_fit(pgp_simulate(NULL, 1:40, kerr_model(2, 1)), NULL, kerr_model(lambda = 1))
+  sigma <- coef(fit)[["sigma"]]
+  ratio <- (sigma / c(confint(fit, level = 0.9)))^2
+  expect_close(40 * (ratio - 1 - log(ratio)), rep(qchisq(0.9, 1), 2), 1e-3)
+  expect_close(confint(fit, method = "wald"), sigma * (1 + qnorm(c(0.025, 0.975)) / sqrt(80)), 1e-3)
+  estimates <- pgp_bootstrap(fit, 100)
+  expect_gt(ks.test(40 * (estimates / sigma)^2, "pchisq", 40)$p.value, 0.01)
+})
+
+test_that("profile intervals end where the likelihood has fallen by the cut", {
+  two <- list(tree = ape::read.tree(text = "(A:3,B:3);"))
+  set.seed(1)
+  two$curves <- pgp_simulate(two$tree, 0:50, kerr_model(1, 1, 12))
+  for (fit in list(clock_fit(two), clock_fit(four_tips(nodes = "all")))) {
+    ends <- confint(fit)
+    traced <- profile(fit, at = asplit(ends, 1))
+    expect_close(fit$loglik - traced$loglik, rep(1.92073, length(ends)), 2e-3)
+  }
+})
+
+test_that("an interval reaches zero or infinity where the data set no limit", {
+  data <- simulated(process = process_bm())
+  fit <- pgp_fit(as_curves(data$y, data$x), data$tree)
+  ends <- confint(fit, c("mu", "specific", "sigma"))
+  expect_identical(ends["sigma", 2], Inf)
+  expect_identical(c(ends["mu", 2], ends["specific", 1]), c(Inf, 0))
+  expect_true(ends["mu", 1] > 0 && is.finite(ends["specific", 2]))
+})
+
+test_that("the bootstrap refits the ages, and follows the seed", {
+  fit <- clock_fit(four_tips(x = 0:20), pgp_model())
+  draw <- function() withr::with_seed(1, confint(fit, method = "bootstrap", nsim = 5))
+  ends <- draw()
+  expect_identical(ends, draw())
+  expect_lt(ends["age_6", 1], ends["age_6", 2])
+})
