@@ -47,8 +47,12 @@ fit_covariates <- function(scores, nodes, phylo) {
 # moves the curves of `nodes`: a list of matrices with a row for each.
 covariate_shifts <- function(engine, request, nodes) {
   guess <- request$problem$model$covariates$guess
-  effects <- design_curves(engine, request$values, diag(ncol(guess$root)),
-                           request$x)$mean
+  # Components bring their effect curves, and have no engine.
+  effects <- request$effects
+  if (!is.null(engine)) {
+    unit <- diag(ncol(guess$root))
+    effects <- design_curves(engine, request$values, unit, request$x)$mean
+  }
   rows <- match(nodes, guess$nodes)
   unknown <- guess$unknown[rows, , drop = FALSE] * guess$sd[rows]
   lapply(seq_len(nrow(guess$root)), function(axis) {

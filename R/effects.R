@@ -39,7 +39,7 @@
 #' @return A list of class `pgp_effects`, with [plot()][plot.pgp_effects] and
 #'   `as.data.frame()` methods. `mean`, `sd`, `lower` and `upper` are matrices
 #'   with a row for each effect and a column for each of `x`. `term` names the
-#'   term of each row.
+#'   term of each row, and `channel` any channel of each column.
 #' @examples
 #' set.seed(1)
 #' tree <- ape::rcoal(30)
@@ -90,15 +90,9 @@ new_effects <- function(bands, problem, x, level, band) {
     effect <- colnames(covariates$design)
     term <- c(term, labels(covariates$terms))[covariates$assign + 1L]
   }
-  channels <- levels(problem$curves$channel)
   structure(
-    c(lapply(bands, `rownames<-`, effect), list(
-      term = term, x = rep_len(x, ncol(bands$mean)), level = level, band = band,
-      channel = if (!is.null(channels)) {
-        gl(length(channels), ncol(bands$mean) / length(channels),
-           labels = channels)
-      }
-    )),
+    c(lapply(bands, `rownames<-`, effect), result_columns(problem, x),
+      list(term = term, level = level, band = band)),
     class = "pgp_effects"
   )
 }
@@ -120,7 +114,7 @@ as.data.frame.pgp_effects <- function(x, row.names = NULL, optional = FALSE,
 print.pgp_effects <- function(x, ...) {
   writeLines(sprintf(
     "%s at %s, with %s%% %s bands.", count_of(length(x$term), "effect curve"),
-    count_of(length(unique(x$x)), "position"), format(100 * x$level), x$band
+    count_positions(x), format(100 * x$level), x$band
   ))
   print(data.frame(
     lowest = apply(x$mean, 1L, min), highest = apply(x$mean, 1L, max),

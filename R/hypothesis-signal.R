@@ -6,6 +6,13 @@ pgp_test_signal <- function(fit, n_draws = 999) {
   if (is.null(problem$tree)) {
     abort("argument", "A fit with {.code tree = NULL} has no signal to test.")
   }
+  if (length(problem$timing$free) > 0L) {
+    abort("argument", c(
+      "Signal cannot be tested on branch lengths that were estimated from the
+       same curves.",
+      i = "Fit a tree from other evidence, with {.code branches = \"fixed\"}."
+    ))
+  }
   independent <- problem
   independent$model <- model_without_tree(problem$model)
   independent$model$kernel$values[["sigma"]] <- NA

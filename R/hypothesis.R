@@ -31,7 +31,8 @@
 #' @section Draws:
 #' Drawing stops once 5% of `n_draws` have reached the statistic, which saves
 #' time when the p-value is large and keeps it valid (Besag and Clifford 1991).
-#' The smallest p-value is `1 / (n_draws + 1)`. Each draw costs less than a fit.
+#' The smallest p-value is `1 / (n_draws + 1)`. A draw costs a small part of a
+#' fit.
 #'
 #' @param fit A `pgp_fit`.
 #' @param terms A character vector of the terms to test, or `NULL` for all.
@@ -72,9 +73,9 @@ monte_carlo_test <- function(statistic, draw, n_draws) {
   data.frame(statistic, p_value = (reached + own) / (draws + own), draws)
 }
 
-# The fit of a `problem` that is a reduced form of `fit`'s. An estimated
-# amplitude is estimated again, so that nothing of the larger model is left.
+# The fit of a `problem` that is a reduced form of `fit`'s. An amplitude or
+# branch lengths that were estimated are estimated again.
 null_fit <- function(fit, problem) {
-  problem$model$amplitude <- fit$model$amplitude
+  problem$model["amplitude"] <- list(fit$model$amplitude)
   fit_problem(problem, "REML", NULL, fit$control)
 }

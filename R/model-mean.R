@@ -176,11 +176,8 @@ without_effects <- function(problem) {
   design <- problem$design
   enough <- min(nrow(design), 10L * ncol(design))
   stretch <- (cumsum(tabulate(points$position)) - 1L) %/% enough
-  group <- stretch[points$position]
-  channel <- problem$curves$channel
-  if (!is.null(channel)) group <- group * nlevels(channel) + as.integer(channel)
   y <- points$y
-  for (rows in split(seq_along(y), group)) {
+  for (rows in split(seq_along(y), stretch[points$position])) {
     if (length(rows) <= ncol(design)) next
     fit <- stats::.lm.fit(design[points$taxon[rows], , drop = FALSE], y[rows])
     y[rows] <- mean(y[rows]) + fit$residuals

@@ -42,3 +42,20 @@ test_that("what cannot be tested is refused", {
   expect_error(pgp_test_effects(fit), "intercept")
   expect_error(pgp_test_effects(fit_for_plot(ape::rcoal(5))), "covariate")
 })
+
+test_that("effects are tested on curves with gaps and with individuals", {
+  case <- regression_data(12, slope = 5)
+  gappy <- as.data.frame(as_curves(replace(case$y, sample(144, 40), NA)))
+  twice <- rbind(cbind(gappy, individual = 1), cbind(gappy, individual = 2))
+  twice$y <- twice$y + rnorm(nrow(twice), sd = 0.1)
+  fits <- list(
+    pgp_fit(gappy, case$tree, pgp_model(mean = ~ side + mass), case$table),
+    pgp_fit(twice, case$tree, pgp_model(mean = ~ side + mass,
+                                        mean_basis = "spline"), case$table)
+  )
+  for (fit in fits) {
+    tests <- pgp_test_effects(fit, n_draws = 19)
+    expect_identical(tests$p_value[2], 0.05)
+    expect_lt(tests$statistic[1], tests$statistic[2])
+  }
+})

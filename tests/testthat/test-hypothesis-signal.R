@@ -27,9 +27,11 @@ test_that("signal is found, and p-values are even without it", {
   expect_lt(abs(mean(p) - 0.55), 3 * sd(1:10 / 10) / sqrt(30))
 })
 
-test_that("a star shows no signal, and no tree is refused", {
+test_that("a star shows no signal, and a missing or fitted tree is refused", {
   case <- simulated(8, 6)
   star <- star_tree(case$tree$tip.label)
   expect_identical(pgp_test_signal(pgp_fit(case$y, star), 99)$p_value, 1)
   expect_error(pgp_test_signal(pgp_fit(case$y, NULL)), "tree = NULL")
+  fit <- pgp_fit(case$y, case$tree, case$model, branches = "clock")
+  expect_error(pgp_test_signal(fit), "estimated from")
 })
