@@ -189,37 +189,6 @@ nobs.pgp_fits <- function(object, ...) {
   nobs(object$fits[[1L]])
 }
 
-abort_tree_sample <- function(...) {
-  abort("argument", c(
-    "This needs the fit of one tree, not of a sample of trees.",
-    i = "Take one, as in {.code fit$fits[[1]]}, or use {.fn lapply} on
-         {.code fit$fits}."
-  ))
-}
-
-#' @export
-logLik.pgp_fits <- function(object, ...) abort_tree_sample()
-
-#' @export
-fitted.pgp_fits <- function(object, ...) abort_tree_sample()
-
-#' @export
-residuals.pgp_fits <- function(object, ...) abort_tree_sample()
-
-#' @export
-simulate.pgp_fits <- function(object, nsim, seed, ...) abort_tree_sample()
-
-#' @export
-augment.pgp_fits <- function(x, ...) abort_tree_sample()
-
-#' @importFrom stats anova
-#' @export
-anova.pgp_fits <- function(object, ...) abort_tree_sample()
-
-#' @importFrom stats profile
-#' @export
-profile.pgp_fits <- function(fitted, ...) abort_tree_sample()
-
 #' @importFrom stats confint
 #' @export
 confint.pgp_fits <- function(object, parm, level = 0.95, ...) {

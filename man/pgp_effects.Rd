@@ -30,7 +30,7 @@ uncertainty of the estimated parameters.}
 A list of class \code{pgp_effects}, with \link[=plot.pgp_effects]{plot()} and
 \code{as.data.frame()} methods. \code{mean}, \code{sd}, \code{lower} and \code{upper} are matrices
 with a row for each effect and a column for each of \code{x}. \code{term} names the
-term of each row.
+term of each row, and \code{channel} any channel of each column.
 }
 \description{
 With \code{mean = ~ diet + log(mass)} in \code{\link[=pgp_model]{pgp_model()}}, the mean curve of a taxon

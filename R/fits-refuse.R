@@ -1,0 +1,38 @@
+# The verbs whose results cannot be pooled over a sample of trees.
+
+abort_tree_sample <- function(...) {
+  abort("argument", c(
+    "This needs the fit of one tree, not of a sample of trees.",
+    i = "Take one, as in {.code fit$fits[[1]]}, or use {.fn lapply} on
+         {.code fit$fits}."
+  ))
+}
+
+#' @export
+logLik.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @export
+fitted.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @export
+residuals.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @export
+simulate.pgp_fits <- function(object, nsim, seed, ...) abort_tree_sample()
+
+#' @export
+augment.pgp_fits <- function(x, ...) abort_tree_sample()
+
+#' @importFrom stats anova
+#' @export
+anova.pgp_fits <- function(object, ...) abort_tree_sample()
+
+#' @importFrom stats profile
+#' @export
+profile.pgp_fits <- function(fitted, ...) abort_tree_sample()
+
+#' @export
+pgp_loo.pgp_fits <- function(fit, ...) abort_tree_sample()
+
+#' @export
+pgp_draws.pgp_fits <- function(fit, ...) abort_tree_sample()
