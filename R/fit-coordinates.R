@@ -12,13 +12,14 @@
 # The floor on the noise keeps the condition number of V below about 1e12.
 new_coordinates <- function(problem, values, variance) {
   free <- names(values)[is.na(values)]
-  span <- diff(range(problem$x))
+  x <- kernel_positions(problem$model$kernel, problem$x)
+  span <- diff(range(x))
   lengths <- problem$phylo$edge.length
   shortest <- max(min(lengths[lengths > 0], Inf), 1e-6 * problem$height)
   shares <- all(c("sigma", "specific") %in% free)
   power <- mean(amplitude_at(problem$model$amplitude, problem$x)^2)
   lower <- c(sigma = log(1e-8), specific = 0, within = 0, noise = 0,
-             lambda = log(min(diff(problem$x), Inf) / span / 10), mu = 1e-5)
+             lambda = log(min(diff(x), Inf) / span / 10), mu = 1e-5)
   upper <- c(sigma = log(1e10), specific = if (shares) 1 else 1e10,
              within = 1e10, noise = 1e10, lambda = log(100),
              mu = log1p(20 * problem$height / shortest))

@@ -84,7 +84,7 @@ residuals.pgp_fit <- function(object, type = c("response", "loo"), ...) {
 # The conditional mean of one layer, at each measured point.
 predict_points <- function(fit, layer) {
   problem <- fit_to_problem(fit)
-  bands <- engine_predict(local_engine(problem), exactly(fit$values),
+  bands <- engine_predict(local_engine(problem), exactly(for_prediction(fit)$values),
                           measured_nodes(problem), problem$x, layer)
   bands$mean[point_cells(problem)]
 }

@@ -79,6 +79,7 @@ heritable_share <- function(fit) {
 
 note_texts <- function(fit) {
   c(vapply(fit$notes, `[[`, "", "text", USE.NAMES = FALSE),
+    describe_broad(fit),
     if (!fit$converged) "The fit did not converge.")
 }
 

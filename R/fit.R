@@ -46,9 +46,11 @@
 #'
 #' @param curves Curves: anything that [as_curves()] takes.
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
-#'   curves, which drops `mu` and `specific` from the model.
+#'   curves, which drops `mu` and `specific` from the model. A `multiPhylo` is
+#'   a sample of trees: see [pgp_fits].
 #' @param model A `pgp_model`: see [pgp_model()].
-#' @param data A data frame of covariates for the model's `mean`, or `NULL`.
+#' @param data A data frame of covariates for the model's `mean`, with a row for
+#'   each taxon, or `NULL`: see [pgp_effects()].
 #' @param branches A string: `"fixed"` takes the tree's branch lengths as known,
 #'   and `"clock"` and `"free"` estimate them.
 #' @param ages For `branches = "clock"`, a numeric vector of known ages of tips
@@ -77,6 +79,9 @@ pgp_fit <- function(curves, tree, model = pgp_model(), data = NULL,
                     method = c("REML", "ML"), start = NULL,
                     control = pgp_control()) {
   branches <- check_choice(branches, c("fixed", "clock", "free"))
+  if (inherits(required_tree(tree), "multiPhylo")) {
+    return(fit_tree_sample(as.list(environment()), match.call()))
+  }
   method <- check_choice(method, c("REML", "ML"))
   check_class(control, "pgp_control", "pgp_control()")
   tree <- check_branches(branches, ages, required_tree(tree))
@@ -119,7 +124,8 @@ fit_problem <- function(problem, method, start, control) {
     estimate
   )
   if (is.null(model$amplitude)) {
-    fit$calibration <- calibrate(engine, fit$values, spread$variogram)
+    if (!timed) fit$broad <- broad_estimate(problem, fit)
+    fit$calibration <- calibrate(engine, for_prediction(fit)$values, spread$variogram)
   }
   structure(fit, class = "pgp_fit")
 }
@@ -134,6 +140,7 @@ refit <- function(fit, curves) {
 
 # A fit keeps its curves once, so that they are saved once.
 fit_to_problem <- function(fit) {
+  if (inherits(fit, "pgp_fits")) abort_tree_sample()
   check_class(fit, "pgp_fit", "pgp_fit()")
   if (!identical(fit$format, fit_format)) {
     abort("format", c(

@@ -2,6 +2,11 @@
 # fixed branches. Usage: Rscript <this file>
 source("inst/bench/common.R")
 
+# The mean CPU seconds of a call of `job`.
+cpu_time <- function(job, runs) {
+  sum(system.time(for (run in seq_len(runs)) job())[1:2]) / runs
+}
+
 # Section 4.3. Each method gives the estimates and their covariance.
 set.seed(1)
 x <- 0:100
@@ -27,10 +32,10 @@ kronecker_loss <- function(at) {
   sum(4 * log(diag(space)), length(x) * log(diag(time)), white^2 / 2)
 }
 
-# optim() as it comes, from a start that suits it.
+# optim() with numerical derivatives, on the logarithmic scale.
 plain_r <- function(loss) {
-  guarded <- function(at) tryCatch(loss(at), error = function(error) 1e10)
-  best <- optim(c(sd(y), 1, 1, 0.3, 0.3), guarded, hessian = TRUE)
+  guarded <- function(at) tryCatch(loss(exp(at)), error = function(error) 1e10)
+  best <- optim(log(c(sd(y), 1, 1, 0.3, 0.3)), guarded, method = "BFGS", hessian = TRUE)
   list(loglik = -best$value - length(y) * log(2 * pi) / 2, vcov = solve(best$hessian))
 }
 
@@ -43,14 +48,14 @@ methods <- list(
   dense = function() plain_r(dense_loss)
 )
 loglik <- sapply(methods, function(method) method()$loglik)
-seconds <- mapply(best_time, methods, c(20, 5, 1))
+seconds <- mapply(cpu_time, methods, c(100, 10, 2))
 print(cbind(loglik, seconds, ratio = seconds / seconds[1]), digits = 6)
 
 for (tips in c(500, 2000)) {
   data <- standard_simulation(tips, 100, seed = 2)
   curves <- as_curves(data$y, data$x)
   seconds <- sapply(c("fixed", "clock", "free"), function(branches) {
-    best_time(function() pgp_fit(curves, data$tree, branches = branches), 3)
+    cpu_time(function() pgp_fit(curves, data$tree, branches = branches), if (branches == "fixed") 10 else 1)
   })
   print(cbind(tips, seconds, ratio = seconds / seconds[1]), digits = 3)
 }
