@@ -99,5 +99,5 @@ time_gradient <- function(timing, by_length) {
   if (timing$type == "free") {
     return(by_length)
   }
-  c(rowsum(c(by_length, -by_length), c(timing$parent, seq_along(by_length))))
+  c(rowsum(c(-by_length, by_length), c(seq_along(by_length), timing$parent), reorder = FALSE))
 }

@@ -10,13 +10,15 @@ pgp_loglik(curves, tree, model, method = c("REML", "ML"), data = NULL)
 \item{curves}{Curves: anything that \code{\link[=as_curves]{as_curves()}} takes.}
 
 \item{tree}{An ape \code{phylo} with branch lengths, or \code{NULL} for independent
-curves, which drops \code{mu} and \code{specific} from the model.}
+curves, which drops \code{mu} and \code{specific} from the model. A \code{multiPhylo} is
+a sample of trees: see \link{pgp_fits}.}
 
 \item{model}{A \code{pgp_model}: see \code{\link[=pgp_model]{pgp_model()}}.}
 
 \item{method}{A string: \code{"REML"} or \code{"ML"}. They agree under \code{mean = ~0}.}
 
-\item{data}{A data frame of covariates for the model's \code{mean}, or \code{NULL}.}
+\item{data}{A data frame of covariates for the model's \code{mean}, with a row for
+each taxon, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}.}
 }
 \value{
 One number.
