@@ -71,16 +71,17 @@ form_to_phylo <- function(form, taxa, rooted = TRUE) {
   new_phylo(match(parent[below], old), match(below, old), length[below], taxa)
 }
 
-# A number for each node that depends only on the tips below it, or without a
-# root on the split that its branch makes. It is the exact sum of scattered
-# 39-bit codes, so two clades agree by chance once in 5e11 times.
+# A key for each node that depends only on the tips below it, or without a root
+# on the split that its branch makes.
 split_keys <- function(parent, tips, rooted) {
-  key <- double(length(parent))
-  key[seq_len(tips)] <- floor(2^39 * (1e4 * sin(seq_len(tips))) %% 1)
-  for (node in rev(cpp_preorder(parent)[-1L])) {
-    key[[parent[[node]]]] <- key[[parent[[node]]]] + key[[node]]
-  }
-  if (rooted) key else pmin(key, max(key) - key)
+  below <- which(parent > 0L)
+  keys <- clade_keys(
+    list(edge = cbind(parent[below], below), tip.label = seq_len(tips),
+         Nnode = length(parent) - tips),
+    tip_weights(seq_len(tips))
+  )
+  total <- keys[parent == 0L]
+  ifelse(rooted | 2 * Im(keys) < Im(total), keys, total - keys + 1)
 }
 
 # The keys of the clades whose branches have some length.
@@ -114,12 +115,15 @@ distance_form <- function(modes, tip_ages, method = "average") {
   parent[ifelse(joins$merge < 0L, -joins$merge, tips + joins$merge)] <-
     tips + row(joins$merge)
   share <- (joins$height / 2 - sum(weight * noise)) / sum(weight * signal)
-  age <- modes$height * clamp(share, 0, 3)
-  form <- with_ages(list(parent = parent), c(tip_ages %||% double(tips), age),
-                    gap = 0.01 * modes$height / tips)
-  if (is.null(tip_ages)) form$age <- double()
-  form
+    age <- c(double(tips), modes$height * clamp(share, 0, 3))
+  spaced_form(list(parent = parent), age, tip_ages, modes$height)
 }
 
-#' @importFrom rlang %||%
-NULL
+# A form whose inner nodes have about the given `age`, and whose branches all
+# have some length.
+spaced_form <- function(form, age, tip_ages, height) {
+  age <- replace(age, seq_along(tip_ages), tip_ages)
+  form <- with_ages(form, age, gap = 0.02 * height / length(age))
+if (is.null(tip_ages)) form$age <- double()
+  form
+}

@@ -4,8 +4,9 @@
 # Curves with gaps are rotated on at most this many positions.
 most_mode_positions <- 200L
 
-# What rotates any curves. `centre` gives the fit's mean curve at any x, and
+# What rotates any curves. `centre` is the fit's mean curve, and
 # `accrued` is the variance that a mode of unit signal builds up over `height`.
+#' @importFrom rlang %||%
 mode_basis <- function(fit) {
   problem <- fit_to_problem(fit)
   model <- problem$model
@@ -60,9 +61,10 @@ is_plain <- function(curves, x) {
 curves_to_modes <- function(curves, basis) {
   values <- basis$values
   curves$y <- curves$y - interpolate(basis$centre, curves$x)[curves$column]
-  rotate <- if (is_plain(curves, basis$x)) rotate_plain else rotate_each
-  c(rotate(curves, basis),
-    list(signal = values$sigma^2 * basis$spectrum, mu = values$mu),
+  plain <- is_plain(curves, basis$x)
+  c(if (plain) rotate_plain(curves, basis) else rotate_each(curves, basis),
+    list(signal = values$sigma^2 * basis$spectrum, mu = values$mu,
+         exact = plain),
     basis[c("structure", "flat_root", "height", "longest", "accrued")])
 }
 

@@ -57,6 +57,13 @@ void CachedTree::exchange(int first, int second) {
   tree_.exchange(first, second);
 }
 
+bool CachedTree::reroot(int node) {
+  if (tree_.dated() || !modes_.reversible()) return false;
+  tree_.reroot(node);
+  refresh();
+  return true;
+}
+
 const Message& CachedTree::below(int node) {
   if (!is_fresh(node)) pending_.push_back(node);
   while (!pending_.empty()) {

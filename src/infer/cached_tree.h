@@ -33,6 +33,8 @@ class CachedTree {
   void detach(int node);
   void attach(int node, int target, const Joint& joint);
   void exchange(int first, int second);
+  // Does nothing, and returns false, if the place of the root matters.
+  bool reroot(int node);
 
   // What the data below a node say about it, and what all the other data say
   // about its parent (about the root itself, at the root). A reference holds

@@ -112,12 +112,7 @@ double Modes::meet(const Arm& first, const Arm& second,
 Slope Modes::slope(const Message& below, const Message& above,
                    double length) const {
   const Transition branch = process->along(length, mu);
-  const bool ou = process->at_root().variance > 0;
-  const struct {
-    double decay;
-    double variance;
-  } rate{ou ? -branch.decay / mu : 0,
-         ou ? 2 * branch.decay * branch.decay / mu : 1};
+  const Rates rate = process->rates(branch, mu);
   const double loading = below.loading * above.loading;
   const Arm arm = down(above, length);
   Slope slope;

@@ -106,10 +106,7 @@ void Climber::shuffle() {
   for (int last = tree_.size() - 1; last > 0; --last) {
     std::swap(order_[last], order_[random_below(last + 1)]);
   }
-  if (tree_.dated() || !cache_.modes().reversible()) return;
-  BinaryTree rerooted = tree_;
-  rerooted.reroot(order_[0]);
-  cache_.assign(rerooted);
+  cache_.reroot(order_[0]);
 }
 
 // Scores branches outwards from `home`, nearest first.
@@ -231,11 +228,14 @@ double search_trees(CachedTree& cache, const TimeScale& scale, int kicks,
 
 std::vector<double> clade_margins(CachedTree& cache, const TimeScale& scale) {
   const BinaryTree& tree = cache.tree();
+  // With the root on a tip's branch, the other inner nodes are the splits.
+  const bool unrooted = cache.reroot(0);
   const double loglik = cache.loglik();
   std::vector<double> margins(tree.size(),
                               std::numeric_limits<double>::infinity());
   for (int node = 0; node < tree.size(); ++node) {
     if (!tree.has_uncle(node)) continue;
+    if (unrooted && !tree.has_uncle(tree.parent(node))) continue;
     double& margin = margins[tree.parent(node)];
     Interchange move(cache, node);
     margin = std::min(margin, loglik - move.optimise(scale, loglik));

@@ -64,3 +64,14 @@ test_that("the rotation of curves with gaps is exact when there are none", {
   basis <- mode_basis(pgp_fit(curves, clear_tree(), search_cases()$flat$model))
   expect_equal(rotate_each(curves, basis), rotate_plain(curves, basis))
 })
+
+test_that("a clade's margin is what its best neighbouring tree loses", {
+  withr::local_seed(5)
+  tree <- ape::read.tree(text = "((A:1,B:1):0.5,(C:1,D:1):0.5);")
+  modes <- fit_modes(pgp_fit(clear_curves(tree), tree, search_cases()$flat$model))
+  best <- climb_form(modes, distance_form(modes, NULL))
+  rivals <- distinct_forms(cpp_neighbours(modes, best), FALSE)
+  margins <- cpp_clade_margins(modes, best)
+  expect_equal(margins[is.finite(margins)], best$loglik - rivals[[2]]$loglik,
+               tolerance = 0.05)
+})

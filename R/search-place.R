@@ -1,0 +1,195 @@
+#' Place new curves on a known tree
+#'
+#' Tries a new taxon, such as a fossil, on every branch of a fit's tree, with
+#' the tree and the fit's parameters held. On each branch it finds the most
+#' likely point to join. The branch's weight is its share of those likelihoods.
+#' Several taxa are placed one at a time, each without the others.
+#'
+#' The branches are scored from cached messages, in time linear in their number.
+#' That is exact for complete curves, except that an Ornstein-Uhlenbeck
+#' process's mean curve is held at its estimate. The leading branches, up to 30,
+#' are then given the exact likelihood of all the curves.
+#'
+#' @param fit A `pgp_fit` on a tree, with no covariate in its mean.
+#' @param curves The new curves, as [as_curves()] takes them. They may cover
+#'   just part of x.
+#' @param age `NULL` to estimate the length of each new taxon's own branch. Or
+#'   the taxa's ages, as one number or a vector named by taxon, measured back
+#'   from the tip that is farthest from the root. A taxon can join only a branch
+#'   that began before its time.
+#' @param x A `pgp_placement`.
+#' @param ... Unused.
+#' @return A data frame of class `pgp_placement`, which has a
+#'   [plot][plot.pgp_support], with each taxon's best branch first:
+#'   * `taxon`.
+#'   * `node` and `label`: the node at the foot of the branch.
+#'   * `position`: how far above that node the taxon joins.
+#'   * `pendant`: the length of the taxon's own branch.
+#'   * `loglik`: the log-likelihood of the old curves and this new one.
+#'   * `weight`: these sum to 1 for each taxon.
+#' @examples
+#' tree <- ape::rcoal(12)
+#' truth <- pgp_model(kernel_matern(1, 0.1), process_bm(), noise = 0.05)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.04), truth)
+#' known <- ape::drop.tip(tree, "t1")
+#' fit <- pgp_fit(curves[known$tip.label, ], known)
+#' placement <- pgp_place(fit, curves["t1", ])
+#' placement
+#' plot(placement)
+#' @export
+pgp_place <- function(fit, curves, age = NULL) {
+  problem <- fit_to_problem(fit)
+  if (is.null(problem$tree)) {
+    abort("argument", "{.arg fit} has no tree to place the curves on.")
+  }
+  curves <- measured_curves(curves)
+  check_searchable(problem$curves, problem$model)
+  check_searchable(curves, problem$model)
+  known <- intersect(curves$taxa, problem$curves$taxa[problem$measured])
+  if (length(known) > 0L) {
+    abort("taxa", c("The fit already has a curve for {.val {known}}.",
+                    i = "Fit the other curves alone, or use another name."))
+  }
+  ages <- placement_ages(age, curves$taxa, problem$phylo)
+  basis <- mode_basis(fit)
+  modes <- curves_to_modes(problem$curves, basis)
+  tick <- local_ticker("Placing", 30 * length(curves$taxa) * stats::nobs(fit),
+                       length(curves$taxa))
+  rows <- lapply(seq_along(curves$taxa), function(i) {
+    on.exit(tick())
+    curve <- curves[i, ]
+    sites <- branch_sites(problem, modes, curves_to_modes(curve, basis), ages[i])
+    weigh_sites(sites, fit, curve)
+  })
+  structure(do.call(rbind, rows), tree = problem$phylo,
+            class = c("pgp_placement", "data.frame"))
+}
+
+placement_ages <- function(age, taxa, tree) {
+  if (is.null(age)) {
+    return(NULL)
+  }
+  ages <- check_numbers(age)
+  ages <- if (length(age) == 1L && is.null(names(age))) {
+    rep(ages, length(taxa))
+  } else {
+    ages[match(taxa, names(age))]
+  }
+  height <- max(node_depths(tree))
+  if (anyNA(ages) || any(ages < 0 | ages > height)) {
+    abort_argument("age", sprintf(
+      "one number, or one named by each taxon, from 0 to the root's age of %s",
+      format_number(height)
+    ), age)
+  }
+  ages
+}
+
+# Each ancestor gains a tip, on a branch of length zero, to hold any data that it
+# has. The new taxon is the last tip, and hangs from a new root. `node` gives the
+# form's number for each node of the tree.
+placement_form <- function(tree, age) {
+  count <- node_count(tree)
+  inner <- seq_len(count) > length(tree$tip.label)
+  tips <- count + 1L
+  node <- ifelse(inner, tips + cumsum(inner), seq_len(count))
+  top <- max(node) + 1L
+  parent <- c(node, top, integer(top - tips))
+  parent[node] <- c(top, node)[node_parents(tree) + 1L]
+  form <- binary_form(parent, replace(double(top), node, node_lengths(tree)))
+  if (!is.null(age)) {
+    depth <- sum_to_root(form$length, ancestor_jumps(form$parent))
+    form$age <- replace(max(depth) - depth, tips, age)
+  }
+  c(form, list(node = node))
+}
+
+# The best site on each branch that the taxon can join.
+branch_sites <- function(problem, modes, new, age) {
+  tree <- problem$phylo
+  rows <- match(seq_len(node_count(tree)), problem$node)
+  for (part in c("mean", "variance")) {
+    modes[[part]] <- rbind(modes[[part]][rows, , drop = FALSE], new[[part]])
+  }
+  form <- placement_form(tree, age)
+  sites <- cpp_place_tip(modes, form, form_tips(form))[form$node, ]
+  sites <- data.frame(
+    node = seq_along(rows), label = node_labels(tree),
+    position = clamp(sites[, 2L], 0, node_lengths(tree)), pendant = sites[, 3L],
+    loglik = sites[, 1L]
+  )
+  sites[order(-sites$loglik)[seq_len(sum(is.finite(sites$loglik)))], ]
+}
+
+# The branches that get no exact likelihood keep their distance from the last
+# that does.
+weigh_sites <- function(sites, fit, curve) {
+  problem <- fit_to_problem(fit)
+  if (nrow(sites) == 0L) abort_singular(problem, fit$values)
+  leading <- seq_len(min(sum(sites$loglik > sites$loglik[[1L]] - 12), 30L))
+  curves <- join_curves(problem$curves, curve)
+  exact <- vapply(leading, function(row) {
+    grafted <- with_graft(problem, sites[row, ], curves)
+    exact_loglik(local_engine(grafted), fit$values, fit$method)
+  }, 0)
+  shift <- min(exact - sites$loglik[leading])
+  sites$loglik <- c(exact, sites$loglik[-leading] + shift)
+  weight <- exp(sites$loglik - max(sites$loglik))
+  sites$weight <- weight / sum(weight)
+  data.frame(taxon = curve$taxa, sites[order(-weight), ], row.names = NULL)
+}
+
+join_curves <- function(old, new) {
+  extras <- function(curves) names(as.data.frame(curves))[-(1:3)]
+  if (!identical(extras(old), extras(new))) {
+    abort("curves", "The new curves must have the same columns as the fit's:
+                     {.field {names(as.data.frame(old))}}.")
+  }
+  new_curves(
+    c(old$taxa, new$taxa), c(old$x, new$x),
+    c(old$taxon, new$taxon + length(old$taxa)),
+    c(old$column, new$column + length(old$x)), c(old$y, new$y),
+    c(old$individual, new$individual), c(old$se, new$se)
+  )
+}
+
+# The problem with one more tip, for the last taxon of `curves`.
+with_graft <- function(problem, site, curves) {
+  tree <- problem$phylo
+  tip <- length(tree$tip.label) + 1L
+  moved <- function(node) node + (node >= tip)
+  joint <- node_count(tree) + 2L
+  edge <- match(site$node, tree$edge[, 2L])
+  lengths <- c(tree$edge.length, site$position, site$pendant)
+  lengths[[edge]] <- lengths[[edge]] - site$position
+  problem$phylo <- problem$tree <- new_phylo(
+    c(moved(tree$edge[, 1L]), joint, joint),
+    c(replace(moved(tree$edge[, 2L]), edge, joint), moved(site$node), tip),
+    lengths, c(tree$tip.label, utils::tail(curves$taxa, 1L))
+  )
+  problem$node <- c(moved(problem$node), tip)
+  with_curves(problem, curves)
+}
+
+#' @rdname pgp_place
+#' @export
+print.pgp_placement <- function(x, ...) {
+  table <- as.data.frame(x)
+  if (!all(c("taxon", "weight") %in% names(table))) {
+    return(print(table, ...))
+  }
+  for (rows in split(table, factor(table$taxon, unique(table$taxon)))) {
+    rows <- rows[order(-rows$weight), ]
+    needed <- min(sum(cumsum(rows$weight) < 0.95) + 1L, nrow(rows))
+    writeLines(sprintf(
+      "%s: %.0f%% of the weight lies on %d of %s.",
+      encodeString(rows$taxon[[1L]]), 100 * sum(rows$weight[seq_len(needed)]),
+      needed, count_of(nrow(rows), "branch", "branches")
+    ))
+    rows$loglik <- sprintf("%.2f", rows$loglik)
+    rows$label[is.na(rows$label)] <- ""
+    print(utils::head(rows[names(rows) != "taxon"], min(needed, 8L)),
+          row.names = FALSE, digits = 3L)
+  }
+  invisible(x)
+}

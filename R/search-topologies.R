@@ -1,0 +1,174 @@
+#' Fit every tree of a few taxa
+#'
+#' The exhaustive method of Kerr (2012, chapter 5). A ranked history is a rooted
+#' topology together with the order of its splits in time. Three to six taxa of
+#' one age have 3, 18, 180 and 2,700 of them. Each is fitted with its ages held
+#' in that order, by [stats::constrOptim()]. Its barrier stops short of the
+#' boundary where two ages meet, so scoring steps finish the fit. Histories that
+#' collapse to the same tree then agree in likelihood.
+#'
+#' The fits are spread over the [future::plan()], and show progress under
+#' [progressr::handlers()]. For more taxa use [pgp_search()].
+#'
+#' @inheritParams pgp_fit
+#' @param table,x A result of `pgp_topologies()`, or some of its rows.
+#' @param row A whole number: which row of `table`.
+#' @param n A whole number: how many rows to print.
+#' @param ... Unused.
+#' @return `pgp_topologies()` gives a data frame of class `pgp_topologies`, best
+#'   first:
+#'   * `history`: the tree, with each split's rank after its bracket, counted
+#'     from the youngest.
+#'   * `newick`: the fitted tree, for [ape::read.tree()]. It is not printed.
+#'   * The estimates, as [coef()] names them. The root has the lowest node
+#'     number, and each younger split the next.
+#'   * `loglik`.
+#'
+#'   `pgp_history()` gives one row as a `pgp_fit`, whose profiles and intervals
+#'   keep the order of the ages. [stats::update()] refits its topology without
+#'   that order.
+#' @inherit pgp_model references
+#' @examples
+#' tree <- ape::read.tree(text = "((A:1,B:1):4,C:5);")
+#' curves <- pgp_simulate(tree, 0:50, kerr_model(1, 1, mu = 100))
+#' table <- pgp_topologies(curves, kerr_model())
+#' table
+#' pgp_history(table, 2)
+#' @export
+pgp_topologies <- function(curves,
+                           model = pgp_model(process = process_bm(),
+                                             specific = 0),
+                           method = c("REML", "ML"), control = pgp_control()) {
+  setting <- new_setting(curves, model, TRUE, NULL, method, control)
+  taxa <- setting$curves$taxa
+  if (length(taxa) > 6L) {
+    abort("size", c(
+      "Every tree can be fitted for at most 6 taxa, and there are
+       {length(taxa)}.",
+      i = "Use {.fn pgp_search}."
+    ))
+  }
+  rough <- first_tree(setting, function() NULL)
+  pilot <- fit_on_form(fit_to_form(rough, setting), setting,
+                       rough$values[c("lambda", "noise")])
+  histories <- ranked_histories(length(taxa))
+  batch <- ceiling(seq_along(histories) / 30)
+  fits <- unlist(map_repeats(split(histories, batch), fit_histories, setting,
+                             pilot), recursive = FALSE, use.names = FALSE)
+  trees <- lapply(fits, `[[`, "tree")
+  names(trees) <- vapply(trees, newick_text, "", ranks = TRUE)
+  table <- data.frame(
+    history = names(trees), newick = unname(vapply(trees, newick_text, "")),
+    do.call(rbind, lapply(fits, `[[`, "estimates"))
+  )
+  table <- table[order(-table$loglik), ]
+  rownames(table) <- NULL
+  structure(table, trees = trees, setting = setting, call = match.call(),
+            class = c("pgp_topologies", "data.frame"))
+}
+
+# The parent of each node, for every way to join `alive` lines two at a time.
+# The last join is the root, which follows the tips.
+ranked_histories <- function(tips, alive = seq_len(tips),
+                             parent = integer(2L * tips - 1L)) {
+  if (length(alive) == 1L) {
+    return(list(parent))
+  }
+  node <- tips + length(alive) - 1L
+  unlist(lapply(utils::combn(alive, 2L, simplify = FALSE), function(pair) {
+    ranked_histories(tips, c(setdiff(alive, pair), node),
+                     replace(parent, pair, node))
+  }), recursive = FALSE)
+}
+
+# The splits are evenly spaced up to `height`.
+history_tree <- function(parent, taxa, height) {
+  splits <- length(taxa) - 1L
+  age <- c(double(length(taxa)), height * rev(seq_len(splits)) / splits)
+  below <- cpp_preorder(parent)[-1L]
+  new_phylo(parent[below], below, age[parent[below]] - age[below], taxa)
+}
+
+# Every fit starts from the parameters of the `pilot`, and shares its amplitude.
+fit_histories <- function(histories, setting, pilot) {
+  setting$model$amplitude <- pilot$problem$model$amplitude
+  variance <- curve_spread(fit_to_problem(pilot))$pooled
+  lapply(histories, function(parent) {
+    tree <- history_tree(parent, setting$curves$taxa, pilot$problem$height)
+    problem <- timed_problem(tree, setting, rev(internal_nodes(tree)))
+    best <- climb_history(problem, pilot, variance, setting)
+    dated <- dated_nodes(problem$timing)
+    list(tree = with_times(problem, best$times)$tree,
+         estimates = c(best$values[pilot$estimated],
+                       stats::setNames(best$times[dated], names(dated)),
+                       loglik = best$loglik))
+  })
+}
+
+climb_history <- function(problem, pilot, variance, setting) {
+  values <- replace(pilot$values, pilot$estimated, NA)
+  coordinates <- new_coordinates(problem, values, variance)
+  timing <- problem$timing
+  engine <- local_engine(problem)
+  objective <- joint_objective(engine, coordinates, timing, setting$method)
+  state <- first_state(objective, c(
+    values_to_coordinates(coordinates, pilot$values),
+    timing$times[timing$free] / coordinates$height
+  ))
+  if (!is.finite(state$loglik)) abort_singular(problem, pilot$values)
+  state <- barrier_steps(objective, state, 1e-3, 10L)
+  maximise(objective, state, setting$control)
+}
+
+# With `ranks`, each split's rank stands in for the branch lengths. A name that
+# would read as Newick's own syntax is quoted.
+newick_text <- function(tree, ranks = FALSE) {
+  names <- tree$tip.label
+  odd <- grepl("[][(),:;'[:space:]]", names, useBytes = TRUE)
+  names[odd] <- paste0("'", gsub("'", "''", names[odd], fixed = TRUE), "'")
+  parents <- node_parents(tree)
+  lengths <- if (ranks) "" else sprintf(":%.10g", node_lengths(tree))
+  lengths <- rep_len(lengths, length(parents))
+  for (node in rev(internal_nodes(tree))) {
+    below <- rev(which(parents == node))
+    if (all(below <= length(tree$tip.label))) below <- rev(below)
+    names[[node]] <- paste0(
+      "(", paste0(names[below], lengths[below], collapse = ","), ")",
+      if (ranks) length(parents) + 1L - node
+    )
+  }
+  paste0(names[parents == 0L], if (!ranks) ";")
+}
+
+#' @rdname pgp_topologies
+#' @export
+pgp_history <- function(table, row = 1) {
+  setting <- attr(table, "setting")
+  if (is.null(setting) || !"history" %in% names(table)) {
+    abort_argument("table", "made by pgp_topologies(), with all its columns",
+                   table)
+  }
+  if (check_count(row) > nrow(table)) {
+    abort_argument("row", sprintf("at most %d", nrow(table)), row)
+  }
+  tree <- attr(table, "trees")[[table$history[[row]]]]
+  values <- unlist(Filter(is.numeric, as.list(table[row, ])))
+  fit <- fit_on_tree(tree, setting, values, rev(internal_nodes(tree)))
+  fit$call <- as.call(c(
+    quote(pgp_fit), curves = attr(table, "call")$curves,
+    list(tree = tree, branches = "clock"),
+    setting[c("model", "method", "control")]
+  ))
+  fit
+}
+
+#' @rdname pgp_topologies
+#' @export
+print.pgp_topologies <- function(x, n = 18, ...) {
+  shown <- utils::head(as.data.frame(x), check_count(n))
+  shown$newick <- NULL
+  if (!is.null(shown$loglik)) shown$loglik <- sprintf("%.3f", shown$loglik)
+  print(shown, digits = 3L)
+  if (nrow(x) > n) writeLines(sprintf("... and %d more.", nrow(x) - nrow(shown)))
+  invisible(x)
+}

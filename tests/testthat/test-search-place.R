@@ -1,0 +1,53 @@
+# The tree with a tip "new" at a row of a placement, built by ape.
+tree_with_site <- function(tree, site) {
+  tip <- ape::read.tree(text = sprintf("(new:%.15g);", site$pendant))
+  ape::bind.tree(tree, tip, where = site$node,
+                 position = max(site$position, 1e-12))
+}
+
+test_that("each branch has the dense likelihood of its best site", {
+  withr::local_seed(1)
+  tree <- ape::read.tree(text = "((A:1,B:0.5,C:0.7):1,(D:1,E:0.3):0.4);")
+  whole <- tree_with_site(tree, list(node = 4, position = 0.5, pendant = 0.3))
+  for (case in search_cases()) {
+    curves <- pgp_simulate(whole, 0:7 / 7, case$model)[c(LETTERS[1:4], "new"), ]
+    fit <- pgp_fit(curves[1:4, ], tree, case$model)
+    dense <- function(site) {
+      dense_on_tree(curves, tree_with_site(tree, site), case$spec)
+    }
+    placed <- pgp_place(fit, curves["new", ])
+    expect_setequal(placed$node, tree$edge[, 2])
+    exact <- vapply(split(placed, seq_len(nrow(placed))), dense, 0)
+    expect_equal(placed$loglik, unname(exact), tolerance = 1e-7)
+    expect_equal(placed$weight, unname(exp(exact) / sum(exp(exact))),
+                 tolerance = 1e-6)
+    best <- stats::optim(
+      c(0.1, 0.5), method = "L-BFGS-B", lower = 1e-6,
+      upper = c(node_lengths(tree)[placed$node[1]] - 1e-6, 10),
+      function(x) -dense(list(node = placed$node[1], position = x[1],
+                              pendant = x[2]))
+    )
+    expect_lt(-best$value - exact[[1]], 0.01)
+  }
+})
+
+test_that("a partial fossil of known age joins its own branch", {
+  withr::local_seed(2)
+  tree <- clear_tree()
+  stem <- ape::getMRCA(tree, c("D", "F"))
+  whole <- tree_with_site(tree, list(node = stem, position = 0.3, pendant = 0.1))
+  curves <- clear_curves(whole)
+  fit <- pgp_fit(curves[tree$tip.label, ], tree,
+                 pgp_model(process = process_bm(), specific = 0))
+  placed <- pgp_place(fit, curves["new", 1:30], age = 0.6)
+  expect_equal(placed$node[1], stem)
+  expect_gt(placed$weight[1], 0.8)
+  expect_equal(nrow(placed), 2)
+  expect_equal(0.4 + placed$position - placed$pendant, c(0.6, 0.6))
+  expect_output(print(placed), "new: ")
+  expect_draws_silently(plot(placed))
+  expect_equal(drawn(plot(placed), "GeomPoint")$x[1], 0.6 - placed$position[1])
+  expect_error(pgp_place(fit, curves["A", ]), class = "evocurve_error_taxa")
+  expect_error(pgp_place(fit, curves["new", ], age = 2),
+               class = "evocurve_error_argument")
+})
