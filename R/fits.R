@@ -196,3 +196,6 @@ confint.pgp_fits <- function(object, parm, level = 0.95, ...) {
   colnames(limits) <- paste(format(50 + c(-50, 50) * level, trim = TRUE), "%")
   limits[parm, , drop = FALSE]
 }
+
+#' @exportS3Method ape::as.phylo
+as.phylo.pgp_fits <- function(x, ...) x$tree # nolint: object_name_linter.

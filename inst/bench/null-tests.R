@@ -78,7 +78,7 @@ cases <- list(
   "effect, mandibles, number" = effect(real("bat_mandible"), ~mass),
   "effect, plants, number" = effect(real("plant_spectra", 10), ~mass),
   "effect, plants, not heritable" = effect(real("plant_spectra", 10), ~random),
-  "effect, 24 taxa, gaps" = effect(simulated(24, missing = 0.2), ~mass),
+  "effect, 16 taxa, gaps" = effect(simulated(16, missing = 0.2), ~mass),
   "signal, 12 taxa" = signal(independent(12)),
   "signal, 32 taxa" = signal(independent(32)),
   "signal, 32 taxa, heritable cause" = signal(independent(32), ~mass, 1),

@@ -57,6 +57,15 @@ test_that("every kernel keeps the contract", {
   }
 })
 
+test_that("a periodic kernel finds a length scale far below the spacing of x", {
+  set.seed(1)
+  x <- 37 * 0:35
+  truth <- pgp_model(kernel_periodic(1, 2, 36), noise = 0.1)
+  curves <- pgp_simulate(NULL, x, truth, nodes = 40)
+  fit <- pgp_fit(curves, NULL, pgp_model(kernel_periodic(period = 36)))
+  expect_equal(coef(fit)[["lambda"]], 2, tolerance = 0.05)
+})
+
 test_that("a periodic kernel needs its period", {
   expect_error(kernel_periodic(), "period", class = "evocurve_error_argument")
   expect_error(kernel_periodic(period = 0), "period")

@@ -1,0 +1,31 @@
+test_that("parameters are pooled by Rubin's rules on the log scale", {
+  case <- tree_sample()
+  model <- pgp_model(process = process_bm(), specific = 0, noise = 0.1)
+  fit <- pgp_fit(case$curves, ape::.compressTipLabel(case$trees), model)
+  each <- lapply(case$trees, pgp_fit, curves = case$curves, model = model)
+  logs <- log(t(sapply(each, coef)))
+  within <- lapply(each, function(one) vcov(one) / tcrossprod(coef(one)))
+  total <- Reduce(`+`, within) / 3 + 4 / 3 * cov(logs)
+  expect_equal(coef(fit), exp(colMeans(logs)), tolerance = 1e-6)
+  expect_equal(vcov(fit), total * tcrossprod(coef(fit)), tolerance = 1e-5)
+  expect_equal(summary(fit)$between,
+               unname(4 / 3 * diag(cov(logs)) / diag(total)),
+               tolerance = 1e-4)
+  expect_equal(confint(fit, "sigma")[, "97.5 %"],
+               exp(mean(logs[, 1]) + qnorm(0.975) * sqrt(total[1, 1])),
+               tolerance = 1e-5)
+  expect_identical(tidy(fit)$term, c("sigma", "lambda"))
+  expect_equal(glance(fit)$logLik, sapply(each, `[[`, "loglik"))
+  expect_output(print(fit), "to 3 trees")
+  expect_equal(coef(update(fit$fits[[2]])), coef(each[[2]]), tolerance = 1e-6)
+  expect_identical(update(fit, method = "ML")$fits[[3]]$method, "ML")
+})
+
+test_that("a sample of one tree, or with nothing to estimate, works", {
+  case <- tree_sample()
+  fit <- pgp_fit(case$curves, case$trees[1], case$model)
+  expect_equal(pgp_ancestors(fit)$upper, pgp_ancestors(fit$fits[[1]])$upper)
+  expect_identical(nrow(summary(fit)), 0L)
+  expect_output(print(fit), "to 1 tree")
+  expect_identical(ape::as.phylo(fit), case$trees[[1]])
+})
