@@ -132,11 +132,11 @@ Rcpp::IntegerVector cpp_preorder(const Rcpp::IntegerVector& parent) {
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_neighbours(const Rcpp::List& modes, const Rcpp::List& tree) {
   Search search(modes, tree);
+  const std::vector<int> nodes = interchanges(search.cache);
   const evocurve::BinaryTree centre = search.cache.tree();
   const std::vector<bool> tied(centre.size(), false);
   Rcpp::List result;
-  for (int node = 0; node < centre.size(); ++node) {
-    if (!centre.has_uncle(node)) continue;
+  for (const int node : nodes) {
     Rcpp::checkUserInterrupt();
     search.cache.assign(centre);
     interchange(search.cache, node);

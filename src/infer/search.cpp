@@ -226,17 +226,25 @@ double search_trees(CachedTree& cache, const TimeScale& scale, int kicks,
   return best_loglik;
 }
 
-std::vector<double> clade_margins(CachedTree& cache, const TimeScale& scale) {
+std::vector<int> interchanges(CachedTree& cache) {
   const BinaryTree& tree = cache.tree();
-  // With the root on a tip's branch, the other inner nodes are the splits.
+  // With the root on a tip's branch, the inner nodes further down are the
+  // splits.
   const bool unrooted = cache.reroot(0);
-  const double loglik = cache.loglik();
-  std::vector<double> margins(tree.size(),
-                              std::numeric_limits<double>::infinity());
+  std::vector<int> nodes;
   for (int node = 0; node < tree.size(); ++node) {
     if (!tree.has_uncle(node)) continue;
-    if (unrooted && !tree.has_uncle(tree.parent(node))) continue;
-    double& margin = margins[tree.parent(node)];
+    if (!unrooted || tree.has_uncle(tree.parent(node))) nodes.push_back(node);
+  }
+  return nodes;
+}
+
+std::vector<double> clade_margins(CachedTree& cache, const TimeScale& scale) {
+  std::vector<double> margins(cache.tree().size(),
+                              std::numeric_limits<double>::infinity());
+  const double loglik = cache.loglik();
+  for (const int node : interchanges(cache)) {
+    double& margin = margins[cache.tree().parent(node)];
     Interchange move(cache, node);
     margin = std::min(margin, loglik - move.optimise(scale, loglik));
     move.undo();

@@ -25,6 +25,10 @@ double search_trees(CachedTree& cache, const TimeScale& scale, int kicks,
 // parent old enough for its new child.
 void interchange(CachedTree& cache, int node);
 
+// The nodes whose interchanges give each neighbouring topology once. It may
+// move a root that means nothing.
+std::vector<int> interchanges(CachedTree& cache);
+
 // For each inner node, the log-likelihood that is lost by the better of the two
 // interchanges that break up its clade. It is infinite at the other nodes.
 std::vector<double> clade_margins(CachedTree& cache, const TimeScale& scale);

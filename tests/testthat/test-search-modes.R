@@ -72,6 +72,6 @@ test_that("a clade's margin is what its best neighbouring tree loses", {
   best <- climb_form(modes, distance_form(modes, NULL))
   rivals <- distinct_forms(cpp_neighbours(modes, best), FALSE)
   margins <- cpp_clade_margins(modes, best)
-  expect_equal(margins[is.finite(margins)], best$loglik - rivals[[2]]$loglik,
+  expect_equal(margins[is.finite(margins)], best$loglik - rivals[[1]]$loglik,
                tolerance = 0.05)
 })
