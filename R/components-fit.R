@@ -1,0 +1,186 @@
+#' Fit components that evolve at their own rates
+#'
+#' Writes each curve as a mean plus a weighted sum of a few basis curves,
+#' \deqn{y_i(x) = m(x) + \sum_j w_{ij} \phi_j(x) + r_i(x),}
+#' and gives each weight its own Ornstein-Uhlenbeck process, with covariance
+#' `sigma`\eqn{^2 \exp(-d / \mu) +} `specific`\eqn{^2 [i = i']} over a path of
+#' length \eqn{d}. These are the \eqn{\sigma_f}, \eqn{\lambda} and
+#' \eqn{\sigma_n} of Moriarty (2012). The remainder \eqn{r} is what the basis
+#' leaves out. It is not inherited, and every band counts its variance.
+#'
+#' @section When to choose it:
+#' In [pgp_fit()] every feature of a curve evolves on one time scale. Choose
+#' components when features may differ in how they are inherited, and there are
+#' some dozens of complete curves to learn the basis from. Choose [pgp_fit()]
+#' for few taxa, for gaps or irregular grids, and for curves that no small
+#' basis describes. To compare them, refit each without some taxa and predict
+#' those. [pgp_loo()] is quicker, but flatters components, whose basis has seen
+#' every curve.
+#'
+#' @section The number of components:
+#' Principal components are kept while they are larger than white noise could
+#' make them, up to 12, and up to one for every three curves.
+#'
+#' @section Rotations:
+#' All three span the same curves.
+#'
+#' * `"likelihood"` separates components by how they evolve. It maximises the
+#'   restricted likelihood of the basis, averaged over each weight's time scale
+#'   and heritable share. Components that evolve alike cannot be told apart; a
+#'   weak prior keeps their curves near right angles.
+#' * `"ica"` is the IPCA of Moriarty (2012): [fastICA::fastICA()] on the
+#'   principal scores. It relies on weights that are not Gaussian.
+#' * `"pca"` keeps the principal components.
+#'
+#' @section Size:
+#' Time and memory are linear in the number of taxa and in that of positions.
+#'
+#' @inheritParams pgp_fit
+#' @param curves Curves: anything that [as_curves()] takes. Every measured
+#'   taxon needs a value at every position. Repeated measurements and the
+#'   individuals of a taxon are averaged.
+#' @param tree An ape `phylo` with branch lengths.
+#' @param k A whole number of components, at most 50, or `NULL` to choose it.
+#' @param rotation A string: `"likelihood"`, `"ica"` or `"pca"`.
+#' @param mean A formula for the mean curve, as in [pgp_model()].
+#' @return A list of class `pgp_components`, which is plain data. See
+#'   [components-methods] and [plot.pgp_components()]. It holds:
+#'
+#'   * `basis`: a matrix with a row for each component, the largest first, and a
+#'     column for each of the increasing positions `x`. Rows have a mean square
+#'     of 1, so `sigma` and `specific` are in the units of y.
+#'   * `weights`: a matrix with a row for each measured taxon.
+#'   * `parameters`: a data frame of `sigma`, `mu` and `specific`, with a row
+#'     for each component. One with no clear heritable part has a `sigma` of 0
+#'     and a `mu` of `NA`.
+#'   * `fits`: each weight's own `pgp_fit`.
+#'   * `explained`: the share of the variance that the basis holds.
+#' @references Moriarty, J. (2012) Gaussian process regression on a phylogeny.
+#'   Talk at the workshop on high dimensional and dependent functional data,
+#'   Bristol.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(60)
+#' x <- seq(0, 1, by = 0.02)
+#' basis <- rbind(dnorm(x, 0.3, 0.1), dnorm(x, 0.6, 0.15))
+#' rates <- data.frame(sigma = c(2, 0), mu = c(3, NA), specific = c(0.1, 0.5))
+#' curves <- pgp_simulate_components(tree, x, basis, rates, noise = 0.05)
+#'
+#' fit <- pgp_components(curves, tree)
+#' summary(fit)
+#' pgp_ancestors(fit)
+#' @export
+pgp_components <- function(curves, tree, k = NULL,
+                           rotation = c("likelihood", "ica", "pca"),
+                           mean = ~1, data = NULL) {
+  rotation <- check_choice(rotation, c("likelihood", "ica", "pca"))
+  if (!is.null(k) && check_count(k) > largest_k) {
+    abort_argument("k", paste("at most", largest_k), k)
+  }
+  check_tree(required_tree(tree))
+  curves <- as_curves(curves)
+  grid <- complete_grid(curves)
+  model <- pgp_model(kernel_matern(lambda = 1), noise = 0, amplitude = 1,
+                     mean = mean)
+  problem <- new_problem(weight_curves(grid$y[, 1L], grid), tree, model,
+                         data = data)
+  check_components_design(problem)
+  principal <- principal_components(grid$y, problem$design, k)
+  parts <- standard_components(principal,
+                               find_unmixing(rotation, principal, problem))
+  dimnames(parts$basis) <- list(colnames(parts$weights), as.character(grid$x))
+  rownames(parts$weights) <- rownames(grid$y)
+  fits <- apply(parts$weights, 2L, function(weights) {
+    fit_weight(weight_curves(weights, grid), tree, model, data)
+  }, simplify = FALSE)
+  structure(
+    c(list(format = fit_format, call = match.call(), curves = curves,
+           tree = tree, rotation = rotation, x = grid$x, fits = fits,
+           parameters = weight_parameters(fits)),
+      parts, principal[c("mean", "left_out", "explained")]),
+    class = "pgp_components"
+  )
+}
+
+# The matrix `y` of the `measured` among the `taxa`, at increasing `x`.
+complete_grid <- function(curves) {
+  if (!is.null(curves$channel) || !is.null(curves$se)) {
+    abort("design", c(
+      "Components have no term for {.field channel} or {.field se}.",
+      i = "Use {.fn pgp_fit}, or give one channel without standard errors."
+    ))
+  }
+  x <- sort(unique(curves$x[tabulate(curves$column, length(curves$x)) > 0L]))
+  if (!identical(x, curves$x)) {
+    curves$column <- match(curves$x, x)[curves$column]
+    curves$x <- x
+  }
+  measured <- which(tabulate(curves$taxon, length(curves$taxa)) > 0L)
+  y <- curves_matrix(curves)[measured, , drop = FALSE]
+  if (anyNA(y)) {
+    abort("design", c(
+      "Components need every curve at every position.",
+      x = "{.val {rownames(y)[row(y)[is.na(y)][1]]}} has no value at
+           x = {x[col(y)[is.na(y)][1]]}.",
+      i = "Use {.fn pgp_fit}, which takes gaps."
+    ))
+  }
+  list(y = y, x = x, taxa = curves$taxa, measured = measured)
+}
+
+# One number for each measured taxon, as curves of a single position.
+weight_curves <- function(weights, grid) {
+  new_curves(grid$taxa, 0, grid$measured, rep(1L, length(weights)),
+             as.double(weights))
+}
+
+check_components_design <- function(problem) {
+  needed <- ncol(problem$design) + 4L
+  if (length(problem$measured) < needed) {
+    abort("design", c(
+      "Components need at least {needed} curves, and there
+       {?is/are} {length(problem$measured)}.",
+      i = "Use {.fn pgp_fit}."
+    ))
+  }
+  reason <- uninformative_tree(problem)
+  if (!is.null(reason)) {
+    abort("design", "The tree cannot tell how components evolve, since
+                     {reason}.")
+  }
+}
+
+# The `basis` and the `weights`, with the largest weights first. A basis curve
+# has a mean square of 1, and is positive where it is farthest from zero.
+standard_components <- function(principal, unmixing) {
+  basis <- solve(unmixing, principal$loadings)
+  peak <- basis[cbind(seq_len(nrow(basis)), max.col(abs(basis), "first"))]
+  scale <- sign(peak) * sqrt(rowMeans(basis^2))
+  weights <- principal$scores %*% (unmixing * rep(scale, each = nrow(basis)))
+  by_size <- order(-colSums(weights^2))
+  weights <- weights[, by_size, drop = FALSE]
+  colnames(weights) <- paste0("component_", seq_along(by_size))
+  list(basis = (basis / scale)[by_size, , drop = FALSE], weights = weights)
+}
+
+# A weight with no clear signal is fitted again without a heritable part. How
+# the names were matched has been said already.
+fit_weight <- function(curves, tree, model, data) {
+  quietly <- function(model) {
+    suppressMessages(pgp_fit(curves, tree, model, data), "evocurve_message")
+  }
+  fit <- quietly(model)
+  if (is.null(fit$notes$no_signal)) {
+    return(fit)
+  }
+  model$kernel$values[["sigma"]] <- 0
+  model$process <- process_ou(fit$problem$height)
+  quietly(model)
+}
+
+weight_parameters <- function(fits) {
+  values <- vapply(fits, function(fit) fit$values[c("sigma", "mu", "specific")],
+                   double(3L))
+  values["mu", values["sigma", ] == 0] <- NA
+  as.data.frame(t(values))
+}

@@ -1,0 +1,140 @@
+#' @rdname components-methods
+#' @export
+predict.pgp_components <- function(object, nodes = NULL, x = NULL,
+                                   type = c("curve", "heritable",
+                                            "observation"),
+                                   level = 0.95,
+                                   band = c("pointwise", "simultaneous"),
+                                   parameter_uncertainty = TRUE, ...) {
+  check_dots_empty(...)
+  check_level(level)
+  band <- check_choice(band, c("pointwise", "simultaneous"))
+  request <- components_request(object, nodes, x, type, parameter_uncertainty)
+  bands <- assemble_bands(request, predict_weights(request), level)
+  if (band == "simultaneous") {
+    draw <- function(nodes, count) {
+      rows <- match(nodes, request$distinct)
+      errors <- component_draws(request, nodes, count) -
+        rep(bands$mean[rows, ], each = count)
+      sd <- bands$sd[rows, ]
+      errors * rep(ifelse(sd > 1e-6 * max(bands$sd), 1 / sd, 0), each = count)
+    }
+    bands <- widen_bands(bands, draw, request, level)
+  }
+  new_prediction(bands, request, level, band)
+}
+
+# A request (see new_request) with the `fits` of the weights and, at its x, the
+# `basis`, the `mean` curves and what the basis leaves out.
+components_request <- function(fit, nodes, x, type, parameter_uncertainty) {
+  if (is.null(x)) x <- unique(fit$curves$x)
+  request <- new_request(fit$fits[[1L]], nodes, x, type, FALSE)
+  request$problem$curves <- fit$curves
+  check_result_size(as.double(length(request$nodes)) * length(request$x))
+  curves <- list(basis = fit$basis, mean = fit$mean, root = fit$left_out$root,
+                 noise = rbind(fit$left_out$noise))
+  curves <- lapply(curves, interpolate_rows, fit$x, request$x)
+  curves$noise <- drop(curves$noise) * (request$type == "observation")
+  c(request, curves,
+    list(fits = fit$fits, uncertain = check_flag(parameter_uncertainty)))
+}
+
+# The matrices `mean` and `sd`, with a column for each component.
+predict_weights <- function(request) {
+  gather_weights(lapply(
+    request$fits, stats::predict, nodes = request$distinct, type = request$type,
+    parameter_uncertainty = request$uncertain
+  ))
+}
+
+gather_weights <- function(predictions) {
+  lapply(c(mean = "mean", sd = "sd"), function(name) {
+    do.call(cbind, lapply(predictions, `[[`, name))
+  })
+}
+
+# The curves of `nodes` that have these weights, a row of them for each.
+assemble_curves <- function(request, nodes, weights) {
+  design <- mean_design(request$problem$model, nodes)
+  engine_product(cbind(weights, design), rbind(request$basis, request$mean))
+}
+
+assemble_bands <- function(request, weights, level) {
+  mean <- assemble_curves(request, request$distinct, weights$mean)
+  left_out <- colSums(request$root^2) + request$noise^2
+  sd <- sqrt(engine_product(cbind(weights$sd^2, 1),
+                            rbind(request$basis^2, left_out)))
+  dimnames(mean) <- dimnames(sd) <-
+    band_names(request$problem, request$distinct, request$x)
+  reach <- stats::qnorm((1 + level) / 2) * sd
+  list(mean = mean, sd = sd, lower = mean - reach, upper = mean + reach)
+}
+
+# `count` independent draws of what the basis leaves out, a row for each.
+draw_left_out <- function(request, count) {
+  normals <- matrix(stats::rnorm(count * nrow(request$root)), count)
+  draws <- engine_product(normals, request$root)
+  if (all(request$noise == 0)) {
+    return(draws)
+  }
+  draws + stats::rnorm(length(draws), sd = rep(request$noise, each = count))
+}
+
+# An array of draw, node and position.
+component_draws <- function(request, nodes, count) {
+  rows <- as.double(count) * length(nodes)
+  check_result_size(rows * max(length(request$x), nrow(request$root)))
+  weights <- lapply(request$fits, function(fit) {
+    c(pgp_draws(fit, nodes, type = request$type, n_draws = count,
+                parameter_uncertainty = request$uncertain)$draws)
+  })
+  draws <- assemble_curves(request, rep(nodes, each = count),
+                           do.call(cbind, weights))
+  array(draws + draw_left_out(request, rows),
+        c(count, length(nodes), length(request$x)))
+}
+
+#' @rdname components-methods
+#' @export
+pgp_draws.pgp_components <- function(fit, nodes = NULL, x = NULL,
+                                     type = c("curve", "heritable",
+                                              "observation"),
+                                     n_draws = 1000,
+                                     parameter_uncertainty = TRUE, ...) {
+  check_dots_empty(...)
+  if (is.null(nodes)) nodes <- which(node_parents(fit$tree) == 0L)
+  request <- components_request(fit, nodes, x, type, parameter_uncertainty)
+  draws <- component_draws(request, request$distinct, check_count(n_draws))
+  dimnames(draws) <- c(
+    list(NULL), band_names(request$problem, request$distinct, request$x)
+  )
+  new_draws(draws, request)
+}
+
+# The request for what was measured.
+measured_request <- function(fit, parameter_uncertainty = FALSE) {
+  nodes <- measured_nodes(fit_to_problem(fit$fits[[1L]]))
+  components_request(fit, nodes, fit$x, "observation", parameter_uncertainty)
+}
+
+#' @rdname components-methods
+#' @export
+pgp_loo.pgp_components <- function(fit, level = 0.95,
+                                   parameter_uncertainty = TRUE, ...) {
+  check_dots_empty(...)
+  check_level(level)
+  request <- measured_request(fit, parameter_uncertainty)
+  weights <- gather_weights(lapply(
+    fit$fits, pgp_loo, parameter_uncertainty = parameter_uncertainty
+  ))
+  bands <- assemble_bands(request, weights, level)
+  bands$observed <- complete_grid(fit$curves)$y
+  # Outside the basis, a curve still has its least-squares share in the mean.
+  leverage <- rowSums(qr.Q(qr(request$problem$design))^2)
+  own <- leverage / (1 - leverage) *
+    (bands$observed - assemble_curves(request, request$distinct, fit$weights))
+  moved <- c("mean", "lower", "upper")
+  bands[moved] <- lapply(bands[moved], `-`, own)
+  bands <- lapply(bands, `dimnames<-`, dimnames(bands$observed))
+  new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
+}

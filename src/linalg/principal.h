@@ -1,0 +1,27 @@
+// The leading principal axes of a data matrix.
+#ifndef EVOCURVE_LINALG_PRINCIPAL_H
+#define EVOCURVE_LINALG_PRINCIPAL_H
+
+#include <functional>
+
+#include "linalg/panels.h"
+
+namespace evocurve {
+
+// data is nearest to scores * axes' among matrices of its rank.
+struct Principal {
+  Matrix axes;     // orthonormal columns, where the square is not zero
+  Matrix scores;   // data * axes
+  Vector squares;  // the sum of each column of scores squared, largest first
+};
+
+// The first `count` axes, in time linear in both sides of the data. They are
+// exact if the shorter side is short. Otherwise they come from subspace
+// iteration, which calls `poll` in each round and converges every axis that
+// stands clear of the rest of the spectrum.
+Principal principal_axes(const Eigen::Ref<const Matrix>& data, int count,
+                         int threads, const std::function<void()>& poll);
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_LINALG_PRINCIPAL_H
