@@ -40,7 +40,7 @@ largest_k <- 50L
 
 # The most that are chosen. Each needs several curves to estimate it.
 most_components <- function(shape) {
-  min(getOption("cap", 12L), shape[2L], max(shape[1L] %/% getOption("per", 3L), 1L))
+  min(12L, shape[2L], max(shape[1L] %/% 3L, 1L))
 }
 
 # The last component that is larger than white noise could be, given the

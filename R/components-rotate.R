@@ -41,7 +41,8 @@ rate_grid <- function(problem) {
 # flat. A weak prior, a power of the determinant of the cosines between the
 # basis curves, keeps those from collapsing onto each other. `sizes` are the
 # squared lengths of the loadings.
-unmixing_objective <- function(forms, df, sizes, prior = getOption("prior", 1)) {
+unmixing_objective <- function(forms, df, sizes) {
+  prior <- min(2, df / 8)
   k <- length(sizes)
   first <- rep(seq_len(k), k)
   second <- rep(seq_len(k), each = k)

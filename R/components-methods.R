@@ -1,0 +1,207 @@
+#' Methods for components
+#'
+#' The result of [pgp_components()] answers the verbs of a fit, with the same
+#' arguments and results. [pgp_ancestors()], [pgp_path()] and [stats::update()]
+#' work too.
+#'
+#' Bands hold the uncertainty of the weights, of their parameters and of the
+#' mean, and the variance that the basis leaves out. The white part of that
+#' variance counts only towards `type = "observation"`. Standard errors and
+#' `pgp_loo()` take the basis as known. Between the measured positions the basis
+#' is interpolated linearly, and beyond them it is constant.
+#'
+#' The remainder has no likelihood, so `logLik()`, `AIC()`, `anova()` and
+#' `profile()` are errors. Each element of `fits` answers them for one weight.
+#'
+#' @inheritParams predict.pgp_fit
+#' @inheritParams simulate.pgp_fit
+#' @param object,fit A `pgp_components`.
+#' @param x For `predict()` and `pgp_draws()`, a numeric vector of positions, or
+#'   `NULL` for those of the data. Otherwise a `pgp_components`.
+#' @param nodes The nodes, as in [predict.pgp_fit()]. `NULL` is every tip or,
+#'   for `pgp_draws()`, the root.
+#' @param n_draws A whole number: how many draws.
+#' @param ... For `tidy()`, the arguments in [tidiers]. Otherwise unused.
+#' @return
+#' * `predict()`, `pgp_loo()`, `pgp_draws()`, `simulate()`, `fitted()`,
+#'   `residuals()`, `nobs()` and `augment()`: as for a fit. The fitted curves
+#'   are the measured ones within the basis.
+#' * `summary()`: a data frame with a row for each component: `sigma`, `mu`,
+#'   `specific`, and `half_life` and `heritable_share` as in
+#'   [summary.pgp_fit()].
+#' * `coef()` and `vcov()`: the estimates, with names such as `sigma_1`, and
+#'   their covariance matrix.
+#' * `tidy()`: a data frame with a row for each `component` and estimate.
+#' * `glance()`: one row, with `k`, `heritable` (how many components are),
+#'   `explained`, `nobs`, `taxa` and `converged`.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(40)
+#' x <- seq(0, 1, by = 0.05)
+#' rates <- data.frame(sigma = c(2, 1), mu = c(3, 0.3), specific = 0.1)
+#' curves <- pgp_simulate_components(tree, x, rbind(x, sin(pi * x)), rates)
+#' fit <- pgp_components(curves, tree)
+#'
+#' tidy(fit)
+#' pgp_loo(fit)
+#' predict(fit, nodes = list(c("t1", "t2")), x = c(0.25, 0.5))
+#' @name components-methods
+NULL
+
+#' @export
+print.pgp_components <- function(x, ...) {
+  rotation <- c(likelihood = "separated by likelihood", ica = "by IPCA",
+                pca = "by PCA")
+  writeLines(c(
+    sprintf("Phylogenetic components, %s", rotation[[x$rotation]]),
+    sprintf("Data:  %s at %s", count_of(nrow(x$weights), "taxon", "taxa"),
+            count_of(length(x$x), "position")),
+    sprintf("Basis: %s, with %.1f%% of the variance",
+            count_of(nrow(x$basis), "curve"), 100 * x$explained),
+    ""
+  ))
+  print(summary(x), digits = 3L)
+  write_notes(component_notes(x))
+  invisible(x)
+}
+
+component_notes <- function(fit) {
+  note <- function(applies, text) {
+    which <- which(vapply(fit$fits, applies, NA))
+    if (length(which) > 0L) {
+      sprintf(text, ngettext(length(which), "component", "components"),
+              toString(which))
+    }
+  }
+  c(
+    note(function(part) part$values[["sigma"]] == 0, paste(
+      "There is no clear heritable part in %s %s: relatives are no more alike",
+      "than chance allows."
+    )),
+    note(function(part) !is.null(part$notes$brownian), paste(
+      "Brownian motion fits %s %s about as well, so only the rate",
+      "2 sigma^2 / mu is well determined."
+    )),
+    note(function(part) !part$converged, "The fit of %s %s did not converge.")
+  )
+}
+
+#' @rdname components-methods
+#' @export
+summary.pgp_components <- function(object, ...) {
+  check_dots_empty(...)
+  cbind(object$parameters, half_life = log(2) * object$parameters$mu,
+        heritable_share = vapply(object$fits, heritable_share, 0))
+}
+
+#' @rdname components-methods
+#' @export
+coef.pgp_components <- function(object, ...) {
+  parts <- unname(lapply(object$fits, stats::coef))
+  values <- unlist(parts)
+  names(values) <- paste0(names(values), "_",
+                          rep(seq_along(parts), lengths(parts)))
+  values
+}
+
+#' @rdname components-methods
+#' @export
+vcov.pgp_components <- function(object, ...) {
+  names <- names(stats::coef(object))
+  blocks <- lapply(object$fits, stats::vcov)
+  owner <- rep(seq_along(blocks), vapply(blocks, nrow, 0L))
+  result <- matrix(0, length(names), length(names),
+                   dimnames = list(names, names))
+  result[outer(owner, owner, "==")] <- unlist(blocks)
+  result
+}
+
+#' @rdname components-methods
+#' @export
+nobs.pgp_components <- function(object, ...) {
+  length(object$curves$y)
+}
+
+# The row and column of each measured point in a matrix of weights' rows by x.
+component_cells <- function(fit) {
+  curves <- fit$curves
+  cbind(match(curves$taxa, rownames(fit$weights))[curves$taxon],
+        match(curves$x, fit$x)[curves$column])
+}
+
+fitted_points <- function(fit) {
+  request <- measured_request(fit)
+  assemble_curves(request, request$distinct, fit$weights)[component_cells(fit)]
+}
+
+#' @rdname components-methods
+#' @export
+fitted.pgp_components <- function(object, ...) {
+  curves_matrix(object$curves, fitted_points(object))
+}
+
+#' @rdname components-methods
+#' @export
+residuals.pgp_components <- function(object, ...) {
+  check_dots_empty(...)
+  curves_matrix(object$curves) - stats::fitted(object)
+}
+
+#' @rdname components-methods
+#' @export
+simulate.pgp_components <- function(object, nsim = 1, seed = NULL, ...) {
+  check_dots_empty(...)
+  if (!is.null(seed)) withr::local_seed(check_numbers(seed))
+  request <- measured_request(object)
+  cells <- component_cells(object)
+  sets <- lapply(object$fits, stats::simulate, nsim = nsim)
+  lapply(seq_len(nsim), function(draw) {
+    weights <- do.call(cbind, lapply(sets, function(set) set[[draw]]$y))
+    y <- assemble_curves(request, request$distinct, weights) +
+      draw_left_out(request, nrow(weights))
+    curves <- object$curves
+    curves$y <- y[cells]
+    curves
+  })
+}
+
+#' @rdname components-methods
+#' @export
+tidy.pgp_components <- function(x, ...) {
+  do.call(rbind, lapply(seq_along(x$fits), function(component) {
+    cbind(component, tidy(x$fits[[component]], ...))
+  }))
+}
+
+#' @rdname components-methods
+#' @export
+glance.pgp_components <- function(x, ...) {
+  data.frame(
+    k = nrow(x$basis), heritable = sum(x$parameters$sigma > 0),
+    explained = x$explained, nobs = nobs(x), taxa = nrow(x$weights),
+    converged = all(vapply(x$fits, `[[`, NA, "converged"))
+  )
+}
+
+#' @rdname components-methods
+#' @export
+augment.pgp_components <- function(x, ...) {
+  augmented(x$curves, fitted_points(x))
+}
+
+abort_no_likelihood <- function() {
+  abort("model", c(
+    "Components have no likelihood of the whole curves.",
+    i = "Compare fits on held-out taxa, or take one weight's fit from
+         {.field fits}."
+  ))
+}
+
+#' @export
+logLik.pgp_components <- function(object, ...) abort_no_likelihood()
+
+#' @exportS3Method stats::anova
+anova.pgp_components <- function(object, ...) abort_no_likelihood()
+
+#' @exportS3Method stats::profile
+profile.pgp_components <- function(fitted, ...) abort_no_likelihood()
