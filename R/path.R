@@ -1,0 +1,102 @@
+#' Predict a curve along the path from the root
+#'
+#' Gives the curve of a node's ancestor at any distance from the root, between
+#' nodes as well as at them. `plot()` draws the curve changing along the path,
+#' with the bands of the first and the last point.
+#'
+#' @param fit A `pgp_fit` or a `pgp_components`. If it estimated its branch
+#'   lengths, they are taken as known.
+#' @param nodes The nodes that the paths lead to, as in [predict.pgp_fit()].
+#' @param depth A numeric vector of distances from the root: one for each node,
+#'   one for all, or several for one node. `NULL` takes 21 even steps from the
+#'   root to each node.
+#' @param ... For `pgp_path()`, other arguments of [predict.pgp_fit()].
+#'   Otherwise unused.
+#' @param x A `pgp_path`.
+#' @param departure `TRUE` to subtract the average observed curve.
+#' @return `pgp_path()` returns a [prediction][predict.pgp_fit] of class
+#'   `pgp_path`, with a row for each point. It also holds each point's `depth`,
+#'   and the name of the node that it is `towards`; so does its data frame. A
+#'   point between nodes has a new number, in the prediction's own `tree`.
+#'
+#'   `plot()` returns a ggplot object.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(12)
+#' truth <- pgp_model(kernel_matern(1, 0.3), process_ou(2), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, by = 0.05), truth), tree)
+#' pgp_path(fit, "t1", depth = 0.25)
+#' plot(pgp_path(fit, c("t1", "t2")))
+#' @export
+pgp_path <- function(fit, nodes, depth = NULL, ...) {
+  check_class(fit, c("pgp_fit", "pgp_components"), "pgp_fit()")
+  if (is.null(fit$tree)) {
+    abort("argument", "A fit with {.code tree = NULL} has no paths.")
+  }
+  nodes <- resolve_nodes(nodes, fit$tree)
+  if (is.null(depth)) {
+    depth <- c(outer(0:20 / 20, node_depths(fit$tree)[nodes]))
+    nodes <- rep(nodes, each = 21L)
+  }
+  points <- branch_points(fit$tree, nodes, depth)
+  path <- stats::predict(on_finer_tree(fit, points$tree), points$node, ...)
+  for (name in c("mean", "sd", "lower", "upper")) {
+    rownames(path[[name]]) <- points$name
+  }
+  path$depth <- points$depth
+  path$towards <- node_names(fit$tree)[points$towards]
+  class(path) <- c("pgp_path", class(path))
+  path
+}
+
+# Unmeasured nodes within branches change neither likelihood nor estimates.
+on_finer_tree <- function(fit, tree) {
+  fit$tree <- tree
+  if (inherits(fit, "pgp_components")) {
+    fit$fits <- lapply(fit$fits, on_finer_tree, tree)
+    return(fit)
+  }
+  fit$problem[c("tree", "phylo")] <- list(tree, tree)
+  if (has_covariates(fit$problem$model)) {
+    fit$problem <- with_design(fit$problem, fit$problem$design)
+  }
+  fit
+}
+
+#' @export
+as.data.frame.pgp_path <- function(x, ...) {
+  cbind(lapply(x[c("towards", "depth")], rep, each = length(x$x)), NextMethod())
+}
+
+#' @rdname pgp_path
+#' @export
+plot.pgp_path <- function(x, departure = FALSE, ...) {
+  check_dots_empty(...)
+  paths <- unique(x$towards)
+  shown <- utils::head(paths, panel_limit(NULL))
+  rows <- which(x$towards %in% shown)
+  series <- long_series(seq_along(x$depth), x$x, rows, y = x$mean,
+                        lower = x$lower, upper = x$upper)
+  if (check_flag(departure)) {
+    series <- depart(series, average_curve(observed_points(x)))
+  }
+  series <- thin_series(series, 1000L)
+  series$depth <- x$depth[series$node]
+  series$panel <- factor(match(x$towards, shown)[series$node])
+  end <- function(f) series$depth == stats::ave(series$depth, series$panel, FUN = f)
+  panel_canvas(paste("From the root to", shorten(shown, 30L)),
+               y_title(departure)) +
+    ggplot2::geom_ribbon(
+      ggplot2::aes(ymin = .data$lower, ymax = .data$upper, group = .data$node,
+                   fill = .data$depth),
+      series[end(min) | end(max), ], alpha = 0.15
+    ) +
+    line_layers(series, ggplot2::aes(group = .data$node, colour = .data$depth),
+                linewidth = 0.45) +
+    ggplot2::scale_colour_gradientn(
+      "Distance from the root", aesthetics = c("colour", "fill"),
+      colours = unname(plot_colours[c("estimate", "frame", "observed")])
+    ) +
+    ggplot2::theme(legend.title = ggplot2::element_text(vjust = 0.8)) +
+    ggplot2::labs(caption = panel_caption(shown, paths))
+}

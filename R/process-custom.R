@@ -1,0 +1,176 @@
+#' Processes from your own covariance in time
+#'
+#' Any covariance \eqn{k(s, t)} of one lineage at two times defines a covariance
+#' \eqn{k_T} on a tree, under two assumptions (Moriarty 2012): every lineage
+#' follows \eqn{k}, and two lineages are independent given the past that they
+#' share. Time is the distance from the root. Use these processes in
+#' [pgp_model()] and [pgp_covariance()]. Branch lengths cannot be estimated
+#' under them.
+#'
+#' `process_markov()` is for a Markov covariance. Then
+#' \eqn{k_T = k(s, u) k(t, u) / k(u, u)} for nodes whose common ancestor is at
+#' time \eqn{u}, and a fit prunes the tree, in time linear in its size. A
+#' covariance that is not Markov is refused.
+#'
+#' `process_general()` is for any other. It conditions on the shared past at the
+#' times of all nodes, at 200 even times, and just before each split, to within
+#' 1e-5 of a standard deviation. For Matern 3/2 time the correlations are then
+#' right to about 0.001. Smoother processes fare worse, since more of their
+#' future lies in the fine detail of their past; the squared exponential, whose
+#' past fixes all of its future, is refused on a branching tree. The tree may
+#' have up to 2,000 nodes, and a fit up to 6,000 points.
+#'
+#' @param covariance A function of two vectors of times `s` and `t`, and perhaps
+#'   of a time scale as its third argument, that returns the covariance of each
+#'   pair. The kernel's `sigma` scales it.
+#' @param mu A positive number, that time scale in the units of branch length,
+#'   or `NULL` to estimate it.
+#' @return A process, of class `pgp_process`.
+#' @inherit pgp_components references
+#' @examples
+#' # An early burst: Brownian motion whose rate decays.
+#' burst <- function(s, t, mu) -mu * expm1(-pmin(s, t) / mu)
+#' set.seed(1)
+#' tree <- ape::rtree(40)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_markov(burst, mu = 2),
+#'                    noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.05), truth)
+#' pgp_fit(curves, tree, pgp_model(process = process_markov(burst)))
+#'
+#' smooth <- function(s, t) (1 + abs(s - t)) * exp(-abs(s - t))
+#' pgp_covariance(tree, process_general(smooth), nodes = 1:3)
+#' @export
+process_markov <- function(covariance, mu = NULL) {
+  custom_process("markov", "a Markov covariance in time", covariance, mu)
+}
+
+#' @rdname process_markov
+#' @export
+process_general <- function(covariance, mu = NULL) {
+  custom_process("general", "a general covariance in time", covariance, mu)
+}
+
+custom_process <- function(family, label, covariance, mu) {
+  arguments <- if (is.function(covariance)) names(formals(covariance))
+  if (!length(arguments) %in% 2:3 || "..." %in% arguments) {
+    abort_argument("covariance", "a function of s, t and perhaps mu",
+                   covariance)
+  }
+  scaled <- length(arguments) == 3L
+  if (!scaled && !is.null(mu)) {
+    abort("argument", "{.arg mu} is given, but {.arg covariance} has no third
+                       argument to take it.")
+  }
+  values <- if (scaled) c(mu = given_or_na(mu, check_positive)) else double()
+  process <- new_process(family, label, values, dense = family == "general")
+  process$covariance <- covariance
+  process
+}
+
+is_custom <- function(process) {
+  !is.null(process[["covariance"]])
+}
+
+covariance_in_time <- function(process, s, t, mu) {
+  values <- if (length(process$values) > 0L) {
+    process$covariance(s, t, mu)
+  } else {
+    process$covariance(s, t)
+  }
+  if (!is.numeric(values) || length(values) != length(s)) {
+    abort("model", c(
+      "{.arg covariance} must return a number for each pair of times, but for
+       {length(s)} pair{?s} it gave {.obj_type_friendly {values}}.",
+      i = "Use {.fn pmin} and {.fn ifelse} in place of {.fn min} and {.code if}."
+    ))
+  }
+  as.double(values)
+}
+
+time_matrix <- function(process, times, mu) {
+  outer(times, times, covariance_in_time, process = process, mu = mu)
+}
+
+# The `value` of f(mu), and its `slope` in log mu.
+with_slope <- function(process, f, mu) {
+  value <- f(mu)
+  if (length(process$values) == 0L) {
+    return(list(value = value, slope = 0 * value))
+  }
+  step <- if (process$dense) 1e-2 else 1e-4
+  list(value = value,
+       slope = (f(mu * exp(step)) - f(mu * exp(-step))) / (2 * step))
+}
+
+# What accrued_variance() gives: here the mean variance up to the `height`.
+custom_variance <- function(process, mu, height) {
+  times <- height * 1:4 / 4
+  variance <- with_slope(process, function(mu) {
+    mean(covariance_in_time(process, times, times, mu))
+  }, mu)
+  c(variance$value, variance$slope / variance$value)
+}
+
+# Tries the function at times across the tree. Later, a time scale at which it
+# fails is only a bad point for the optimiser.
+check_custom_process <- function(process, tree) {
+  height <- max(node_depths(tree))
+  mu <- c(process$values[!is.na(process$values)], max(height, 1e-100))[[1L]]
+  times <- height * c(0, 0.003, 0.01, 0.04, 0.1, 0.23, 0.5, 0.51, 0.8, 1)
+  k <- time_matrix(process, times, mu)
+  if (!all(is.finite(k)) || !isSymmetric(k, 1e-8) || max(diag(k)) <= 0 ||
+        min(eigen(k, TRUE, TRUE)$values) < -1e-8 * max(k)) {
+    abort("model", "{.arg covariance} is not a covariance on the times from 0 to
+      {format_number(height)}: its matrix must be finite, symmetric and positive
+      semi-definite.")
+  }
+  if (process$family == "general") {
+    check_general_process(process, tree, height, mu)
+  } else {
+    check_markov(process, times, k, mu)
+  }
+}
+
+# `k` is the covariance at `times`. Each step must carry all earlier times.
+check_markov <- function(process, times, k, mu) {
+  last <- length(times)
+  decay <- markov_steps(process, times[-last], times[-1L], mu)[, 1L]
+  missed <- k[, -1L] - k[, -last] * rep(decay, each = last)
+  if (any(decay < 0) || max(abs(missed[upper.tri(missed)])) > 1e-8 * max(k)) {
+    abort("model", c(
+      "{.arg covariance} is not Markov: k(r, t) k(s, s) must equal
+       k(r, s) k(s, t) whenever r < s < t, and none may be negative.",
+      i = "Use {.fn process_general}."
+    ))
+  }
+}
+
+# The decay and the variance gained from each time `from` to the later `to`.
+markov_steps <- function(process, from, to, mu) {
+  before <- covariance_in_time(process, from, from, mu)
+  across <- covariance_in_time(process, from, to, mu)
+  decay <- ifelse(before > 0, across / before, 0)
+  cbind(decay, pmax(covariance_in_time(process, to, to, mu) - decay * across, 0))
+}
+
+# The process with what src/bind_process.cpp calls on this tree.
+process_on_tree <- function(process, phylo) {
+  if (process$family == "general") {
+    process$among <- general_kernel(process, phylo)
+  }
+  if (process$family == "markov") {
+    depth <- node_depths(phylo)
+    parent <- node_parents(phylo)
+    root <- which(parent == 0L)
+    from <- depth[replace(parent, root, root)]
+    transitions <- function(mu) {
+      steps <- markov_steps(process, from, depth, mu)
+      steps[root, ] <- c(0, covariance_in_time(process, 0, 0, mu))
+      steps
+    }
+    process$table <- function(mu) {
+      do.call(cbind, with_slope(process, transitions, mu))
+    }
+  }
+  process
+}

@@ -1,0 +1,57 @@
+# The covariance on a tree of a process that is not Markov. The method is in
+# src/engine/shared_past.h.
+
+largest_general <- 2000L
+
+# The shared past is known up to white noise of this share of the variance.
+past_resolution <- 1e-10
+
+# The times at which the past is known, as shares of the tree's height: those of
+# the nodes, an even grid, and two just before each split, which carry the
+# lineage's slope into its descendants.
+past_times <- function(depth, splits) {
+  times <- c(depth, seq(0, 1, length.out = 200L), splits - 1e-3, splits - 1e-4)
+  sort(unique(round(times[times >= 0], 10L)))
+}
+
+# A function of distinct nodes and mu that gives k_T and its slope. The times
+# depend on the tree alone, so that the matrices of any nodes agree.
+general_kernel <- function(process, phylo, resolution = past_resolution) {
+  depth <- node_depths(phylo)
+  height <- max(depth, 1e-100)
+  splits <- tabulate(node_parents(phylo), length(depth)) > 1L
+  times <- past_times(depth / height, depth[splits] / height)
+  last <- list()
+  function(nodes, mu) {
+    if (identical(last$key, list(nodes, mu))) {
+      return(last)
+    }
+    common <- engine_tree_kernel(phylo, process_bm(), nodes) / height
+    shared <- array(findInterval(common + 1e-10, times), dim(common))
+    among <- function(mu) {
+      k <- time_matrix(process, height * times, mu)
+      diag(k) <- diag(k) + resolution * max(diag(k))
+      engine_shared_past(k, shared)
+    }
+    last <<- c(with_slope(process, among, mu), list(key = list(nodes, mu)))
+    last
+  }
+}
+
+# A process is too smooth if two sisters' covariance still depends on how finely
+# their past is known.
+check_general_process <- function(process, tree, height, mu) {
+  check_order(node_count(tree), "nodes", largest_general)
+  if (is_lineage(tree)) {
+    return()
+  }
+  probe <- new_phylo(c(3L, 4L, 4L), c(4L, 1L, 2L), rep(height / 2, 3L), 1:2)
+  sisters <- vapply(c(1, 1e4) * past_resolution, function(resolution) {
+    k <- general_kernel(process, probe, resolution)(1:2, mu)$value
+    k[1L, ] / k[1L, 1L]
+  }, double(2L))[2L, ]
+  if (anyNA(sisters)) {
+    abort("model", "{.arg covariance} is not positive semi-definite.")
+  }
+  sisters
+}

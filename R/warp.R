@@ -1,0 +1,97 @@
+#' Curves that shift along x as they evolve
+#'
+#' A kernel for variation in phase as well as in height (Moriarty 2012). Node
+#' \eqn{i} has the curve \eqn{z_i(x + f_i(x))}, where \eqn{z} has a
+#' [squared exponential kernel][kernel_se]. The shift \eqn{f} is a second
+#' Gaussian process that evolves by the model's process, with covariance
+#' `warp`\eqn{^2 k_T(i, j) \exp(-(x - x')^2 / (2\,}`warp_lambda`\eqn{^2))}.
+#' Averaged over the shift, the correlation along x is
+#' \deqn{c = \frac{1}{\sqrt{1 + C}}
+#'   \exp\left(-\frac{(x - x')^2}{2 \lambda^2 (1 + C)}\right), \quad
+#'   C = \mathrm{Var}(f_i(x) - f_j(x')) / \lambda^2.}
+#' It is broader between distant relatives than between close ones, so the model
+#' is not separable. Use it with [process_se()] on a [lineage()], as Moriarty
+#' does, or with any other process on a tree.
+#'
+#' [pgp_simulate()] and [simulate()][simulate.pgp_fit] draw a shift and then the
+#' shifted curves. Those are Gaussian only given the shift. Fits, predictions
+#' and draws given data use the Gaussian process with the same covariance, which
+#' is an approximation, and do not recover any one curve's shift. The mean curve
+#' and the amplitude are not shifted.
+#'
+#' @section Size:
+#' A fit takes up to 6,000 points, in time that grows as their cube.
+#'
+#' @inheritParams kernels
+#' @param warp A number, zero or more: the standard deviation of the shift in
+#'   the units of x, or `NULL` to estimate it. Under [process_bm()] its square
+#'   is the variance gained in one unit of branch length.
+#' @param warp_lambda A positive number, the length scale of the shift in the
+#'   units of x, or `NULL` to estimate it.
+#' @return A kernel, of class `pgp_kernel`, for [pgp_model()].
+#' @inherit pgp_components references
+#' @examples
+#' set.seed(1)
+#' tree <- lineage(0:7)
+#' truth <- pgp_model(kernel_warped(1, 1, warp = 1, warp_lambda = 5),
+#'                    process_se(3), noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 10, by = 0.5), truth, nodes = "all")
+#' model <- pgp_model(kernel_warped(), process_se(), specific = 0,
+#'                    amplitude = 1, mean = ~0)
+#' pgp_fit(curves, tree, model)
+#' @export
+kernel_warped <- function(sigma = NULL, lambda = NULL, warp = NULL,
+                          warp_lambda = NULL) {
+  kernel <- new_kernel("se", "warped squared exponential", sigma, lambda,
+                       dense = TRUE, warped = TRUE)
+  kernel$values[c("warp", "warp_lambda")] <- c(
+    given_or_na(warp, check_non_negative),
+    given_or_na(warp_lambda, check_positive)
+  )
+  kernel
+}
+
+is_warped <- function(model) {
+  isTRUE(model$kernel[["warped"]])
+}
+
+# What engine_simulate() gives. The unshifted curves are drawn at eight points
+# to a length scale, between which a spline errs by about 1e-5 of their spread.
+simulate_warped <- function(phylo, model, values, nodes, x, type, count) {
+  plain <- replace(model, c("kernel", "amplitude"), list(kernel_se(), 1))
+  shift <- replace(engine_values(values), c("sigma", "lambda", "specific"),
+                   c(values[c("warp", "warp_lambda")], 0))
+  size <- count * length(nodes)
+  at <- engine_simulate(phylo, plain, shift, nodes, x, "curve", count) +
+    rep(x, each = size)
+  step <- values[["lambda"]] / 8
+  check_order(ceiling(diff(range(at)) / step) + 9, "shifted positions")
+  grid <- seq(min(at) - 4 * step, max(at) + 4 * step, by = step)
+  z <- engine_simulate(phylo, plain, values, nodes, grid, "curve", count)
+  dim(z) <- c(size, length(grid))
+  dim(at) <- c(size, length(x))
+  for (row in seq_len(size)) {
+    at[row, ] <- stats::spline(grid, z[row, ], xout = at[row, ])$y
+  }
+  as_draws_array(at * rep(amplitude_at(model$amplitude, x), each = size), count,
+                 values, type)
+}
+
+# What diagnose() says when the shift is too small to show, or is the same at
+# all x.
+note_warp <- function(coordinates, best) {
+  if (!any(c("warp", "warp_lambda") %in% coordinates$free)) {
+    return(NULL)
+  }
+  values <- as.list(engine_values(best$values))
+  accrued <- accrued_variance(coordinates$process, values$mu, coordinates$height)
+  if (values$warp * sqrt(accrued[1L]) < 0.05 * values$lambda) {
+    new_note("warp", unsure = c("warp", "warp_lambda"), c(
+      "warp is next to zero beside lambda: the curves show no shift along x."
+    ))
+  } else if (isTRUE(best$point["warp_lambda"] > log(10))) {
+    new_note("warp", unsure = "warp_lambda", c(
+      "warp_lambda is far above the range of x: each curve shifts as a whole."
+    ))
+  }
+}
