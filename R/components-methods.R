@@ -200,8 +200,10 @@ abort_no_likelihood <- function() {
 #' @export
 logLik.pgp_components <- function(object, ...) abort_no_likelihood()
 
-#' @exportS3Method stats::anova
+#' @importFrom stats anova
+#' @export
 anova.pgp_components <- function(object, ...) abort_no_likelihood()
 
-#' @exportS3Method stats::profile
+#' @importFrom stats profile
+#' @export
 profile.pgp_components <- function(fitted, ...) abort_no_likelihood()

@@ -5,12 +5,15 @@ predict.pgp_components <- function(object, nodes = NULL, x = NULL,
                                             "observation"),
                                    level = 0.95,
                                    band = c("pointwise", "simultaneous"),
-                                   parameter_uncertainty = TRUE, ...) {
+                                   parameter_uncertainty = TRUE,
+                                   newdata = NULL, ...) {
   check_dots_empty(...)
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
-  request <- components_request(object, nodes, x, type, parameter_uncertainty)
+  request <- components_request(object, nodes, x, type, parameter_uncertainty,
+                                newdata)
   bands <- assemble_bands(request, predict_weights(request), level)
+  bands <- widen_bands(bands, NULL, request, level)
   if (band == "simultaneous") {
     draw <- function(nodes, count) {
       rows <- match(nodes, request$distinct)
@@ -19,24 +22,46 @@ predict.pgp_components <- function(object, nodes = NULL, x = NULL,
       sd <- bands$sd[rows, ]
       errors * rep(ifelse(sd > 1e-6 * max(bands$sd), 1 / sd, 0), each = count)
     }
-    bands <- widen_bands(bands, draw, request, level)
+    bands <- simultaneous_bands(bands, draw, request, level)
   }
   new_prediction(bands, request, level, band)
 }
 
 # A request (see new_request) with the `fits` of the weights and, at its x, the
 # `basis`, the `mean` curves and what the basis leaves out.
-components_request <- function(fit, nodes, x, type, parameter_uncertainty) {
+components_request <- function(fit, nodes, x, type, parameter_uncertainty,
+                               newdata = NULL) {
   if (is.null(x)) x <- unique(fit$curves$x)
-  request <- new_request(fit$fits[[1L]], nodes, x, type, FALSE)
+  request <- new_request(fit$fits[[1L]], nodes, x, type, FALSE, newdata)
   request$problem$curves <- fit$curves
   check_result_size(as.double(length(request$nodes)) * length(request$x))
   curves <- list(basis = fit$basis, mean = fit$mean, root = fit$left_out$root,
                  noise = rbind(fit$left_out$noise))
   curves <- lapply(curves, interpolate_rows, fit$x, request$x)
   curves$noise <- drop(curves$noise) * (request$type == "observation")
-  c(request, curves,
-    list(fits = fit$fits, uncertain = check_flag(parameter_uncertainty)))
+  with_shared_covariates(c(
+    request, curves,
+    list(fits = fit$fits, uncertain = check_flag(parameter_uncertainty))
+  ))
+}
+
+# The weights take the request's covariates as known. The error of those that
+# were reconstructed is common to all, and moves whole curves by the `effects`.
+with_shared_covariates <- function(request) {
+  design <- request$problem$model$covariates$design
+  if (is.null(design)) {
+    return(request)
+  }
+  slopes <- lapply(request$fits, function(fit) {
+    engine <- local_engine(fit_to_problem(fit))
+    design_curves(engine, fit$values, diag(ncol(design)), 0)$mean
+  })
+  request$effects <- request$mean + do.call(cbind, slopes) %*% request$basis
+  request$fits <- lapply(request$fits, function(fit) {
+    fit$problem$model$covariates$design <- design
+    fit
+  })
+  request
 }
 
 # The matrices `mean` and `sd`, with a column for each component.
@@ -66,8 +91,7 @@ assemble_bands <- function(request, weights, level) {
                             rbind(request$basis^2, left_out)))
   dimnames(mean) <- dimnames(sd) <-
     band_names(request$problem, request$distinct, request$x)
-  reach <- stats::qnorm((1 + level) / 2) * sd
-  list(mean = mean, sd = sd, lower = mean - reach, upper = mean + reach)
+  new_bands(mean, sd, stats::qnorm((1 + level) / 2))
 }
 
 # `count` independent draws of what the basis leaves out, a row for each.
@@ -90,8 +114,9 @@ component_draws <- function(request, nodes, count) {
   })
   draws <- assemble_curves(request, rep(nodes, each = count),
                            do.call(cbind, weights))
-  array(draws + draw_left_out(request, rows),
-        c(count, length(nodes), length(request$x)))
+  draws <- draws + draw_left_out(request, rows)
+  dim(draws) <- c(count, length(nodes), length(request$x))
+  widen_errors(draws, array(0, dim(draws)[-1L]), NULL, request, nodes)$errors
 }
 
 #' @rdname components-methods
@@ -100,10 +125,12 @@ pgp_draws.pgp_components <- function(fit, nodes = NULL, x = NULL,
                                      type = c("curve", "heritable",
                                               "observation"),
                                      n_draws = 1000,
-                                     parameter_uncertainty = TRUE, ...) {
+                                     parameter_uncertainty = TRUE,
+                                     newdata = NULL, ...) {
   check_dots_empty(...)
   if (is.null(nodes)) nodes <- which(node_parents(fit$tree) == 0L)
-  request <- components_request(fit, nodes, x, type, parameter_uncertainty)
+  request <- components_request(fit, nodes, x, type, parameter_uncertainty,
+                                newdata)
   draws <- component_draws(request, request$distinct, check_count(n_draws))
   dimnames(draws) <- c(
     list(NULL), band_names(request$problem, request$distinct, request$x)
@@ -124,6 +151,7 @@ pgp_loo.pgp_components <- function(fit, level = 0.95,
   check_dots_empty(...)
   check_level(level)
   request <- measured_request(fit, parameter_uncertainty)
+  check_no_sole_taxa(fit_to_problem(fit$fits[[1L]]))
   weights <- gather_weights(lapply(
     fit$fits, pgp_loo, parameter_uncertainty = parameter_uncertainty
   ))

@@ -123,6 +123,9 @@ check_draw_order <- function(nodes, positions, dense) {
 
 # Measurements about a mean of zero, given no data, in the same shape.
 engine_simulate <- function(phylo, model, values, nodes, x, type, count) {
+  if (is_warped(model)) {
+    return(simulate_warped(phylo, model, values, nodes, x, type, count))
+  }
   size <- as.double(count) * length(nodes) * length(x)
   check_draw_order(nodes, length(x), needs_dense(model))
   check_result_size(size)
@@ -143,7 +146,7 @@ individual_terms <- function(model, values, count, x) {
   model <- list(kernel = model$kernel, process = process_none(),
                 amplitude = model$amplitude, mean = ~0)
   model$kernel$dense <- NULL
-  own <- c(sigma = values[["within"]], values["lambda"])
+  own <- replace(values, c("sigma", "specific"), c(values[["within"]], 0))
   matrix(engine_simulate(star_tree("any"), model, own, 1L, x, "curve", count),
          count)
 }

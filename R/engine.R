@@ -2,10 +2,11 @@
 # parameters in the user's units. Its attribute `lengths`, if it has one, stands
 # in for the length of the branch above each node.
 
-# The engine's derivatives are with respect to the logarithms of lambda and mu,
-# and the squares of the rest. A model that lacks one gets this value.
+# The engine's derivatives are with respect to the logarithms of the scales,
+# which are 1 here, and the squares of the rest. A model that lacks one gets
+# this value.
 engine_defaults <- c(sigma = 0, specific = 0, noise = 0, lambda = 1, mu = 1,
-                     within = 0)
+                     within = 0, warp = 0, warp_lambda = 1)
 
 engine_values <- function(values) {
   result <- replace(engine_defaults, names(values), values)
@@ -16,7 +17,7 @@ engine_values <- function(values) {
 engine_structure <- function(phylo, model, size) {
   list(
     parent = node_parents(phylo), length = node_lengths(phylo),
-    kernel = model$kernel, process = model$process,
+    kernel = model$kernel, process = process_on_tree(model$process, phylo),
     threads = thread_count(size)
   )
 }

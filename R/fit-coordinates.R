@@ -8,6 +8,7 @@
 #   noise     noise^2 / v, less a floor
 #   lambda    log(lambda / range of x)
 #   mu        log(1 + H / mu), which is zero for Brownian motion
+#   warp, warp_lambda   see warp_values()
 #
 # The floor on the noise keeps the condition number of V below about 1e12.
 new_coordinates <- function(problem, values, variance) {
@@ -19,10 +20,12 @@ new_coordinates <- function(problem, values, variance) {
   shares <- all(c("sigma", "specific") %in% free)
   power <- mean(amplitude_at(problem$model$amplitude, problem$x)^2)
   lower <- c(sigma = log(1e-8), specific = 0, within = 0, noise = 0,
-             lambda = log(min(diff(x), Inf) / span / 10), mu = 1e-5)
+             lambda = log(min(diff(x), Inf) / span / 10), mu = 1e-5,
+             warp = log(1e-5), warp_lambda = log(1e-3))
   upper <- c(sigma = log(1e10), specific = if (shares) 1 else 1e10,
              within = 1e10, noise = 1e10, lambda = log(100),
-             mu = log1p(20 * problem$height / shortest))
+             mu = log1p(20 * problem$height / shortest), warp = log(10),
+             warp_lambda = log(100))
   list(
     free = free, lower = lower[free], upper = upper[free], shares = shares,
     values = values, process = problem$model$process, height = problem$height,
@@ -74,8 +77,9 @@ coordinates_to_values <- function(coordinates, point) {
     values[["noise"]] <- sqrt(coordinates$variance * at[["noise"]] + sum(floor))
     slope["noise", c("sigma", "noise")] <- c(floor[1L], coordinates$variance)
   }
-  list(values = values[names(coordinates$values)],
-       slope = slope[, coordinates$free, drop = FALSE])
+  mapped <- warp_values(values, slope, point, coordinates$span, accrued)
+  list(values = mapped$values[names(coordinates$values)],
+       slope = mapped$slope[, coordinates$free, drop = FALSE])
 }
 
 # The inverse, moved into the box.
@@ -90,7 +94,9 @@ values_to_coordinates <- function(coordinates, values) {
     within = values$within^2 / coordinates$smooth,
     noise = values$noise^2 / coordinates$variance,
     lambda = log(values$lambda / coordinates$span),
-    mu = log1p(coordinates$height / values$mu)
+    mu = log1p(coordinates$height / values$mu),
+    warp = log(values$warp * sqrt(accrued[1L]) / coordinates$span),
+    warp_lambda = log(values$warp_lambda / coordinates$span)
   )
   clamp(point[coordinates$free], coordinates$lower, coordinates$upper)
 }
@@ -104,7 +110,8 @@ clamp <- function(x, lower, upper) {
 # How far a quadratic model of the likelihood is trusted about `point`. A noise
 # or `within` that is well above zero may fall only tenfold in one step.
 trusted_box <- function(coordinates, point, information) {
-  reach <- c(sigma = 2.5, specific = Inf, within = Inf, noise = Inf, lambda = 1, mu = 1.5)
+  reach <- c(sigma = 2.5, specific = Inf, within = Inf, noise = Inf, lambda = 1,
+             mu = 1.5, warp = 1, warp_lambda = 1)
   lower <- point - reach[coordinates$free]
   clear <- coordinates$free %in% c("within", "noise") &
     point^2 * diag(information) > 4
@@ -141,7 +148,8 @@ new_objective <- function(engine, coordinates, method, tick = function() NULL, l
 # How far each coordinate can move from `point` while no variance or scale
 # changes by much more than a quarter.
 linear_reach <- function(coordinates, point) {
-  size <- c(sigma = 1, specific = 0.02, within = 1e-12, noise = 1e-12, lambda = 1, mu = 0.05)
+  size <- c(sigma = 1, specific = 0.02, within = 1e-12, noise = 1e-12,
+            lambda = 1, mu = 0.05, warp = 1, warp_lambda = 1)
   size <- size[coordinates$free]
   0.25 * pmax.int(size, (size < 1) * pmin.int(point, 1))
 }

@@ -67,7 +67,7 @@ diagnose <- function(coordinates, best, no_signal) {
   }
   signal <- note_time_scale(coordinates, best, no_signal)
   c(
-    signal,
+    signal, note_warp(best),
     if ("lambda" %in% at_upper) note_long_lambda(),
     if ("specific" %in% at_lower && is.null(signal$no_signal)) {
       new_note("specific", unsure = "specific", c(

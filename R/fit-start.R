@@ -104,7 +104,8 @@ start_values <- function(coordinates, spread, start) {
   accrued <- accrued_variance(coordinates$process, engine_values(values)[["mu"]],
                               coordinates$height)
   replace_missing(values, c(
-    sigma = sqrt((1 - guess$white) * coordinates$smooth / accrued[1L])
+    sigma = sqrt((1 - guess$white) * coordinates$smooth / accrued[1L]),
+    warp = guess$lambda / sqrt(4 * accrued[1L]), warp_lambda = 3 * guess$lambda
   ))
 }
 

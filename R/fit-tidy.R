@@ -61,9 +61,12 @@ glance.pgp_fit <- function(x, ...) {
 #' @rdname tidiers
 #' @export
 augment.pgp_fit <- function(x, ...) {
-  curves <- x$curves
+  augmented(x$curves, predict_points(x, "curve"))
+}
+
+augmented <- function(curves, fitted) {
   table <- as.data.frame(curves)
-  curves$y <- predict_points(x, "curve")
+  curves$y <- fitted
   table$.fitted <- as.data.frame(curves)$y
   table$.resid <- table$y - table$.fitted
   table

@@ -101,6 +101,7 @@ fit_format <- 1L
 fit_problem <- function(problem, method, start, control) {
   model <- problem$model
   timed <- length(problem$timing$free) > 0L
+  if (timed) check_free_branches(model)
   spread <- NULL
   if (is.null(model$amplitude) || anyNA(model_values(model)) || timed) {
     spread <- curve_spread(problem)

@@ -14,7 +14,8 @@
 #'
 #' `process_general()` is for any other. It conditions on the shared past at the
 #' times of all nodes, at 200 even times, and just before each split, to within
-#' 1e-5 of a standard deviation. For Matern 3/2 time the correlations are then
+#' 1e-5 of a standard deviation. Time starts at the root, so the root's children
+#' share only its value. For Matern 3/2 time the correlations are
 #' right to about 0.001. Smoother processes fare worse, since more of their
 #' future lies in the fine detail of their past; the squared exponential, whose
 #' past fixes all of its future, is refused on a branching tree. The tree may
@@ -69,6 +70,15 @@ custom_process <- function(family, label, covariance, mu) {
 
 is_custom <- function(process) {
   !is.null(process[["covariance"]])
+}
+
+check_free_branches <- function(model) {
+  if (is_custom(model$process)) {
+    abort("model", c(
+      "Branch lengths cannot be estimated under {model$process$label}.",
+      i = "Keep the tree fixed, or use {.fn process_ou} or {.fn process_bm}."
+    ))
+  }
 }
 
 covariance_in_time <- function(process, s, t, mu) {

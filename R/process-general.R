@@ -45,13 +45,24 @@ check_general_process <- function(process, tree, height, mu) {
   if (is_lineage(tree)) {
     return()
   }
-  probe <- new_phylo(c(3L, 4L, 4L), c(4L, 1L, 2L), rep(height / 2, 3L), 1:2)
-  sisters <- vapply(c(1, 1e4) * past_resolution, function(resolution) {
+  # The sisters' branches are about as long as a lineage's memory.
+  lags <- height / 2^(1:10)
+  memory <- covariance_in_time(process, lags, 2 * lags, mu) /
+    covariance_in_time(process, 2 * lags, 2 * lags, mu)
+  lag <- lags[order(abs(memory - 0.6))[1L]]
+  probe <- new_phylo(c(3L, 4L, 4L), c(4L, 1L, 2L), rep(lag, 3L), 1:2)
+  apart <- vapply(c(1, 1e4) * past_resolution, function(resolution) {
     k <- general_kernel(process, probe, resolution)(1:2, mu)$value
-    k[1L, ] / k[1L, 1L]
-  }, double(2L))[2L, ]
-  if (anyNA(sisters)) {
+    k[1L, 1L] - k[1L, 2L]
+  }, 0)
+  if (anyNA(apart)) {
     abort("model", "{.arg covariance} is not positive semi-definite.")
   }
-  sisters
+  if (apart[2L] > 3 * apart[1L]) {
+    abort("model", c(
+      "{.arg covariance} is too smooth for a branching tree: a lineage's past
+       all but fixes its future, so sisters could not differ.",
+      i = "Use a rougher one, such as Matern 3/2, or a shorter time scale."
+    ))
+  }
 }

@@ -16,6 +16,7 @@
 #' @param mu A positive number, the time scale in the units of branch length,
 #'   or `NULL` to estimate it.
 #' @return A process, of class `pgp_process`, for [pgp_model()].
+#' @seealso [process_markov()] for a covariance in time of your own.
 #' @examples
 #' process_ou()
 #' pgp_model(process = process_bm())
@@ -43,6 +44,7 @@ process_se <- function(mu = NULL) {
 }
 
 check_process <- function(process, tree) {
+  if (is_custom(process)) check_custom_process(process, tree)
   if (process$family == "se" && !is_lineage(tree)) {
     abort("model", c(
       "{.fn process_se} needs a single lineage, and this tree has
@@ -74,6 +76,8 @@ accrued_variance <- function(process, mu, height) {
   switch(process$family,
     ou = c(-expm1(-t), -t / expm1(t)),
     bm = c(height, 0),
+    markov = ,
+    general = custom_variance(process, mu, height),
     c(1, 0)
   )
 }

@@ -16,8 +16,9 @@
 #' [pgp_simulate()] and [simulate()][simulate.pgp_fit] draw a shift and then the
 #' shifted curves. Those are Gaussian only given the shift. Fits, predictions
 #' and draws given data use the Gaussian process with the same covariance, which
-#' is an approximation, and do not recover any one curve's shift. The mean curve
-#' and the amplitude are not shifted.
+#' is an approximation: they do not recover any one curve's shift, and a shift
+#' that is small beside `lambda` is hard to tell from faster evolution. The mean
+#' curve and the amplitude are not shifted.
 #'
 #' @section Size:
 #' A fit takes up to 6,000 points, in time that grows as their cube.
@@ -77,18 +78,32 @@ simulate_warped <- function(phylo, model, values, nodes, x, type, count) {
                  values, type)
 }
 
+# Completes coordinates_to_values(). The coordinates are the logarithms of
+# warp_lambda, and of the shift accrued over the tree's height, each over the
+# `span` of x.
+warp_values <- function(values, slope, point, span, accrued) {
+  if (is.na(values[["warp_lambda"]])) {
+    values[["warp_lambda"]] <- span * exp(point[["warp_lambda"]])
+    slope["warp_lambda", "warp_lambda"] <- 1
+  }
+  if (is.na(values[["warp"]])) {
+    values[["warp"]] <- span * exp(point[["warp"]]) / sqrt(accrued[1L])
+    slope["warp", c("warp", "mu")] <- values[["warp"]]^2 *
+      c(2, -accrued[2L] * slope["mu", "mu"])
+  }
+  list(values = values, slope = slope)
+}
+
 # What diagnose() says when the shift is too small to show, or is the same at
-# all x.
-note_warp <- function(coordinates, best) {
-  if (!any(c("warp", "warp_lambda") %in% coordinates$free)) {
+# all x. On the scale of warp^2, a standard error of 0.4 in log warp is 80%.
+note_warp <- function(best) {
+  if (!any(c("warp", "warp_lambda") %in% names(best$point))) {
     return(NULL)
   }
-  values <- as.list(engine_values(best$values))
-  accrued <- accrued_variance(coordinates$process, values$mu, coordinates$height)
-  if (values$warp * sqrt(accrued[1L]) < 0.05 * values$lambda) {
-    new_note("warp", unsure = c("warp", "warp_lambda"), c(
-      "warp is next to zero beside lambda: the curves show no shift along x."
-    ))
+  error <- sqrt(diag(coordinate_covariance(best$information)))
+  if (isTRUE(error["warp"] > 0.4)) {
+    new_note("warp", unsure = c("warp", "warp_lambda"),
+             "warp cannot be told from zero: the curves show no clear shift.")
   } else if (isTRUE(best$point["warp_lambda"] > log(10))) {
     new_note("warp", unsure = "warp_lambda", c(
       "warp_lambda is far above the range of x: each curve shifts as a whole."

@@ -26,7 +26,8 @@ individuals of a taxon are averaged.}
 
 \item{mean}{A formula for the mean curve, as in \code{\link[=pgp_model]{pgp_model()}}.}
 
-\item{data}{A data frame of covariates for the model's \code{mean}, or \code{NULL}.}
+\item{data}{A data frame of covariates for the model's \code{mean}, with a row for
+each taxon, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}.}
 }
 \value{
 A list of class \code{pgp_components}, which is plain data. See

@@ -41,3 +41,6 @@ covariance. It takes up to 6,000 points.
 process_ou()
 pgp_model(process = process_bm())
 }
+\seealso{
+\code{\link[=process_markov]{process_markov()}} for a covariance in time of your own.
+}

@@ -11,6 +11,55 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_principal_axes
+Rcpp::List cpp_principal_axes(Rcpp::NumericMatrix data, int count, int threads);
+RcppExport SEXP _evocurve_cpp_principal_axes(SEXP dataSEXP, SEXP countSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_principal_axes(data, count, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_product
+Rcpp::NumericMatrix cpp_product(Rcpp::NumericMatrix left, Rcpp::NumericMatrix right, int threads);
+RcppExport SEXP _evocurve_cpp_product(SEXP leftSEXP, SEXP rightSEXP, SEXP threadsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type left(leftSEXP);
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type right(rightSEXP);
+    Rcpp::traits::input_parameter< int >::type threads(threadsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_product(left, right, threads));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_tree_forms
+Rcpp::List cpp_tree_forms(const Rcpp::List& structure, const Rcpp::List& data, const Rcpp::List& grid);
+RcppExport SEXP _evocurve_cpp_tree_forms(SEXP structureSEXP, SEXP dataSEXP, SEXP gridSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type grid(gridSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tree_forms(structure, data, grid));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_spectrum
+Rcpp::List cpp_kernel_spectrum(const Rcpp::List& structure, const Rcpp::NumericVector& x, const Rcpp::NumericVector& amplitude, double lambda);
+RcppExport SEXP _evocurve_cpp_kernel_spectrum(SEXP structureSEXP, SEXP xSEXP, SEXP amplitudeSEXP, SEXP lambdaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type amplitude(amplitudeSEXP);
+    Rcpp::traits::input_parameter< double >::type lambda(lambdaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_spectrum(structure, x, amplitude, lambda));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_on_common_grid
 bool cpp_on_common_grid(const Rcpp::List& points, int taxa, int positions);
 RcppExport SEXP _evocurve_cpp_on_common_grid(SEXP pointsSEXP, SEXP taxaSEXP, SEXP positionsSEXP) {
@@ -167,6 +216,29 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_tree_kernel
+Rcpp::NumericMatrix cpp_tree_kernel(const Rcpp::List& structure, const Rcpp::NumericVector& parameters, const Rcpp::IntegerVector& nodes);
+RcppExport SEXP _evocurve_cpp_tree_kernel(SEXP structureSEXP, SEXP parametersSEXP, SEXP nodesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type nodes(nodesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tree_kernel(structure, parameters, nodes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_shared_past
+Rcpp::NumericMatrix cpp_shared_past(Rcpp::NumericMatrix in_time, Rcpp::IntegerMatrix shared);
+RcppExport SEXP _evocurve_cpp_shared_past(SEXP in_timeSEXP, SEXP sharedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type in_time(in_timeSEXP);
+    Rcpp::traits::input_parameter< Rcpp::IntegerMatrix >::type shared(sharedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_shared_past(in_time, shared));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_kernel_between
 Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure, const Rcpp::List& rows, const Rcpp::List& columns, double lambda);
 RcppExport SEXP _evocurve_cpp_kernel_between(SEXP structureSEXP, SEXP rowsSEXP, SEXP columnsSEXP, SEXP lambdaSEXP) {
@@ -251,6 +323,10 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_evocurve_cpp_principal_axes", (DL_FUNC) &_evocurve_cpp_principal_axes, 3},
+    {"_evocurve_cpp_product", (DL_FUNC) &_evocurve_cpp_product, 3},
+    {"_evocurve_cpp_tree_forms", (DL_FUNC) &_evocurve_cpp_tree_forms, 3},
+    {"_evocurve_cpp_kernel_spectrum", (DL_FUNC) &_evocurve_cpp_kernel_spectrum, 4},
     {"_evocurve_cpp_on_common_grid", (DL_FUNC) &_evocurve_cpp_on_common_grid, 3},
     {"_evocurve_cpp_position_moments", (DL_FUNC) &_evocurve_cpp_position_moments, 2},
     {"_evocurve_cpp_open", (DL_FUNC) &_evocurve_cpp_open, 3},
@@ -264,6 +340,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
     {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},
     {"_evocurve_cpp_simulate_dense", (DL_FUNC) &_evocurve_cpp_simulate_dense, 4},
+    {"_evocurve_cpp_tree_kernel", (DL_FUNC) &_evocurve_cpp_tree_kernel, 3},
+    {"_evocurve_cpp_shared_past", (DL_FUNC) &_evocurve_cpp_shared_past, 2},
     {"_evocurve_cpp_kernel_between", (DL_FUNC) &_evocurve_cpp_kernel_between, 4},
     {"_evocurve_cpp_fit_branches", (DL_FUNC) &_evocurve_cpp_fit_branches, 3},
     {"_evocurve_cpp_search_trees", (DL_FUNC) &_evocurve_cpp_search_trees, 3},

@@ -24,6 +24,9 @@ Structure structure(const Rcpp::List& list);
 // From the same list, for the dense route.
 std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& structure);
 MeanBasis mean_basis(const Rcpp::List& list);
+std::shared_ptr<const Process> tabulated_process(const Rcpp::List& list);
+TreeKernel general_tree_kernel(const Rcpp::List& list);
+TreeKernel tree_kernel(const Rcpp::List& list);
 Points points(const Rcpp::List& list);
 Data data(const Rcpp::List& list);
 Query query(const Rcpp::List& list);

@@ -37,7 +37,9 @@ Rcpp::List cpp_tree_forms(const Rcpp::List& structure, const Rcpp::List& data,
   for (R_xlen_t i = 0; i < grid.size(); ++i) {
     Rcpp::checkUserInterrupt();
     const Rcpp::List row = grid[i];
-    plan.set_time_scale(row["mu"]);
+    evocurve::Parameters parameters{};
+    parameters.mu = row["mu"];
+    plan.set_branches(parameters);
     const evocurve::TreeForms forms = evocurve::tree_forms(
         plan, bind::view(design), bind::view(series),
         bind::vector(row["signal"]), bind::vector(row["nugget"]));

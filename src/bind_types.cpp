@@ -2,6 +2,7 @@
 #include <string>
 
 #include "bind.h"
+#include "engine/warped.h"
 #include "kernel/matern.h"
 #include "kernel/periodic.h"
 #include "kernel/squared_exponential.h"
@@ -23,6 +24,7 @@ std::shared_ptr<const Process> process(const Rcpp::List& list) {
   const auto family = Rcpp::as<std::string>(list["family"]);
   if (family == "ou") return std::make_shared<OrnsteinUhlenbeck>();
   if (family == "bm") return std::make_shared<BrownianMotion>();
+  if (family == "markov") return tabulated_process(list);
   return std::make_shared<Independence>();
 }
 
@@ -65,6 +67,8 @@ Parameters parameters(const Rcpp::NumericVector& values) {
   };
   Parameters result{squared("sigma"), squared("specific"), squared("noise"),
                     values["lambda"], values["mu"],        squared("within")};
+  result.warp2 = squared("warp");
+  result.warp_lambda = values["warp_lambda"];
   if (values.hasAttribute("lengths")) {
     result.lengths = std::make_shared<const std::vector<double>>(
         Rcpp::as<std::vector<double>>(values.attr("lengths")));
@@ -80,13 +84,20 @@ Structure structure(const Rcpp::List& list) {
       Rcpp::as<int>(list["threads"])};
 }
 
-std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list) {
-  const Structure model = structure(list);
+TreeKernel tree_kernel(const Rcpp::List& list) {
   const Rcpp::List process = list["process"];
-  const bool smooth = Rcpp::as<std::string>(process["family"]) == "se";
-  return std::make_unique<Separable>(
-      model,
-      smooth ? smooth_lineage_kernel(model.tree) : markov_tree_kernel(model));
+  const auto family = Rcpp::as<std::string>(process["family"]);
+  if (family == "general") return general_tree_kernel(process);
+  if (family == "se") return smooth_lineage_kernel(structure(list).tree);
+  return markov_tree_kernel(structure(list));
+}
+
+std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list) {
+  const Rcpp::List kernel = list["kernel"];
+  if (kernel.containsElementNamed("warped")) {
+    return std::make_unique<Warped>(structure(list), tree_kernel(list));
+  }
+  return std::make_unique<Separable>(structure(list), tree_kernel(list));
 }
 
 MeanBasis mean_basis(const Rcpp::List& list) {

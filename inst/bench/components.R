@@ -99,7 +99,8 @@ held_out <- function() {
     score <- function(fit, ...) {
       evocurve:::held_out_score(as_curves(y), function(curves) {
         fit(curves, data$tree, ...)
-      }, folds = 8)
+      }, folds = split(seq_len(nrow(y)), seq_len(nrow(y)) %% 8)) -
+        c(0, 0, log(2 * pi) / 2)
     }
     print(name)
     print(rbind(pgp_fit = score(pgp_fit), likelihood = score(pgp_components),

@@ -35,6 +35,9 @@ struct Parameters {
   double within2;  // of the smooth term that each individual adds
   // Of the branch above each node, in place of the tree's own; or null.
   std::shared_ptr<const std::vector<double>> lengths = nullptr;
+  // Of the shift along x, in warped.h.
+  double warp2 = 0;
+  double warp_lambda = 1;
 
   const std::vector<double>& lengths_on(const Topology& tree) const {
     return lengths ? *lengths : tree.length;
@@ -49,6 +52,8 @@ enum Coordinate : int {
   kLogLambda,
   kLogMu,
   kWithin2,
+  kWarp2,
+  kLogWarpLambda,
   kCoordinates
 };
 

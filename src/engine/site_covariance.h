@@ -69,6 +69,11 @@ class Separable final : public SiteCovariance {
                const std::vector<int>& nodes) override;
   double between(const CurveSite& a, const CurveSite& b,
                  Slopes* slopes) const override;
+  // k_T of two prepared nodes, with its derivative with respect to log mu.
+  Correlation on_tree(int a, int b) const {
+    return {tree_.value(place_[a], place_[b]),
+            tree_.slope(place_[a], place_[b])};
+  }
 
  private:
   std::shared_ptr<const Kernel> kernel_;

@@ -52,14 +52,16 @@ void TreePlan::number_joins() {
 void TreePlan::set_branches(const Parameters& parameters) {
   const std::vector<double>& lengths = parameters.lengths_on(structure_.tree);
   if (parameters.mu == mu_ && lengths == lengths_) return;
+  const Process& process = *structure_.process;
+  const std::vector<Transition> table = process.tabulate(parameters.mu);
   mu_ = parameters.mu;
   lengths_ = lengths;
   ++version_;
-  const Process& process = *structure_.process;
   parallel_runs(size(), 4096, structure_.threads, [&](int begin, int end) {
     for (int index = begin; index < end; ++index) {
       if (node_[index] == kNone) continue;
-      steps_[index].branch = index == 0
+      steps_[index].branch = !table.empty() ? table[node_[index]]
+                             : index == 0
                                  ? process.at_root()
                                  : process.along(lengths[node_[index]], mu_);
     }

@@ -35,7 +35,7 @@ void Warped::prepare(const Parameters& parameters,
   warp_lambda_ = parameters.warp_lambda;
 }
 
-double Warped::between(const Site& a, const Site& b, Slopes* slopes) const {
+double Warped::between(const CurveSite& a, const CurveSite& b, Slopes* slopes) const {
   const double distance = std::abs(a.x - b.x);
   const Correlation shift = SquaredExponential().at(distance, warp_lambda_);
   const Correlation first = across_.on_tree(a.node, a.node);

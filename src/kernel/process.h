@@ -5,6 +5,7 @@
 #define EVOCURVE_KERNEL_PROCESS_H
 
 #include <cmath>
+#include <vector>
 
 namespace evocurve {
 
@@ -27,6 +28,9 @@ class Process {
   virtual ~Process() = default;
   virtual Transition at_root() const = 0;
   virtual Transition along(double length, double mu) const = 0;
+  // A process that depends on time itself gives every node's transition at
+  // once, in place of the two above. Called on the main thread.
+  virtual std::vector<Transition> tabulate(double /*mu*/) const { return {}; }
   virtual Rates rates(const Transition& /*branch*/, double /*mu*/) const {
     return {0, 0};
   }

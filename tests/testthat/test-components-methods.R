@@ -1,4 +1,4 @@
-case <- component_case(1, tips = 30L, noise = 0.1)
+case <- component_case(2, tips = 30L, noise = 0.1)
 fit <- pgp_components(case$y, case$tree)
 
 test_that("the fitted curves are the projection on the principal axes", {

@@ -1,4 +1,4 @@
-case <- component_case(1, tips = 30L, noise = 0.1)
+case <- component_case(2, tips = 30L, noise = 0.1)
 fit <- pgp_components(case$y, case$tree, k = 2)
 
 dense_curves <- function(seen, wanted, left_out) {
@@ -13,6 +13,7 @@ dense_curves <- function(seen, wanted, left_out) {
 }
 
 test_that("ancestors are the kriged weights in the basis, and the remainder", {
+  expect_gt(fit$parameters$sigma[1], 0)
   found <- pgp_ancestors(fit, parameter_uncertainty = FALSE)
   expect_equal(found[c("mean", "sd")],
                dense_curves(1:30, 31:59, colSums(fit$left_out$root^2)),

@@ -13,7 +13,7 @@ test_that("Matern 3/2 time hands on its value and its slope", {
   u <- shared_depths(tree)
   for (mu in c(0.1, 1, 10)) {
     a <- sqrt(3) * (diag(u)[row(u)] - u) / mu
-    exact <- ((1 + a) * (1 + t(a)) + a * t(a)) * exp(-a - t(a))
+    exact <- ((1 + a) * (1 + t(a)) + (u > 0) * a * t(a)) * exp(-a - t(a))
     expect_lt(max(abs(general(matern_in_time, mu) - exact)), 2e-3)
   }
 })

@@ -86,7 +86,7 @@ test_that("a fit finds a shift where there is one, and says when there is none",
   expect_true(fit$converged)
   expect_lt(abs(log(coef(fit)[["warp"]] / 0.7)), log(2))
   expect_gt(mean(summary(pgp_loo(fit))$coverage), 0.85)
-  expect_output(print(fit_at(0)), "no shift")
+  expect_output(print(fit_at(0)), "no clear shift")
   expect_error(
     pgp_loglik(matrix(0, 16, 400, dimnames = list(tree$tip.label, 1:400)), tree,
                warp_model(process_ou)),
