@@ -45,8 +45,8 @@ cpp_leave_one_out <- function(engine, options) {
     .Call(`_evocurve_cpp_leave_one_out`, engine, options)
 }
 
-cpp_lack_of_fit <- function(engine, parameters, points) {
-    .Call(`_evocurve_cpp_lack_of_fit`, engine, parameters, points)
+cpp_lack_of_fit <- function(engine, parameters, points, error) {
+    .Call(`_evocurve_cpp_lack_of_fit`, engine, parameters, points, error)
 }
 
 cpp_draw_errors <- function(engine, parameters, query, count) {
@@ -59,6 +59,10 @@ cpp_simulate <- function(structure, parameters, query, count) {
 
 cpp_basis_matrix <- function(basis, x) {
     .Call(`_evocurve_cpp_basis_matrix`, basis, x)
+}
+
+cpp_missed_share <- function(structure, knots, lambda, x) {
+    .Call(`_evocurve_cpp_missed_share`, structure, knots, lambda, x)
 }
 
 cpp_lack_of_fit_at_points <- function(engine, parameters) {

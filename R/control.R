@@ -3,9 +3,22 @@
 #' @param tolerance A positive number: stop when the log-likelihood that is left
 #'   to gain falls below it.
 #' @param max_iterations A whole number: the most steps from one start.
-#' @param route A string. `"tree"` prunes the tree and suits many taxa.
-#'   `"curve"` runs a Kalman filter along x and suits long curves; it needs a
-#'   Matern kernel. Both are exact, and `"auto"` takes the cheaper.
+#' @param route A string: how the likelihood is computed. `"auto"` takes the
+#'   cheapest route that suits the data, and [summary()][summary.pgp_fit] names
+#'   it. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:
+#'
+#'   | Route | Takes | Cost |
+#'   |---|---|---|
+#'   | `"tree"` | one grid, with any replicates | \eqn{N n^2 + n^3} |
+#'   | `"curve"` | one grid and a Matern kernel | \eqn{n N^2 + N^3} |
+#'   | `"blocks"` | any design, within 4 GB | \eqn{N n^3} |
+#'   | `"dense"` | any design, up to 6,000 points | \eqn{m^3} |
+#'   | `"reduced"` | any design with noise, within 4 GB | \eqn{N r^3} |
+#'
+#'   Only the last is approximate, and `"auto"` never takes it for 2,000 points
+#'   or fewer. Curves are then inherited through their values at \eqn{r} knots.
+#'   What those miss keeps its variance, but is not passed down the tree. Knots
+#'   are added until it is under 1% of the error variance, or there are 256.
 #' @return Settings for [pgp_fit()], of class `pgp_control`.
 #' @examples
 #' pgp_control(tolerance = 1e-4)

@@ -76,7 +76,8 @@ engine_lack_of_fit <- function(engine, values) {
     points <- problem_points(part)
     at <- engine_values(values)
     result <- if (on_grid_route(part)) {
-      cpp_lack_of_fit(pointer, at, points)
+      own <- at[["within"]] * amplitude_at(part$model$amplitude, part$x)
+      cpp_lack_of_fit(pointer, at, points, at[["noise"]]^2 + own^2)
     } else {
       cpp_lack_of_fit_at_points(pointer, at)
     }

@@ -31,9 +31,18 @@ engine_query <- function(model, nodes, x, layer) {
   )
 }
 
-engine_on_common_grid <- function(problem) {
-  cpp_on_common_grid(problem_points(problem), length(problem$measured),
-                     length(problem$x))
+# Whether all taxa have the same number of points at each x; or all curves, if
+# `curve` numbers that of each point.
+engine_on_common_grid <- function(problem, curve = NULL) {
+  points <- problem_points(problem)
+  if (!is.null(curve)) points$taxon <- curve
+  count <- if (is.null(curve)) length(problem$measured) else max(curve)
+  cpp_on_common_grid(points, count, length(problem$x))
+}
+
+# The share of the kernel's variance at `x` that a basis on `knots` misses.
+engine_missed_share <- function(model, knots, lambda, x) {
+  cpp_missed_share(engine_structure(star_tree("any"), model, 0), knots, lambda, x)
 }
 
 # The count, the mean and the sum of squares about it at each of problem$x.
@@ -56,17 +65,21 @@ local_engine <- function(problem, frame = parent.frame()) {
        problem = problem)
 }
 
-open_engine <- function(problem, frame) {
+# The arguments that open an engine on one channel.
+engine_input <- function(problem) {
   data <- c(problem_points(problem), list(
     node = measured_nodes(problem), design = problem$design, x = problem$x,
     amplitude = amplitude_at(problem$model$amplitude, problem$x),
     basis = problem$basis, se = as.double(problem$curves$se),
-    individual = as.integer(if (has_individuals(problem)) {
-      point_individuals(problem$curves)
-    })
+    individual = as.integer(point_replicates(problem)),
+    knots = as.double(problem$knots), markov = !needs_dense(problem$model)
   ))
   structure <- engine_structure(problem$phylo, problem$model, length(data$y))
-  pointer <- cpp_open(structure, data, problem$route)
+  list(structure = structure, data = data, route = problem$route)
+}
+
+open_engine <- function(problem, frame) {
+  pointer <- do.call(cpp_open, engine_input(problem))
   do.call(on.exit, list(as.call(list(cpp_close, pointer)), add = TRUE),
           envir = frame)
   pointer

@@ -112,7 +112,14 @@ fit_problem <- function(problem, method, start, control) {
   engine <- local_engine(problem)
   estimator <- if (timed) estimate_branches else estimate_parameters
   estimate <- estimator(engine, spread, method, start, control)
-  estimate$notes <- c(problem$timing$notes, estimate$notes)
+  finer <- with_enough_knots(problem, estimate$values)
+  if (!identical(finer$knots, problem$knots)) {
+    finer$model <- model
+    start <- if (length(estimate$estimated) > 0L) estimate$values[estimate$estimated]
+    return(fit_problem(finer, method, start, control))
+  }
+  estimate$notes <- c(problem$timing$notes, estimate$notes,
+                      note_reduced(problem, estimate$values))
   if (timed) {
     problem <- with_times(problem, estimate$times)
     estimate$times <- NULL

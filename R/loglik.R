@@ -29,7 +29,8 @@ pgp_loglik <- function(curves, tree, model, method = c("REML", "ML"),
   }
   problem <- new_problem(curves, required_tree(tree), model, data = data)
   problem$model <- specified_model(problem$model)
-  exact_loglik(local_engine(problem), model_values(problem$model), method)
+  values <- model_values(problem$model)
+  exact_loglik(local_engine(with_enough_knots(problem, values)), values, method)
 }
 
 exact_loglik <- function(engine, values, method) {

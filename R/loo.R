@@ -12,7 +12,8 @@
 #'   `"observation"` and class `pgp_loo`, with a row for each measured taxon in
 #'   the order of the curves, and the further matrix `observed`. That holds
 #'   the first measurement of each cell, or `NA`. A cell has no prediction if
-#'   its taxon alone determines the mean there.
+#'   its taxon alone determines the mean there. If the taxa have their own x,
+#'   over 200 in all, each is predicted only at its own.
 #'
 #'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
 #'   `coverage` of its band, and its `score`, the mean of
@@ -70,8 +71,8 @@ can_leave_one_out <- function(problem) {
 # gives a vast variance, which stands for no prediction.
 loo_at_points <- function(bands, problem, quantile) {
   column <- (col(bands$sd) - 1L) %/% length(problem$x)
-  typical <- tapply(bands$sd, column, stats::median)[column + 1L]
-  bands$mean[bands$sd > 1e3 * c(typical)] <- NA
+  typical <- tapply(bands$sd, column, stats::median, na.rm = TRUE)[column + 1L]
+  bands$mean[is.na(bands$sd) | bands$sd > 1e3 * c(typical)] <- NA
   if (!is.null(problem$curves$se)) {
     known <- first_by_cell(problem, problem$curves$se, 0)
     bands$sd <- sqrt(bands$sd^2 + known^2)

@@ -1,10 +1,16 @@
 # What pgp_control() accepts besides "auto".
-route_labels <- c(tree = "exact, by pruning the tree",
-                  curve = "exact, by filtering along x",
-                  dense = "exact, by factorising the covariance of all points")
+route_labels <- c(
+  tree = "exact, by pruning the tree",
+  curve = "exact, by filtering along x",
+  blocks = "exact, by pruning the tree in blocks",
+  dense = "exact, by factorising the covariance of all points",
+  reduced = "approximate, by pruning the tree on a reduced basis"
+)
 
 describe_route <- function(problem) {
-  route_labels[[problem$route]]
+  paste0(route_labels[[problem$route]], if (problem$route == "reduced") {
+    sprintf(" of %d knots", length(problem$knots))
+  })
 }
 
 # A route holds a few square matrices of the order that it diagonalises.
@@ -12,17 +18,29 @@ largest_order <- 10000L
 
 largest_dense <- 6000L
 
-choose_route <- function(problem, route) {
+with_route <- function(problem, route) {
   obstacle <- grid_obstacle(problem)
-  if (is.null(obstacle) && route %in% c("auto", "tree", "curve")) {
-    return(choose_grid_route(problem, route))
-  }
-  if (route %in% c("tree", "curve")) {
+  refuse <- function(obstacle) {
     abort("argument", c("The route {.val {route}} cannot take {obstacle}.",
                         i = "Leave {.arg route} at {.val auto}."))
   }
-  check_order(length(problem$curves$y), "points", largest_dense)
-  "dense"
+  if (route == "curve" && is.null(obstacle) && is_replicated(problem)) {
+    refuse("replicated curves")
+  }
+  if (needs_dense(problem$model) && route %in% c("blocks", "reduced")) {
+    refuse(obstacle)
+  }
+  if (!is.null(obstacle) && route %in% c("tree", "curve")) refuse(obstacle)
+  problem$knots <- NULL
+  if (!is.null(obstacle) || route %in% c("blocks", "dense", "reduced")) {
+    return(with_point_route(problem, route))
+  }
+  problem$route <- choose_grid_route(problem, route)
+  problem
+}
+
+is_replicated <- function(problem) {
+  problem$stacked || has_individuals(problem)
 }
 
 needs_dense <- function(model) {
@@ -39,8 +57,6 @@ grid_obstacle <- function(problem) {
     "this kernel and process"
   } else if (!problem$complete) {
     "curves that do not share one grid"
-  } else if (has_individuals(problem)) {
-    "individuals"
   } else if (!is.null(problem$curves$se)) {
     "known standard errors"
   } else if (problem$mean_basis == "spline") {
@@ -54,7 +70,8 @@ choose_grid_route <- function(problem, route) {
   positions <- length(problem$x)
   markov <- problem$model$kernel$markov
   if (route == "auto") {
-    route <- if (markov && positions > 1.25 * taxa + 32) "curve" else "tree"
+    long <- positions > 1.25 * taxa + 32 && !is_replicated(problem)
+    route <- if (markov && long) "curve" else "tree"
   }
   if (route == "curve" && !markov) {
     abort("argument", "The route {.val curve} needs a Matern kernel.")

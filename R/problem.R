@@ -4,10 +4,10 @@
 #   measured which of curves$taxa have data; `design` has a row for each
 #   x        the distinct positions that have data, increasing
 #   height   the greatest depth of a measured node
-#   complete whether every taxon has the same number of points at each x
+#   complete whether all curves lie on one grid: see with_layout()
 #   basis    of the mean along x, which `mean_basis` names
 #   channels their covariance (see channels.R), or NULL
-#   route    how the engine is to solve it
+#   route    how the engine is to solve it, with the `knots` of a reduced basis
 # `model$amplitude` is NULL until estimate_amplitude() has filled it in.
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   curves <- as_curves(curves)
@@ -42,10 +42,9 @@ with_curves <- function(problem, curves, route = "auto") {
   problem$design <- mean_design(problem$model, measured_nodes(problem))
   check_design(problem)
   problem$model <- with_individuals(problem$model, curves)
-  problem$complete <- engine_on_common_grid(problem)
+  problem <- with_layout(problem)
   problem <- with_mean_basis(problem)
-  problem$route <- choose_route(problem, route)
-  problem
+  with_route(problem, route)
 }
 
 measured_nodes <- function(problem) {
@@ -82,36 +81,6 @@ check_design <- function(problem) {
       i = "Use {.code pgp_model(mean = ~0)}."
     ))
   }
-}
-
-# The individual of each point, numbered over all taxa. Without individuals,
-# each taxon is one.
-point_individuals <- function(curves) {
-  if (is.null(curves$individual)) {
-    return(curves$taxon)
-  }
-  key <- curves$taxon + length(curves$taxa) * as.double(curves$individual)
-  match(key, unique(key))
-}
-
-# `within` is estimated only where it can be told from the other terms: some
-# taxon has several individuals, and some individual several points.
-with_individuals <- function(model, curves) {
-  values <- model$values
-  within <- if (!is.null(curves$individual)) unname(values["within"])
-  if (anyNA(within)) {
-    count <- max(point_individuals(curves))
-    if (count %in% c(length(unique(curves$taxon)), length(curves$y))) {
-      within <- NULL
-    }
-  }
-  model$values <- c(values[names(values) == "specific"], within = within,
-                    values["noise"])
-  model
-}
-
-has_individuals <- function(problem) {
-  "within" %in% names(problem$model$values)
 }
 
 # How many parameters the mean curves have.

@@ -152,7 +152,8 @@ simulate_given <- function(given, tree, model, nodes, x, mean) {
   given$y <- given$y - mean(given$x)[column]
   model$mean <- ~0
   values <- model_values(model)
-  engine <- local_engine(new_problem(given, tree, model))
+  problem <- with_enough_knots(new_problem(given, tree, model), values)
+  engine <- local_engine(problem)
   centre <- engine_predict(engine, exactly(values), nodes, x, "curve")$mean
   engine_draw_errors(engine, values, nodes, x, "curve", 1L) + c(centre)
 }

@@ -12,9 +12,22 @@ to gain falls below it.}
 
 \item{max_iterations}{A whole number: the most steps from one start.}
 
-\item{route}{A string. \code{"tree"} prunes the tree and suits many taxa.
-\code{"curve"} runs a Kalman filter along x and suits long curves; it needs a
-Matern kernel. Both are exact, and \code{"auto"} takes the cheaper.}
+\item{route}{A string: how the likelihood is computed. \code{"auto"} takes the
+cheapest route that suits the data, and \link[=summary.pgp_fit]{summary()} names
+it. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:\tabular{lll}{
+   Route \tab Takes \tab Cost \cr
+   \code{"tree"} \tab one grid, with any replicates \tab \eqn{N n^2 + n^3} \cr
+   \code{"curve"} \tab one grid and a Matern kernel \tab \eqn{n N^2 + N^3} \cr
+   \code{"blocks"} \tab any design, within 4 GB \tab \eqn{N n^3} \cr
+   \code{"dense"} \tab any design, up to 6,000 points \tab \eqn{m^3} \cr
+   \code{"reduced"} \tab any design with noise, within 4 GB \tab \eqn{N r^3} \cr
+}
+
+
+Only the last is approximate, and \code{"auto"} never takes it for 2,000 points
+or fewer. Curves are then inherited through their values at \eqn{r} knots.
+What those miss keeps its variance, but is not passed down the tree. Knots
+are added until it is under 1\% of the error variance, or there are 256.}
 }
 \value{
 Settings for \code{\link[=pgp_fit]{pgp_fit()}}, of class \code{pgp_control}.

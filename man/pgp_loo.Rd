@@ -27,7 +27,8 @@ uncertainty of the estimated parameters.}
 \code{"observation"} and class \code{pgp_loo}, with a row for each measured taxon in
 the order of the curves, and the further matrix \code{observed}. That holds
 the first measurement of each cell, or \code{NA}. A cell has no prediction if
-its taxon alone determines the mean there.
+its taxon alone determines the mean there. If the taxa have their own x,
+over 200 in all, each is predicted only at its own.
 
 \code{summary()} returns a data frame with a row for each taxon: its \code{rmse}, the
 \code{coverage} of its band, and its \code{score}, the mean of

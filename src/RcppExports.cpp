@@ -141,14 +141,15 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_lack_of_fit
-SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters, const Rcpp::List& points);
-RcppExport SEXP _evocurve_cpp_lack_of_fit(SEXP engineSEXP, SEXP parametersSEXP, SEXP pointsSEXP) {
+SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters, const Rcpp::List& points, const Rcpp::NumericVector& error);
+RcppExport SEXP _evocurve_cpp_lack_of_fit(SEXP engineSEXP, SEXP parametersSEXP, SEXP pointsSEXP, SEXP errorSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type points(pointsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_lack_of_fit(engine, parameters, points));
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type error(errorSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lack_of_fit(engine, parameters, points, error));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -188,6 +189,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type basis(basisSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_basis_matrix(basis, x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_missed_share
+double cpp_missed_share(const Rcpp::List& structure, const Rcpp::NumericVector& knots, double lambda, const Rcpp::NumericVector& x);
+RcppExport SEXP _evocurve_cpp_missed_share(SEXP structureSEXP, SEXP knotsSEXP, SEXP lambdaSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type knots(knotsSEXP);
+    Rcpp::traits::input_parameter< double >::type lambda(lambdaSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_missed_share(structure, knots, lambda, x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -334,10 +348,11 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_score", (DL_FUNC) &_evocurve_cpp_score, 4},
     {"_evocurve_cpp_predict", (DL_FUNC) &_evocurve_cpp_predict, 3},
     {"_evocurve_cpp_leave_one_out", (DL_FUNC) &_evocurve_cpp_leave_one_out, 2},
-    {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 3},
+    {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 4},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
+    {"_evocurve_cpp_missed_share", (DL_FUNC) &_evocurve_cpp_missed_share, 4},
     {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},
     {"_evocurve_cpp_simulate_dense", (DL_FUNC) &_evocurve_cpp_simulate_dense, 4},
     {"_evocurve_cpp_tree_kernel", (DL_FUNC) &_evocurve_cpp_tree_kernel, 3},

@@ -115,7 +115,8 @@ SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
 // and each taxon's distance from its prediction.
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters,
-                     const Rcpp::List& points) {
+                     const Rcpp::List& points,
+                     const Rcpp::NumericVector& error) {
   const evocurve::Parameters values = bind::parameters(parameters);
   evocurve::Moments moments;
   evocurve::Vector distance;
@@ -124,7 +125,7 @@ SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters,
   }
   return Rcpp::List::create(
       Rcpp::Named("squares") = bind::wrap(evocurve::standardised_squares(
-          bind::points(points), moments, values.noise2)),
+          bind::points(points), moments, bind::vector(error))),
       Rcpp::Named("distance") = bind::wrap(distance));
 }
 

@@ -1,5 +1,6 @@
 // What only points of any design need.
 #include "bind.h"
+#include "engine/features.h"
 #include "engine/point_route.h"
 
 namespace bind = evocurve::bind;
@@ -11,6 +12,17 @@ Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis,
   return bind::wrap(bind::mean_basis(basis)
                         .design(evocurve::Vector::Ones(1), bind::vector(x))
                         .matrix());
+}
+
+// The share of the variance at `x` that features on these knots miss.
+// [[Rcpp::export(rng = false)]]
+double cpp_missed_share(const Rcpp::List& structure,
+                        const Rcpp::NumericVector& knots, double lambda,
+                        const Rcpp::NumericVector& x) {
+  const evocurve::Structure model = bind::structure(structure);
+  const evocurve::Features features(*model.kernel, bind::vector(knots), lambda);
+  const evocurve::Axis axis{bind::vector(x), evocurve::Vector::Ones(x.size())};
+  return 1 - features.at(axis).value.squaredNorm() / axis.size();
 }
 
 // What cpp_lack_of_fit() gives on a common grid.

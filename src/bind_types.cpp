@@ -114,10 +114,15 @@ Points points(const Rcpp::List& list) {
 }
 
 Data data(const Rcpp::List& list) {
-  return {
-      points(list),      indices(list["node"]),     matrix(list["design"]),
-      axis(list),        mean_basis(list["basis"]), indices(list["individual"]),
-      vector(list["se"])};
+  return {points(list),
+          indices(list["node"]),
+          matrix(list["design"]),
+          axis(list),
+          mean_basis(list["basis"]),
+          indices(list["individual"]),
+          vector(list["knots"]),
+          Rcpp::as<bool>(list["markov"]),
+          vector(list["se"])};
 }
 
 Query query(const Rcpp::List& list) {

@@ -1,13 +1,6 @@
 #include "engine/branch_score.h"
 
 namespace evocurve {
-namespace {
-
-// The vectors u and w of each step, as columns.
-struct Exposures {
-  Matrix own;
-  Matrix parent;
-};
 
 Exposures exposures(const TreePlan& plan) {
   Matrix own = Matrix::Zero(plan.rows(), plan.size());
@@ -27,6 +20,8 @@ Exposures exposures(const TreePlan& plan) {
   }
   return {own, parent};
 }
+
+namespace {
 
 Matrix moved_covariance(const Exposures& exposed, int step, double decay,
                         double variance) {

@@ -12,6 +12,13 @@
 
 namespace evocurve {
 
+// The vectors u and w of each step, as columns.
+struct Exposures {
+  Matrix own;
+  Matrix parent;
+};
+Exposures exposures(const TreePlan& plan);
+
 class BranchScores {
  public:
   BranchScores(const TreePlan& plan, int panels)

@@ -36,12 +36,12 @@ Matrix position_moments(const Points& points, int positions) {
 }
 
 Vector standardised_squares(const Points& points, const Moments& moments,
-                            double noise2) {
+                            const Vector& error) {
   Vector total = Vector::Zero(moments.mean.columns());
   points.each([&](int taxon, int position, double y) {
-    const double error = y - moments.mean(taxon, position);
+    const double miss = y - moments.mean(taxon, position);
     total[position] +=
-        error * error / (moments.variance(taxon, position) + noise2);
+        miss * miss / (moments.variance(taxon, position) + error[position]);
   });
   return total;
 }

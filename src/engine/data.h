@@ -35,7 +35,9 @@ struct Data {
   MeanBasis basis;
   std::vector<int>
       individual;  // of each point, numbered over all taxa, or empty
-  Vector se;       // of each point, or empty
+  Vector knots;    // of a reduced basis, or empty
+  bool markov;  // whether the covariance is that of route.h, with a Markov k_T
+  Vector se;    // of each point, or empty
 };
 
 // Whether every taxon has the same number of points at each position.
@@ -45,9 +47,10 @@ bool on_common_grid(const Points& points, int taxa, int positions);
 // it.
 Matrix position_moments(const Points& points, int positions);
 
-// At each position, the sum of (y - mean)^2 / (variance + noise2).
+// At each position, the sum of (y - mean)^2 / (variance + its entry of
+// `error`).
 Vector standardised_squares(const Points& points, const Moments& moments,
-                            double noise2);
+                            const Vector& error);
 
 }  // namespace evocurve
 

@@ -4,11 +4,15 @@
 #include <limits>
 #include <utility>
 
+#include "engine/branch_score.h"
+
 namespace evocurve {
 
-DenseRoute::DenseRoute(const Data& data,
+DenseRoute::DenseRoute(const Structure& structure, const Data& data,
                        std::unique_ptr<SiteCovariance> covariance)
     : PointRoute(data),
+      structure_(structure),
+      markov_(data.markov),
       covariance_(std::move(covariance)),
       known_(sample().size()) {
   for (int taxon = 0; taxon < sample().taxa(); ++taxon) {
@@ -37,7 +41,8 @@ bool DenseRoute::regress(const Parameters& parameters) {
 
   Matrix design(sample().coefficients(), size);
   for (const Group& group : sample().groups) {
-    design.middleCols(group.first, group.size()) = group.design.matrix().transpose();
+    design.middleCols(group.first, group.size()) =
+        group.design.matrix().transpose();
   }
   design = factor_.whitened(std::move(design));
   factor = Cholesky::of(times(design, design.transpose()));
@@ -55,14 +60,18 @@ Score DenseRoute::score(const Parameters& parameters, Criterion criterion,
   if (!regress(parameters)) return {-std::numeric_limits<double>::infinity()};
   Score score{sample().constant(criterion) -
               (factor_.log_det() + residual_.squaredNorm()) / 2};
-  if (criterion == Criterion::kReml) score.loglik -= design_factor_.log_det() / 2;
-  if (order == Order::kDerivatives) add_derivatives(criterion, score);
+  if (criterion == Criterion::kReml)
+    score.loglik -= design_factor_.log_det() / 2;
+  if (order != Order::kValue)
+    add_derivatives(parameters, criterion, order, score);
   return score;
 }
 
 // The derivative along D is (alpha' D alpha - tr(P D)) / 2, and maximum
 // likelihood has V^-1 for P.
-void DenseRoute::add_derivatives(Criterion criterion, Score& score) const {
+void DenseRoute::add_derivatives(const Parameters& parameters,
+                                 Criterion criterion, Order order,
+                                 Score& score) const {
   const Matrix root = factor_.inverse_root();
   const Vector alpha = times(root, residual_);
   Matrix precision = triangle_square(root);
@@ -87,12 +96,45 @@ void DenseRoute::add_derivatives(Criterion criterion, Score& score) const {
   Matrix whitened = factor_.whitened(moved);
   accumulate(-1, times(whitened, basis_), basis_.transpose(), whitened);
   score.information = times(whitened, whitened.transpose(), 0.5);
+  if (order != Order::kBranches || !markov_) return;
+  accumulate(-1, alpha, alpha.transpose(), precision, Fill::kLower);
+  add_branches(parameters, precision, score);
+}
+
+// See branch_score.h for the derivative of K.
+void DenseRoute::add_branches(const Parameters& parameters,
+                              const Matrix& weights, Score& score) const {
+  TreePlan plan(structure_, sample().node);
+  plan.set_branches(parameters);
+  Matrix by_tree =
+      Matrix::Zero(plan.rows(), plan.rows());  // the derivative in K
+  for (Index j = 0; j < weights.rows(); ++j) {
+    for (Index i = j; i < weights.rows(); ++i) {
+      const CurveSite& a = sites_[i];
+      const CurveSite& b = sites_[j];
+      by_tree(plan.row_of(a.node), plan.row_of(b.node)) -=
+          (i == j ? 0.25 : 0.5) * weights(i, j) * a.amplitude * b.amplitude *
+          structure_.kernel->apart(a.x - b.x, parameters.lambda).value;
+    }
+  }
+  const Exposures exposed = exposures(plan);
+  const Matrix pulled = times(Matrix(by_tree + by_tree.transpose()),
+                              exposed.own, parameters.sigma2);
+  score.gradient.conservativeResize(kCoordinates + plan.nodes());
+  for (int node = 0; node < plan.nodes(); ++node) {
+    const int index = plan.step_of(node);
+    const Rates rates = plan.rates(index);
+    score.gradient[kCoordinates + node] =
+        pulled.col(index).dot(rates.variance * exposed.own.col(index) +
+                              2 * rates.decay * exposed.parent.col(index));
+  }
 }
 
 void DenseRoute::admit(const Parameters& parameters, const Query& query,
                        int begin, int end) {
   std::vector<int> nodes = sample().node;
-  nodes.insert(nodes.end(), query.nodes.begin() + begin, query.nodes.begin() + end);
+  nodes.insert(nodes.end(), query.nodes.begin() + begin,
+               query.nodes.begin() + end);
   std::sort(nodes.begin(), nodes.end());
   nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
   covariance_->prepare(parameters, nodes);
@@ -107,7 +149,8 @@ DenseRoute::Targets DenseRoute::targets(const Query& query, int begin,
     design.middleRows((target - begin) * width, width) =
         sample().design(query.design.row(target), query.axis.x).matrix();
   }
-  result.explained = factor_.whitened(covariance_->matrix(result.sites, sites_));
+  result.explained =
+      factor_.whitened(covariance_->matrix(result.sites, sites_));
   result.unmet = design_factor_.whitened(design);
   Vector& mean = result.moments.mean = times(design, sample().offset);
   accumulate(1, result.unmet, coefficients_, mean);
@@ -117,7 +160,8 @@ DenseRoute::Targets DenseRoute::targets(const Query& query, int begin,
       row_dots(result.unmet, result.unmet) -
       row_dots(result.explained, result.explained);
   for (Index k = 0; k < variance.size(); ++k) {
-    variance[k] += covariance_->between(result.sites[k], result.sites[k], nullptr);
+    variance[k] +=
+        covariance_->between(result.sites[k], result.sites[k], nullptr);
   }
   return result;
 }
@@ -138,7 +182,8 @@ bool DenseRoute::predict(const Parameters& parameters, const Query& query,
       const CurveMoments all = targets(query, begin, end).moments;
       for (int target = begin; target < end; ++target) {
         const int at = (target - begin) * width;
-        CurveMoments{all.mean.segment(at, width), all.variance.segment(at, width)}
+        CurveMoments{all.mean.segment(at, width),
+                     all.variance.segment(at, width)}
             .write(target, result);
       }
     }
@@ -164,7 +209,7 @@ bool DenseRoute::hold_out(const Parameters& parameters, bool curves,
                           const HoldoutVisitor& visit) {
   if (!regress(parameters)) return false;
   const Matrix root = factor_.inverse_root();
-  const Query query{sample().node, sample().terms, sample().axis, Layer::kCurve};
+  Query query{sample().node, sample().terms, sample().axis, Layer::kCurve};
   for (int taxon = 0; taxon < sample().taxa(); ++taxon) {
     const Group& group = sample().groups[taxon];
     const Matrix rows = root.middleRows(group.first, group.size());
@@ -175,6 +220,7 @@ bool DenseRoute::hold_out(const Parameters& parameters, bool curves,
                           row_dots(rows, rows), times(rows, residual_));
     Targets own;
     if (curves) {
+      if (!everywhere()) query.axis = group.axis;
       own = targets(query, taxon, taxon + 1);
       Matrix weights = times(own.explained, rows.transpose());
       accumulate(1, own.unmet, along.transpose(), weights);

@@ -13,7 +13,8 @@ namespace evocurve {
 
 class DenseRoute final : public PointRoute {
  public:
-  DenseRoute(const Data& data, std::unique_ptr<SiteCovariance> covariance);
+  DenseRoute(const Structure& structure, const Data& data,
+             std::unique_ptr<SiteCovariance> covariance);
 
   Score score(const Parameters& parameters, Criterion criterion,
               Order order) override;
@@ -37,12 +38,18 @@ class DenseRoute final : public PointRoute {
 
   // Factorises V = L L' and regresses on the design. False if V is singular.
   bool regress(const Parameters& parameters);
-  void add_derivatives(Criterion criterion, Score& score) const;
+  void add_derivatives(const Parameters& parameters, Criterion criterion,
+                       Order order, Score& score) const;
+  // `weights` is the lower triangle of P - alpha alpha'.
+  void add_branches(const Parameters& parameters, const Matrix& weights,
+                    Score& score) const;
   // Prepares the covariance for the data's nodes and these.
   void admit(const Parameters& parameters, const Query& query, int begin,
              int end);
   Targets targets(const Query& query, int begin, int end) const;
 
+  const Structure& structure_;
+  bool markov_;
   std::unique_ptr<SiteCovariance> covariance_;
   std::vector<CurveSite> sites_;
   Vector known_;  // the known part of each point's error variance

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "engine/block_route.h"
 #include "engine/curve_route.h"
 #include "engine/dense_route.h"
 #include "engine/tree_route.h"
@@ -12,7 +13,12 @@ Engine::Engine(Structure structure, const Data& data, const std::string& route,
                std::unique_ptr<SiteCovariance> covariance)
     : structure_(std::move(structure)) {
   if (route == "dense") {
-    route_ = std::make_unique<DenseRoute>(data, std::move(covariance));
+    route_ =
+        std::make_unique<DenseRoute>(structure_, data, std::move(covariance));
+    return;
+  }
+  if (route == "blocks" || route == "reduced") {
+    route_ = std::make_unique<BlockRoute>(structure_, data);
     return;
   }
   grid_ = std::make_unique<Grid>(data, structure_);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <numeric>
 
 #include "linalg/factor.h"
 
@@ -20,13 +21,18 @@ Grid::Grid(const Data& data, const Structure& structure)
   Orthogonalised factors = orthogonalise(ordered);
   design = std::move(factors.basis);
   triangle_ = std::move(factors.triangle);
-  average_cells(data.points, structure.threads);
+  if (data.individual.empty()) {
+    average_cells(data.points, inverse(taxon), structure.threads);
+  } else {
+    average_individuals(data, structure.threads);
+  }
   remove_offset(structure.threads);
 }
 
-void Grid::average_cells(const Points& points, int threads) {
-  const std::vector<int> row_of = inverse(taxon);
-  residual.resize(rows(), columns());
+void Grid::average_cells(const Points& points, const std::vector<int>& row_of,
+                         int threads) {
+  const int curves = static_cast<int>(row_of.size());
+  residual.resize(curves, columns());
   residual.set_zero(threads);
   Vector count = Vector::Zero(columns());
   // Each thread reads every point, and keeps those of its own panels.
@@ -39,7 +45,7 @@ void Grid::average_cells(const Points& points, int threads) {
     });
   });
   scale = count.cwiseSqrt();
-  scatter_df_ = rows() * (count.sum() - columns());
+  scatter_df_ = curves * (count.sum() - columns());
   if (scatter_df_ == 0) return;
   points.each([&](int i, int column, double y) {
     scatter_ += std::pow(y - residual(row_of[i], column) / count[column], 2);
@@ -48,8 +54,36 @@ void Grid::average_cells(const Points& points, int threads) {
   for (int panel = 0; panel < residual.count(); ++panel) {
     const Lanes divisor = lanes_of(scale, panel, 1);
     Lanes* values = residual.panel(panel);
-    for (int row = 0; row < rows(); ++row) values[row] = values[row] / divisor;
+    for (int row = 0; row < curves; ++row) values[row] = values[row] / divisor;
   }
+}
+
+void Grid::average_individuals(const Data& data, int threads) {
+  const Points& points = data.points;
+  const Eigen::VectorXi numbers =
+      Eigen::Map<const Eigen::VectorXi>(data.individual.data(), points.y.size())
+          .array() +
+      1;
+  std::vector<int> owner(numbers.maxCoeff());
+  std::iota(owner.begin(), owner.end(), 0);
+  average_cells({{numbers.data(), numbers.size()}, points.position, points.y},
+                owner, threads);
+  const std::vector<int> row_of = inverse(taxon);
+  for (Index i = 0; i < numbers.size(); ++i)
+    owner[numbers[i] - 1] = row_of[points.taxon[i] - 1];
+
+  departures = residual.matrix();
+  Matrix means = Matrix::Zero(rows(), columns());
+  weight.setZero(rows());
+  for (const int row : owner) ++weight[row];
+  weight = weight.cwiseInverse();
+  for (Index curve = 0; curve < departures.rows(); ++curve) {
+    means.row(owner[curve]) += weight[owner[curve]] * departures.row(curve);
+  }
+  for (Index curve = 0; curve < departures.rows(); ++curve) {
+    departures.row(curve) -= means.row(owner[curve]);
+  }
+  residual = Panels(means);
 }
 
 // Taking out the least-squares mean changes no result, and keeps a large mean
@@ -62,7 +96,9 @@ void Grid::remove_offset(int threads) {
 }
 
 void Grid::complete(Score& score, double noise2, Criterion criterion) const {
-  double count = static_cast<double>(rows()) * columns() + scatter_df_;
+  const Index curves = replicated() ? departures.rows() : rows();
+  double count = static_cast<double>(curves) * columns() + scatter_df_;
+  if (replicated()) score.loglik += columns() * weight.array().log().sum() / 2;
   if (criterion == Criterion::kReml) {
     count -= static_cast<double>(terms()) * columns();
     score.loglik -= columns() * triangle_.diagonal().array().abs().log().sum() +

@@ -17,15 +17,17 @@ struct Interpolation {
   double upper_weight;
 };
 
-// Every taxon has the same number k of measurements at a position. Their
+// Every curve has the same number k of measurements at a position. Their
 // mean times sqrt(k) has the noise of one measurement, so values and amplitude
-// are scaled by sqrt(k), and the scatter within cells is a sum of squares.
+// are scaled by sqrt(k), and the scatter within cells is a sum of squares. A
+// taxon with several curves, its individuals, is their mean.
 class Grid {
  public:
   Grid(const Data& data, const Structure& structure);
 
   int rows() const { return static_cast<int>(node.size()); }
   int columns() const { return axis.size(); }
+  bool replicated() const { return weight.size() > 0; }
   int terms() const { return static_cast<int>(design.cols()); }
 
   // Adds what the scatter, the scaling and the constants contribute to a score
@@ -52,9 +54,14 @@ class Grid {
   Matrix design;           // orthonormal columns that span the user's
   Panels residual;         // the scaled values less design * offset
   Matrix offset;           // p by n
+  // Both are empty without individuals.
+  Vector weight;      // of each row: the reciprocal of its number of curves
+  Matrix departures;  // of each curve from its taxon's mean
 
  private:
-  void average_cells(const Points& points, int threads);
+  void average_cells(const Points& points, const std::vector<int>& row_of,
+                     int threads);
+  void average_individuals(const Data& data, int threads);
   void remove_offset(int threads);
 
   MeanBasis basis_;

@@ -1,10 +1,27 @@
 #include "engine/point_route.h"
 
+#include <limits>
 #include <optional>
 #include <stdexcept>
 #include <utility>
 
 namespace evocurve {
+
+namespace {
+
+CurveMoments scattered(const CurveMoments& curve, const Group& group,
+                       int positions) {
+  const Vector unknown =
+      Vector::Constant(positions, std::numeric_limits<double>::quiet_NaN());
+  CurveMoments result{unknown, unknown};
+  for (Index k = 0; k < group.size(); ++k) {
+    result.mean[group.position[k]] = curve.mean[k];
+    result.variance[group.position[k]] = curve.variance[k];
+  }
+  return result;
+}
+
+}  // namespace
 
 void CurveMoments::write(int row, Moments& result) const {
   for (int column = 0; column < mean.size(); ++column) {
@@ -24,7 +41,8 @@ void reset(Moments& moments, int rows, int columns) {
 // prediction of that part has no finite variance, and a ridge gives it a vast
 // one.
 Holdout::Holdout(Matrix precision, const Vector& scale, const Vector& alpha) {
-  const bool regular = (precision.diagonal().array() > 1e-9 * scale.array()).all();
+  const bool regular =
+      (precision.diagonal().array() > 1e-9 * scale.array()).all();
   std::optional<Cholesky> factor;
   if (regular) factor = Cholesky::of(precision, 1e-11);
   for (double ridge = 1e-11; !factor && ridge < 1; ridge *= 100) {
@@ -55,11 +73,15 @@ bool PointRoute::leave_one_out(const Parameters& parameters, Moments& result,
                                Vector& distance) {
   reset(result, sample_.taxa(), sample_.axis.size());
   distance.resize(sample_.taxa());
-  return hold_out(parameters, true,
-                  [&](int taxon, const Holdout& holdout, const CurveMoments& curve) {
-                    curve.write(taxon, result);
-                    distance[taxon] = holdout.distance();
-                  });
+  return hold_out(
+      parameters, true,
+      [&](int taxon, const Holdout& holdout, const CurveMoments& curve) {
+        (everywhere()
+             ? curve
+             : scattered(curve, sample_.groups[taxon], sample_.axis.size()))
+            .write(taxon, result);
+        distance[taxon] = holdout.distance();
+      });
 }
 
 bool PointRoute::lack_of_fit(const Parameters& parameters, Vector& squares,

@@ -2,6 +2,7 @@
 #ifndef EVOCURVE_ENGINE_POINT_ROUTE_H
 #define EVOCURVE_ENGINE_POINT_ROUTE_H
 
+#include <algorithm>
 #include <functional>
 
 #include "engine/sample.h"
@@ -59,6 +60,11 @@ class PointRoute : public Route {
   virtual bool hold_out(const Parameters& parameters, bool curves,
                         const HoldoutVisitor& visit) = 0;
 
+  // Whether those curves span all the positions. Where the taxa have many
+  // positions of their own, each spans only its points, and the rest are NaN.
+  bool everywhere() const {
+    return sample_.axis.size() <= std::max<Index>(200, sample_.size() / 3);
+  }
   const Sample& sample() const { return sample_; }
 
  private:

@@ -6,6 +6,18 @@
 
 namespace evocurve {
 
+void Group::weigh(double shared, double within, Matrix& matrix) const {
+  if (individual.front() == kNone) {
+    matrix *= shared;
+    return;
+  }
+  for (Index j = 0; j < size(); ++j) {
+    for (Index i = 0; i < size(); ++i) {
+      matrix(i, j) *= individual[i] == individual[j] ? shared + within : shared;
+    }
+  }
+}
+
 Sample::Sample(const Data& data)
     : node(data.node),
       terms(data.design),
@@ -15,13 +27,15 @@ Sample::Sample(const Data& data)
       basis_(data.basis),
       triangle_(orthogonalise(data.design).triangle) {
   std::vector<std::vector<int>> points(node.size());
-  for (int i = 0; i < size(); ++i) points[data.points.taxon[i] - 1].push_back(i);
-  for (std::vector<int>& own : points) add_group(data, std::move(own));
+  for (int i = 0; i < size(); ++i)
+    points[data.points.taxon[i] - 1].push_back(i);
+  for (const std::vector<int>& own : points) add_group(data, own);
   remove_offset();
 }
 
-void Sample::add_group(const Data& data, std::vector<int> points) {
-  const Index first = groups.empty() ? 0 : groups.back().first + groups.back().size();
+void Sample::add_group(const Data& data, const std::vector<int>& points) {
+  const Index first =
+      groups.empty() ? 0 : groups.back().first + groups.back().size();
   std::vector<int> position;
   std::vector<int> individual;
   Vector known(points.size());
@@ -33,9 +47,8 @@ void Sample::add_group(const Data& data, std::vector<int> points) {
     residual[first + k++] = data.points.y[i];
   }
   const Axis own = axis.subset(position);
-  groups.push_back({first, std::move(points), std::move(position),
-                    std::move(individual), own, known,
-                    design(terms.row(taxa()), own.x)});
+  groups.push_back({first, std::move(position), std::move(individual), own,
+                    known, design(terms.row(taxa()), own.x)});
 }
 
 void Sample::remove_offset() {
@@ -58,11 +71,13 @@ void Sample::remove_offset() {
 DesignRows Sample::design(const Vector& node_terms, const Vector& x) const {
   if (node_terms.size() == 0) return {x.size(), 0};
   return basis_.design(
-      triangle_.transpose().triangularView<Eigen::Lower>().solve(node_terms), x);
+      triangle_.transpose().triangularView<Eigen::Lower>().solve(node_terms),
+      x);
 }
 
 double Sample::constant(Criterion criterion) const {
-  if (criterion == Criterion::kMl) return -static_cast<double>(size()) * kLogTwoPi / 2;
+  if (criterion == Criterion::kMl)
+    return -static_cast<double>(size()) * kLogTwoPi / 2;
   return -static_cast<double>(size() - coefficients()) * kLogTwoPi / 2 -
          static_cast<double>(basis_.size()) *
              triangle_.diagonal().array().abs().log().sum();

@@ -11,7 +11,6 @@ namespace evocurve {
 // One taxon's points.
 struct Group {
   Index first;                  // its place among all the sample's points
-  std::vector<int> point;       // each one's place in the data
   std::vector<int> position;    // on the data's axis
   std::vector<int> individual;  // kNone without individuals
   Axis axis;
@@ -19,6 +18,9 @@ struct Group {
   DesignRows design;
 
   Index size() const { return axis.size(); }
+  // Multiplies a matrix over the points by `shared`, plus `within` where they
+  // are of one individual.
+  void weigh(double shared, double within, Matrix& matrix) const;
 };
 
 class Sample {
@@ -45,7 +47,7 @@ class Sample {
   Vector residual;  // y less design * offset
 
  private:
-  void add_group(const Data& data, std::vector<int> points);
+  void add_group(const Data& data, const std::vector<int>& points);
   void remove_offset();
 
   MeanBasis basis_;

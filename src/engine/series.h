@@ -90,6 +90,14 @@ class Series {
     score.gram = gram(moved);
   }
 
+  // After regress(): turns y into P y.
+  EVOCURVE_INLINE void apply_precision(Lanes* y) {
+    Buffer along(terms_);
+    whiten(y, spare_.data());
+    project(spare_.data(), terms_, along.data());
+    pass.solve(spare_.data(), y);
+  }
+
   // The whitened design is basis * R, with R upper triangular and the basis
   // orthonormal. The coefficients on it have independent errors of variance 1.
   const Lanes* basis(int term) const { return basis_.panel(term); }

@@ -23,6 +23,9 @@ class TreePass {
         below_(plan.size()),
         second_below_(plan.size()) {}
 
+  // If set, factor() takes each row's nugget from here.
+  const Lanes* row_nuggets = nullptr;
+
   int size() const { return plan_.rows(); }
   const Lanes* precision() const { return precision_.data(); }
 
@@ -34,7 +37,9 @@ class TreePass {
       return precision_[join] = 1 / variance;
     };
     towards_root([&](const Step& step, int index) EVOCURVE_INLINED {
-      const Lanes foot = step.row != kNone ? nugget : slot_[step.depth];
+      const Lanes foot = step.row == kNone        ? slot_[step.depth]
+                         : row_nuggets != nullptr ? row_nuggets[step.row]
+                                                  : nugget;
       const Lanes own = foot + exposure(step) * signal;
       Lanes& joined = slot_[step.depth - 1];
       below_[index] = foot;

@@ -9,13 +9,14 @@ TreeRoute::TreeRoute(const Structure& structure, const Grid& grid)
     : structure_(structure),
       grid_(grid),
       plan_(structure, grid.node),
-      workspaces_(structure.threads) {}
+      workspaces_(structure.threads),
+      weighted_(grid.residual.count()) {}
 
 TreeRoute::Workspace& TreeRoute::workspace(int thread) {
   std::unique_ptr<Workspace>& work = workspaces_[thread];
   if (!work) {
-    work = std::make_unique<Workspace>(
-        Workspace{Series<TreePass>(TreePass(plan_), grid_.design), Panels()});
+    work = std::make_unique<Workspace>(Workspace{
+        Series<TreePass>(TreePass(plan_), grid_.design), Panels(), Buffer()});
   }
   return *work;
 }
@@ -29,6 +30,18 @@ void TreeRoute::rotate(double lambda) {
   spectrum_ = diagonalise(covariance.value, !kernel.markov_form());
   multiply(grid_.residual, Panels(spectrum_.vectors), rotated_,
            structure_.threads);
+  if (grid_.replicated())
+    departures_ = times(grid_.departures, spectrum_.vectors);
+}
+
+void TreeRoute::set_nuggets(const Parameters& parameters, const Lanes& d,
+                            Workspace& work) const {
+  work.nuggets.reserve(grid_.rows());
+  for (int row = 0; row < grid_.rows(); ++row) {
+    work.nuggets[row] =
+        parameters.specific2 * d + error_variance(parameters, d, row);
+  }
+  work.series.pass.row_nuggets = work.nuggets.data();
 }
 
 bool TreeRoute::prepare(const Parameters& parameters) {
@@ -67,6 +80,12 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
       for (int row = 0; row < grid_.rows(); ++row) {
         t[row] = parameters.sigma2 * t[row] + parameters.specific2 * a[row];
       }
+      if (grid_.replicated()) {
+        weighted_[panel] =
+            score_along_weights(work.series, grid_.weight, a, removed_terms);
+        for (int row = 0; row < grid_.rows(); ++row)
+          t[row] += (parameters.within2 * grid_.weight[row]) * a[row];
+      }
     }
     if (order == Order::kBranches) {
       branches.add(panel, work.series,
@@ -79,14 +98,19 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
     return {-std::numeric_limits<double>::infinity()};
   }
   Score score{-(scores.log_det(criterion) + scores.quadratic()) / 2};
+  Matrix slope;
   if (order != Order::kValue) {
     const auto leading = spectrum_.vectors.leftCols(spectrum_.rank);
-    const Matrix slope =
-        product(leading.transpose(), product(kernel_slope_, leading));
+    slope = product(leading.transpose(), product(kernel_slope_, leading));
     add_derivatives(parameters, scores, slope, score);
-    if (order == Order::kBranches)
-      add_branches(parameters, criterion, branches, slope, score);
   }
+  if (grid_.replicated()) {
+    score_departures(parameters, departures_,
+                     static_cast<double>(departures_.rows() - grid_.rows()),
+                     spectrum_.values, slope, score);
+  }
+  if (order == Order::kBranches)
+    add_branches(parameters, criterion, branches, slope, score);
   grid_.complete(score, parameters.noise2, criterion);
   return score;
 }
@@ -95,7 +119,7 @@ void TreeRoute::add_branches(const Parameters& parameters, Criterion criterion,
                              const BranchScores& branches, const Matrix& slope,
                              Score& score) const {
   branches.complete(score);
-  if (plan_.nodes() > kMostJointNodes) return;
+  if (plan_.nodes() > kMostJointNodes || grid_.replicated()) return;
   const Matrix contrasts = criterion == Criterion::kReml
                                ? complement_of(grid_.design)
                                : Matrix::Identity(grid_.rows(), grid_.rows());
@@ -113,12 +137,18 @@ void TreeRoute::add_derivatives(const Parameters& parameters,
     Sensitivity moves = Sensitivity::Zero();
     moves(kSignal, kSigma2) = d;
     moves(kNugget, kSpecific2) = d;
-    moves(kNugget, kNoise2) = 1;
+    moves(kNugget, kNoise2) = grid_.replicated() ? 0 : 1;
     moves(kScale, kLogMu) = parameters.sigma2 * d;
     if (mode < spectrum_.rank)
       moves.col(kLogLambda) = slope(mode, mode) * by_kernel;
     scores.add_energy(mode, moves, score);
     scores.add_trace(mode, moves, score);
+    if (!grid_.replicated()) continue;
+    weighted_[mode / kLanes].add(
+        mode % kLanes,
+        error_moves(parameters, d,
+                    mode < spectrum_.rank ? slope(mode, mode) : 0),
+        moves, score);
   }
   scores.add_mixing(kLogLambda, slope, modes_.mean, modes_.variance, by_kernel,
                     structure_.threads, score);
@@ -137,24 +167,17 @@ bool TreeRoute::leave_one_out(const Parameters& parameters, Moments& result,
     work.scratch.resize(rows, 2 * kLanes);
     Lanes* alpha = work.scratch.panel(0);
     Lanes* diagonal = work.scratch.panel(1);
-    TreePass& pass = work.series.pass;
-    pass.share_moments([&](const Step& step, int /*index*/,
-                           const Lanes& variance, const Lanes& /*covariance*/) {
-      if (step.row != kNone) diagonal[step.row] = variance;
-    });
-    for (int term = 0; term < grid_.terms(); ++term) {
-      pass.solve(work.series.basis(term), alpha);
-      for (int row = 0; row < rows; ++row)
-        diagonal[row] -= alpha[row] * alpha[row];
-    }
-    pass.solve(work.series.residual(), alpha);
+    precision_diagonal(work.series, grid_.terms(), diagonal);
+    work.series.pass.solve(work.series.residual(), alpha);
+    const Lanes d = lanes_of(spectrum_.values, panel, 1);
     for (int row = 0; row < rows; ++row) {
       const Lanes variance = 1 / diagonal[row];
       const int taxon = grid_.taxon[row];
       squares(taxon, panel) = sum(alpha[row] * alpha[row] * variance);
       modes_.mean.panel(panel)[taxon] =
           rotated_.panel(panel)[row] - alpha[row] * variance;
-      modes_.variance.panel(panel)[taxon] = variance + -parameters.noise2;
+      modes_.variance.panel(panel)[taxon] =
+          variance - error_variance(parameters, d, row);
     }
   };
   if (!prepare(parameters) || !each_panel(parameters, predict_panel))

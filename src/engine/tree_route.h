@@ -9,6 +9,7 @@
 
 #include "engine/branch_score.h"
 #include "engine/grid.h"
+#include "engine/replicates.h"
 #include "engine/tree_pass.h"
 #include "linalg/factor.h"
 
@@ -33,6 +34,7 @@ class TreeRoute final : public Route {
   struct Workspace {
     Series<TreePass> series;
     Panels scratch;
+    Buffer nuggets;  // of each row, where they differ
   };
   class ModePosterior;
   struct Loadings;
@@ -42,9 +44,19 @@ class TreeRoute final : public Route {
   void rotate(double lambda);
   Workspace& workspace(int thread);
 
+  // The variance of a row's error in modes of variance d: see replicates.h.
+  EVOCURVE_INLINE Lanes error_variance(const Parameters& parameters,
+                                       const Lanes& d, int row) const {
+    if (!grid_.replicated()) return Lanes::all(parameters.noise2);
+    return grid_.weight[row] * (parameters.within2 * d + parameters.noise2);
+  }
+  void set_nuggets(const Parameters& parameters, const Lanes& d,
+                   Workspace& work) const;
+
   EVOCURVE_INLINE SeriesScore regress(const Parameters& parameters, int panel,
                                       Workspace& work) const {
     const Lanes d = lanes_of(spectrum_.values, panel, 1);
+    if (grid_.replicated()) set_nuggets(parameters, d, work);
     return work.series.regress(parameters.sigma2 * d,
                                parameters.specific2 * d + parameters.noise2,
                                rotated_.panel(panel));
@@ -80,10 +92,12 @@ class TreeRoute final : public Route {
   std::vector<std::unique_ptr<Workspace>> workspaces_;
 
   double lambda_ = -1;
-  Matrix kernel_slope_;  // dM
-  Spectrum spectrum_;    // of M
-  Panels rotated_;       // Y U
-  Moments modes_;        // scratch, a column for each mode
+  Matrix kernel_slope_;                  // dM
+  Spectrum spectrum_;                    // of M
+  Panels rotated_;                       // Y U
+  Matrix departures_;                    // the grid's, times U
+  std::vector<WeightedScore> weighted_;  // for each panel
+  Moments modes_;                        // scratch, a column for each mode
 };
 
 }  // namespace evocurve

@@ -56,6 +56,8 @@ class TreeRoute::ModePosterior {
                                 const Query& query, const Matrix& design,
                                 int panel, Workspace& work)
       : route_(route),
+        parameters_(parameters),
+        d_(lanes_of(route.spectrum_.values, panel, 1)),
         query_(query),
         design_(design),
         series_(work.series),
@@ -71,10 +73,8 @@ class TreeRoute::ModePosterior {
           smoothed_.panel(term));
     }
     series_.pass.smooth_variance(smoothed_.panel(terms_ + 1));
-    specific_ = query.specific2(parameters) *
-                lanes_of(route.spectrum_.values, panel, 1);
-    trust_ = specific_ / (specific_ + (parameters.noise2 + kTiny));
-    doubt_ = parameters.noise2 * trust_;
+    specific_ = query.specific2(parameters) * d_;
+    share_error(0);
   }
 
   // Valid until the next call.
@@ -108,8 +108,15 @@ class TreeRoute::ModePosterior {
     return mean;
   }
 
+  EVOCURVE_INLINE void share_error(int row) {
+    const Lanes error = route_.error_variance(parameters_, d_, row);
+    trust_ = specific_ / (specific_ + (error + kTiny));
+    doubt_ = error * trust_;
+  }
+
   // What y - mean - h leaves is shared between s and e.
   EVOCURVE_INLINE void add_own_data(int row, Node& node) {
+    if (route_.grid_.replicated()) share_error(row);
     node.keep -= trust_;
     node.own = doubt_;
     node.random = node.keep * node.random +
@@ -120,6 +127,8 @@ class TreeRoute::ModePosterior {
   }
 
   const TreeRoute& route_;
+  const Parameters& parameters_;
+  Lanes d_;
   const Query& query_;
   const Matrix& design_;
   Series<TreePass>& series_;

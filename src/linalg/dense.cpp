@@ -15,7 +15,8 @@ constexpr Index kDepth = 256;
 constexpr Index kSlabColumns = 32 * kTileColumns;
 
 // Eigen aligns its columns to less than a Lanes.
-using LooseQuad = double __attribute__((vector_size(32), aligned(8), may_alias));
+using LooseQuad =
+    double __attribute__((vector_size(32), aligned(8), may_alias));
 
 EVOCURVE_INLINE Lanes load(const double* values, Index step, Index count) {
   if (step == 1 && count == kLanes) {
@@ -72,12 +73,15 @@ EVOCURVE_INLINE void add_strip(const Strip& strip, const View& right,
   for (; column + kTileColumns <= end; column += kTileColumns) {
     add_tile<kTileColumns>(strip, right, column, result);
   }
-  for (; column + 2 <= end; column += 2) add_tile<2>(strip, right, column, result);
+  for (; column + 2 <= end; column += 2)
+    add_tile<2>(strip, right, column, result);
   if (column < end) add_tile<1>(strip, right, column, result);
 }
 
 // The recursions below halve a matrix at a multiple of eight.
-Index half_of(Index order) { return (order / 2 + kLanes - 1) / kLanes * kLanes; }
+Index half_of(Index order) {
+  return (order / 2 + kLanes - 1) / kLanes * kLanes;
+}
 
 // rows = rows * L^-T, for L of order at most eight.
 void substitute(const ConstBlock& lower, Block rows) {
@@ -185,8 +189,15 @@ void mirror(Block matrix) {
 
 Vector row_dots(const ConstBlock& a, const ConstBlock& b) {
   Vector result = Vector::Zero(a.rows());
-  for (Index j = 0; j < a.cols(); ++j) result += a.col(j).cwiseProduct(b.col(j));
+  for (Index j = 0; j < a.cols(); ++j)
+    result += a.col(j).cwiseProduct(b.col(j));
   return result;
+}
+
+double inner(const ConstBlock& a, const ConstBlock& b) {
+  double total = 0;
+  for (Index j = 0; j < a.cols(); ++j) total += a.col(j).dot(b.col(j));
+  return total;
 }
 
 std::optional<Cholesky> Cholesky::of(Matrix matrix, double tolerance) {

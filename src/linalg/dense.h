@@ -47,6 +47,9 @@ void mirror(Block matrix);
 // The diagonal of a * b'.
 Vector row_dots(const ConstBlock& a, const ConstBlock& b);
 
+// The sum of the products of their entries.
+double inner(const ConstBlock& a, const ConstBlock& b);
+
 // A = L L'.
 class Cholesky {
  public:

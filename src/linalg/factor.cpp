@@ -6,31 +6,46 @@
 #include <cmath>
 #include <limits>
 
+#include "linalg/dense.h"
+
 namespace evocurve {
 namespace {
 
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
-// Stops after `max_rank` columns, finished or not.
-Matrix pivoted_cholesky(const Matrix& covariance, double scale,
-                        Eigen::Index max_rank) {
+struct Pivoted {
+  Matrix root;
+  std::vector<int> pivots;
+};
+
+// Stops after `max_rank` columns, finished or not. Finished columns are taken
+// out of the covariance a block at a time, by the fast product.
+Pivoted pivoted_cholesky(Matrix covariance, double scale, Index max_rank) {
+  constexpr Index kBlock = 64;
   Matrix root(covariance.rows(), max_rank);
+  std::vector<int> pivots;
   Vector remaining = covariance.diagonal();
-  Eigen::Index rank = 0;
+  Index rank = 0;
   for (; rank < max_rank; ++rank) {
-    Eigen::Index pivot = 0;
+    Index pivot = 0;
     const double variance = remaining.maxCoeff(&pivot);
     // Subtracting `rank` squares leaves about sqrt(rank) roundings.
     const double rounding = std::sqrt(static_cast<double>(rank) + 1) * kEpsilon;
     if (variance <= 4 * rounding * scale) break;
+    const Index pending = rank % kBlock;
+    if (pending == 0 && rank > 0) {
+      const auto block = root.middleCols(rank - kBlock, kBlock);
+      accumulate(-1, block, block.transpose(), covariance);
+    }
+    const auto recent = root.middleCols(rank - pending, pending);
     root.col(rank) =
-        (covariance.col(pivot) -
-         root.leftCols(rank) * root.row(pivot).head(rank).transpose()) /
+        (covariance.col(pivot) - recent * recent.row(pivot).transpose()) /
         std::sqrt(variance);
     remaining -= root.col(rank).cwiseAbs2();
     remaining[pivot] = 0;
+    pivots.push_back(static_cast<int>(pivot));
   }
-  return root.leftCols(rank);
+  return {root.leftCols(rank), pivots};
 }
 
 Spectrum diagonalise_whole(const Matrix& covariance) {
@@ -58,7 +73,8 @@ Spectrum diagonalise_product(const Matrix& root) {
 Spectrum diagonalise(const Matrix& covariance, bool try_low_rank) {
   const Eigen::Index max_rank = try_low_rank ? covariance.rows() / 3 : 0;
   const Matrix root =
-      pivoted_cholesky(covariance, covariance.diagonal().maxCoeff(), max_rank);
+      pivoted_cholesky(covariance, covariance.diagonal().maxCoeff(), max_rank)
+          .root;
   Spectrum result = root.cols() > 0 && root.cols() < max_rank
                         ? diagonalise_product(root)
                         : diagonalise_whole(covariance);
@@ -68,7 +84,11 @@ Spectrum diagonalise(const Matrix& covariance, bool try_low_rank) {
 }
 
 Matrix covariance_root(const Matrix& covariance, double scale) {
-  return pivoted_cholesky(covariance, scale, covariance.rows());
+  return pivoted_cholesky(covariance, scale, covariance.rows()).root;
+}
+
+std::vector<int> independent_rows(const Matrix& covariance, double scale) {
+  return pivoted_cholesky(covariance, scale, covariance.rows()).pivots;
 }
 
 Orthogonalised orthogonalise(const Matrix& design) {

@@ -3,6 +3,8 @@
 #ifndef EVOCURVE_LINALG_FACTOR_H
 #define EVOCURVE_LINALG_FACTOR_H
 
+#include <vector>
+
 #include "linalg/panels.h"
 
 namespace evocurve {
@@ -22,6 +24,9 @@ Spectrum diagonalise(const Matrix& covariance, bool try_low_rank = false);
 // An n by r matrix F with F F' = covariance, to the rounding error of numbers
 // of size `scale`, by pivoted Cholesky. The covariance may be singular.
 Matrix covariance_root(const Matrix& covariance, double scale);
+
+// The pivots of that factorisation, in order: they determine the other rows.
+std::vector<int> independent_rows(const Matrix& covariance, double scale);
 
 // design = basis * triangle, where `basis` has orthonormal columns.
 struct Orthogonalised {

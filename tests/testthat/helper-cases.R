@@ -34,7 +34,8 @@ new_case <- function(tree, spec, nodes = seq_along(tree$tip.label),
     tree = tree, spec = spec, model = spec_model(spec), nodes = nodes, x = x,
     y = y, curves = as_curves(y, x),
     data = data.frame(expand.grid(node = nodes, x = x), y = as.vector(y)),
-    routes = c("dense", "tree", if (spec$kernel != "se") "curve")
+    routes = c("dense", if (spec$noise > 0) "blocks", "tree",
+               if (spec$kernel != "se") "curve")
   )
 }
 
@@ -78,7 +79,23 @@ messy_case <- function(seed) {
     case$spec$spline <- TRUE
   }
   case <- with_case_data(case, data)
-  case$routes <- "dense"
+  case$routes <- c("dense", "blocks")
+  case
+}
+
+# A random case in which taxa have unequal numbers of whole curves. In turn they
+# are individuals, or plain repeats.
+replicated_case <- function(seed) {
+  case <- random_case(5 * seed + 1 + seed %% 4)
+  copies <- c(3, sample(3, length(case$nodes) - 1, replace = TRUE))
+  curves <- data.frame(node = rep(case$nodes, copies),
+                       individual = sequence(copies))
+  x <- c(0.15, 0.95, if (seed %% 2 == 0) case$x else unique(c(case$x, 2) + 0.01))
+  data <- merge(curves, data.frame(x = x))
+  data$y <- rnorm(nrow(data), 3)
+  if (seed %% 2 == 0) case$spec$within <- 0.35 else data$individual <- NULL
+  case <- with_case_data(case, data)
+  case$routes <- c("tree", "blocks")
   case
 }
 

@@ -88,6 +88,7 @@ dense_predict <- function(tree, spec, data, nodes, x, type = "curve") {
   gls <- dense_gls(tree, spec, data)
   wanted <- expand.grid(node = nodes, x = x)
   specific <- type != "heritable"
+  if (type == "observation" && !is.null(spec$within)) wanted$individual <- "new"
   cross <- dense_covariance(tree, spec, wanted, data, specific)
   design <- dense_design(spec, sort(unique(data$x)), wanted$x)
   weights <- cross %*% gls$inverse

@@ -1,6 +1,7 @@
-# Complete cases, and half as many messy ones.
+# Complete cases, with fewer messy and replicated ones.
 cases <- function(count) {
-  c(lapply(seq_len(count), random_case), lapply(seq_len(count / 2), messy_case))
+  c(lapply(seq_len(count), random_case), lapply(seq_len(count / 2), messy_case),
+    lapply(seq_len(count / 4), replicated_case))
 }
 
 case_engine <- function(case, route, frame = parent.frame()) {

@@ -1,0 +1,59 @@
+# The individual of each point, numbered over all taxa. Without individuals,
+# each taxon is one.
+point_individuals <- function(curves) {
+  if (is.null(curves$individual)) {
+    return(curves$taxon)
+  }
+  key <- curves$taxon + length(curves$taxa) * as.double(curves$individual)
+  match(key, unique(key))
+}
+
+# `within` is estimated only where it can be told from the other terms: some
+# taxon has several individuals, and some individual several points.
+with_individuals <- function(model, curves) {
+  values <- model$values
+  within <- if (!is.null(curves$individual)) unname(values["within"])
+  if (anyNA(within)) {
+    count <- max(point_individuals(curves))
+    if (count %in% c(length(unique(curves$taxon)), length(curves$y))) {
+      within <- NULL
+    }
+  }
+  model$values <- c(values[names(values) == "specific"], within = within,
+                    values["noise"])
+  model
+}
+
+has_individuals <- function(problem) {
+  "within" %in% names(problem$model$values)
+}
+
+# A problem is `complete` if its curves all have the same number of points at
+# each x. The curves are its individuals, or else its taxa. Or it is `stacked`:
+# a taxon's first measurements at each x make one curve, its second another, and
+# so on, which serves taxa that were measured unequally often.
+with_layout <- function(problem) {
+  problem$stacked <- FALSE
+  problem$complete <- engine_on_common_grid(problem, point_replicates(problem))
+  if (!problem$complete && !has_individuals(problem)) {
+    problem$stacked <- length(problem$curves$y) %% length(problem$x) == 0L &&
+      engine_on_common_grid(problem, stacked_curves(problem))
+    problem$complete <- problem$stacked
+  }
+  problem
+}
+
+# The curve of each point, numbered over all taxa, or NULL if each taxon is one.
+point_replicates <- function(problem) {
+  if (has_individuals(problem)) {
+    point_individuals(problem$curves)
+  } else if (problem$stacked) {
+    stacked_curves(problem)
+  }
+}
+
+stacked_curves <- function(problem) {
+  key <- problem$curves$taxon +
+    as.double(length(problem$curves$taxa)) * data.table::rowid(point_cells(problem))
+  match(key, unique(key))
+}

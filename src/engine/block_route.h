@@ -1,0 +1,37 @@
+// The route for many points of any design: see block_tree.h.
+#ifndef EVOCURVE_ENGINE_BLOCK_ROUTE_H
+#define EVOCURVE_ENGINE_BLOCK_ROUTE_H
+
+#include <vector>
+
+#include "engine/block_tree.h"
+#include "engine/point_route.h"
+
+namespace evocurve {
+
+class BlockRoute final : public PointRoute {
+ public:
+  // The structure must outlive the route.
+  BlockRoute(const Structure& structure, const Data& data)
+      : PointRoute(data), structure_(structure), tree_(structure, sample(), data.knots) {}
+
+  Score score(const Parameters& parameters, Criterion criterion,
+              Order order) override;
+  bool predict(const Parameters& parameters, const Query& query,
+               Moments& result) override;
+  bool draw_errors(const Parameters& parameters, const Query& query, int count,
+                   const NormalSource& normals, Panels& result) override;
+
+ private:
+  class Posterior;
+
+  bool hold_out(const Parameters& parameters, bool curves,
+                const HoldoutVisitor& visit) override;
+
+  const Structure& structure_;
+  BlockTree tree_;
+};
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_ENGINE_BLOCK_ROUTE_H

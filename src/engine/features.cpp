@@ -1,0 +1,48 @@
+#include "engine/features.h"
+
+#include <optional>
+#include <utility>
+
+#include "linalg/factor.h"
+
+namespace evocurve {
+
+Features::Features(const Kernel& kernel, const Vector& knots, double lambda)
+    : kernel_(&kernel), lambda_(lambda) {
+  const Axis all{knots, Vector::Ones(knots.size())};
+  std::vector<int> kept = independent_rows(kernel.within(all, lambda).value, 4);
+  // A second factorisation rounds differently, and may reject the last knots.
+  for (; !kept.empty(); kept.pop_back()) {
+    knots_ = all.subset(kept);
+    const Covariance among = kernel.within(knots_, lambda);
+    std::optional<Cholesky> factor = Cholesky::of(among.value, 0);
+    if (!factor) continue;
+    factor_ = std::move(*factor);
+    stretch_ = factor_.whitened(factor_.whitened(among.slope).transpose());
+    return;
+  }
+}
+
+Covariance Features::at(const Axis& axis) const {
+  Matrix value(axis.size(), size());
+  Matrix slope(axis.size(), size());
+  for (Index j = 0; j < size(); ++j) {
+    for (Index i = 0; i < axis.size(); ++i) {
+      const Correlation c = kernel_->apart(axis.x[i] - knots_.x[j], lambda_);
+      value(i, j) = axis.amplitude[i] * c.value;
+      slope(i, j) = axis.amplitude[i] * c.slope;
+    }
+  }
+  value = factor_.whitened(std::move(value));
+  slope = factor_.whitened(std::move(slope));
+  accumulate(-0.5, value, stretch_, slope);
+  return {value.transpose(), slope.transpose()};
+}
+
+Matrix columns_of(const Matrix& matrix, const std::vector<int>& places) {
+  Matrix result(matrix.rows(), places.size());
+  for (Index k = 0; k < result.cols(); ++k) result.col(k) = matrix.col(places[k]);
+  return result;
+}
+
+}  // namespace evocurve
