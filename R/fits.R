@@ -197,5 +197,5 @@ confint.pgp_fits <- function(object, parm, level = 0.95, ...) {
   limits[parm, , drop = FALSE]
 }
 
-#' @exportS3Method ape::as.phylo
+#' @rawNamespace S3method(ape::as.phylo, pgp_fits)
 as.phylo.pgp_fits <- function(x, ...) x$tree # nolint: object_name_linter.
