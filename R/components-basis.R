@@ -5,10 +5,11 @@
 #   left_out  what these miss (see left_out_variation)
 principal_components <- function(y, design, k) {
   decomposition <- qr(design)
-  mean <- if (ncol(design) > 0L) qr.coef(decomposition, y) else y[0L, ]
-  departures <- y - design %*% mean
-  total <- sum(departures^2)
-  if (total <= 1e-28 * sum(y^2)) {
+  span <- qr.Q(decomposition)
+  along <- crossprod(span, y)
+  departures <- y - span %*% along
+  total <- norm(departures, "F")^2
+  if (total <= 1e-28 * sum(along^2)) {
     abort("constant", "The curves all equal their mean, so they have no
                        components.")
   }
@@ -26,10 +27,11 @@ principal_components <- function(y, design, k) {
   size <- sqrt(principal$squares[kept] / nrow(y))
   scores <- principal$scores[, kept, drop = FALSE] / rep(size, each = nrow(y))
   loadings <- size * t(principal$axes[, kept, drop = FALSE])
-  leverage <- rowSums(qr.Q(decomposition)^2) + rowSums(scores^2) / nrow(y)
+  leverage <- rowSums(span^2) + rowSums(scores^2) / nrow(y)
   residuals <- departures - engine_product(scores, loadings)
   list(
-    mean = mean, scores = scores, loadings = loadings,
+    mean = qr.coef(decomposition, span) %*% along, scores = scores,
+    loadings = loadings,
     left_out = left_out_variation(residuals, leverage),
     explained = sum(principal$squares[kept]) / total
   )
@@ -65,12 +67,12 @@ count_components <- function(squares, total, shape) {
 # crossprod(root), whose correlations are those of a sample of the residuals.
 left_out_variation <- function(residuals, leverage) {
   variance <- colMeans((residuals / pmax(1 - leverage, 0.05))^2)
-  root <- residuals[evenly(nrow(residuals), 128L), , drop = FALSE]
-  white <- if (ncol(root) > 2L) {
-    stats::median(rowMeans(diff(t(root), differences = 2L)^2)) / 6 /
-      max(1 - mean(leverage), 0.05)
-  } else {
-    0
+  root <- residuals[evenly(nrow(residuals), 64L), , drop = FALSE]
+  white <- 0
+  if (ncol(root) > 2L) {
+    at <- evenly(ncol(root) - 2L, 128L)
+    bends <- root[, at, drop = FALSE] - 2 * root[, at + 1L] + root[, at + 2L]
+    white <- stats::median(colMeans(bends^2)) / 6 / max(1 - mean(leverage), 0.05)
   }
   noise <- sqrt(pmin(white, variance))
   scale <- sqrt(pmax(variance - white, 0) / pmax(colSums(root^2), 1e-300))

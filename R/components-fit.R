@@ -86,18 +86,23 @@ pgp_components <- function(curves, tree, k = NULL,
                          data = data)
   check_components_design(problem)
   principal <- principal_components(grid$y, problem$design, k)
-  parts <- standard_components(principal,
-                               find_unmixing(rotation, principal, problem))
-  dimnames(parts$basis) <- list(colnames(parts$weights), as.character(grid$x))
-  rownames(parts$weights) <- rownames(grid$y)
-  fits <- apply(parts$weights, 2L, function(weights) {
-    fit_weight(weight_curves(weights, grid), tree, model, data)
+  rates <- rate_forms(problem, principal$scores)
+  unmixing <- standard_unmixing(find_unmixing(rotation, principal, rates),
+                                principal$loadings)
+  weights <- principal$scores %*% unmixing
+  rownames(weights) <- rownames(grid$y)
+  basis <- solve(unmixing, principal$loadings)
+  colnames(basis) <- colnames(grid$y)
+  fits <- apply(unmixing, 2L, function(column) {
+    fit_weight(weight_curves(principal$scores %*% column, grid), tree, model,
+               data, grid_estimate(column, rates))
   }, simplify = FALSE)
   structure(
     c(list(format = fit_format, call = match.call(), curves = curves,
            tree = tree, rotation = rotation, x = grid$x, fits = fits,
+           basis = basis, weights = weights,
            parameters = weight_parameters(fits)),
-      parts, principal[c("mean", "left_out", "explained")]),
+      principal[c("mean", "left_out", "explained")]),
     class = "pgp_components"
   )
 }
@@ -150,32 +155,32 @@ check_components_design <- function(problem) {
   }
 }
 
-# The `basis` and the `weights`, with the largest weights first. A basis curve
-# has a mean square of 1, and is positive where it is farthest from zero.
-standard_components <- function(principal, unmixing) {
-  basis <- solve(unmixing, principal$loadings)
-  peak <- basis[cbind(seq_len(nrow(basis)), max.col(abs(basis), "first"))]
-  scale <- sign(peak) * sqrt(rowMeans(basis^2))
-  weights <- principal$scores %*% (unmixing * rep(scale, each = nrow(basis)))
-  by_size <- order(-colSums(weights^2))
-  weights <- weights[, by_size, drop = FALSE]
-  colnames(weights) <- paste0("component_", seq_along(by_size))
-  list(basis = (basis / scale)[by_size, , drop = FALSE], weights = weights)
+# Puts the largest weights first, and scales each basis curve to have a mean
+# square of 1 and to be positive where it is farthest from zero.
+standard_unmixing <- function(unmixing, loadings) {
+  scale <- apply(solve(unmixing, loadings), 1L, function(curve) {
+    sign(curve[which.max(abs(curve))]) * sqrt(mean(curve^2))
+  })
+  unmixing <- unmixing * rep(scale, each = length(scale))
+  unmixing <- unmixing[, order(-colSums(unmixing^2)), drop = FALSE]
+  colnames(unmixing) <- paste0("component_", seq_along(scale))
+  unmixing
 }
 
-# A weight with no clear signal is fitted again without a heritable part. How
-# the names were matched has been said already.
-fit_weight <- function(curves, tree, model, data) {
-  quietly <- function(model) {
-    suppressMessages(pgp_fit(curves, tree, model, data), "evocurve_message")
+# A weight with no clear signal is fitted without a heritable part. How the
+# names were matched has been said already.
+fit_weight <- function(curves, tree, model, data, start) {
+  quietly <- function(model, start) {
+    suppressMessages(pgp_fit(curves, tree, model, data, start = start),
+                     "evocurve_message")
   }
-  fit <- quietly(model)
-  if (is.null(fit$notes$no_signal)) {
+  fit <- if (start[["sigma"]] > 0) quietly(model, start)
+  if (!is.null(fit) && is.null(fit$notes$no_signal)) {
     return(fit)
   }
   model$kernel$values[["sigma"]] <- 0
-  model$process <- process_ou(fit$problem$height)
-  quietly(model)
+  model$process <- process_ou(start[["mu"]])
+  quietly(model, if (is.null(fit)) start["specific"])
 }
 
 weight_parameters <- function(fits) {

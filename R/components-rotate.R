@@ -1,6 +1,7 @@
 # Any invertible matrix turns principal scores into other weights,
 # scores %*% unmixing, with the basis solve(unmixing, loadings).
-find_unmixing <- function(rotation, principal, problem) {
+# `rates` is from rate_forms().
+find_unmixing <- function(rotation, principal, rates) {
   k <- ncol(principal$scores)
   if (k == 1L || rotation == "pca") {
     return(diag(k))
@@ -9,12 +10,30 @@ find_unmixing <- function(rotation, principal, problem) {
     ica <- fastICA::fastICA(principal$scores, k, w.init = diag(k))
     return(ica$K %*% ica$W)
   }
-  forms <- engine_tree_forms(problem, principal$scores, rate_grid(problem))
-  objective <- unmixing_objective(
-    forms, nrow(problem$design) - ncol(problem$design),
-    rowSums(principal$loadings^2)
-  )
-  best_unmixing(objective, k)
+  objective <- unmixing_objective(rates, rowSums(principal$loadings^2))
+  best_unmixing(objective, k, rates$df)
+}
+
+# What the likelihood of any combination of `scores` needs: `df` and, for each
+# point of the grid, `mu`, `signal`, `nugget`, `log_det` and a column of `forms`.
+rate_forms <- function(problem, scores) {
+  grid <- rate_grid(problem)
+  points <- do.call(Map, c(c, grid))
+  points$mu <- rep(points$mu, each = length(grid[[1L]]$nugget))
+  c(points, engine_tree_forms(problem, scores, grid),
+    df = nrow(problem$design) - ncol(problem$design))
+}
+
+# The best point of the grid for the weights that one column of an unmixing
+# matrix gives. Where that gains next to nothing on no heritable part, sigma is 0.
+grid_estimate <- function(column, rates) {
+  squares <- drop(c(tcrossprod(column)) %*% rates$forms)
+  loglik <- -(rates$df * log(squares) + rates$log_det) / 2
+  none <- match(0, rates$signal)
+  best <- if (max(loglik) < loglik[none] + 1.5) none else which.max(loglik)
+  scale <- squares[best] / rates$df
+  c(sigma = sqrt(scale * rates$signal[best]), mu = rates$mu[best],
+    specific = sqrt(scale * rates$nugget[best]))
 }
 
 # The ways in which one weight may evolve, up to its scale: time scales from
@@ -41,20 +60,22 @@ rate_grid <- function(problem) {
 # flat. A weak prior, a power of the determinant of the cosines between the
 # basis curves, keeps those from collapsing onto each other. `sizes` are the
 # squared lengths of the loadings.
-unmixing_objective <- function(forms, df, sizes) {
+unmixing_objective <- function(forms, sizes) {
+  df <- forms$df
   prior <- min(2, df / 8)
   k <- length(sizes)
   first <- rep(seq_len(k), k)
   second <- rep(seq_len(k), each = k)
   sizes <- sizes / sizes[1L]
+  log_det <- rep(forms$log_det, each = k)
   function(unmixing) {
     if (rcond(unmixing) < 1e-8) {
       return(list(value = -Inf))
     }
     mixing <- solve.default(unmixing)
     squares <- crossprod(unmixing[first, ] * unmixing[second, ], forms$forms)
-    fits <- -(df * log(squares) + rep(forms$log_det, each = k)) / 2
-    peak <- fits[cbind(seq_len(k), max.col(fits, "first"))]
+    fits <- -(df * log(squares) + log_det) / 2
+    peak <- vapply(seq_len(k), function(j) max(fits[j, ]), 0)
     weights <- exp(fits - peak)
     total <- rowSums(weights)
     pooled <- tcrossprod(forms$forms, weights / (total * squares))
@@ -70,8 +91,8 @@ unmixing_objective <- function(forms, df, sizes) {
   }
 }
 
-# Climbs from the principal axes.
-best_unmixing <- function(objective, k) {
+# Climbs from the principal axes. The curvature is of the order of `df`.
+best_unmixing <- function(objective, k, df) {
   last <- list()
   at <- function(entries) {
     if (!identical(entries, last$entries)) {
@@ -79,10 +100,12 @@ best_unmixing <- function(objective, k) {
     }
     last
   }
+  # The tolerance is relative, so the cost starts at a known size.
+  level <- at(c(diag(k)))$value - df
   best <- stats::optim(
-    c(diag(k)), function(entries) -at(entries)$value,
+    c(diag(k)), function(entries) level - at(entries)$value,
     function(entries) -at(entries)$gradient,
-    method = "BFGS", control = list(maxit = 500L, reltol = 1e-10)
+    method = "BFGS", control = list(maxit = 500L, fnscale = df, reltol = 1e-7)
   )
   matrix(best$par, k)
 }

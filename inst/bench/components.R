@@ -67,20 +67,25 @@ study <- function() {
   ), 3))
 }
 
+# The least CPU time of `runs` calls of `job`, in seconds.
+cpu_time <- function(job, runs = 5) {
+  min(replicate(runs, sum(system.time(job())[1:2])))
+}
+
 speed <- function() {
-  ours <- function(case) {
-    best_time(function() pgp_ancestors(pgp_components(case$y, case$tree)))
+  ours <- function(case, runs = 3) {
+    cpu_time(function() pgp_ancestors(pgp_components(case$y, case$tree)), runs)
   }
   case <- talk_simulation(1, noise = 0.1)
-  # The other settings refuse so many columns, or take ten times as long.
-  peer <- vapply(c("OU", "BM"), function(model) {
-    best_time(function() {
+  # The other methods refuse so many columns, or take many times as long.
+  peer <- mapply(function(model, error) {
+    cpu_time(function() {
       fit <- mvMORPH::mvgls(y ~ 1, list(y = case$y), case$tree, model = model,
-                            error = model == "OU", method = "EmpBayes")
+                            error = error, method = "EmpBayes")
       mvMORPH::ancestral(fit)
-    }, runs = 1)
-  }, 0)
-  own <- ours(case)
+    }, runs = 2)
+  }, c(bm = "BM", ou = "OU", ou_error = "OU"), c(FALSE, FALSE, TRUE))
+  own <- ours(case, runs = 10)
   print(signif(c(ours = own, mvgls = peer, ratio = peer / own), 3))
   for (points in c(100, 1024)) {
     times <- sapply(c(1000, 10000), function(tips) {

@@ -32,12 +32,11 @@ bool settled(const Vector& now, const Vector& before, int count) {
 }
 
 // For data that have no more columns than rows.
-Principal of_tall(const Panels& data, int count, int threads,
-                  const std::function<void()>& poll) {
+Principal of_tall(const Panels& data, const Panels& transposed, int count,
+                  int threads, const std::function<void()>& poll) {
   const int order = data.columns();
   const int block =
       order <= kExactOrder ? order : std::min(order, count + kSpareAxes);
-  const Panels transposed = data.transposed();
   Panels image;
   Panels back;
   if (block == order) {
@@ -71,8 +70,10 @@ Principal of_tall(const Panels& data, int count, int threads,
 Principal principal_axes(const Eigen::Ref<const Matrix>& data, int count,
                          int threads, const std::function<void()>& poll) {
   const Panels panels(data, threads);
-  if (data.rows() >= data.cols()) return of_tall(panels, count, threads, poll);
-  const Principal dual = of_tall(panels.transposed(), count, threads, poll);
+  const Panels transposed = panels.transposed();
+  if (data.rows() >= data.cols())
+    return of_tall(panels, transposed, count, threads, poll);
+  const Principal dual = of_tall(transposed, panels, count, threads, poll);
   const Vector size = dual.squares.cwiseSqrt();
   return {dual.scores * size.cwiseInverse().asDiagonal(),
           dual.axes * size.asDiagonal(), dual.squares};

@@ -1,29 +1,27 @@
 rotation_parts <- function(case) {
   problem <- new_problem(case$y[, 1], case$tree, pgp_model())
   principal <- principal_components(case$y, problem$design, 3L)
-  grid <- rate_grid(problem)
-  c(principal, list(grid = grid,
-                    forms = engine_tree_forms(problem, principal$scores, grid)))
+  c(principal, list(forms = rate_forms(problem, principal$scores)))
 }
 
 test_that("the quadratic forms are those of the dense Gaussian", {
   case <- component_case(1, tips = 20L)
   parts <- rotation_parts(case)
-  row <- parts$grid[[3]]
-  for (j in c(1, 11, 16)) {
-    v <- row$signal[j] * exp(-ape::cophenetic.phylo(case$tree) / row$mu) +
+  row <- parts$forms
+  for (j in c(33, 43, 48)) {
+    v <- row$signal[j] * exp(-ape::cophenetic.phylo(case$tree) / row$mu[j]) +
       diag(row$nugget[j], 20)
     w <- solve(v)
     p <- w - tcrossprod(rowSums(w)) / sum(w)
-    expect_equal(parts$forms$forms[, 32 + j],
+    expect_equal(parts$forms$forms[, j],
                  c(crossprod(parts$scores, p %*% parts$scores)))
-    expect_equal(parts$forms$log_det[32 + j], log(det(v) * sum(w)))
+    expect_equal(parts$forms$log_det[j], log(det(v) * sum(w)))
   }
 })
 
 test_that("the objective's gradient matches central differences", {
   parts <- rotation_parts(component_case(2))
-  objective <- unmixing_objective(parts$forms, 59, c(9, 2, 1))
+  objective <- unmixing_objective(parts$forms, c(9, 2, 1))
   at <- diag(3) + sin(1:9) / 3
   differences <- vapply(1:9, function(i) {
     step <- 1e-6 * (1:9 == i)
