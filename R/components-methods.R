@@ -27,8 +27,8 @@
 #'   `residuals()`, `nobs()` and `augment()`: as for a fit. The fitted curves
 #'   are the measured ones within the basis.
 #' * `summary()`: a data frame with a row for each component: `sigma`, `mu`,
-#'   `specific`, and `half_life` and `heritable_share` as in
-#'   [summary.pgp_fit()].
+#'   `specific`, the `rate` \eqn{2 \sigma^2 / \mu} at which its weight gains
+#'   variance, and `half_life` and `heritable_share` as in [summary.pgp_fit()].
 #' * `coef()` and `vcov()`: the estimates, with names such as `sigma_1`, and
 #'   their covariance matrix.
 #' * `tidy()`: a data frame with a row for each `component` and estimate.
@@ -60,7 +60,9 @@ print.pgp_components <- function(x, ...) {
             count_of(nrow(x$basis), "curve"), 100 * x$explained),
     ""
   ))
-  print(summary(x), digits = 3L)
+  table <- as.matrix(summary(x))
+  table[] <- ifelse(is.na(table), "", format_number(table))
+  print(noquote(table), right = TRUE)
   write_notes(component_notes(x))
   invisible(x)
 }
@@ -90,7 +92,9 @@ component_notes <- function(fit) {
 #' @export
 summary.pgp_components <- function(object, ...) {
   check_dots_empty(...)
-  cbind(object$parameters, half_life = log(2) * object$parameters$mu,
+  values <- object$parameters
+  cbind(values, rate = 2 * values$sigma^2 / values$mu,
+        half_life = log(2) * values$mu,
         heritable_share = vapply(object$fits, heritable_share, 0))
 }
 

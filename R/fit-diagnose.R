@@ -26,6 +26,8 @@ hold_unidentified <- function(problem) {
   }
   if (length(problem$x) == 1L) {
     hold("lambda", 1, "there is only one x")
+    hold("warp", 0, "there is only one x")
+    hold("warp_lambda", 1, "there is only one x")
     if (is_free("noise") && length(problem$curves$y) == length(problem$measured)) {
       hold("specific", 0, "at a single x it is the same as noise")
     }

@@ -27,13 +27,15 @@ plot.pgp_components <- function(x, what = c("ancestors", "basis", "weights"),
 }
 
 component_titles <- function(fit) {
-  shown <- lapply(fit$parameters, format_number, 2L)
-  paste0(
-    "Component ", seq_along(fit$fits), "\n",
-    ifelse(fit$parameters$sigma == 0, "not heritable",
-           paste0("sigma ", shown$sigma, ", mu ", shown$mu)),
-    ", specific ", shown$specific
-  )
+  shown <- lapply(summary(fit), format_number, 2L)
+  heritable <- paste0("sigma ", shown$sigma, ", mu ", shown$mu)
+  brownian <- vapply(fit$fits, function(part) {
+    part$values[["mu"]] > 100 * part$problem$height
+  }, NA)
+  heritable[brownian] <- paste("Brownian, rate", shown$rate[brownian])
+  heritable[fit$parameters$sigma == 0] <- "not heritable"
+  paste0("Component ", seq_along(heritable), "\n", heritable, "\nspecific ",
+         shown$specific)
 }
 
 plot_basis <- function(fit) {

@@ -1,6 +1,7 @@
 // Processes whose covariance in time is an R function. The engine asks for
 // them only on the main thread.
 #include <memory>
+#include <stdexcept>
 #include <vector>
 
 #include "bind.h"
@@ -23,9 +24,9 @@ class TabulatedProcess final : public Process {
     }
     return result;
   }
-  Transition at_root() const override { Rcpp::stop(kNeedsTimes); }
+  Transition at_root() const override { throw std::logic_error(kNeedsTimes); }
   Transition along(double /*length*/, double /*mu*/) const override {
-    Rcpp::stop(kNeedsTimes);
+    throw std::logic_error(kNeedsTimes);
   }
 
  private:

@@ -33,6 +33,21 @@ test_that("a user's Ornstein-Uhlenbeck fits as the package's does", {
   }
 })
 
+test_that("it serves curves with gaps, long curves and two threads", {
+  withr::local_options(evocurve.threads = 2)
+  loglik <- function(y, tree, process) {
+    pgp_loglik(y, tree, pgp_model(kernel_matern(1, 3), process, noise = 0.1))
+  }
+  for (shape in list(c(5000, 8, 0), c(10, 200, 0), c(400, 8, 900))) {
+    tree <- ape::rtree(shape[1])
+    y <- matrix(rnorm(shape[1] * shape[2]), shape[1],
+                dimnames = list(tree$tip.label, seq_len(shape[2])))
+    y[sample(length(y), shape[3])] <- NA
+    expect_equal(loglik(y, tree, process_markov(ou_in_time, 2)),
+                 loglik(y, tree, process_ou(2)))
+  }
+})
+
 test_that("an early burst has the dense likelihood, and its gradient", {
   model <- function(mu) {
     pgp_model(kernel_se(1.5, 1), process_markov(burst, mu), specific = 0,
