@@ -72,7 +72,8 @@ left_out_variation <- function(residuals, leverage) {
   if (ncol(root) > 2L) {
     at <- evenly(ncol(root) - 2L, 128L)
     bends <- root[, at, drop = FALSE] - 2 * root[, at + 1L] + root[, at + 2L]
-    white <- stats::median(colMeans(bends^2)) / 6 / max(1 - mean(leverage), 0.05)
+    white <- stats::median(colMeans(bends^2)) / 6 /
+      max(1 - mean(leverage), 0.05)
   }
   noise <- sqrt(pmin(white, variance))
   scale <- sqrt(pmax(variance - white, 0) / pmax(colSums(root^2), 1e-300))

@@ -119,6 +119,7 @@ component_draws <- function(request, nodes, count) {
   widen_errors(draws, array(0, dim(draws)[-1L]), NULL, request, nodes)$errors
 }
 
+# nolint start: object_name_linter. The generics are in other files.
 #' @rdname components-methods
 #' @export
 pgp_draws.pgp_components <- function(fit, nodes = NULL, x = NULL,
@@ -136,12 +137,6 @@ pgp_draws.pgp_components <- function(fit, nodes = NULL, x = NULL,
     list(NULL), band_names(request$problem, request$distinct, request$x)
   )
   new_draws(draws, request)
-}
-
-# The request for what was measured.
-measured_request <- function(fit, parameter_uncertainty = FALSE) {
-  nodes <- measured_nodes(fit_to_problem(fit$fits[[1L]]))
-  components_request(fit, nodes, fit$x, "observation", parameter_uncertainty)
 }
 
 #' @rdname components-methods
@@ -165,4 +160,11 @@ pgp_loo.pgp_components <- function(fit, level = 0.95,
   bands[moved] <- lapply(bands[moved], `-`, own)
   bands <- lapply(bands, `dimnames<-`, dimnames(bands$observed))
   new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
+}
+# nolint end
+
+# The request for what was measured.
+measured_request <- function(fit, parameter_uncertainty = FALSE) {
+  nodes <- measured_nodes(fit_to_problem(fit$fits[[1L]]))
+  components_request(fit, nodes, fit$x, "observation", parameter_uncertainty)
 }

@@ -15,7 +15,8 @@ find_unmixing <- function(rotation, principal, rates) {
 }
 
 # What the likelihood of any combination of `scores` needs: `df` and, for each
-# point of the grid, `mu`, `signal`, `nugget`, `log_det` and a column of `forms`.
+# point of the grid, `mu`, `signal`, `nugget`, `log_det` and a column of
+# `forms`.
 rate_forms <- function(problem, scores) {
   grid <- rate_grid(problem)
   points <- do.call(Map, c(c, grid))
@@ -25,7 +26,7 @@ rate_forms <- function(problem, scores) {
 }
 
 # The best point of the grid for the weights that one column of an unmixing
-# matrix gives. Where that gains next to nothing on no heritable part, sigma is 0.
+# matrix gives. Its sigma is 0 where a heritable part gains next to nothing.
 grid_estimate <- function(column, rates) {
   squares <- drop(c(tcrossprod(column)) %*% rates$forms)
   loglik <- -(rates$df * log(squares) + rates$log_det) / 2

@@ -47,7 +47,8 @@ check_parameter_table <- function(parameters, count) {
   if (!is.data.frame(parameters) || nrow(parameters) != count ||
         !all(c("sigma", "mu") %in% names(parameters))) {
     abort("argument", "{.arg parameters} must be a data frame with the columns
-      {.field sigma} and {.field mu}, and {count} row{?s}, as {.arg basis} has.")
+      {.field sigma} and {.field mu}, and {count} row{?s}, as
+      {.arg basis} has.")
   }
   if (is.null(parameters[["specific"]])) parameters$specific <- 0
   for (row in seq_len(count)) {

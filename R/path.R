@@ -83,7 +83,9 @@ plot.pgp_path <- function(x, departure = FALSE, ...) {
   series <- thin_series(series, 1000L)
   series$depth <- x$depth[series$node]
   series$panel <- factor(match(x$towards, shown)[series$node])
-  end <- function(f) series$depth == stats::ave(series$depth, series$panel, FUN = f)
+  end <- function(which) {
+    series$depth == stats::ave(series$depth, series$panel, FUN = which)
+  }
   panel_canvas(paste("From the root to", shorten(shown, 30L)),
                y_title(departure)) +
     ggplot2::geom_ribbon(

@@ -56,7 +56,8 @@ plot_weights <- function(fit) {
   weights <- predict_weights(request)$mean[segments$node, , drop = FALSE]
   parts <- seq_along(fit$fits)
   segments <- data.frame(
-    segments, panel = factor(rep(parts, each = nrow(segments))), row.names = NULL,
+    segments, panel = factor(rep(parts, each = nrow(segments))),
+    row.names = NULL,
     weight = c(scale(weights, colMeans(fit$weights),
                      apply(fit$weights, 2L, stats::sd)))
   )

@@ -91,7 +91,8 @@ covariance_in_time <- function(process, s, t, mu) {
     abort("model", c(
       "{.arg covariance} must return a number for each pair of times, but for
        {length(s)} pair{?s} it gave {.obj_type_friendly {values}}.",
-      i = "Use {.fn pmin} and {.fn ifelse} in place of {.fn min} and {.code if}."
+      i = "Use {.fn pmin} and {.fn ifelse} in place of {.fn min} and
+           {.code if}."
     ))
   }
   as.double(values)
@@ -160,7 +161,8 @@ markov_steps <- function(process, from, to, mu) {
   before <- covariance_in_time(process, from, from, mu)
   across <- covariance_in_time(process, from, to, mu)
   decay <- ifelse(before > 0, across / before, 0)
-  cbind(decay, pmax(covariance_in_time(process, to, to, mu) - decay * across, 0))
+  cbind(decay,
+        pmax(covariance_in_time(process, to, to, mu) - decay * across, 0))
 }
 
 # The process with what src/bind_process.cpp calls on this tree.

@@ -1,5 +1,5 @@
-# The covariance on a tree of a process that is not Markov. The method is in
-# src/engine/shared_past.h.
+# The covariance on a tree of a process that is not Markov. The engine's
+# file shared_past.h gives the method.
 
 largest_general <- 2000L
 

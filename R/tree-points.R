@@ -46,8 +46,8 @@ split_branches <- function(tree, foot, depth) {
   parent <- c(parent, ifelse(duplicated(foot), added - 1L, parent[foot]))
   parent[foot] <- added
   child <- c(tree$edge[, 2L], added)
-  moved <- child %in% c(foot, added)
-  tree$edge.length[which(moved)] <- (depths[child] - depths[parent[child]])[moved]
+  moved <- which(child %in% c(foot, added))
+  tree$edge.length[moved] <- (depths[child] - depths[parent[child]])[moved]
   tree$edge <- cbind(parent[child], child, deparse.level = 0L)
   node <- node_count(tree) + place
   tree$Nnode <- tree$Nnode + length(added)

@@ -102,8 +102,8 @@ see \code{\link[=pgp_effects]{pgp_effects()}}.}
 \code{residuals()}, \code{nobs()} and \code{augment()}: as for a fit. The fitted curves
 are the measured ones within the basis.
 \item \code{summary()}: a data frame with a row for each component: \code{sigma}, \code{mu},
-\code{specific}, and \code{half_life} and \code{heritable_share} as in
-\code{\link[=summary.pgp_fit]{summary.pgp_fit()}}.
+\code{specific}, the \code{rate} \eqn{2 \sigma^2 / \mu} at which its weight gains
+variance, and \code{half_life} and \code{heritable_share} as in \code{\link[=summary.pgp_fit]{summary.pgp_fit()}}.
 \item \code{coef()} and \code{vcov()}: the estimates, with names such as \code{sigma_1}, and
 their covariance matrix.
 \item \code{tidy()}: a data frame with a row for each \code{component} and estimate.

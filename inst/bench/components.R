@@ -5,7 +5,7 @@ source("inst/bench/common.R")
 rates <- data.frame(sigma = c(4.5, 0, 3), mu = c(17.9, NA, 8.95),
                     specific = c(0.45, 1, 0.45))
 
-# Three overlapping bumps of mean square 1, on a tree whose longest path is 17.9.
+# Three overlapping bumps of mean square 1, and a longest path of 17.9.
 talk_simulation <- function(seed, tips = 128, points = 1024, noise = 0,
                             make_tree = yule_tree) {
   set.seed(seed)
@@ -91,7 +91,8 @@ speed <- function() {
     times <- sapply(c(1000, 10000), function(tips) {
       ours(talk_simulation(2, tips, points, noise = 0.1))
     })
-    print(signif(c(points = points, time = times, ratio = times[2] / times[1]), 3))
+    print(signif(c(points = points, time = times,
+                   ratio = times[2] / times[1]), 3))
   }
 }
 

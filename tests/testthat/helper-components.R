@@ -46,5 +46,6 @@ shared_depths <- function(tree) {
 
 # The log density of y, about zero.
 dense_log_density <- function(y, v) {
-  -(length(y) * log(2 * pi) + c(determinant(v)$modulus) + sum(y * solve(v, y))) / 2
+  -(length(y) * log(2 * pi) + c(determinant(v)$modulus) +
+      sum(y * solve(v, y))) / 2
 }

@@ -2,7 +2,8 @@ test_that("principal axes are the singular vectors, by either method", {
   set.seed(1)
   for (shape in list(c(30, 9), c(9, 30), c(200, 170), c(170, 200))) {
     data <- matrix(rnorm(shape[1] * 3), ncol = 3) %*%
-      (c(5, 2, 1) * matrix(rnorm(3 * shape[2]), 3)) + rnorm(prod(shape), sd = 0.3)
+      (c(5, 2, 1) * matrix(rnorm(3 * shape[2]), 3)) +
+      rnorm(prod(shape), sd = 0.3)
     found <- engine_principal_axes(data, 5L)
     truth <- svd(data, 3, 3)
     expect_equal(found$squares[1:3], truth$d[1:3]^2, tolerance = 1e-9)

@@ -4,7 +4,9 @@ burst <- function(s, t, mu) -mu * expm1(-pmin(s, t) / mu)
 
 test_that("property 2 gives the dense covariance", {
   for (tree in c(list(tree), odd_trees()[1:3])) {
-    among <- function(...) unname(pgp_covariance(tree, process_markov(...), "all"))
+    among <- function(...) {
+      unname(pgp_covariance(tree, process_markov(...), "all"))
+    }
     expect_equal(among(ou_in_time, 2),
                  dense_tree_covariance(tree, list(process = "ou", mu = 2)))
     expect_equal(among(function(s, t) pmin(s, t)), shared_depths(tree))
@@ -24,7 +26,8 @@ test_that("a user's Ornstein-Uhlenbeck fits as the package's does", {
   truth <- pgp_model(kernel_matern(1, 0.3), process_ou(2), noise = 0.1)
   curves <- pgp_simulate(tree, x, truth)
   own <- pgp_fit(curves, tree)
-  for (process in list(process_markov(ou_in_time), process_general(ou_in_time))) {
+  for (process in list(process_markov(ou_in_time),
+                       process_general(ou_in_time))) {
     fit <- pgp_fit(curves, tree, pgp_model(process = process))
     expect_identical(fit$problem$route, if (process$dense) "dense" else "tree")
     expect_equal(fit$loglik, own$loglik, tolerance = 1e-4)
@@ -61,7 +64,8 @@ test_that("an early burst has the dense likelihood, and its gradient", {
   }
   expect_equal(c(pgp_loglik(y, tree, model(0.7))), dense(0.7))
   fit <- pgp_fit(y, tree, model(NULL))
-  expect_equal(fit$loglik, optimize(dense, c(0.05, 50), maximum = TRUE)$objective,
+  expect_equal(fit$loglik,
+               optimize(dense, c(0.05, 50), maximum = TRUE)$objective,
                tolerance = 1e-4)
 })
 

@@ -1,5 +1,5 @@
-warp_truth <- c(sigma = 1.3, lambda = 0.8, warp = 0.7, warp_lambda = 2, mu = 1.5,
-                specific = 0.4, noise = 0.2)
+warp_truth <- c(sigma = 1.3, lambda = 0.8, warp = 0.7, warp_lambda = 2,
+                mu = 1.5, specific = 0.4, noise = 0.2)
 
 warp_model <- function(process, values = warp_truth) {
   v <- as.list(values)
@@ -73,12 +73,13 @@ test_that("warped draws have that covariance, and are not Gaussian", {
   expect_gt(mean(step^4) / mean(step^2)^2, 3.1)
 })
 
-test_that("a fit finds a shift where there is one, and says when there is none", {
+test_that("a fit finds a shift, or says that there is none", {
   set.seed(3)
   tree <- ape::rcoal(16)
   x <- seq(0, 8, by = 0.5)
   fit_at <- function(warp) {
-    truth <- replace(warp_truth, c("warp", "specific", "noise"), c(warp, 0, 0.05))
+    truth <- replace(warp_truth, c("warp", "specific", "noise"),
+                     c(warp, 0, 0.05))
     pgp_fit(pgp_simulate(tree, x, warp_model(process_ou, truth)), tree,
             warp_model(process_ou, c(specific = 0)))
   }
