@@ -17,11 +17,10 @@ mode_basis <- function(fit) {
     x = problem$x, centre = mean_curve(fit),
     structure = engine_structure(star_tree("tip"), model, 0),
     accrued = accrued_variance(model$process, values$mu, height)[[1L]],
-    flat_root = model$process$family != "ou" && ncol(problem$design) > 0L,
-    longest = if (model$process$family == "ou") 20 * values$mu else 0
+        flat_root = model$process$family != "ou" && ncol(problem$design) > 0L
   )
-  basis$longest <- max(basis$longest, 100 * height)
-  if (!is_plain(problem$curves, problem$x)) {
+  basis <- c(basis, mode_limits(fit, basis))
+if (!is_plain(problem$curves, problem$x)) {
     basis$x <- basis$x[evenly(length(basis$x), most_mode_positions)]
   }
   check_order(length(basis$x), "positions")
@@ -33,6 +32,24 @@ mode_basis <- function(fit) {
   kept[[1L]] <- TRUE
   c(basis, list(vectors = spectrum$vectors[, kept, drop = FALSE],
                 spectrum = spectrum$values[kept]))
+}
+
+# Whether complete curves' modes have the fit's own likelihood, and the longest
+# time worth trying. An Ornstein-Uhlenbeck process's mean curve is held, which
+# makes old splits look older. They are kept from where nothing is inherited,
+# since the likelihood is too flat there for the full fit to bring them back.
+mode_limits <- function(fit, basis) {
+  free_mean <- ncol(fit$problem$design) > 0L
+  mu <- sum(fit$values[names(fit$values) == "mu"])
+  list(
+    exact = !free_mean || (basis$flat_root && fit$method == "REML" &&
+                             fit$problem$mean_basis == "pointwise"),
+    longest = if (free_mean && !basis$flat_root) {
+      max(1.5 * mu, basis$height)
+    } else {
+      max(20 * mu, 100 * basis$height)
+    }
+  )
 }
 
 mean_curve <- function(fit) {
@@ -64,7 +81,7 @@ curves_to_modes <- function(curves, basis) {
   plain <- is_plain(curves, basis$x)
   c(if (plain) rotate_plain(curves, basis) else rotate_each(curves, basis),
     list(signal = values$sigma^2 * basis$spectrum, mu = values$mu,
-         exact = plain),
+         exact = plain && basis$exact),
     basis[c("structure", "flat_root", "height", "longest", "accrued")])
 }
 

@@ -65,6 +65,10 @@ check_searchable <- function(curves, model) {
     abort("model", "Trees and placements need {.fn process_bm} or
                     {.fn process_ou}, not {model$process$label}.")
   }
+  if (isTRUE(model$kernel$dense)) {
+    abort("model", "Trees and placements cannot be inferred with the
+                    {model$kernel$label} kernel, which changes along the tree.")
+  }
   if (!is.null(curves$channel)) {
     abort("design", "Trees and placements are inferred from one channel. Give
                      the curves of just one.")

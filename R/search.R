@@ -31,7 +31,9 @@
 #' Each curve's modes are estimated from the points that it has, with their own
 #' errors, and without reference to any tree. The moves ignore the correlation of
 #' those errors. Candidates are then fitted and compared by the exact likelihood,
-#' which is the one reported.
+#' which is the one reported. The same goes for the other cases in which the
+#' moves are approximate: they hold the mean curve of an Ornstein-Uhlenbeck
+#' process at its estimate, and use REML even under `method = "ML"`.
 #'
 #' @section Size:
 #' From 3 to 5,000 taxa, at up to 10,000 positions. The mean can have no
@@ -156,7 +158,7 @@ best_fit <- function(forms, setting, rough, tick) {
 
 # Up to three topologies that a full fit might prefer to `form`. One that the
 # modes put a little behind still can win: in a small tree because it has its own
-# kernel, and with gaps because the modes are approximate.
+# kernel, and otherwise when the modes are approximate.
 rival_forms <- function(form, others, tried, modes, setting) {
   tips <- form_tips(form)
   slack <- if (!modes$exact) 2 else if (tips <= 12L) 0.3 else -0.001 * tips

@@ -1,6 +1,8 @@
 // The verbs of the tree search.
 #include "bind_search.h"
 
+#include <algorithm>
+#include <cmath>
 #include <vector>
 
 #include "bind.h"
@@ -75,7 +77,10 @@ struct Search {
   Search(const Rcpp::List& data, const Rcpp::List& tree)
       : modes(bind::modes(data)),
         cache(modes, bind::binary_tree(tree)),
-        scale{data["height"], data["longest"]} {}
+        scale{data["height"], data["longest"]} {
+    const evocurve::BinaryTree& start = cache.tree();
+    scale.longest = std::max(scale.longest, start.age(start.root()));
+  }
 
   Rcpp::List fitted(const std::vector<bool>& tied) {
     const double loglik = fit_branches(cache, scale, kTolerance, tied);

@@ -82,10 +82,10 @@ every_topology <- function(case, fit, forms) {
   }, 0))
 }
 
-six_tip_forms <- function() {
-  forms <- lapply(inner$ranked_histories(6L), function(parent) {
-    list(parent = parent, length = rep(1, 11), age = c(double(6), 5:1 / 5),
-         loglik = 0)
+all_forms <- function(tips) {
+  forms <- lapply(inner$ranked_histories(tips), function(parent) {
+    list(parent = parent, length = rep(1, length(parent)), loglik = 0,
+         age = c(double(tips), (tips - 1):1 / (tips - 1)))
   })
   inner$distinct_forms(forms, TRUE)
 }
@@ -154,13 +154,18 @@ study_support <- function(runs) {
   cbind(clades = table(band), true = tapply(clades[, 2], band, mean))
 }
 
+study_screened <- function(runs, tips) {
+  study_exhaustive(runs, tips, every_topology, all_forms(tips))
+}
+
 studies <- list(
-  thesis = study_thesis, five = function(runs) study_exhaustive(runs, 5),
-  six = function(runs) study_exhaustive(runs, 6), splits = study_splits,
+  thesis = study_thesis, splits = study_splits, test = study_test,
+  support = study_support,
+  five = function(runs) study_exhaustive(runs, 5L),
+  six = function(runs) study_exhaustive(runs, 6L),
   screened = function(runs) {
-    study_exhaustive(runs, 6, every_topology, six_tip_forms())
-  },
-  test = study_test, support = study_support
+    rbind(five = study_screened(runs, 5L), six = study_screened(runs, 6L))
+  }
 )
 arguments <- commandArgs(trailingOnly = TRUE)
 print(studies[[match.arg(arguments[1], names(studies))]](
