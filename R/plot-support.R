@@ -1,8 +1,8 @@
 #' Plot support and placements on the tree
 #'
-#' For support, each clade's branch is drawn by how firm it is, and a clade below
-#' 0.5 fades out. For a placement, each branch that has 1% of the weight or more
-#' gets a dot where the new taxon would join it.
+#' For support, each clade's branch is drawn by how firm it is, and a clade
+#' below 0.5 fades out. For a placement, each branch that has 1% of the weight
+#' or more gets a dot where the new taxon would join it.
 #'
 #' @param x A result of [pgp_support()] or [pgp_place()].
 #' @param taxon A string: which of the placed taxa to show. `NULL` is the first.

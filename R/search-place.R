@@ -58,8 +58,8 @@ pgp_place <- function(fit, curves, age = NULL) {
   rows <- lapply(seq_along(curves$taxa), function(i) {
     on.exit(tick())
     curve <- curves[i, ]
-    sites <- branch_sites(problem, modes, curves_to_modes(curve, basis), ages[i])
-    weigh_sites(sites, fit, curve)
+    new <- curves_to_modes(curve, basis)
+    weigh_sites(branch_sites(problem, modes, new, ages[i]), fit, curve)
   })
   structure(do.call(rbind, rows), tree = problem$phylo,
             class = c("pgp_placement", "data.frame"))
@@ -85,9 +85,9 @@ placement_ages <- function(age, taxa, tree) {
   ages
 }
 
-# Each ancestor gains a tip, on a branch of length zero, to hold any data that it
-# has. The new taxon is the last tip, and hangs from a new root. `node` gives the
-# form's number for each node of the tree.
+# Each ancestor gains a tip, on a branch of length zero, to hold any data that
+# it has. The new taxon is the last tip, and hangs from a new root. `node` gives
+# the form's number for each node of the tree.
 placement_form <- function(tree, age) {
   count <- node_count(tree)
   inner <- seq_len(count) > length(tree$tip.label)

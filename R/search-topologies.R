@@ -169,6 +169,7 @@ print.pgp_topologies <- function(x, n = 18, ...) {
   shown$newick <- NULL
   if (!is.null(shown$loglik)) shown$loglik <- sprintf("%.3f", shown$loglik)
   print(shown, digits = 3L)
-  if (nrow(x) > n) writeLines(sprintf("... and %d more.", nrow(x) - nrow(shown)))
+  left <- nrow(x) - nrow(shown)
+  if (left > 0L) writeLines(sprintf("... and %d more.", left))
   invisible(x)
 }

@@ -29,11 +29,12 @@
 #'
 #' @section Curves with gaps:
 #' Each curve's modes are estimated from the points that it has, with their own
-#' errors, and without reference to any tree. The moves ignore the correlation of
-#' those errors. Candidates are then fitted and compared by the exact likelihood,
-#' which is the one reported. The same goes for the other cases in which the
-#' moves are approximate: they hold the mean curve of an Ornstein-Uhlenbeck
-#' process at its estimate, and use REML even under `method = "ML"`.
+#' errors, and without reference to any tree. The moves ignore the correlation
+#' of those errors. Candidates are then fitted and compared by the exact
+#' likelihood, which is the one reported. The same goes for the other cases in
+#' which the moves are approximate: they hold the mean curve of an
+#' Ornstein-Uhlenbeck process at its estimate, and use REML even under `method =
+#' "ML"`.
 #'
 #' @section Size:
 #' From 3 to 5,000 taxa, at up to 10,000 positions. The mean can have no
@@ -103,8 +104,8 @@ rough_control <- function(setting) {
   replace(setting$control, "tolerance", max(setting$control$tolerance, 0.01))
 }
 
-# The height at which the curves would differ by `spread`, or else any that suits
-# the units of time.
+# The height at which the curves would differ by `spread`, or else any that
+# suits the units of time.
 likely_height <- function(setting, spread) {
   values <- model_values(setting$model)
   heights <- c(
@@ -121,8 +122,10 @@ fit_kernel <- function(form, setting, values) {
   tree <- form_to_phylo(form, setting$curves$taxa, setting$rooted)
   problem <- timed_problem(tree, setting)
   scale <- problem$timing$scale
-  if (identical(scale, "mu")) problem$model$process$values[["mu"]] <- NA_real_
-  if (identical(scale, "sigma")) problem$model$kernel$values[[scale]] <- NA_real_
+  if (!is.null(scale)) {
+    part <- if (scale == "mu") "process" else "kernel"
+    problem$model[[part]]$values[[scale]] <- NA_real_
+  }
   problem$timing <- NULL
   fit_problem(problem, setting$method, warm_start(problem, values),
               rough_control(setting))
@@ -157,8 +160,8 @@ best_fit <- function(forms, setting, rough, tick) {
 }
 
 # Up to three topologies that a full fit might prefer to `form`. One that the
-# modes put a little behind still can win: in a small tree because it has its own
-# kernel, and otherwise when the modes are approximate.
+# modes put a little behind still can win: in a small tree because it has its
+# own kernel, and otherwise when the modes are approximate.
 rival_forms <- function(form, others, tried, modes, setting) {
   tips <- form_tips(form)
   slack <- if (!modes$exact) 2 else if (tips <= 12L) 0.3 else -0.001 * tips

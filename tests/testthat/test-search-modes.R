@@ -68,7 +68,8 @@ test_that("the rotation of curves with gaps is exact when there are none", {
 test_that("a clade's margin is what its best neighbouring tree loses", {
   withr::local_seed(5)
   tree <- ape::read.tree(text = "((A:1,B:1):0.5,(C:1,D:1):0.5);")
-  modes <- fit_modes(pgp_fit(clear_curves(tree), tree, search_cases()$flat$model))
+  model <- search_cases()$flat$model
+  modes <- fit_modes(pgp_fit(clear_curves(tree), tree, model))
   best <- climb_form(modes, distance_form(modes, NULL))
   rivals <- distinct_forms(cpp_neighbours(modes, best), FALSE)
   margins <- cpp_clade_margins(modes, best)

@@ -21,11 +21,11 @@ test_that("each branch has the dense likelihood of its best site", {
     expect_equal(placed$loglik, unname(exact), tolerance = 1e-7)
     expect_equal(placed$weight, unname(exp(exact) / sum(exp(exact))),
                  tolerance = 1e-6)
+    node <- placed$node[1]
     best <- stats::optim(
       c(0.1, 0.5), method = "L-BFGS-B", lower = 1e-6,
-      upper = c(node_lengths(tree)[placed$node[1]] - 1e-6, 10),
-      function(x) -dense(list(node = placed$node[1], position = x[1],
-                              pendant = x[2]))
+      upper = c(node_lengths(tree)[node] - 1e-6, 10),
+      function(x) -dense(list(node = node, position = x[1], pendant = x[2]))
     )
     expect_lt(-best$value - exact[[1]], 0.01)
   }
@@ -35,8 +35,8 @@ test_that("a partial fossil of known age joins its own branch", {
   withr::local_seed(2)
   tree <- clear_tree()
   stem <- ape::getMRCA(tree, c("D", "F"))
-  whole <- tree_with_site(tree, list(node = stem, position = 0.3, pendant = 0.1))
-  curves <- clear_curves(whole)
+  site <- list(node = stem, position = 0.3, pendant = 0.1)
+  curves <- clear_curves(tree_with_site(tree, site))
   fit <- pgp_fit(curves[tree$tip.label, ], tree,
                  pgp_model(process = process_bm(), specific = 0))
   placed <- pgp_place(fit, curves["new", 1:30], age = 0.6)

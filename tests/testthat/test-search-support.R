@@ -1,7 +1,7 @@
 test_that("support is the share of the replicates that ape counts", {
   withr::local_seed(1)
   tree <- ape::read.tree(
-    text = "(((A:0.3,B:0.3):0.01,C:0.31):0.69,((D:0.05,E:0.05):0.5,F:0.55):0.45);"
+    text = "(((A:.3,B:.3):.01,C:.31):.69,((D:.05,E:.05):.5,F:.55):.45);"
   )
   curves <- clear_curves(tree)
   for (clock in c(TRUE, FALSE)) {

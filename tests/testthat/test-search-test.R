@@ -24,7 +24,8 @@ test_that("a wrong tree is rejected, and the true one is not", {
 test_that("without a clock, the given tree's root does not count", {
   withr::local_seed(2)
   fit <- pgp_search(clear_curves(), clock = FALSE)
-  test <- pgp_tree_test(fit, ape::root(clear_tree(), "A", resolve.root = TRUE), 9)
+  rerooted <- ape::root(clear_tree(), "A", resolve.root = TRUE)
+  test <- pgp_tree_test(fit, rerooted, 9)
   expect_equal(test$null$loglik, fit$loglik, tolerance = 1e-5)
   expect_equal(test$p.value, 1)
 })

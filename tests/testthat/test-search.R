@@ -46,8 +46,8 @@ test_that("known ages date the tree", {
   tree <- ape::read.tree(text = "(((A:1,B:1):3,C:2):6,((D:1,E:0.5):3,F:4):6);")
   curves <- clear_curves(tree)
   ages <- c(C = 2, E = 0.5, root = 10)
-  found <- pgp_search(curves, ages = ages, start = ape::rtree(6, tip.label =
-                                                                LETTERS[1:6]))
+  start <- ape::rtree(6, tip.label = LETTERS[1:6])
+  found <- pgp_search(curves, ages = ages, start = start)
   expect_same_topology(found$tree, tree)
   expect_equal(node_depths(found$tree)[1:6], c(10, 10, 8, 10, 9.5, 10))
   floating <- pgp_search(curves, ages = ages[1:2])
