@@ -12,7 +12,7 @@
 #'
 #' @param fit A `pgp_fit` on a tree, with no covariate in its mean.
 #' @param curves The new curves, as [as_curves()] takes them. They may cover
-#'   just part of x.
+#'   just part of x, and have positions of their own.
 #' @param age `NULL` to estimate the length of each new taxon's own branch. Or
 #'   the taxa's ages, as one number or a vector named by taxon, measured back
 #'   from the tip that is farthest from the root. A taxon can join only a branch
@@ -168,7 +168,12 @@ with_graft <- function(problem, site, curves) {
     lengths, c(tree$tip.label, utils::tail(curves$taxa, 1L))
   )
   problem$node <- c(moved(problem$node), tip)
-  with_curves(problem, curves)
+  grafted <- with_curves(problem, curves)
+  # A mean that was free at the new curve's own positions would absorb it.
+  if (!identical(grafted$x, problem$x)) {
+    grafted[c("mean_basis", "basis")] <- list("spline", problem$basis)
+  }
+  grafted
 }
 
 #' @rdname pgp_place

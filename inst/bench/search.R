@@ -3,6 +3,7 @@
 #   Rscript inst/bench/search.R thesis 100
 source("inst/bench/common.R")
 
+# nolint start: object_usage_linter. lintr does not read what is sourced.
 inner <- asNamespace("evocurve")
 read_tree <- function(text) ape::read.tree(text = text)
 search_model <- pgp_model(process = process_bm(), specific = 0)
@@ -157,6 +158,8 @@ study_support <- function(runs) {
 study_screened <- function(runs, tips) {
   study_exhaustive(runs, tips, every_topology, all_forms(tips))
 }
+
+# nolint end
 
 studies <- list(
   thesis = study_thesis, splits = study_splits, test = study_test,

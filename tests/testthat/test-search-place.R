@@ -51,3 +51,13 @@ test_that("a partial fossil of known age joins its own branch", {
   expect_error(pgp_place(fit, curves["new", ], age = 2),
                class = "evocurve_error_argument")
 })
+
+test_that("a curve measured between the others' positions is placed", {
+  withr::local_seed(3)
+  curves <- clear_curves(points = 59L)
+  tree <- ape::drop.tip(clear_tree(), "A")
+  fit <- pgp_fit(curves[tree$tip.label, seq(1, 59, by = 2)], tree)
+  placed <- pgp_place(fit, curves["A", seq(2, 50, by = 2)])
+  expect_equal(placed$label[1], "B")
+  expect_gt(placed$weight[1], 0.5)
+})
