@@ -8,7 +8,8 @@
 #' The branches are scored from cached messages, in time linear in their number.
 #' That is exact for complete curves, except that an Ornstein-Uhlenbeck
 #' process's mean curve is held at its estimate. The leading branches, up to 30,
-#' are then given the exact likelihood of all the curves.
+#' are then given the exact likelihood of all the curves. Where curves have gaps
+#' that costs more: up to 12 get it, and the point of joining is fitted by it.
 #'
 #' @param fit A `pgp_fit` on a tree, with no covariate in its mean.
 #' @param curves The new curves, as [as_curves()] takes them. They may cover
@@ -53,15 +54,14 @@ pgp_place <- function(fit, curves, age = NULL) {
   ages <- placement_ages(age, curves$taxa, problem$phylo)
   basis <- mode_basis(fit)
   modes <- curves_to_modes(problem$curves, basis)
-  tick <- local_ticker("Placing", 30 * length(curves$taxa) * stats::nobs(fit),
-                       length(curves$taxa))
+    tick <- local_ticker("Placing", 100 * length(curves$taxa) * stats::nobs(fit))
   rows <- lapply(seq_along(curves$taxa), function(i) {
-    on.exit(tick())
     curve <- curves[i, ]
     new <- curves_to_modes(curve, basis)
-    weigh_sites(branch_sites(problem, modes, new, ages[i]), fit, curve)
+    weigh_sites(branch_sites(problem, modes, new, ages[i]), fit, curve,
+                !is.null(age), tick)
   })
-  structure(do.call(rbind, rows), tree = problem$phylo,
+structure(do.call(rbind, rows), tree = problem$phylo,
             class = c("pgp_placement", "data.frame"))
 }
 
@@ -121,59 +121,25 @@ branch_sites <- function(problem, modes, new, age) {
   sites[order(-sites$loglik)[seq_len(sum(is.finite(sites$loglik)))], ]
 }
 
-# The branches that get no exact likelihood keep their distance from the last
-# that does.
-weigh_sites <- function(sites, fit, curve) {
+# The branches that get no exact likelihood keep their distance below those that
+# do.
+weigh_sites <- function(sites, fit, curve, dated, tick) {
   problem <- fit_to_problem(fit)
   if (nrow(sites) == 0L) abort_singular(problem, fit$values)
-  leading <- seq_len(min(sum(sites$loglik > sites$loglik[[1L]] - 12), 30L))
   curves <- join_curves(problem$curves, curve)
-  exact <- vapply(leading, function(row) {
-    grafted <- with_graft(problem, sites[row, ], curves)
-    exact_loglik(local_engine(grafted), fit$values, fit$method)
-  }, 0)
-  shift <- min(exact - sites$loglik[leading])
-  sites$loglik <- c(exact, sites$loglik[-leading] + shift)
+  gaps <- !is_plain(curves, problem$x)
+  rough <- sites$loglik
+  leading <- which(rough > rough[[1L]] - 12)
+  leading <- utils::head(leading, if (gaps) 12L else 30L)
+  for (row in leading) {
+    tick()
+    sites[row, ] <- exact_site(sites[row, ], fit, curves, gaps, dated)
+  }
+  sites$loglik[-leading] <- rough[-leading] +
+    min((sites$loglik - rough)[leading])
   weight <- exp(sites$loglik - max(sites$loglik))
   sites$weight <- weight / sum(weight)
   data.frame(taxon = curve$taxa, sites[order(-weight), ], row.names = NULL)
-}
-
-join_curves <- function(old, new) {
-  extras <- function(curves) names(as.data.frame(curves))[-(1:3)]
-  if (!identical(extras(old), extras(new))) {
-    abort("curves", "The new curves must have the same columns as the fit's:
-                     {.field {names(as.data.frame(old))}}.")
-  }
-  new_curves(
-    c(old$taxa, new$taxa), c(old$x, new$x),
-    c(old$taxon, new$taxon + length(old$taxa)),
-    c(old$column, new$column + length(old$x)), c(old$y, new$y),
-    c(old$individual, new$individual), c(old$se, new$se)
-  )
-}
-
-# The problem with one more tip, for the last taxon of `curves`.
-with_graft <- function(problem, site, curves) {
-  tree <- problem$phylo
-  tip <- length(tree$tip.label) + 1L
-  moved <- function(node) node + (node >= tip)
-  joint <- node_count(tree) + 2L
-  edge <- match(site$node, tree$edge[, 2L])
-  lengths <- c(tree$edge.length, site$position, site$pendant)
-  lengths[[edge]] <- lengths[[edge]] - site$position
-  problem$phylo <- problem$tree <- new_phylo(
-    c(moved(tree$edge[, 1L]), joint, joint),
-    c(replace(moved(tree$edge[, 2L]), edge, joint), moved(site$node), tip),
-    lengths, c(tree$tip.label, utils::tail(curves$taxa, 1L))
-  )
-  problem$node <- c(moved(problem$node), tip)
-  grafted <- with_curves(problem, curves)
-  # A mean that was free at the new curve's own positions would absorb it.
-  if (!identical(grafted$x, problem$x)) {
-    grafted[c("mean_basis", "basis")] <- list("spline", problem$basis)
-  }
-  grafted
 }
 
 #' @rdname pgp_place

@@ -13,7 +13,7 @@ pgp_place(fit, curves, age = NULL)
 \item{fit}{A \code{pgp_fit} on a tree, with no covariate in its mean.}
 
 \item{curves}{The new curves, as \code{\link[=as_curves]{as_curves()}} takes them. They may cover
-just part of x.}
+just part of x, and have positions of their own.}
 
 \item{age}{\code{NULL} to estimate the length of each new taxon's own branch. Or
 the taxa's ages, as one number or a vector named by taxon, measured back
@@ -46,7 +46,8 @@ Several taxa are placed one at a time, each without the others.
 The branches are scored from cached messages, in time linear in their number.
 That is exact for complete curves, except that an Ornstein-Uhlenbeck
 process's mean curve is held at its estimate. The leading branches, up to 30,
-are then given the exact likelihood of all the curves.
+are then given the exact likelihood of all the curves. Where curves have gaps
+that costs more: up to 12 get it, and the point of joining is fitted by it.
 }
 \examples{
 tree <- ape::rcoal(12)

@@ -20,9 +20,9 @@
 A ggplot.
 }
 \description{
-For support, each clade's branch is drawn by how firm it is, and a clade below
-0.5 fades out. For a placement, each branch that has 1\% of the weight or more
-gets a dot where the new taxon would join it.
+For support, each clade's branch is drawn by how firm it is, and a clade
+below 0.5 fades out. For a placement, each branch that has 1\% of the weight
+or more gets a dot where the new taxon would join it.
 }
 \seealso{
 The examples in \code{\link[=pgp_support]{pgp_support()}} and \code{\link[=pgp_place]{pgp_place()}}.

@@ -56,8 +56,28 @@ test_that("a curve measured between the others' positions is placed", {
   withr::local_seed(3)
   curves <- clear_curves(points = 59L)
   tree <- ape::drop.tip(clear_tree(), "A")
-  fit <- pgp_fit(curves[tree$tip.label, seq(1, 59, by = 2)], tree)
+  fit <- pgp_fit(curves[tree$tip.label, seq(1, 59, by = 2)], tree,
+                 pgp_model(process = process_bm(), specific = 0))
   placed <- pgp_place(fit, curves["A", seq(2, 50, by = 2)])
   expect_equal(placed$label[1], "B")
   expect_gt(placed$weight[1], 0.5)
+})
+
+test_that("a curve with gaps is placed by the dense likelihood", {
+  withr::local_seed(4)
+  case <- search_cases()$flat
+  y <- as.matrix(pgp_simulate(clear_tree(), 0:11 / 11, case$model))
+  y["C", c(2, 5:8)] <- NA
+  curves <- as_curves(y)
+  tree <- ape::drop.tip(clear_tree(), "C")
+  fit <- pgp_fit(curves[tree$tip.label, ], tree, case$model)
+  site <- pgp_place(fit, curves["C", ])[1, ]
+  curves$taxa[3] <- "new"
+  dense <- function(pendant) {
+    site$pendant <- pendant
+    dense_on_tree(curves, tree_with_site(tree, site), case$spec)
+  }
+  expect_equal(site$loglik, dense(site$pendant), tolerance = 1e-7)
+  expect_lt(optimize(dense, c(0, 3), maximum = TRUE)$objective,
+            site$loglik + 0.05)
 })
