@@ -1,0 +1,101 @@
+# A checkpoint is an RDS file of a `run` and the `job` that it belongs to.
+checkpoint_format <- 1L
+
+# What must be the same for a run to go on, named as an error names it. Nothing
+# that the fit estimated is in it, since the run holds what it took from that.
+checkpoint_job <- function(fit, priors, dating, settings) {
+  inputs <- sampler_inputs(fit)
+  structure <- inputs[[1L]]$structure
+  list(
+    "curves" = lapply(inputs, `[[`, "data"),
+    "a tree" = list(
+      structure$parent,
+      if (is.null(dating)) structure$length,
+      dating$role,
+      dating$form$age[dating$role == age_roles[["fixed"]]]
+    ),
+    "a model" = list(
+      structure[c("kernel", "process")],
+      inputs[[1L]]$route,
+      replace(fit$values, fit$estimated, NA)
+    ),
+    "priors" = priors[names(priors)],
+    "settings" = settings
+  )
+}
+
+check_checkpoint <- function(checkpoint) {
+  if (
+    !rlang::is_string(checkpoint) ||
+      !nzchar(checkpoint) ||
+      dir.exists(checkpoint)
+  ) {
+    abort_argument("checkpoint", "the path of a file", checkpoint)
+  }
+  if (file.access(dirname(checkpoint), 2L) != 0L) {
+    abort(
+      "checkpoint",
+      "The checkpoint's folder {.path {dirname(checkpoint)}}
+                         does not exist or cannot be written to."
+    )
+  }
+}
+
+# The run that `path` holds, or NULL if there is no such file.
+read_checkpoint <- function(path, job) {
+  if (!file.exists(path)) {
+    return(NULL)
+  }
+  unreadable <- function(condition) NULL
+  saved <- tryCatch(readRDS(path), error = unreadable, warning = unreadable)
+  remedy <- c(
+    i = "The file is untouched. To start afresh, remove it or name
+                   another."
+  )
+  if (!inherits(saved, "pgp_checkpoint")) {
+    abort(
+      "checkpoint",
+      c(
+        "{.path {path}} is truncated, damaged or not a checkpoint.",
+        remedy
+      )
+    )
+  }
+  if (!identical(saved$format, checkpoint_format)) {
+    abort(
+      "checkpoint",
+      c(
+        "{.path {path}} has format {.val {saved$format}}, and this version of
+       evocurve reads format {checkpoint_format}.",
+        remedy
+      )
+    )
+  }
+  same <- mapply(
+    function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-12)),
+    job,
+    saved$job
+  )
+  if (!all(same)) {
+    abort(
+      "checkpoint",
+      c(
+        "{.path {path}} was written for other data or arguments.",
+        x = "It was made with {names(job)[!same][1L]} unlike this call's.",
+        remedy
+      )
+    )
+  }
+  saved$run
+}
+
+# A rename within one folder is atomic, so a kill leaves the old file or the new.
+write_checkpoint <- function(path, job, run) {
+  partial <- paste0(path, ".partial")
+  on.exit(unlink(partial))
+  saved <- list(format = checkpoint_format, job = job, run = run)
+  saveRDS(structure(saved, class = "pgp_checkpoint"), partial)
+  if (!file.rename(partial, path)) {
+    abort("checkpoint", "The checkpoint could not be moved to {.path {path}}.")
+  }
+}

@@ -1,0 +1,198 @@
+# What src/bind_mcmc.cpp takes. A `target` is plain data:
+#   space   the free parameters and their priors (see src/infer/mcmc_space.h)
+#   dating  as in mcmc-ages.R, with a `root_prior` and a `guide`; or NULL
+#   heat    the power of the likelihood: 1, or 0 for the prior
+#   mode    of the parameters on the fit's tree: its `centre` and `covariance`
+#   offset  what the log-likelihood has beyond the sum over the channels' parts
+new_target <- function(fit, priors, dating, heat) {
+  engine <- local_engine(fit_to_problem(fit))
+  space <- new_space(fit, priors)
+  mode <- posterior_mode(engine, fit, space, heat)
+  fit$values <- space_values(space, mode$centre, fit$values)$values
+  parts <- part_fits(fit)
+  if (!is.null(dating)) {
+    dating$root_prior <- priors$root %||% prior_lognormal(1)
+    dating$guide <- new_guide(parts, dating$taxon)
+  }
+  list(
+    space = space,
+    dating = dating,
+    heat = heat,
+    mode = mode,
+    offset = channel_offset(engine, parts)
+  )
+}
+
+# The parameter that costs the route a new eigenproblem comes first.
+new_space <- function(fit, priors) {
+  costly <- if (fit$problem$route == "curve") "mu" else "lambda"
+  free <- fit$estimated[order(fit$estimated != costly)]
+  given <- engine_values(fit$values)
+  height <- prior_height(fit)
+  list(
+    free = match(free, names(given)),
+    priors = unclass(priors)[free],
+    given = given,
+    unit = sqrt(fit$coordinates$variance),
+    height = height,
+    accrued = accrued_variance(
+      fit$problem$model$process,
+      given[["mu"]],
+      height
+    )[[1L]]
+  )
+}
+
+# The `values` at a point, shaped like `template`, and its `log_prior`.
+space_values <- function(space, point, template) {
+  result <- cpp_mcmc_values(space, point)
+  template[] <- result$values[match(names(template), names(space$given))]
+  list(values = template, log_prior = result$log_prior)
+}
+
+posterior_mode <- function(engine, fit, space, heat) {
+  size <- length(space$free)
+  if (size == 0L) {
+    return(list(centre = double(), covariance = diag(0)))
+  }
+  cost <- function(point) {
+    at <- space_values(space, point, fit$values)
+    if (heat == 0 || at$log_prior == -Inf) {
+      return(-at$log_prior)
+    }
+    -at$log_prior - engine_score(engine, at$values, "REML", FALSE)$loglik
+  }
+  # An estimate may lie on a boundary that the prior excludes.
+  starts <- lapply(c(1e-12, 0.01, 0.5), function(tail) {
+    limits <- vapply(
+      space$priors,
+      prior_quantile,
+      double(2L),
+      c(tail, 1 - tail)
+    )
+    values <- space$given
+    values[space$free] <- clamp(values[space$free], limits[1L, ], limits[2L, ])
+    drop(cpp_mcmc_point(space, values))
+  })
+  costs <- vapply(starts, cost, 0)
+  if (!any(is.finite(costs))) {
+    abort_singular(engine$problem, fit$values)
+  }
+  centre <- stats::nlminb(
+    starts[[which.min(costs)]],
+    cost,
+    control = list(rel.tol = 1e-8)
+  )$par
+  list(centre = centre, covariance = mode_covariance(cost, centre, space))
+}
+
+# The inverse Hessian, with no standard deviation above 2. Warm-up mends it.
+mode_covariance <- function(cost, centre, space) {
+  folded <- names(space$priors) %in% c("specific", "within", "noise")
+  steps <- 2e-3 * ifelse(folded, pmin.int(centre, 1), 1)
+  # Beside a singular V the cost is infinite, which optimHess() refuses.
+  ceiling <- cost(centre) + 1e3
+  hessian <- stats::optimHess(
+    centre,
+    function(point) min(cost(point), ceiling),
+    control = list(ndeps = steps)
+  )
+  spectrum <- eigen(hessian, symmetric = TRUE)
+  spectrum$vectors %*%
+    (t(spectrum$vectors) / pmax.int(abs(spectrum$values), 0.25))
+}
+
+# The fit, once for each of its channels' independent parts.
+part_fits <- function(fit) {
+  lapply(channel_parts(fit_to_problem(fit)), function(part) {
+    fit$curves <- part$curves
+    fit$problem <- part[names(part) != "curves"]
+    fit
+  })
+}
+
+channel_offset <- function(engine, parts) {
+  if (length(parts) == 1L) {
+    return(0)
+  }
+  loglik <- function(engine) {
+    engine_score(engine, parts[[1L]]$values, "REML", FALSE)$loglik
+  }
+  loglik(engine) -
+    sum(vapply(
+      parts,
+      function(part) {
+        loglik(local_engine(fit_to_problem(part)))
+      },
+      0
+    ))
+}
+
+# See src/infer/mcmc_guide.h. The parts' modes stand side by side, with a row
+# for each of `taxa`.
+new_guide <- function(parts, taxa) {
+  guides <- lapply(parts, function(fit) {
+    basis <- mode_basis(fit)
+    modes <- curves_to_modes(fit$curves, basis)
+    values <- basis$values
+    nugget <- values$specific^2 * basis$spectrum + values$noise^2
+    modes$mean <- modes$mean[taxa, , drop = FALSE]
+    modes$variance <- pmax(
+      t(t(modes$variance[taxa, , drop = FALSE]) - nugget),
+      0
+    )
+    c(
+      modes,
+      list(
+        lambda = values$lambda,
+        spectrum = basis$spectrum,
+        slope = spectrum_slope(basis)
+      )
+    )
+  })
+  guide <- guides[[1L]]
+  gather <- function(name, join) do.call(join, lapply(guides, `[[`, name))
+  guide[c("mean", "variance")] <- lapply(c("mean", "variance"), gather, cbind)
+  vectors <- c("signal", "spectrum", "slope")
+  guide[vectors] <- lapply(vectors, gather, c)
+  guide
+}
+
+spectrum_slope <- function(basis) {
+  step <- 1e-3
+  basis$values$lambda <- basis$values$lambda * exp(step)
+  moved <- colSums(
+    basis$vectors * (kernel_between(basis, basis$x, basis$x) %*% basis$vectors)
+  )
+  clamp((moved / basis$spectrum - 1) / step, -20, 20)
+}
+
+# Each process builds these for itself, since they hold its count of threads.
+sampler_inputs <- function(fit) {
+  lapply(channel_parts(fit_to_problem(fit)), engine_input)
+}
+
+advance_chain <- function(state, fit, target, tuning, round) {
+  cpp_mcmc_advance(sampler_inputs(fit), target, tuning, state, round)
+}
+
+# The log weights of `runs` runs of annealed importance sampling.
+anneal_runs <- function(runs, fit, target, tuning, powers) {
+  dating <- target$dating
+  forms <- lapply(seq_len(runs), function(run) {
+    if (!is.null(dating)) prior_form(dating, dating$root_prior)
+  })
+  target$offset +
+    cpp_mcmc_anneal(
+      sampler_inputs(fit),
+      target,
+      tuning,
+      forms,
+      powers,
+      draw_seed()
+    )
+}
+
+draw_seed <- function() {
+  sample.int(.Machine$integer.max, 1L)
+}

@@ -1,0 +1,193 @@
+#' Methods for a posterior
+#'
+#' The result of [pgp_mcmc()] prints its summary, and works with the posterior
+#' package: [posterior::as_draws()], [posterior::as_draws_df()] and the other
+#' formats, and so [posterior::summarise_draws()].
+#'
+#' @param object,x A `pgp_mcmc`.
+#' @param ... Unused.
+#' @return
+#' * `summary()`: a data frame with a row for each variable: its `mean`, `sd`,
+#'   `median`, 95% limits `lower` and `upper`, `rhat`, and the effective sizes
+#'   `ess_bulk` and `ess_tail`.
+#' * `coef()` and `vcov()`: the posterior medians and covariance matrix.
+#' * `as_draws()`: a `draws_array`.
+#' * `as.phylo()`: the posterior's `tree`.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(10)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
+#' posterior <- pgp_mcmc(fit, chains = 2)
+#'
+#' coef(posterior)
+#' posterior::as_draws_df(posterior)
+#' @name mcmc-methods
+NULL
+
+#' @rdname mcmc-methods
+#' @export
+summary.pgp_mcmc <- function(object, ...) {
+  object$summary
+}
+
+#' @rdname mcmc-methods
+#' @export
+coef.pgp_mcmc <- function(object, ...) {
+  apply(parameter_draws(object), 2L, stats::median)
+}
+
+#' @rdname mcmc-methods
+#' @export
+vcov.pgp_mcmc <- function(object, ...) {
+  stats::cov(parameter_draws(object))
+}
+
+#' @rdname mcmc-methods
+#' @rawNamespace S3method(posterior::as_draws, pgp_mcmc)
+as_draws.pgp_mcmc <- function(x, ...) {
+  # nolint: object_name_linter.
+  posterior::as_draws_array(x$draws)
+}
+
+#' @rdname mcmc-methods
+#' @rawNamespace S3method(ape::as.phylo, pgp_mcmc)
+as.phylo.pgp_mcmc <- function(x, ...) {
+  # nolint: object_name_linter.
+  x$tree %||% as.phylo.pgp_fit(x$fit)
+}
+
+# A row for each draw, one chain after another.
+parameter_draws <- function(posterior) {
+  names <- dimnames(posterior$draws)$variable
+  draws <- matrix(
+    posterior$draws,
+    ncol = length(names),
+    dimnames = list(NULL, names)
+  )
+  draws[, names != "loglik", drop = FALSE]
+}
+
+# posterior takes a range below 2e-16 for a constant, so the diagnostics, which
+# have no units, get draws that have none.
+summarise_chains <- function(draws) {
+  rows <- apply(draws, 3L, function(values) {
+    limits <- stats::quantile(values, c(0.5, 0.025, 0.975), names = FALSE)
+    scaled <- values / max(abs(values))
+    c(
+      mean = mean(values),
+      sd = stats::sd(values),
+      median = limits[[1L]],
+      lower = limits[[2L]],
+      upper = limits[[3L]],
+      rhat = posterior::rhat(scaled),
+      # It warns when it caps the size of antithetic draws.
+      suppressWarnings(c(
+        ess_bulk = posterior::ess_bulk(scaled),
+        ess_tail = posterior::ess_tail(scaled)
+      ))
+    )
+  })
+  as.data.frame(t(rows))
+}
+
+# Why the chains have not converged, in words, or NULL.
+convergence_faults <- function(posterior) {
+  table <- posterior$summary
+  fault <- function(text, passed) {
+    failed <- rownames(table)[!passed %in% TRUE]
+    if (length(failed) > 0L) paste0(text, " for ", toString(failed, 60L), ".")
+  }
+  faults <- c(
+    fault("R-hat is not below 1.01", table$rhat < 1.01),
+    fault("The bulk effective size is below 400", table$ess_bulk >= 400),
+    if (isTRUE(clade_disagreement(posterior) > 0.05)) {
+      "The chains disagree on the clades."
+    }
+  )
+  if (length(faults) > 0L) {
+    paste(
+      c(
+        "The chains have not converged.",
+        faults,
+        "Raise `thin` or `draws`, and `warmup`."
+      ),
+      collapse = " "
+    )
+  }
+}
+
+# The mean over the clades in doubt, so that the sure ones do not dilute it.
+clade_disagreement <- function(posterior) {
+  clades <- posterior$clades
+  open <- abs(clades$probability - 0.5) < 0.4
+  sum(clades$sd[open]) / max(sum(open), 1L)
+}
+
+#' @export
+print.pgp_mcmc <- function(x, ...) {
+  size <- dim(x$draws)
+  writeLines(c(
+    sprintf(
+      "%s: %s of %s, after %s of warm-up",
+      if (x$settings$prior_only) "Prior" else "Posterior",
+      count_of(size[[2L]], "chain"),
+      count_of(size[[1L]], "draw"),
+      format_number(x$settings$warmup, 15L)
+    ),
+    ""
+  ))
+  print_chains(x$summary)
+  if (x$settings$sample_tree) {
+    print_clades(x)
+  }
+  write_notes(convergence_faults(x))
+  invisible(x)
+}
+
+print_chains <- function(summary) {
+  shown <- utils::head(summary, 16L)
+  table <- cbind(
+    matrix(
+      format_number(unlist(shown[c("median", "sd", "lower", "upper")])),
+      nrow(shown)
+    ),
+    sprintf("%.3f", shown$rhat),
+    sprintf("%.0f", shown$ess_bulk),
+    sprintf("%.0f", shown$ess_tail)
+  )
+  dimnames(table) <- list(
+    rownames(shown),
+    c("Median", "SD", "2.5%", "97.5%", "R-hat", "Bulk ESS", "Tail ESS")
+  )
+  print(noquote(table), right = TRUE)
+  if (nrow(summary) > nrow(shown)) {
+    writeLines(sprintf("summary() has %d more.", nrow(summary) - nrow(shown)))
+  }
+}
+
+print_clades <- function(posterior) {
+  clades <- posterior$clades
+  own <- clades$probability[!is.na(clades$node)]
+  shown <- utils::head(clades, 8L)
+  writeLines(c(
+    "",
+    sprintf(
+      "Clades of the summary tree with a probability of 0.95 or more: %d of %d",
+      sum(own >= 0.95),
+      length(own)
+    ),
+    if (posterior$settings$chains > 1L) {
+      sprintf(
+        "Mean SD between chains of the doubtful clades' frequencies: %.3f",
+        clade_disagreement(posterior)
+      )
+    },
+    "The likeliest clades:",
+    sprintf(
+      "  %.3f  %s",
+      shown$probability,
+      vapply(shown$tips, toString, "", 66L)
+    )
+  ))
+}

@@ -1,0 +1,210 @@
+#' Priors for Bayesian inference
+#'
+#' `pgp_priors()` gives the priors that [pgp_mcmc()] uses for a fit: one for
+#' each estimated parameter, independent of each other. Print them, change some,
+#' and [simulate()] from them.
+#'
+#' The defaults are proper and weakly informative. They are scaled to the data,
+#' so a change of units changes nothing else. Below, \eqn{s} is the standard
+#' deviation of the curves about their mean and \eqn{H} is the tree's height.
+#'
+#' | Parameter | Default prior |
+#' |---|---|
+#' | `sigma` | log-normal, `sdlog` 1.5; median \eqn{s}, or \eqn{s / \sqrt H} for Brownian motion |
+#' | `lambda` | log-normal, `sdlog` 1.25; median a fifth of the range of x |
+#' | `mu` | log-normal, `sdlog` 1.5; median \eqn{H} |
+#' | `specific`, `within`, `noise` | exponential; mean \eqn{s / 2} |
+#' | `root` | log-normal, `sdlog` 1; median \eqn{H} |
+#'
+#' The mean curve has a flat prior, and the amplitude is held at the fit's.
+#'
+#' @section Ages and trees:
+#' `root` exists only where the fit estimated the root's age, and is the prior
+#' of its height above the oldest given age. Where ages are estimated, \eqn{H}
+#' does not depend on the estimates: it is the range of the given ages, or else
+#' the unit of time that `mu` or `sigma` sets.
+#'
+#' Given the root, and tips of one age, the other ages are uniform over those
+#' that keep every node older than its children. Every ranked history is then
+#' equally likely, as under a Yule process or the coalescent. With fossils or
+#' calibrations, topologies keep those probabilities, and a node lies a
+#' Beta(\eqn{n}, 1) share of the way from the oldest given age below it to its
+#' parent. Here \eqn{n} counts the node and the estimated nodes that it reaches
+#' downwards without passing a given age.
+#'
+#' @param fit A `pgp_fit`.
+#' @param ... For `pgp_priors()`, priors that replace the defaults, named by
+#'   parameter. Otherwise unused.
+#' @param median,mean Positive numbers, in the parameter's units.
+#' @param sdlog A positive number: the standard deviation of the logarithm.
+#' @param shape A positive number. A shape of 1 is the exponential distribution.
+#' @param object A `pgp_priors`.
+#' @param nsim A whole number: how many draws.
+#' @param seed A whole number for [set.seed()], or `NULL`.
+#' @return
+#' * `prior_lognormal()` and `prior_gamma()`: a `pgp_prior`.
+#' * `pgp_priors()`: a named list of those, of class `pgp_priors`.
+#' * `simulate()`: a data frame with a row for each draw and a column for each
+#'   parameter and estimated age.
+#' @examples
+#' tree <- ape::rcoal(12)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
+#'
+#' priors <- pgp_priors(fit, noise = prior_gamma(mean = 0.1, shape = 4))
+#' priors
+#' simulate(priors, 3)
+#' @export
+pgp_priors <- function(fit, ...) {
+  check_sampled(fit)
+  dating <- new_dating(fit, rearrange = FALSE)
+  priors <- default_priors(fit, dating)
+  changes <- check_priors(list(...), names(priors))
+  priors[names(changes)] <- changes
+  structure(priors, dating = dating, class = "pgp_priors")
+}
+
+#' @rdname pgp_priors
+#' @export
+prior_lognormal <- function(median, sdlog = 1) {
+  new_prior("lognormal", check_positive(median), check_positive(sdlog))
+}
+
+#' @rdname pgp_priors
+#' @export
+prior_gamma <- function(mean, shape = 1) {
+  new_prior("gamma", check_positive(mean), check_positive(shape))
+}
+
+new_prior <- function(family, scale, shape) {
+  structure(
+    list(family = family, scale = as.double(scale), shape = as.double(shape)),
+    class = "pgp_prior"
+  )
+}
+
+default_priors <- function(fit, dating) {
+  scales <- fit$coordinates
+  height <- prior_height(fit)
+  spread <- sqrt(scales$smooth)
+  brownian <- scales$process$family == "bm"
+  defaults <- list(
+    sigma = new_prior(
+      "lognormal",
+      spread / if (brownian) sqrt(height) else 1,
+      1.5
+    ),
+    lambda = new_prior("lognormal", scales$span / 5, 1.25),
+    mu = new_prior("lognormal", height, 1.5),
+    specific = new_prior("gamma", spread / 2, 1),
+    within = new_prior("gamma", spread / 2, 1),
+    noise = new_prior("gamma", sqrt(scales$variance) / 2, 1),
+    root = new_prior("lognormal", height, 1)
+  )
+  defaults[c(fit$estimated, if (has_free_root(dating)) "root")]
+}
+
+# Fits to the same curves on different topologies get the same height, and so
+# the same priors.
+prior_height <- function(fit) {
+  timing <- fit$problem$timing
+  if (length(timing$free) == 0L) {
+    return(fit$problem$height)
+  }
+  heights <- c(
+    diff(range(timing$times[-timing$free])),
+    fit$values["mu"],
+    fit$coordinates$smooth / fit$values[["sigma"]]^2
+  )
+  heights[[which(heights > 0)[[1L]]]]
+}
+
+check_priors <- function(priors, known) {
+  if (length(priors) > 0L && !rlang::is_dictionaryish(priors)) {
+    abort("argument", "Each prior must be named by its parameter, once.")
+  }
+  unknown <- setdiff(names(priors), known)
+  if (length(unknown) > 0L) {
+    abort(
+      "argument",
+      c(
+        "There is a prior for {.val {unknown}}, which {?is/are} not estimated.",
+        i = "This fit takes priors for {.val {known}}."
+      )
+    )
+  }
+  Map(
+    check_class,
+    priors,
+    "pgp_prior",
+    "prior_lognormal() or prior_gamma()",
+    names(priors)
+  )
+}
+
+prior_quantile <- function(prior, p) {
+  if (prior$family == "gamma") {
+    stats::qgamma(p, prior$shape, prior$shape / prior$scale)
+  } else {
+    stats::qlnorm(p, log(prior$scale), prior$shape)
+  }
+}
+
+prior_draws <- function(prior, count) {
+  prior_quantile(prior, stats::runif(count))
+}
+
+#' @rdname pgp_priors
+#' @export
+simulate.pgp_priors <- function(object, nsim = 1, seed = NULL, ...) {
+  check_dots_empty(...)
+  nsim <- check_count(nsim)
+  if (!is.null(seed)) {
+    withr::local_seed(seed)
+  }
+  columns <- lapply(object[names(object) != "root"], prior_draws, nsim)
+  dating <- attr(object, "dating")
+  if (!is.null(dating)) {
+    ages <- replicate(nsim, prior_form(dating, object$root)$age)
+    columns <- c(columns, age_variables(dating, ages))
+  }
+  list2DF(columns)
+}
+
+#' @export
+format.pgp_prior <- function(x, ...) {
+  form <- c(
+    gamma = "gamma, mean %s, shape %s",
+    lognormal = "log-normal, median %s, sdlog %s"
+  )
+  shown <- format_number(c(
+    x$scale,
+    x$shape,
+    prior_quantile(x, c(0.025, 0.975))
+  ))
+  sprintf(
+    paste(form[[x$family]], "(95%% from %s to %s)"),
+    shown[1L],
+    shown[2L],
+    shown[3L],
+    shown[4L]
+  )
+}
+
+#' @export
+print.pgp_prior <- function(x, ...) {
+  writeLines(format(x))
+  invisible(x)
+}
+
+#' @export
+print.pgp_priors <- function(x, ...) {
+  rows <- c(
+    vapply(x, format, ""),
+    ages = if (!is.null(attr(x, "dating"))) {
+      "spread between the given ages and the root; see ?pgp_priors"
+    }
+  )
+  writeLines(c("Priors", paste0("  ", format(names(rows)), "  ", rows)))
+  invisible(x)
+}

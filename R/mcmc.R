@@ -1,0 +1,237 @@
+#' Sample the posterior of the parameters, the ages and the tree
+#'
+#' Draws the parameters that `fit` estimated from their posterior, and the node
+#' ages if it has `branches = "clock"`. With `sample_tree = TRUE` the topology
+#' is sampled too. What the fit held stays held, and so does its amplitude. The
+#' mean curve is integrated out under a flat prior, so the likelihood is that of
+#' REML whatever the fit's `method`.
+#'
+#' @section The sampler:
+#' The parameters are proposed afresh from a t distribution that is fitted to
+#' the posterior during warm-up, and by random walks. A tree takes runs of local
+#' moves: a new age, an interchange, or a subtree pruned and grafted nearby.
+#' These are scored on cached messages, and each run is then accepted or refused
+#' by the exact likelihood.
+#'
+#' Chains are spread over your [future::plan()]. They follow [set.seed()], and
+#' give the same draws under any plan.
+#'
+#' A warning says when the chains have not converged: when a variable has an
+#' R-hat of 1.01 or more or a bulk effective size below 400, or when the clades'
+#' frequencies differ between chains by a standard deviation above 0.05 on
+#' average. Raise `thin` or `draws`, and `warmup`.
+#'
+#' @section Sampled trees:
+#' Trees are rooted, dated and binary, under the prior in [pgp_priors()]. Only
+#' tips may be measured, only tips and the root may have given ages, and the
+#' mean may have no covariates. A fit with fixed branches is first refitted with
+#' `branches = "clock"`, which holds what such a fit cannot identify. Curves
+#' with gaps, and trees of more than a hundred tips, may need a higher `thin`.
+#'
+#' @section Checkpoints:
+#' With `checkpoint`, the run is saved after each round of draws, which lasts
+#' from two seconds to a minute. It is written to a temporary file that is then
+#' renamed. If the file exists, the same call resumes from it, and gives the
+#' draws of a run that was never stopped. A higher `draws` extends a finished
+#' run. A file that is damaged, or that belongs to other data or arguments, is an
+#' error and is left untouched.
+#'
+#' @param fit A `pgp_fit`, with fixed or clock branches.
+#' @param sample_tree `TRUE` or `FALSE`: whether to sample the topology.
+#' @param priors The result of [pgp_priors()], or a named list of the priors that
+#'   replace the defaults.
+#' @param chains,draws Whole numbers: how many chains, and draws from each.
+#' @param warmup A whole number, 20 or more: how many draws each chain makes
+#'   first, to tune the sampler. They are not kept.
+#' @param thin A whole number: how many iterations make one draw.
+#' @param prior_only `TRUE` or `FALSE`: whether to switch the likelihood off.
+#' @param checkpoint The path of a file, or `NULL`.
+#' @return A list of class `pgp_mcmc`, which survives [saveRDS()]. See
+#'   [mcmc-methods], [predict.pgp_mcmc()] and [pgp_bayes_factor()].
+#'
+#'   * `draws`: an array of draw, chain and variable. The variables are the
+#'     parameters, the ages as [coef()] names them, and `loglik`. With sampled
+#'     trees, `tree_length` and an estimated `root_age` stand for the ages.
+#'   * `converged`: `TRUE` or `FALSE`.
+#'   * `priors` and `fit`: those that were used.
+#'   * `tree`: the fit's tree, with the posterior mean of any estimated ages.
+#'     With sampled trees it is the summary tree: the sampled topology whose
+#'     clades have the greatest product of probabilities. Its node labels are
+#'     those probabilities, and each age is the posterior mean age of the most
+#'     recent common ancestor of the node's tips.
+#'   * `trees`: with sampled trees, a `multiPhylo` of every draw, one chain after
+#'     another.
+#'   * `clades`: with sampled trees, a data frame of the clades that have a
+#'     probability of 1% or more or are in the summary tree, likeliest first. It
+#'     has their `tips` (a list), `probability`, its `sd` between chains, and
+#'     their `node` in the summary tree or `NA`.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(10)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
+#'
+#' posterior <- pgp_mcmc(fit, chains = 2)
+#' posterior
+#' @export
+pgp_mcmc <- function(
+  fit,
+  sample_tree = FALSE,
+  priors = list(),
+  chains = 4,
+  draws = 1000,
+  warmup = 400,
+  thin = 1,
+  prior_only = FALSE,
+  checkpoint = NULL
+) {
+  settings <- list(
+    sample_tree = check_flag(sample_tree),
+    chains = check_count(chains),
+    warmup = check_count(warmup),
+    thin = check_count(thin),
+    prior_only = check_flag(prior_only)
+  )
+  draws <- check_count(draws)
+  if (warmup < 20) {
+    abort_argument("warmup", "20 or more", warmup)
+  }
+  if (!is.list(priors) || inherits(priors, "pgp_prior")) {
+    abort_argument("priors", "made by pgp_priors(), or a named list", priors)
+  }
+  if (!is.null(checkpoint)) {
+    check_checkpoint(checkpoint)
+  }
+  if (sample_tree) {
+    fit <- with_clock(fit)
+  }
+  priors <- do.call(pgp_priors, c(list(fit), priors))
+  dating <- new_dating(fit, sample_tree)
+  check_result_size(
+    as.double(max(draws, warmup)) * chains * (16 + 4 * length(dating$role))
+  )
+
+  # Drawn even when a run resumes, so that later random numbers are the same.
+  seed <- draw_seed()
+  job <- if (!is.null(checkpoint)) checkpoint_job(fit, priors, dating, settings)
+  run <- if (!is.null(job)) read_checkpoint(checkpoint, job)
+  run <- run %||%
+    new_run(fit, new_target(fit, priors, dating, 1 - prior_only), chains, seed)
+  run <- finish_run(run, fit, settings, draws, function(run) {
+    if (!is.null(job)) write_checkpoint(checkpoint, job, run)
+  })
+  result <- new_posterior(run, fit, priors, settings, draws)
+  if (!result$converged) {
+    warn("convergence", "{convergence_faults(result)}")
+  }
+  result
+}
+
+check_sampled <- function(fit) {
+  timing <- fit_to_problem(fit)$timing
+  if (identical(timing$type, "free")) {
+    abort(
+      "argument",
+      c(
+        "There is no prior for the lengths of {.code branches = \"free\"}.",
+        i = "Fit with {.code branches = \"clock\"}, or hold the lengths by fitting
+           on the tree {.code ape::as.phylo(fit)}."
+      )
+    )
+  }
+  if (length(fit$estimated) + length(timing$free) == 0L) {
+    abort(
+      "argument",
+      c(
+        "The fit estimated nothing, so there is nothing to sample.",
+        i = "Leave a parameter {.code NULL}, or use {.code branches = \"clock\"}."
+      )
+    )
+  }
+}
+
+# The fit with its ages estimated, as sampling trees needs.
+with_clock <- function(fit) {
+  problem <- fit_to_problem(fit)
+  if (length(fit$tree$tip.label) < 3L) {
+    abort(
+      "tree",
+      "{.code sample_tree = TRUE} needs a tree of three tips or more."
+    )
+  }
+  if (!is.null(problem$model$covariates)) {
+    abort(
+      "covariates",
+      c(
+        "Trees cannot be sampled when the mean has covariates.",
+        i = "Use {.code mean = ~1}, or fit on a {.cls multiPhylo} of given trees."
+      )
+    )
+  }
+  if (!is.null(problem$timing)) {
+    return(fit)
+  }
+  inform(
+    "refit",
+    "Refitting with {.code branches = \"clock\"}, to sample dated trees."
+  )
+  problem$model["amplitude"] <- list(fit$model$amplitude)
+  dated <- fit_problem(
+    with_timing(problem, "clock"),
+    fit$method,
+    NULL,
+    fit$control
+  )
+  dated$call <- fit$call
+  dated$call$branches <- "clock"
+  dated
+}
+
+# `history` holds the form of every draw, and `tuning` has its proposal fitted to
+# all of them.
+new_posterior <- function(run, fit, priors, settings, draws) {
+  target <- run$target
+  trace <- joined_trace(run, draws)
+  rows <- stats::setNames(
+    match(fit$estimated, names(engine_defaults)),
+    fit$estimated
+  )
+  variables <- c(
+    lapply(rows, function(row) trace$values[row, ]),
+    if (!is.null(target$dating)) {
+      age_variables(target$dating, trace$age, trace$parent)
+    },
+    if (!settings$prior_only) list(loglik = drop(trace$loglik) + target$offset)
+  )
+  result <- list(
+    format = fit_format,
+    fit = fit,
+    priors = priors,
+    settings = settings,
+    draws = array(
+      unlist(variables, use.names = FALSE),
+      c(draws, settings$chains, length(variables)),
+      list(iteration = NULL, chain = NULL, variable = names(variables))
+    ),
+    target = target,
+    tuning = fitted_proposal(run$tuning, trace$point),
+    history = trace[c("parent", "age")],
+    tree = fit$tree
+  )
+  if (settings$sample_tree) {
+    summary <- summarise_trees(
+      result$history,
+      fit$tree$tip.label,
+      settings$chains
+    )
+    result[names(summary)] <- summary
+  } else if (!is.null(target$dating)) {
+    result$tree <- with_times(
+      fit_to_problem(fit),
+      rowMeans(trace$age)[target$dating$place]
+    )$tree
+  }
+  result$summary <- summarise_chains(result$draws)
+  result$converged <- is.null(convergence_faults(result))
+  structure(result, class = "pgp_mcmc")
+}

@@ -1,0 +1,82 @@
+#' Plot a posterior
+#'
+#' Draws each variable's trace or density, with a line for each chain. Chains
+#' that have converged overlap, and their traces have no trend.
+#'
+#' @param x A `pgp_mcmc`.
+#' @param type A string: `"trace"` or `"density"`.
+#' @param variables A character vector of the variables to draw, or `NULL` for
+#'   the first twelve.
+#' @param ... Unused.
+#' @return A ggplot object.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(10)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
+#' plot(pgp_mcmc(fit, chains = 2), "density")
+#' @export
+plot.pgp_mcmc <- function(
+  x,
+  type = c("trace", "density"),
+  variables = NULL,
+  ...
+) {
+  check_dots_empty(...)
+  type <- check_choice(type, c("trace", "density"))
+  known <- rownames(x$summary)
+  variables <- unique(variables %||% utils::head(known, 12L))
+  if (length(variables) == 0L || !all(variables %in% known)) {
+    abort_argument("variables", paste("among", toString(known, 60L)), variables)
+  }
+  draws <- x$draws[,, as.character(variables), drop = FALSE]
+  long <- data.frame(
+    draw = c(slice.index(draws, 1L)),
+    chain = factor(slice.index(draws, 2L)),
+    variable = factor(slice.index(draws, 3L), labels = variables),
+    value = c(draws)
+  )
+  shown <- shown_of(length(variables), length(known), "variables")
+  ggplot2::ggplot(long, ggplot2::aes(colour = .data$chain)) +
+    chain_layers(type) +
+    ggplot2::scale_colour_manual(
+      values = rep_len(series_colours, ncol(draws)),
+      labels = function(chain) paste("Chain", chain)
+    ) +
+    ggplot2::guides(
+      colour = ggplot2::guide_legend(
+        override.aes = list(linewidth = 0.8, alpha = 1)
+      )
+    ) +
+    ggplot2::labs(
+      caption = plot_caption(
+        sprintf("Shown: %s.", shown),
+        convergence_faults(x)
+      )
+    ) +
+    plot_theme()
+}
+
+chain_layers <- function(type) {
+  if (type == "trace") {
+    return(list(
+      ggplot2::geom_line(
+        ggplot2::aes(.data$draw, .data$value),
+        linewidth = 0.2,
+        alpha = 0.6
+      ),
+      ggplot2::facet_wrap("variable", scales = "free_y"),
+      ggplot2::labs(x = "Draw", y = NULL)
+    ))
+  }
+  list(
+    ggplot2::geom_line(
+      ggplot2::aes(.data$value),
+      stat = "density",
+      linewidth = 0.4
+    ),
+    ggplot2::facet_wrap("variable", scales = "free"),
+    ggplot2::scale_x_continuous(n.breaks = 4L),
+    ggplot2::labs(x = NULL, y = "Density")
+  )
+}

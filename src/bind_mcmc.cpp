@@ -1,0 +1,222 @@
+// The verbs of the sampler, on the lists that R/mcmc-engine.R builds.
+#include <algorithm>
+#include <array>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "bind.h"
+#include "bind_search.h"
+#include "infer/mcmc.h"
+
+SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data,
+              const std::string& route);
+
+namespace bind = evocurve::bind;
+
+namespace {
+
+template <std::size_t Size>
+std::array<double, Size> array(const Rcpp::NumericVector& values) {
+  std::array<double, Size> result{};
+  std::copy_n(values.begin(), Size, result.begin());
+  return result;
+}
+
+evocurve::Prior prior(const Rcpp::List& list) {
+  return {Rcpp::as<std::string>(list["family"]) == "gamma", list["scale"],
+          list["shape"]};
+}
+
+evocurve::ParameterSpace space(const Rcpp::List& list) {
+  std::vector<evocurve::Prior> priors;
+  for (SEXP entry : Rcpp::List(list["priors"])) {
+    priors.push_back(prior(entry));
+  }
+  return {bind::indices(list["free"]),
+          priors,
+          array<evocurve::kCoordinates>(list["given"]),
+          list["unit"],
+          list["height"],
+          list["accrued"]};
+}
+
+evocurve::Tuning tuning(const Rcpp::List& list) {
+  Rcpp::NumericMatrix root = list["root"];
+  return {{bind::vector(list["centre"]), bind::view(root)},
+          array<evocurve::kMoves>(list["rate"]),
+          array<evocurve::kMoves>(list["step"]),
+          bind::vector(list["drift"])};
+}
+
+// An engine on `tree`, or on its own if that is null, which is freed with its
+// last owner and not when R next collects.
+std::shared_ptr<evocurve::Route> open_route(const Rcpp::List& input,
+                                            const evocurve::Topology* tree) {
+  Rcpp::List structure(Rf_shallow_duplicate(input["structure"]));
+  if (tree != nullptr) {
+    const Rcpp::IntegerVector parent = Rcpp::wrap(tree->parent);
+    structure["parent"] = Rcpp::IntegerVector(parent + 1);
+    structure["length"] = tree->length;
+  }
+  Rcpp::XPtr<evocurve::Engine> engine(
+      cpp_open(structure, input["data"], input["route"]));
+  return {&engine->route(),
+          [engine](evocurve::Route* /*route*/) mutable { engine.release(); }};
+}
+
+// `inputs` open an engine for each independent channel.
+evocurve::Likelihood likelihood(const Rcpp::List& inputs,
+                                const evocurve::Topology* tree) {
+  std::vector<std::shared_ptr<evocurve::Route>> routes;
+  for (SEXP input : inputs) routes.push_back(open_route(input, tree));
+  return [routes](const evocurve::Parameters& parameters) {
+    double total = 0;
+    for (const auto& route : routes) {
+      total += route
+                   ->score(parameters, evocurve::Criterion::kReml,
+                           evocurve::Order::kValue)
+                   .loglik;
+    }
+    return total;
+  };
+}
+
+std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& inputs,
+                                         const Rcpp::List& list) {
+  std::vector<evocurve::Role> roles;
+  for (const int role : bind::indices(list["role"])) {
+    roles.push_back(static_cast<evocurve::Role>(role));
+  }
+  const Rcpp::List guide = list["guide"];
+  auto result = std::make_unique<evocurve::Dating>(evocurve::Dating{
+      {bind::binary_tree(list["form"]), roles, prior(list["root_prior"])},
+      {bind::modes(guide), guide["lambda"], bind::vector(guide["spectrum"]),
+       bind::vector(guide["slope"])},
+      bind::indices(list["place"]),
+      nullptr});
+  if (Rcpp::as<bool>(list["rearrange"])) {
+    result->open = [inputs](const evocurve::Topology& tree) {
+      return likelihood(inputs, &tree);
+    };
+  }
+  return result;
+}
+
+evocurve::Chain chain(const Rcpp::List& inputs, const Rcpp::List& target,
+                      const Rcpp::List& tuned) {
+  SEXP dated = target["dating"];
+  return {space(target["space"]), tuning(tuned),
+          dated == R_NilValue ? nullptr : dating(inputs, dated),
+          likelihood(inputs, nullptr)};
+}
+
+std::optional<evocurve::BinaryTree> tree_or_none(SEXP form) {
+  if (form == R_NilValue) return std::nullopt;
+  return bind::binary_tree(form);
+}
+
+// The states of a chain, a column for each.
+class Trace {
+ public:
+  Trace(const evocurve::ChainState& state, int count)
+      : point_(static_cast<int>(state.point.size()), count),
+        values_(evocurve::kCoordinates, count),
+        age_(state.tree ? state.tree->size() : 0, count),
+        parent_(age_.nrow(), count),
+        loglik_(1, count),
+        depth_(1, count) {}
+
+  void record(const evocurve::Chain& chain, int column) {
+    const evocurve::ChainState& state = chain.state();
+    const evocurve::UserValues values = chain.values();
+    bind::view(point_).col(column) = state.point;
+    std::copy(values.begin(), values.end(), values_.column(column).begin());
+    loglik_[column] = state.loglik;
+    depth_[column] = chain.depth();
+    for (int node = 0; node < age_.nrow(); ++node) {
+      age_(node, column) = state.tree->age(node);
+      parent_(node, column) = state.tree->parent(node) + 1;
+    }
+  }
+
+  Rcpp::List list() const {
+    using Rcpp::Named;
+    return Rcpp::List::create(
+        Named("point") = point_, Named("values") = values_, Named("age") = age_,
+        Named("parent") = parent_, Named("loglik") = loglik_,
+        Named("depth") = depth_);
+  }
+
+ private:
+  Rcpp::NumericMatrix point_;
+  Rcpp::NumericMatrix values_;
+  Rcpp::NumericMatrix age_;
+  Rcpp::IntegerMatrix parent_;
+  Rcpp::NumericMatrix loglik_;
+  Rcpp::NumericMatrix depth_;
+};
+
+}  // namespace
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_mcmc_point(const Rcpp::List& parameters,
+                                   const Rcpp::NumericVector& values) {
+  return bind::wrap(
+      space(parameters).point(array<evocurve::kCoordinates>(values)));
+}
+
+// The parameters at a point, and its prior density.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_mcmc_values(const Rcpp::List& parameters,
+                           const Rcpp::NumericVector& point) {
+  const evocurve::ParameterSpace open = space(parameters);
+  const evocurve::UserValues values = open.values(bind::vector(point));
+  return Rcpp::List::create(
+      Rcpp::Named("values") = Rcpp::NumericVector(values.begin(), values.end()),
+      Rcpp::Named("log_prior") = open.log_prior(bind::vector(point)));
+}
+
+// `count` more draws of the chain in `state`, which has made `done`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_mcmc_advance(const Rcpp::List& inputs, const Rcpp::List& target,
+                            const Rcpp::List& tuned, const Rcpp::List& state,
+                            const Rcpp::List& round) {
+  const int count = round["count"];
+  const int done = round["done"];
+  const int thin = round["thin"];
+  evocurve::Chain running = chain(inputs, target, tuned);
+  running.start(bind::vector(state["point"]), tree_or_none(state["form"]),
+                {round["heat"], 1});
+  Trace trace(running.state(), count);
+  for (int draw = 0; draw < count; ++draw) {
+    evocurve::Random random(round["seed"], state["chain"], done + draw);
+    for (int iteration = 0; iteration < thin; ++iteration) {
+      Rcpp::checkUserInterrupt();
+      running.iterate(random);
+    }
+    trace.record(running, draw);
+  }
+  return Rcpp::List::create(
+      Rcpp::Named("trace") = trace.list(),
+      Rcpp::Named("tried") =
+          Rcpp::NumericVector(running.tried.begin(), running.tried.end()),
+      Rcpp::Named("accepted") = Rcpp::NumericVector(running.accepted.begin(),
+                                                    running.accepted.end()));
+}
+
+// A log weight for each of `forms`, which are NULL for fixed branches.
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_mcmc_anneal(
+    const Rcpp::List& inputs, const Rcpp::List& target, const Rcpp::List& tuned,
+    const Rcpp::List& forms, const std::vector<double>& powers, int seed) {
+  evocurve::Chain running = chain(inputs, target, tuned);
+  std::vector<double> weights(forms.size());
+  for (int run = 0; run < forms.size(); ++run) {
+    evocurve::Random random(seed, 0, run);
+    weights[run] = running.anneal(tree_or_none(forms[run]), powers, random,
+                                  Rcpp::checkUserInterrupt);
+  }
+  return weights;
+}
