@@ -66,6 +66,9 @@ finish_run <- function(run, fit, settings, draws, save) {
       if (!scatter) {
         run$tuning <- retuned(run)
       }
+      if (run$done == settings$warmup) {
+        run$tuning <- with_effort(run)
+      }
       run$pieces <- list()
     }
     save(run)

@@ -28,7 +28,7 @@ first_tuning <- function(fit, target) {
 # How many local moves the tree should make for each draw.
 sweep_length <- function(dating) {
   sum(dating$role == age_roles[["free"]]) *
-    if (isTRUE(dating$rearrange)) 40 else 10
+    if (isTRUE(dating$rearrange)) 40 else 20
 }
 
 with_proposal <- function(tuning, centre, covariance) {
@@ -78,6 +78,30 @@ retuned <- function(run) {
   depth <- drop(trace$depth) - mean(trace$depth)
   tuning$drift <- drop(trace$point %*% depth) / max(sum(depth^2), 1e-300)
   retuned_runs(tuning, accepted[["tree_run"]], sweep_length(run$target$dating))
+}
+
+# After the last window, a draw gets up to four times the moves, so that about
+# four draws are worth an independent one. Ages count only on a fixed topology.
+with_effort <- function(run) {
+  trace <- joined_trace(run)
+  dating <- run$target$dating
+  aged <- which(dating$role == age_roles[["free"]] & !isTRUE(dating$rearrange))
+  watched <- rbind(
+    trace$point,
+    trace$loglik,
+    trace$depth,
+    trace$age[aged, , drop = FALSE]
+  )
+  sizes <- apply(watched, 1L, function(values) {
+    suppressWarnings(posterior::ess_bulk(matrix(
+      rank(values),
+      ncol = length(run$states)
+    )))
+  })
+  tuning <- run$tuning
+  tuning$rate <- tuning$rate *
+    clamp(ncol(watched) / min(sizes, Inf, na.rm = TRUE) / 4, 1, 4)
+  tuning
 }
 
 # Where the guide is rough, the engine checks the tree after fewer moves.

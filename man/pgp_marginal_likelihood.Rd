@@ -13,7 +13,7 @@ pgp_bayes_factor(...)
 \item{posterior}{The result of \code{\link[=pgp_mcmc]{pgp_mcmc()}}.}
 
 \item{runs, steps}{Whole numbers, or \code{NULL}: 4,000 runs of one step with fixed
-branches, and otherwise 200 runs of 20 steps for each estimated age.}
+branches, and otherwise 100 runs of 20 steps for each estimated age.}
 
 \item{...}{Two or more results of \code{\link[=pgp_mcmc]{pgp_mcmc()}} or
 \code{pgp_marginal_likelihood()}, which may be named.}

@@ -30,6 +30,8 @@ class AgePrior {
   Role role(int node) const { return roles_[node]; }
   const std::vector<int>& free() const { return free_; }
 
+  double youngest() const { return youngest_; }
+
   // Up to a constant, for ages that are in order. O(1) where only tips of one
   // age and the root are fixed, and otherwise O(N).
   double log_density(const BinaryTree& tree) const;

@@ -18,9 +18,11 @@ TreeWalk::TreeWalk(CachedTree& cache, const AgePrior& prior, double heat,
 double TreeWalk::run(int moves, bool rearrange) {
   const double before = heated();
   for (int move = 0; move < moves; ++move) {
-    const double kind = rearrange ? random_.uniform() : 0;
-    if (kind < 0.35) {
+    const double kind = random_.uniform() * (rearrange ? 1 : 0.4);
+    if (kind < 0.25) {
       move_age();
+    } else if (kind < 0.4) {
+      move_group();
     } else if (kind < 0.55) {
       interchange();
     } else {
@@ -37,24 +39,38 @@ bool TreeWalk::keep(double log_hastings) {
   return true;
 }
 
-// Draws the age anywhere between the node's neighbours, or scales its height
-// above the older child. The size of that step is itself random, since some
-// ages are known far better than others.
-void TreeWalk::move_age() {
+// Makes the group a random free node and the nodes tied to it. Each free child
+// of a member joins by `chance`. Returns the age of the oldest child left out.
+double TreeWalk::gather(double chance) {
   const std::vector<int>& free = prior_.free();
-  const int node = free[random_.below(static_cast<int>(free.size()))];
+  group_.assign(1, free[random_.below(static_cast<int>(free.size()))]);
   double lower = -std::numeric_limits<double>::infinity();
-  group_.assign(1, node);
   for (std::size_t i = 0; i < group_.size(); ++i) {
     if (tree_.is_tip(group_[i])) continue;
     for (const int child : tree_.children(group_[i])) {
-      if (prior_.role(child) == Role::kTied) {
+      const Role role = prior_.role(child);
+      if (role == Role::kTied ||
+          (role == Role::kFree && random_.chance(chance))) {
         group_.push_back(child);
       } else {
         lower = std::max(lower, tree_.age(child));
       }
     }
   }
+  return lower;
+}
+
+// Its size is itself random, since some ages are known far better than others.
+double TreeWalk::random_step(double largest) {
+  const double size = largest * std::exp(-3 * random_.uniform());
+  return size * random_.normal();
+}
+
+// Draws the age anywhere between the node's neighbours, or scales its height
+// above the older child.
+void TreeWalk::move_age() {
+  const double lower = gather(0);
+  const int node = group_.front();
   const bool at_root = node == tree_.root();
   const double upper = at_root ? std::numeric_limits<double>::infinity()
                                : tree_.age(tree_.parent(node));
@@ -62,14 +78,40 @@ void TreeWalk::move_age() {
   double log_factor = 0;
   double age = lower + random_.uniform() * (upper - lower);
   if (at_root || random_.chance(0.5)) {
-    const double size = std::exp(0.5 - 3 * random_.uniform());
-    log_factor = size * random_.normal();
+    log_factor = random_step(1.5);
     age = lower + (former - lower) * std::exp(log_factor);
   }
   if (age <= lower || age >= upper) return;
   for (const int member : group_) cache_.set_age(member, age);
   if (keep(log_factor)) return;
   for (const int member : group_) cache_.set_age(member, former);
+}
+
+// Scales several ages together. Nodes that the data press against each other
+// could otherwise move only by the gaps between them.
+void TreeWalk::move_group() {
+  gather(0.7);
+  const double log_factor = random_step(0.3);
+  const double base = prior_.youngest();
+  double log_jacobian = 0;
+  former_.clear();
+  for (const int member : group_) {
+    former_.push_back(tree_.age(member));
+    cache_.set_age(member,
+                   base + (former_.back() - base) * std::exp(log_factor));
+    if (prior_.role(member) == Role::kFree) log_jacobian += log_factor;
+  }
+  const auto in_order = [&](int member) {
+    if (tree_.is_tip(member)) return true;
+    const auto [left, right] = tree_.children(member);
+    return std::min({tree_.length(member), tree_.length(left),
+                     tree_.length(right)}) >= 0;
+  };
+  if (std::all_of(group_.begin(), group_.end(), in_order) && keep(log_jacobian))
+    return;
+  for (std::size_t i = 0; i < group_.size(); ++i) {
+    cache_.set_age(group_[i], former_[i]);
+  }
 }
 
 // Swaps a node with its parent's sibling, and changes no age.

@@ -27,7 +27,10 @@ class TreeWalk {
   // Whether to keep the move that has just been made.
   bool keep(double log_hastings);
 
+  double gather(double chance);
+  double random_step(double largest);
   void move_age();
+  void move_group();
   void interchange();
   void regraft();
   int wander(int branch);
@@ -39,6 +42,7 @@ class TreeWalk {
   Random& random_;
   double density_;
   std::vector<int> group_;
+  std::vector<double> former_;
 };
 
 }  // namespace evocurve

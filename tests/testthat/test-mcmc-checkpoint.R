@@ -1,12 +1,12 @@
 stop_after_saves <- function(count, code) {
-  saved <- function() {
+  saving <- function() {
     count <<- count - 1
-    if (count == 0) stop("stopped")
+    if (count < 0) stop("stopped")
   }
   package <- asNamespace("evocurve")
   suppressMessages(trace(
     "write_checkpoint",
-    exit = as.call(list(saved)),
+    as.call(list(saving)),
     print = FALSE,
     where = package
   ))
