@@ -23,7 +23,9 @@ new_target <- function(fit, priors, dating, heat) {
   )
 }
 
-# The parameter that costs the route a new eigenproblem comes first.
+# The parameter that costs the route a new eigenproblem comes first. The
+# noise has the optimiser's floor. Without it, curves that have no noise would
+# pull the other parameters to wherever V is last computable.
 new_space <- function(fit, priors) {
   costly <- if (fit$problem$route == "curve") "mu" else "lambda"
   free <- fit$estimated[order(fit$estimated != costly)]
@@ -34,6 +36,7 @@ new_space <- function(fit, priors) {
     priors = unclass(priors)[free],
     given = given,
     unit = sqrt(fit$coordinates$variance),
+    floor = sqrt(fit$coordinates$floor * fit$coordinates$smooth),
     height = height,
     accrued = accrued_variance(
       fit$problem$model$process,

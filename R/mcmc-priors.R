@@ -16,7 +16,9 @@
 #' | `specific`, `within`, `noise` | exponential; mean \eqn{s / 2} |
 #' | `root` | log-normal, `sdlog` 1; median \eqn{H} |
 #'
-#' The mean curve has a flat prior, and the amplitude is held at the fit's.
+#' The mean curve has a flat prior, and the amplitude is held at the fit's. The
+#' prior of `noise` is cut off below about \eqn{10^{-6} s \sqrt n} for \eqn{n}
+#' positions, as the fit's search is.
 #'
 #' @section Ages and trees:
 #' `root` exists only where the fit estimated the root's age, and is the prior

@@ -8,6 +8,7 @@ first_tuning <- function(fit, target) {
     rate = c(
       fresh = size > 0L,
       walk = size > 0L,
+      rescale = size > 0L,
       cheap_walk = cheap * (size > 1L),
       stretch = free > 0L,
       tree_run = free > 0L
@@ -16,6 +17,7 @@ first_tuning <- function(fit, target) {
     step = c(
       fresh = 1,
       walk = 2 / sqrt(size),
+      rescale = 1,
       cheap_walk = 2.2 / sqrt(size),
       stretch = 1 / sqrt(free),
       tree_run = sweep_length(target$dating)
@@ -70,7 +72,11 @@ retuned <- function(run) {
   if (nrow(trace$point) > 0L) {
     # The worse the proposal fits, the more tries a draw needs.
     effort <- clamp(0.55 / accepted[["fresh"]], 1, 3)
-    tuning$rate[c("fresh", "walk")] <- c(effort, min(effort - 0.9, 1))
+    tuning$rate[c("fresh", "walk", "rescale")] <- c(
+      effort,
+      min(effort - 0.9, 1),
+      2 * effort - 1.9
+    )
   }
   if (is.null(run$target$dating)) {
     return(tuning)

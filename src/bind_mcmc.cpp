@@ -38,6 +38,7 @@ evocurve::ParameterSpace space(const Rcpp::List& list) {
           priors,
           array<evocurve::kCoordinates>(list["given"]),
           list["unit"],
+          list["floor"],
           list["height"],
           list["accrued"]};
 }

@@ -91,6 +91,8 @@ void Chain::make(Move move, Random& random) {
     next.point = proposal.draw(random);
     log_ratio =
         proposal.log_density(state_.point) - proposal.log_density(next.point);
+  } else if (move == kRescale) {
+    log_ratio = space_.rescale(next.point, random);
   } else if (move == kStretch) {
     const double shift = tuning_.step[move] * random.normal();
     next.point += shift * tuning_.drift;

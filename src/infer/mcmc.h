@@ -1,9 +1,10 @@
 // A Markov chain on the parameters and, if it is dated, the tree.
 //
 // The parameters are proposed afresh from a t distribution that resembles their
-// posterior, and by random walks. The tree takes a run of local moves on the
-// modes of a Guide. The engine then accepts or refuses the run by the ratio of
-// the exact likelihood to the modes', so the chain is exact on every route.
+// posterior, by random walks, and one at a time, which follows ridges that
+// bend. The tree takes a run of local moves on the modes of a Guide. The engine
+// then accepts or refuses the run by the ratio of the exact likelihood to the
+// modes', so the chain is exact on every route.
 #ifndef EVOCURVE_INFER_MCMC_H
 #define EVOCURVE_INFER_MCMC_H
 
@@ -20,7 +21,15 @@
 
 namespace evocurve {
 
-enum Move : int { kFresh, kWalk, kCheapWalk, kStretch, kTreeRun, kMoves };
+enum Move : int {
+  kFresh,
+  kWalk,
+  kRescale,
+  kCheapWalk,
+  kStretch,
+  kTreeRun,
+  kMoves
+};
 
 struct Tuning {
   Proposal proposal;

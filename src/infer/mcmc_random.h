@@ -23,6 +23,11 @@ class Random {
   int below(int count) {
     return std::uniform_int_distribution<>(0, count - 1)(bits_);
   }
+  // A Gaussian step whose size is itself random, for moves that are not tuned.
+  double step(double largest) {
+    const double size = largest * std::exp(-3 * uniform());
+    return size * normal();
+  }
   bool chance(double probability) { return uniform() < probability; }
   // The Metropolis-Hastings test. A ratio that is NaN fails it.
   bool accept(double log_ratio) { return std::log(uniform()) < log_ratio; }

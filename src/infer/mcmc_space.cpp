@@ -41,6 +41,7 @@ UserValues ParameterSpace::values(const Vector& point) const {
     result[free[i]] = may_vanish(free[i]) ? unit * square(std::sinh(point[i]))
                                           : std::exp(point[i]);
   }
+  if (is_free(kNoise2)) result[kNoise2] += floor;
   if (!is_free(kSigma2)) return result;
   if (is_free(kSpecific2)) {
     const double ratio = result[kSpecific2] / unit;
@@ -52,6 +53,7 @@ UserValues ParameterSpace::values(const Vector& point) const {
 }
 
 Vector ParameterSpace::point(UserValues values) const {
+  values[kNoise2] -= floor;
   if (is_free(kSigma2)) {
     const double accrued = values[kSigma2] *= accrued_sd(values);
     if (is_free(kSpecific2)) {
@@ -70,13 +72,30 @@ Vector ParameterSpace::point(UserValues values) const {
 
 // Mixing sigma with specific and mu keeps volume on the logarithmic scale, so
 // only the square roots have a Jacobian.
-double ParameterSpace::log_prior(const Vector& point) const {
-  const UserValues at = values(point);
+double ParameterSpace::log_jacobian(const Vector& point) const {
   double total = 0;
   for (int i = 0; i < size(); ++i) {
-    total += priors[i].on_log_scale(at[free[i]]);
     if (may_vanish(free[i])) total += std::log(2 / std::tanh(point[i]));
+    if (free[i] == kNoise2) {
+      total -= std::log1p(floor / (unit * square(std::sinh(point[i]))));
+    }
   }
+  return total;
+}
+
+double ParameterSpace::rescale(Vector& point, Random& random) const {
+  const double before = log_jacobian(point);
+  UserValues moved = values(point);
+  const int coordinate = free[random.below(size())];
+  moved[coordinate] *= std::exp(random.step(3));
+  point = this->point(moved);
+  return before - log_jacobian(point);
+}
+
+double ParameterSpace::log_prior(const Vector& point) const {
+  const UserValues at = values(point);
+  double total = log_jacobian(point);
+  for (int i = 0; i < size(); ++i) total += priors[i].on_log_scale(at[free[i]]);
   return std::isfinite(total) ? total
                               : -std::numeric_limits<double>::infinity();
 }

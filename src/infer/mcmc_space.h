@@ -3,7 +3,7 @@
 //
 //   sigma          log sqrt(w^2 + specific^2), or log w if specific is given
 //   specific       asinh sqrt(specific / w), or as noise if sigma is given
-//   noise, within  asinh sqrt(value / unit)
+//   noise, within  asinh sqrt(value / unit), the noise less its floor
 //   lambda, mu     their logarithms
 //
 // The first two straighten the likelihood's ridges. The square root folds up
@@ -30,6 +30,7 @@ struct ParameterSpace {
   std::vector<Prior> priors;  // of each entry
   UserValues given;           // read only where they are not free
   double unit;
+  double floor;  // of a free noise
   double height;
   double accrued;  // (w / sigma)^2, if mu is not free
 
@@ -39,7 +40,13 @@ struct ParameterSpace {
   // The density of the point, with every constant. Minus infinity outside.
   double log_prior(const Vector& point) const;
 
+  // Multiplies one parameter by a random factor. Returns the logarithm of the
+  // ratio of the proposal's densities, back over forth.
+  double rescale(Vector& point, Random& random) const;
+
  private:
+  // Of the parameters' logarithms with respect to the point.
+  double log_jacobian(const Vector& point) const;
   bool is_free(int coordinate) const;
   double accrued_sd(const UserValues& values) const;
 };

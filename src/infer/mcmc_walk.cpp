@@ -60,12 +60,6 @@ double TreeWalk::gather(double chance) {
   return lower;
 }
 
-// Its size is itself random, since some ages are known far better than others.
-double TreeWalk::random_step(double largest) {
-  const double size = largest * std::exp(-3 * random_.uniform());
-  return size * random_.normal();
-}
-
 // Draws the age anywhere between the node's neighbours, or scales its height
 // above the older child.
 void TreeWalk::move_age() {
@@ -78,7 +72,7 @@ void TreeWalk::move_age() {
   double log_factor = 0;
   double age = lower + random_.uniform() * (upper - lower);
   if (at_root || random_.chance(0.5)) {
-    log_factor = random_step(1.5);
+    log_factor = random_.step(1.5);
     age = lower + (former - lower) * std::exp(log_factor);
   }
   if (age <= lower || age >= upper) return;
@@ -91,7 +85,7 @@ void TreeWalk::move_age() {
 // could otherwise move only by the gaps between them.
 void TreeWalk::move_group() {
   gather(0.7);
-  const double log_factor = random_step(0.3);
+  const double log_factor = random_.step(0.3);
   const double base = prior_.youngest();
   double log_jacobian = 0;
   former_.clear();

@@ -28,7 +28,7 @@ class TreeWalk {
   bool keep(double log_hastings);
 
   double gather(double chance);
-  double random_step(double largest);
+
   void move_age();
   void move_group();
   void interchange();
