@@ -57,6 +57,22 @@ cpp_simulate <- function(structure, parameters, query, count) {
     .Call(`_evocurve_cpp_simulate`, structure, parameters, query, count)
 }
 
+cpp_mcmc_point <- function(parameters, values) {
+    .Call(`_evocurve_cpp_mcmc_point`, parameters, values)
+}
+
+cpp_mcmc_values <- function(parameters, point) {
+    .Call(`_evocurve_cpp_mcmc_values`, parameters, point)
+}
+
+cpp_mcmc_advance <- function(inputs, target, tuned, state, round) {
+    .Call(`_evocurve_cpp_mcmc_advance`, inputs, target, tuned, state, round)
+}
+
+cpp_mcmc_anneal <- function(inputs, target, tuned, forms, powers, seed) {
+    .Call(`_evocurve_cpp_mcmc_anneal`, inputs, target, tuned, forms, powers, seed)
+}
+
 cpp_basis_matrix <- function(basis, x) {
     .Call(`_evocurve_cpp_basis_matrix`, basis, x)
 }

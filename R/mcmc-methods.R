@@ -73,7 +73,7 @@ parameter_draws <- function(posterior) {
 summarise_chains <- function(draws) {
   rows <- apply(draws, 3L, function(values) {
     limits <- stats::quantile(values, c(0.5, 0.025, 0.975), names = FALSE)
-    scaled <- values / max(abs(values))
+    scaled <- values / 2^floor(log2(max(abs(values))))
     c(
       mean = mean(values),
       sd = stats::sd(values),

@@ -59,7 +59,9 @@ deviation of the curves about their mean and \eqn{H} is the tree's height.\tabul
 }
 
 
-The mean curve has a flat prior, and the amplitude is held at the fit's.
+The mean curve has a flat prior, and the amplitude is held at the fit's. The
+prior of \code{noise} is cut off below about \eqn{10^{-6} s \sqrt n} for \eqn{n}
+positions, as the fit's search is.
 }
 \section{Ages and trees}{
 

@@ -181,6 +181,57 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_mcmc_point
+Rcpp::NumericMatrix cpp_mcmc_point(const Rcpp::List& parameters, const Rcpp::NumericVector& values);
+RcppExport SEXP _evocurve_cpp_mcmc_point(SEXP parametersSEXP, SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_point(parameters, values));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mcmc_values
+Rcpp::List cpp_mcmc_values(const Rcpp::List& parameters, const Rcpp::NumericVector& point);
+RcppExport SEXP _evocurve_cpp_mcmc_values(SEXP parametersSEXP, SEXP pointSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type point(pointSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_values(parameters, point));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mcmc_advance
+Rcpp::List cpp_mcmc_advance(const Rcpp::List& inputs, const Rcpp::List& target, const Rcpp::List& tuned, const Rcpp::List& state, const Rcpp::List& round);
+RcppExport SEXP _evocurve_cpp_mcmc_advance(SEXP inputsSEXP, SEXP targetSEXP, SEXP tunedSEXP, SEXP stateSEXP, SEXP roundSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target(targetSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tuned(tunedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type state(stateSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type round(roundSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_advance(inputs, target, tuned, state, round));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_mcmc_anneal
+std::vector<double> cpp_mcmc_anneal(const Rcpp::List& inputs, const Rcpp::List& target, const Rcpp::List& tuned, const Rcpp::List& forms, const std::vector<double>& powers, int seed);
+RcppExport SEXP _evocurve_cpp_mcmc_anneal(SEXP inputsSEXP, SEXP targetSEXP, SEXP tunedSEXP, SEXP formsSEXP, SEXP powersSEXP, SEXP seedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type target(targetSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tuned(tunedSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type forms(formsSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type powers(powersSEXP);
+    Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_anneal(inputs, target, tuned, forms, powers, seed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_basis_matrix
 Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis, const Rcpp::NumericVector& x);
 RcppExport SEXP _evocurve_cpp_basis_matrix(SEXP basisSEXP, SEXP xSEXP) {
@@ -351,6 +402,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 4},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
+    {"_evocurve_cpp_mcmc_point", (DL_FUNC) &_evocurve_cpp_mcmc_point, 2},
+    {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
+    {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},
+    {"_evocurve_cpp_mcmc_anneal", (DL_FUNC) &_evocurve_cpp_mcmc_anneal, 6},
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
     {"_evocurve_cpp_missed_share", (DL_FUNC) &_evocurve_cpp_missed_share, 4},
     {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},
