@@ -31,8 +31,10 @@ anova.pgp_fits <- function(object, ...) abort_tree_sample()
 #' @export
 profile.pgp_fits <- function(fitted, ...) abort_tree_sample()
 
+# nolint start: object_name_linter. The generics are in other files.
 #' @export
 pgp_loo.pgp_fits <- function(fit, ...) abort_tree_sample()
 
 #' @export
 pgp_draws.pgp_fits <- function(fit, ...) abort_tree_sample()
+# nolint end

@@ -26,12 +26,12 @@ pgp_test_effects <- function(fit, terms = NULL, n_draws = 999) {
 
 # Tests the `tested` columns of the design, given those that are `kept`.
 test_columns <- function(fit, tested, kept, n_draws) {
-  problem <- fit_to_problem(fit)
+  problem <- tested_problem(fit)
   base <- problem$design[, kept, drop = FALSE]
   columns <- qr.resid(qr(base), problem$design[, tested, drop = FALSE])
   null <- null_fit(fit, with_design(problem, base))
   problem <- fit_to_problem(null)
-  x <- problem$x[evenly(length(problem$x), 128L)]
+  x <- problem$x[evenly(length(problem$x), tested_positions)]
   statistic <- function(columns) {
     mean_wald(with_design(problem, cbind(base, columns)), null$values,
               ncol(columns), x, band_stretch(null, x))

@@ -2,7 +2,7 @@
 #' @export
 pgp_test_signal <- function(fit, n_draws = 999) {
   n_draws <- check_count(n_draws)
-  problem <- fit_to_problem(fit)
+  problem <- tested_problem(fit)
   if (is.null(problem$tree)) {
     abort("argument", "A fit with {.code tree = NULL} has no signal to test.")
   }

@@ -32,7 +32,8 @@
 #' Drawing stops once 5% of `n_draws` have reached the statistic, which saves
 #' time when the p-value is large and keeps it valid (Besag and Clifford 1991).
 #' The smallest p-value is `1 / (n_draws + 1)`. A draw costs a small part of a
-#' fit.
+#' fit. Of a common grid with more than 128 positions, the tests use 128, evenly
+#' spaced.
 #'
 #' @param fit A `pgp_fit`.
 #' @param terms A character vector of the terms to test, or `NULL` for all.
@@ -71,6 +72,17 @@ monte_carlo_test <- function(statistic, draw, n_draws) {
   # The data count as a draw, unless drawing stopped early.
   own <- reached < enough
   data.frame(statistic, p_value = (reached + own) / (draws + own), draws)
+}
+
+# Every draw factorises afresh, at a cost that can be the cube of this.
+tested_positions <- 128L
+
+tested_problem <- function(fit) {
+  problem <- fit_to_problem(fit)
+  if (problem$complete && length(problem$x) > tested_positions) {
+    problem <- thinned(problem, tested_positions)
+  }
+  problem
 }
 
 # The fit of a `problem` that is a reduced form of `fit`'s. An amplitude or

@@ -2,7 +2,8 @@ test_that("one channel is drawn against x, and named", {
   fit <- outline_fit()
   tip <- predict(fit, 1)
   plot <- plot(tip, channel = "v")
-  expect_equal(drawn(plot, "GeomLine", "estimate")$y, unname(tip$mean[1, 13:24]))
+  expect_equal(drawn(plot, "GeomLine", "estimate")$y,
+               unname(tip$mean[1, 13:24]))
   observed <- as.matrix(fit$curves)[fit$tree$tip.label[1], ]
   expect_equal(drawn(plot, "GeomPoint")$y, unname(observed[13:24]))
   expect_match(plot$labels$subtitle, "Channel v")

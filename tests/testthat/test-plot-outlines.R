@@ -17,7 +17,8 @@ test_that("an arc, or a curve with no period, stays open", {
                unname(arc$mean[1, c(2, 3, 1)]))
   open <- predict(outline_fit(kernel_matern(0.1, 2)), 9)
   plot <- plot(open, channel = c("v", "u"))
-  expect_equal(drawn(plot, "GeomPath", "estimate")$x, unname(open$mean[1, 13:24]))
+  expect_equal(drawn(plot, "GeomPath", "estimate")$x,
+               unname(open$mean[1, 13:24]))
 })
 
 test_that("on the tree, outlines keep their shape and stay in their boxes", {
