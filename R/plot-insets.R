@@ -68,7 +68,7 @@ place_ancestors <- function(layout, nodes, slot) {
   if (length(nodes) > most) {
     waiting <- waiting[first_in_cell(waiting$x, waiting$y), ]
   }
-  ink <- branch_points(layout, slot)
+  ink <- branch_ink(layout, slot)
   placed <- anchors <- waiting[0L, ]
   while (nrow(waiting) > 0L && nrow(placed) < most) {
     anchor <- waiting[1L, ]
@@ -126,7 +126,7 @@ count_near <- function(centres, points, reach) {
 }
 
 # Points that trace the branches, at most one in each of 16 cells of a slot.
-branch_points <- function(layout, slot) {
+branch_ink <- function(layout, slot) {
   segments <- branch_segments(layout, resolution = 100)
   x <- segments[c("x", "xend")] / slot[["width"]]
   y <- segments[c("y", "yend")] / slot[["height"]]

@@ -61,7 +61,8 @@ permutes the taxa, each with its curve and covariates, among their nodes.
 Drawing stops once 5\% of \code{n_draws} have reached the statistic, which saves
 time when the p-value is large and keeps it valid (Besag and Clifford 1991).
 The smallest p-value is \code{1 / (n_draws + 1)}. A draw costs a small part of a
-fit.
+fit. Of a common grid with more than 128 positions, the tests use 128, evenly
+spaced.
 }
 
 \examples{
