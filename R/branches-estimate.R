@@ -20,40 +20,100 @@ estimate_branches <- function(engine, spread, method, start, control) {
   }
   coordinates <- new_coordinates(problem, held$values, spread$pooled)
   values <- start_values(coordinates, spread, start)
-  best <- climb_branches(engine, coordinates, timing, values, method, control, TRUE)
-  if (!is.finite(best$loglik)) abort_singular(problem, values)
-  if (identical(timing$scale, "mu") && !is_large(timing) && best$shortfall > 10 * control$tolerance) {
+  best <- climb_branches(
+    engine,
+    coordinates,
+    timing,
+    values,
+    method,
+    control,
+    TRUE
+  )
+  if (!is.finite(best$loglik)) {
+    abort_singular(problem, values)
+  }
+  if (
+    identical(timing$scale, "mu") &&
+      !is_large(timing) &&
+      best$shortfall > 10 * control$tolerance
+  ) {
     timing$times <- best$times
-    best <- towards_brownian(engine, held$values, timing, best, spread, method, control)
+    best <- towards_brownian(
+      engine,
+      held$values,
+      timing,
+      best,
+      spread,
+      method,
+      control
+    )
     coordinates <- best$coordinates
   }
   timing$times <- best$times
   own <- seq_along(estimated)
-  optimum <- list(point = best$point[own], shortfall = best$shortfall,
-                  information = best$information[own, own, drop = FALSE])
+  optimum <- list(
+    point = best$point[own],
+    shortfall = best$shortfall,
+    information = best$information[own, own, drop = FALSE]
+  )
   dimnames(optimum$information) <- list(estimated, estimated)
   list(
-    values = best$values, estimated = estimated, loglik = best$loglik,
-    converged = has_converged(best, control), coordinates = coordinates,
-    optimum = optimum, times = centred_idle(timing),
-    notes = c(held$notes, diagnose(coordinates, c(optimum, best["values"]), NULL),
-              note_times(timing, best$values))
+    values = best$values,
+    estimated = estimated,
+    loglik = best$loglik,
+    converged = has_converged(best, control),
+    coordinates = coordinates,
+    optimum = optimum,
+    times = centred_idle(timing),
+    notes = c(
+      held$notes,
+      diagnose(coordinates, c(optimum, best["values"]), NULL),
+      note_times(timing, best$values)
+    )
   )
 }
 
-# With mu held, Brownian motion lies at the end of a long curved ridge, where the
-# times shrink and sigma grows. With mu set free it is one step away.
-towards_brownian <- function(engine, values, timing, state, spread, method, control) {
+# With mu held, Brownian motion lies at the end of a long curved ridge, where
+# the times shrink and sigma grows. With mu set free it is one step away.
+towards_brownian <- function(
+  engine,
+  values,
+  timing,
+  state,
+  spread,
+  method,
+  control
+) {
   problem <- with_times(engine$problem, timing$times)
-  coordinates <- new_coordinates(problem, replace(values, "mu", NA), spread$pooled)
-  state <- climb_branches(engine, coordinates, timing, state$values, method, control)
+  coordinates <- new_coordinates(
+    problem,
+    replace(values, "mu", NA),
+    spread$pooled
+  )
+  state <- climb_branches(
+    engine,
+    coordinates,
+    timing,
+    state$values,
+    method,
+    control
+  )
   problem <- with_times(problem, state$times)
-  timing <- stretched_to(problem$timing, problem$height / state$values[["mu"]],
-                         timing_design(problem))
-  coordinates <- new_coordinates(with_times(problem, timing$times), values, spread$pooled)
+  timing <- stretched_to(
+    problem$timing,
+    problem$height / state$values[["mu"]],
+    timing_design(problem)
+  )
+  coordinates <- new_coordinates(
+    with_times(problem, timing$times),
+    values,
+    spread$pooled
+  )
   start <- replace(state$values, "mu", 1)
-  c(climb_branches(engine, coordinates, timing, start, method, control),
-    list(coordinates = coordinates))
+  c(
+    climb_branches(engine, coordinates, timing, start, method, control),
+    list(coordinates = coordinates)
+  )
 }
 
 is_large <- function(timing) {
@@ -64,7 +124,11 @@ is_large <- function(timing) {
 # time a unit is fitted too, and then moved into the times.
 pilot_fit <- function(engine, values, timing, spread, start, method) {
   problem <- with_times(engine$problem, timing$times)
-  coordinates <- new_coordinates(problem, replace(values, timing$scale, NA), spread$pooled)
+  coordinates <- new_coordinates(
+    problem,
+    replace(values, timing$scale, NA),
+    spread$pooled
+  )
   values <- start_values(coordinates, spread, start)
   if (length(coordinates$free) > 0L) {
     state <- climb(engine, coordinates, values, method, pgp_control(0.5, 10))
@@ -75,7 +139,8 @@ pilot_fit <- function(engine, values, timing, spread, start, method) {
     if (timing$scale == "mu") {
       ratio <- problem$height / values[["mu"]]
       height <- clamp(ratio, 0.02, 5)
-      values[["sigma"]] <- values[["sigma"]] * sqrt(expm1(-2 * ratio) / expm1(-2 * height))
+      values[["sigma"]] <- values[["sigma"]] *
+        sqrt(expm1(-2 * ratio) / expm1(-2 * height))
     }
     timing <- stretched_to(timing, height, timing_design(problem))
   }
@@ -84,14 +149,23 @@ pilot_fit <- function(engine, values, timing, spread, start, method) {
 
 # The best state that is reached from `values` and the timing's own times. Its
 # log-likelihood is -Inf if no start could be computed.
-climb_branches <- function(engine, coordinates, timing, values, method, control,
-                           restart = FALSE) {
+climb_branches <- function(
+  engine,
+  coordinates,
+  timing,
+  values,
+  method,
+  control,
+  restart = FALSE
+) {
   if (is_large(timing)) {
     return(climb_large(engine, coordinates, timing, values, method, control))
   }
   objective <- joint_objective(engine, coordinates, timing, method)
-  point <- c(values_to_coordinates(coordinates, values),
-             timing$times[timing$free] / coordinates$height)
+  point <- c(
+    values_to_coordinates(coordinates, values),
+    timing$times[timing$free] / coordinates$height
+  )
   state <- objective$evaluate(point)
   if (!is.finite(state$loglik)) {
     state <- first_state(objective, objective$interior(point))
@@ -103,16 +177,21 @@ climb_branches <- function(engine, coordinates, timing, values, method, control,
   if (!restart) {
     return(best)
   }
-  best <- search_length_scales(objective, best, state$point,
-                               length(engine$problem$curves$y), control)
+  best <- search_length_scales(
+    objective,
+    best,
+    state$point,
+    length(engine$problem$curves$y),
+    control
+  )
   if (!has_converged(best, control)) {
     abort_if_against_wall(engine$problem, objective, best)
   }
   best
 }
 
-# Rounds of L-BFGS-B, each on a chart centred where the last ended. The tolerance
-# is for each coordinate.
+# Rounds of L-BFGS-B, each on a chart centred where the last ended. The
+# tolerance is for each coordinate.
 climb_large <- function(engine, coordinates, timing, values, method, control) {
   tick <- local_ticker("Fitting branches", 20 * length(engine$problem$curves$y))
   point <- values_to_coordinates(coordinates, values)
@@ -125,45 +204,21 @@ climb_large <- function(engine, coordinates, timing, values, method, control) {
       next
     }
     before <- state$loglik
-    state <- optim_steps(objective, state, control$tolerance, min(10L * round, 50L))
-    step <- clamp(state$gradient / (state$diagonal + 1), objective$lower - state$point,
-                  objective$upper - state$point)
+    state <- optim_steps(
+      objective,
+      state,
+      control$tolerance,
+      min(10L * round, 50L)
+    )
+    step <- clamp(
+      state$gradient / (state$diagonal + 1),
+      objective$lower - state$point,
+      objective$upper - state$point
+    )
     state$shortfall <- sum(step * state$gradient) / 2
     point <- state$point[seq_along(point)]
     timing$times <- state$times
     if (min(state$loglik - before, 4 * state$shortfall) < tolerance) break
   }
   state
-}
-
-note_times <- function(timing, values) {
-  dated <- dated_nodes(timing)
-  lengths <- timing_lengths(timing, timing$times)
-  met <- abs(timing$times[timing$older] - timing$times[timing$younger]) <=
-    1e-12 * max(lengths)
-  met <- met & !timing$older %in% timing$idle & !timing$younger %in% timing$idle
-  meeting <- names(dated)[dated %in% c(timing$older[met], timing$younger[met])]
-  # Beyond this two lines keep a correlation of under 1%.
-  remote <- timing$parent[which(lengths > 4.6 * values["mu"])]
-  remote <- names(dated)[dated %in% remote]
-  c(
-    if (length(meeting) > 0L) {
-      new_note("meeting", unsure = meeting, c(
-        "These ages are at a boundary, where two nodes meet, so a Wald interval",
-        "would be invalid:", paste0(toString(meeting, 80L), ".")
-      ))
-    },
-    if (identical(timing$scale, "mu") && max(lengths) < 1e-3) {
-      new_note("brownian", unsure = c("sigma", names(dated)), c(
-        "The curves cannot be told from Brownian motion: the times are tiny beside",
-        "mu, and only their ratios are determined."
-      ))
-    },
-    if (length(remote) > 0L) {
-      new_note("remote", unsure = remote, c(
-        "Next to nothing is inherited across these nodes, so their ages may be",
-        "any greater:", paste0(toString(remote, 80L), ".")
-      ))
-    }
-  )
 }

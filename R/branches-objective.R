@@ -17,7 +17,12 @@ score_branches <- function(engine, values, timing, times, method, derivatives) {
   if (length(score$by_length) == 0L) {
     score$by_length <- 0 * lengths
     if (derivatives && is.finite(score$loglik)) {
-      score$by_length <- differenced_lengths(engine, values, method, score$loglik)
+      score$by_length <- differenced_lengths(
+        engine,
+        values,
+        method,
+        score$loglik
+      )
     }
   }
   if (length(score$weight) == 0L) {
@@ -31,13 +36,17 @@ score_branches <- function(engine, values, timing, times, method, derivatives) {
 differenced_lengths <- function(engine, values, method, loglik) {
   lengths <- attr(values, "lengths")
   steps <- 1e-4 * (lengths + 0.01 * mean(lengths))
-  vapply(seq_along(lengths), function(node) {
-    gain <- function(step) {
-      attr(values, "lengths")[node] <- lengths[node] + step
-      engine_score(engine, values, method, FALSE)$loglik - loglik
-    }
-    (4 * gain(steps[node]) - gain(2 * steps[node])) / (2 * steps[node])
-  }, double(1L))
+  vapply(
+    seq_along(lengths),
+    function(node) {
+      gain <- function(step) {
+        attr(values, "lengths")[node] <- lengths[node] + step
+        engine_score(engine, values, method, FALSE)$loglik - loglik
+      }
+      (4 * gain(steps[node]) - gain(2 * steps[node])) / (2 * steps[node])
+    },
+    double(1L)
+  )
 }
 
 # The greatest time worth trying: by 20 mu nothing is inherited.
@@ -60,41 +69,82 @@ joint_objective <- function(engine, coordinates, timing, method) {
   own <- seq_along(coordinates$free)
   timed <- length(own) + seq_along(timing$free)
   clock <- timing$type == "clock"
-  map <- unit * if (clock) order_rows(timing, timing$parent, nodes) else
-    outer(nodes, timing$free, "==")
-  rows <- if (clock) order_rows(timing, timing$older, timing$younger) else
+  map <- unit *
+    if (clock) {
+      order_rows(timing, timing$parent, nodes)
+    } else {
+      outer(nodes, timing$free, "==")
+    }
+  rows <- if (clock) {
+    order_rows(timing, timing$older, timing$younger)
+  } else {
     diag(length(timed))
+  }
   binds <- rowSums(rows != 0) > 0
   branch <- (if (clock) timing$younger else timing$free)[binds]
-  times_at <- function(point) replace(timing$times, timing$free, unit * point[timed])
+  times_at <- function(point) {
+    replace(timing$times, timing$free, unit * point[timed])
+  }
   list(
-    lower = c(objective$lower, rep(if (clock) min(timing$times) / unit else 0, length(timed))),
-    upper = c(objective$upper, rep(longest_time(timing, coordinates) / unit, length(timed))),
-    rounding = objective$rounding, step = constrained_step, polish = barrier_steps,
-    rows = cbind(matrix(0, sum(binds), length(own)), rows[binds, , drop = FALSE]),
+    lower = c(
+      objective$lower,
+      rep(if (clock) min(timing$times) / unit else 0, length(timed))
+    ),
+    upper = c(
+      objective$upper,
+      rep(longest_time(timing, coordinates) / unit, length(timed))
+    ),
+    rounding = objective$rounding,
+    step = constrained_step,
+    polish = barrier_steps,
+    rows = cbind(
+      matrix(0, sum(binds), length(own)),
+      rows[binds, , drop = FALSE]
+    ),
     slack = function(point) {
       times <- times_at(point)
-      gaps <- if (clock) times[timing$older] - times[timing$younger] else times[timing$free]
+      gaps <- if (clock) {
+        times[timing$older] - times[timing$younger]
+      } else {
+        times[timing$free]
+      }
       pmax.int(gaps[binds], 0) / unit
     },
     interior = function(point) {
       margin <- 1e-3 * pmin.int(objective$upper - objective$lower, 1e-3)
-      c(clamp(point[own], objective$lower + margin, objective$upper - margin),
-        0.99 * point[timed] + 0.01 * spaced_times(timing)[timing$free] / unit)
+      c(
+        clamp(point[own], objective$lower + margin, objective$upper - margin),
+        0.99 * point[timed] + 0.01 * spaced_times(timing)[timing$free] / unit
+      )
     },
     trusted = function(state) {
-      box <- trusted_box(coordinates, state$point[own], state$information[own, own, drop = FALSE])
+      box <- trusted_box(
+        coordinates,
+        state$point[own],
+        state$information[own, own, drop = FALSE]
+      )
       reach <- max(times_at(state$point) - min(timing$times)) / unit
-      list(lower = c(box$lower, rep(-Inf, length(timed))),
-           upper = c(box$upper, state$point[timed] + reach),
-           weight = unit^2 * state$weight[branch])
+      list(
+        lower = c(box$lower, rep(-Inf, length(timed))),
+        upper = c(box$upper, state$point[timed] + reach),
+        weight = unit^2 * state$weight[branch]
+      )
     },
     evaluate = function(point, derivatives = TRUE) {
       mapped <- coordinates_to_values(coordinates, point[own])
       times <- times_at(point)
-      score <- score_branches(engine, mapped$values, timing, times, method, derivatives)
-      c(list(point = point, values = mapped$values, times = times),
-        joint_derivatives(score, mapped$slope, map))
+      score <- score_branches(
+        engine,
+        mapped$values,
+        timing,
+        times,
+        method,
+        derivatives
+      )
+      c(
+        list(point = point, values = mapped$values, times = times),
+        joint_derivatives(score, mapped$slope, map)
+      )
     }
   )
 }
@@ -115,95 +165,11 @@ joint_derivatives <- function(score, slope, map) {
   information <- crossprod(jacobian, information %*% jacobian)
   # A time that the data leave flat stays where it is.
   information[cbind(timed, timed)] <- information[cbind(timed, timed)] + 1e-4
-  list(loglik = score$loglik, weight = score$weight, rough = rough,
-       gradient = drop(crossprod(jacobian, c(score$gradient, score$by_length))),
-       information = information)
-}
-
-# For large trees: an objective over a box, whose information is a diagonal.
-boxed_objective <- function(engine, coordinates, timing, method, tick) {
-  objective <- new_objective(engine, coordinates, method)
-  chart <- if (timing$type == "clock") age_chart(timing) else length_chart(timing)
-  own <- seq_along(coordinates$free)
-  timed <- length(own) + seq_along(timing$free)
-  longest <- longest_time(timing, coordinates) / chart$unit
   list(
-    lower = c(objective$lower, double(length(timed))),
-    upper = c(objective$upper, pmin.int(chart$upper, longest)),
-    rounding = objective$rounding, centre = chart$centre,
-    evaluate = function(point, derivatives = TRUE) {
-      tick()
-      mapped <- coordinates_to_values(coordinates, point[own])
-      placed <- chart$place(point[timed])
-      score <- score_branches(engine, mapped$values, timing, placed$times, method,
-                              derivatives)
-      parameters <- seq_along(engine_defaults)
-      block <- crossprod(mapped$slope, score$information[parameters, parameters] %*% mapped$slope)
-      pulled <- chart$pull(placed, score)
-      list(point = point, values = mapped$values, times = placed$times,
-           loglik = score$loglik, information = block,
-           gradient = c(crossprod(mapped$slope, score$gradient), pulled$gradient),
-           diagonal = c(diag(block), pulled$weight))
-    }
+    loglik = score$loglik,
+    weight = score$weight,
+    rough = rough,
+    gradient = drop(crossprod(jacobian, c(score$gradient, score$by_length))),
+    information = information
   )
-}
-
-# A chart lays a box over the times: `place` maps a point in it to them, and
-# `pull` brings the derivatives back.
-length_chart <- function(timing) {
-  free <- timing$free
-  unit <- mean(timing$times)
-  list(
-    centre = timing$times[free] / unit, upper = rep(Inf, length(free)), unit = unit,
-    place = function(q) list(times = replace(timing$times, free, unit * q)),
-    pull = function(placed, score) {
-      list(gradient = unit * score$by_length[free], weight = unit^2 * score$weight[free])
-    }
-  )
-}
-
-# A node lies a share s of the way from its lower limit to its parent. With r
-# that distance and c its value at the centre, the odds of s are those of q times
-# c / r. So q runs from 0 to 1, and a node follows its parent only when near it,
-# which keeps the coordinates nearly uncorrelated.
-age_chart <- function(timing) {
-  parent <- timing$parent
-  lower <- age_limits(timing)$lower
-  unit <- diff(range(timing$times))
-  span <- pmax.int(timing$times[parent] - lower, 1e-3 * unit * (timing$times[parent] <= lower))
-  free <- timing$free
-  upward <- timing$upward[timing$upward %in% setdiff(free, timing$root)]
-  top <- intersect(timing$root, free)
-  span[top] <- unit
-  place <- function(point) {
-    q <- follow <- slope <- double(length(parent))
-    q[free] <- point
-    times <- replace(timing$times, top, lower[top] + unit * q[top])
-    slope[top] <- unit
-    for (node in rev(upward)) {
-      room <- times[parent[node]] - lower[node]
-      total <- q[node] * span[node] + (1 - q[node]) * room + 1e-100
-      share <- q[node] * span[node] / total
-      times[node] <- lower[node] + share * room
-      follow[node] <- share^2
-      slope[node] <- span[node] * (room / total)^2
-    }
-    list(times = times, follow = follow, slope = slope)
-  }
-  pull <- function(placed, score) {
-    follow <- placed$follow
-    below <- weight <- double(length(parent))
-    for (node in timing$upward[-length(parent)]) {
-      above <- parent[node]
-      below[above] <- below[above] + follow[node] * below[node] +
-        (1 - follow[node]) * score$by_length[node]
-      weight[above] <- weight[above] + follow[node]^2 * weight[node] +
-        (1 - follow[node])^2 * score$weight[node]
-    }
-    own <- seq_along(parent) != timing$root
-    list(gradient = (placed$slope * (below - own * score$by_length))[free],
-         weight = (placed$slope^2 * (weight + own * score$weight))[free])
-  }
-  list(centre = ((timing$times - lower) / span)[free], unit = unit / 1e3,
-       upper = ifelse(free == timing$root, Inf, 1), place = place, pull = pull)
 }

@@ -4,7 +4,9 @@ hold_ridges <- function(problem) {
   design <- timing_design(problem)
   problem <- hold_process(problem, design)
   problem <- hold_specific(problem, design)
-  if (!design$anchored) problem <- hold_time_unit(problem, design)
+  if (!design$anchored) {
+    problem <- hold_time_unit(problem, design)
+  }
   mark_idle(problem, design)
 }
 
@@ -27,7 +29,10 @@ timing_design <- function(problem) {
   distinct <- function(nodes) length(unique(timing$times[fixed & nodes]))
   tips_only <- !any(measured & lines > 0L)
   list(
-    measured = measured, informs = informs, lines = lines, tips_only = tips_only,
+    measured = measured,
+    informs = informs,
+    lines = lines,
+    tips_only = tips_only,
     level = tips_only && distinct(measured) == 1L,
     calibrations = distinct(lines > 1L),
     anchored = distinct(measured | lines > 1L) > 1L,
@@ -49,30 +54,43 @@ with_note <- function(problem, kind, ...) {
 # each pair, and Brownian motion can match any such variances. With free lengths
 # it is a limit of the other process, which the likelihood may only approach.
 hold_process <- function(problem, design) {
-  alike <- all(design$level || (design$tips_only && problem$timing$type == "free"), design$free_mean, design$calibrations < 2L,
-               problem$model$process$family == "ou",
-               is_estimated(problem, "mu"), is_estimated(problem, "sigma"))
+  alike <- all(
+    design$level || (design$tips_only && problem$timing$type == "free"),
+    design$free_mean,
+    design$calibrations < 2L,
+    problem$model$process$family == "ou",
+    is_estimated(problem, "mu"),
+    is_estimated(problem, "sigma")
+  )
   if (!alike) {
     return(problem)
   }
   problem$model$process <- process_bm()
-  with_note(problem, "held_process",
-            "With a free mean curve, the branch lengths can stand in for the",
-            "difference between Ornstein-Uhlenbeck and Brownian motion, so",
-            "Brownian motion is fitted.")
+  with_note(
+    problem,
+    "held_process",
+    "With a free mean curve, the branch lengths can stand in for the",
+    "difference between Ornstein-Uhlenbeck and Brownian motion, so",
+    "Brownian motion is fitted."
+  )
 }
 
 hold_specific <- function(problem, design) {
   bends <- design$free_mean && is_estimated(problem, "mu")
-  known <- design$calibrations + (!design$level) + !is_estimated(problem, "sigma")
+  known <- design$calibrations +
+    (!design$level) +
+    !is_estimated(problem, "sigma")
   pinned <- design$calibrations > 0L && known >= 2L + bends
   if (!design$tips_only || pinned || !is_estimated(problem, "specific")) {
     return(problem)
   }
   problem$model$values[["specific"]] <- 0
-  with_note(problem, "held_specific",
-            "specific is not identified, since it is the same as lengthening",
-            "every tip's branch. It is held at 0.")
+  with_note(
+    problem,
+    "held_specific",
+    "specific is not identified, since it is the same as lengthening",
+    "every tip's branch. It is held at 0."
+  )
 }
 
 hold_time_unit <- function(problem, design) {
@@ -82,13 +100,18 @@ hold_time_unit <- function(problem, design) {
     if (problem$height < 0.02 || problem$height > 5) {
       problem$timing <- stretched_to(problem$timing, 0.5, design)
     }
-    return(with_note(problem, "held_mu",
-                     "Only the ratios of times to mu are identified, so mu is",
-                     "held at 1 and is the unit of time."))
+    return(with_note(
+      problem,
+      "held_mu",
+      "Only the ratios of times to mu are identified, so mu is",
+      "held at 1 and is the unit of time."
+    ))
   }
   brownian <- problem$model$process$family == "bm"
-  if (!is_estimated(problem, "sigma") ||
-        !(brownian || (design$level && design$free_mean))) {
+  if (
+    !is_estimated(problem, "sigma") ||
+      !(brownian || (design$level && design$free_mean))
+  ) {
     return(problem)
   }
   if (problem$timing$type == "clock") {
@@ -96,14 +119,19 @@ hold_time_unit <- function(problem, design) {
   }
   problem$model$kernel$values[["sigma"]] <- 1
   problem$timing$scale <- "sigma"
-  with_note(problem, "held_sigma",
-            "The branch lengths trade against sigma, so sigma is held at 1 and",
-            "a length is the variance gained along the branch.")
+  with_note(
+    problem,
+    "held_sigma",
+    "The branch lengths trade against sigma, so sigma is held at 1 and",
+    "a length is the variance gained along the branch."
+  )
 }
 
 hold_root <- function(problem, design, brownian) {
   timing <- problem$timing
-  if (brownian) timing <- stretched_to(timing, 1, design)
+  if (brownian) {
+    timing <- stretched_to(timing, 1, design)
+  }
   splits <- timing$upward[(design$measured | design$lines > 1L)[timing$upward]]
   top <- splits[length(splits)]
   if (top != timing$root && brownian) {
@@ -111,10 +139,13 @@ hold_root <- function(problem, design, brownian) {
   }
   timing$free <- setdiff(timing$free, top)
   problem$timing <- timing
-  with_note(problem, "held_root",
-            "The root's age trades against sigma. It is held at",
-            paste0(format_number(timing$times[top]), ","),
-            "so the ages are relative; `ages` can calibrate them.")
+  with_note(
+    problem,
+    "held_root",
+    "The root's age trades against sigma. It is held at",
+    paste0(format_number(timing$times[top]), ","),
+    "so the ages are relative; `ages` can calibrate them."
+  )
 }
 
 # The timing with its free times scaled, so that `node` stands at `height` above
@@ -122,20 +153,27 @@ hold_root <- function(problem, design, brownian) {
 stretched_to <- function(timing, height, design, node = timing$root) {
   free <- timing$free
   if (timing$type == "free") {
-    depth <- sum_to_root(timing$times, ancestor_jumps(replace(timing$parent, node, 0L)))
+    depth <- sum_to_root(
+      timing$times,
+      ancestor_jumps(replace(timing$parent, node, 0L))
+    )
     timing$times <- timing$times * height / max(depth)
     return(timing)
   }
   base <- min(timing$times[design$measured])
-  if (timing$times[node] == base) timing$times <- spaced_times(timing)
-  timing$times[free] <- base + height *
-    ((timing$times[free] - base) / (timing$times[node] - base))
+  if (timing$times[node] == base) {
+    timing$times <- spaced_times(timing)
+  }
+  timing$times[free] <- base +
+    height *
+      ((timing$times[free] - base) / (timing$times[node] - base))
   timing$times <- ordered_ages(timing)
   timing
 }
 
 # A node that is not measured, and where no measured lines part, can slide along
-# its branch. Unless the root is pinned to zero, so can the root of free lengths.
+# its branch. Unless the root is pinned to zero, so can the root of free
+# lengths.
 mark_idle <- function(problem, design) {
   timing <- problem$timing
   slides <- !design$measured & design$lines < 2L
@@ -143,14 +181,21 @@ mark_idle <- function(problem, design) {
   if (timing$type == "clock") {
     slides[timing$root] <- slides[timing$root] && !pinned
     idle <- intersect(timing$free, which(slides))
-    text <- c("The curves say nothing of the ages of nodes at which no measured",
-              "lines part, which are placed midway:", toString(idle, 60L))
+    text <- c(
+      "The curves say nothing of the ages of nodes at which no measured",
+      "lines part, which are placed midway:",
+      toString(idle, 60L)
+    )
   } else {
-    idle <- union(intersect(timing$free, which(slides)),
-                  if (!pinned) rooting_branches(timing, design))
-    text <- c("The curves do not say where the root, or a node at which no",
-              "measured lines part, lies along its path. Only the lengths of",
-              "whole paths are estimated there.")
+    idle <- union(
+      intersect(timing$free, which(slides)),
+      if (!pinned) rooting_branches(timing, design)
+    )
+    text <- c(
+      "The curves do not say where the root, or a node at which no",
+      "measured lines part, lies along its path. Only the lengths of",
+      "whole paths are estimated there."
+    )
   }
   problem$timing$idle <- idle
   if (length(idle) > 0L) with_note(problem, "idle", text) else problem
@@ -175,9 +220,12 @@ centred_idle <- function(timing) {
   below <- split(pairs, factor(timing$older, idle))
   above <- split(pairs, factor(timing$younger, idle))
   for (k in c(seq_along(idle), rev(seq_along(idle)))) {
-    if (length(above[[k]]) == 0L) next
+    if (length(above[[k]]) == 0L) {
+      next
+    }
     times[idle[k]] <- (max(times[timing$younger[below[[k]]]]) +
-                         min(times[timing$older[above[[k]]]])) / 2
+      min(times[timing$older[above[[k]]]])) /
+      2
   }
   times
 }

@@ -35,8 +35,12 @@ with_timing <- function(problem, type, ages = NULL, ranking = NULL) {
   level <- sum_to_root(as.integer(parents != 0L), ancestor_jumps(parents))
   upward <- order(level, decreasing = TRUE, method = "radix")
   root <- upward[length(upward)]
-  timing <- list(type = type, parent = replace(parents, root, root),
-                 upward = upward, root = root)
+  timing <- list(
+    type = type,
+    parent = replace(parents, root, root),
+    upward = upward,
+    root = root
+  )
   problem$timing <- if (type == "clock") {
     clock_timing(timing, tree, check_ages(ages, tree), ranking)
   } else {
@@ -62,8 +66,11 @@ check_ages <- function(ages, tree) {
     nodes[is.na(nodes)] <- resolve_nodes(names(ages)[is.na(nodes)], tree)
   }
   if (anyDuplicated(nodes)) {
-    abort("argument", "{.arg ages} names the node
-                       {.val {names(ages)[anyDuplicated(nodes)]}} twice.")
+    abort(
+      "argument",
+      "{.arg ages} names the node
+                       {.val {names(ages)[anyDuplicated(nodes)]}} twice."
+    )
   }
   replace(given, nodes, ages)
 }
@@ -74,23 +81,32 @@ clock_timing <- function(timing, tree, given, ranking) {
   tips <- seq_along(tree$tip.label)
   # Trees are saved with few digits, so tips of one age differ a little.
   age[tips][age[tips] < 1e-5 * max(depth)] <- 0
-  fixed <- replace(given, tips, ifelse(is.na(given[tips]), age[tips], given[tips]))
+  fixed <- replace(
+    given,
+    tips,
+    ifelse(is.na(given[tips]), age[tips], given[tips])
+  )
   children <- timing$upward[timing$upward != timing$root]
   timing$younger <- c(children, ranking[-length(ranking)])
   timing$older <- c(timing$parent[children], ranking[-1L])
   timing$free <- which(is.na(fixed))
   ratios <- (given / age)[-tips]
   ratios <- ratios[is.finite(ratios) & ratios > 0]
-  if (length(ratios) > 0L) age <- age * mean(ratios)
+  if (length(ratios) > 0L) {
+    age <- age * mean(ratios)
+  }
   timing$times <- ifelse(is.na(fixed), age, fixed)
   clash <- which(age_limits(timing)$lower > fixed)
   if (length(clash) > 0L) {
-    abort("argument", c(
-      "{.arg ages} makes {.val {node_names(tree)[clash[1L]]}} younger than one
+    abort(
+      "argument",
+      c(
+        "{.arg ages} makes {.val {node_names(tree)[clash[1L]]}} younger than one
        of its descendants.",
-      i = "Ages count back from the present. Tips that {.arg ages} does not name
-           keep the ages that the tree gives them."
-    ))
+        i = "Ages count back from the present. Tips that {.arg ages} does not
+             name keep the ages that the tree gives them."
+      )
+    )
   }
   timing$times <- ordered_ages(timing)
   if (all(timing$times[timing$root] == timing$times[tips])) {
@@ -113,10 +129,16 @@ raised <- function(values, high, low, gap = 0) {
 # How young and how old each node can be, given the ages that are fixed.
 age_limits <- function(timing) {
   list(
-    lower = raised(replace(timing$times, timing$free, -Inf), timing$older,
-                   timing$younger),
-    upper = -raised(replace(-timing$times, timing$free, -Inf),
-                    rev(timing$younger), rev(timing$older))
+    lower = raised(
+      replace(timing$times, timing$free, -Inf),
+      timing$older,
+      timing$younger
+    ),
+    upper = -raised(
+      replace(-timing$times, timing$free, -Inf),
+      rev(timing$younger),
+      rev(timing$older)
+    )
   )
 }
 
@@ -125,8 +147,10 @@ ordered_ages <- function(timing) {
   if (all(timing$times[timing$older] >= timing$times[timing$younger])) {
     return(timing$times)
   }
-  pmin.int(raised(timing$times, timing$older, timing$younger),
-           age_limits(timing)$upper)
+  pmin.int(
+    raised(timing$times, timing$older, timing$younger),
+    age_limits(timing)$upper
+  )
 }
 
 # Times that leave every branch some length, where the fixed ones allow it.
@@ -138,7 +162,8 @@ spaced_times <- function(timing) {
   rank <- raised(0 * timing$times, timing$older, timing$younger, 1)
   span <- diff(range(timing$times))
   top <- max(timing$times) + if (span > 0) span / 2 else 1
-  limits$lower + (pmin.int(limits$upper, top) - limits$lower) * rank / (max(rank) + 1)
+  limits$lower +
+    (pmin.int(limits$upper, top) - limits$lower) * rank / (max(rank) + 1)
 }
 
 # A length within rounding of zero is zero, so that nodes meet exactly.
@@ -158,7 +183,9 @@ with_times <- function(problem, times) {
 
 # The nodes whose ages are coefficients, named as coef() names them.
 dated_nodes <- function(timing) {
-  nodes <- if (identical(timing$type, "clock")) setdiff(timing$free, timing$idle)
+  nodes <- if (identical(timing$type, "clock")) {
+    setdiff(timing$free, timing$idle)
+  }
   stats::setNames(as.integer(nodes), sprintf("age_%d", nodes))
 }
 
@@ -174,7 +201,8 @@ dated_nodes <- function(timing) {
 #' fit <- pgp_fit(curves, tree, kerr_model(), branches = "clock")
 #' ape::write.tree(ape::as.phylo(fit), digits = 3)
 #' @rawNamespace S3method(ape::as.phylo, pgp_fit)
-as.phylo.pgp_fit <- function(x, ...) { # nolint: object_name_linter.
+as.phylo.pgp_fit <- function(x, ...) {
+  # nolint: object_name_linter.
   if (is.null(x$tree)) {
     abort("tree", "This fit has no tree: it was made with {.code tree = NULL}.")
   }

@@ -5,8 +5,8 @@
 #' could have given?
 #'
 #' The autocovariance at a lag is the mean product of points that many places
-#' apart on one curve, taken about the average curve unless the mean is zero. Its
-#' fitted value is its average over the simulations, and the envelope their
+#' apart on one curve, taken about the average curve unless the mean is zero.
+#' Its fitted value is its average over the simulations, and the envelope their
 #' quantiles at each lag. Neighbouring lags tend to leave the envelope together.
 #'
 #' @param fit A `pgp_fit`.
@@ -16,9 +16,9 @@
 #' @param type A string: `"autocovariance"`, or `"curves"` for up to six taxa,
 #'   measured beside simulated.
 #' @param ... Unused.
-#' @return `pgp_check()`: a list of class `pgp_check`, with the `observed` curves,
-#'   one `simulated` set, and `autocovariance`, a data frame of `distance`,
-#'   `observed`, `fitted`, `lower` and `upper`. `plot()`: a ggplot.
+#' @return `pgp_check()`: a list of class `pgp_check`, with the `observed`
+#'   curves, one `simulated` set, and `autocovariance`, a data frame of
+#'   `distance`, `observed`, `fitted`, `lower` and `upper`. `plot()`: a ggplot.
 #' @examples
 #' tree <- lineage(1:4)
 #' rough <- pgp_model(kernel_matern(1, 8), process_ou(3))
@@ -32,21 +32,40 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   nsim <- check_count(nsim)
   tails <- (1 + c(-1, 1) * check_level(level)) / 2
   lagged <- autocovariance(problem, predict_points(fit, "mean"))
-  batches <- lengths(split(seq_len(nsim), (seq_len(nsim) * as.double(nobs(fit))) %/% 5e6))
-  tick <- local_ticker("Simulating", nsim * as.double(nobs(fit)), length(batches))
+  batches <- lengths(split(
+    seq_len(nsim),
+    (seq_len(nsim) * as.double(nobs(fit))) %/% 5e6
+  ))
+  tick <- local_ticker(
+    "Simulating",
+    nsim * as.double(nobs(fit)),
+    length(batches)
+  )
   simulated <- NULL
   for (count in batches) {
     sets <- stats::simulate(fit, count)
     simulated <- cbind(simulated, vapply(sets, lagged$of, lagged$distance))
     tick()
   }
-  envelope <- apply(simulated, 1L, stats::quantile, tails, names = FALSE, type = 6L)
+  envelope <- apply(
+    simulated,
+    1L,
+    stats::quantile,
+    tails,
+    names = FALSE,
+    type = 6L
+  )
   structure(
     list(
-      observed = problem$curves, simulated = sets[[1L]], level = level,
+      observed = problem$curves,
+      simulated = sets[[1L]],
+      level = level,
       autocovariance = data.frame(
-        distance = lagged$distance, observed = lagged$of(problem$curves),
-        fitted = rowMeans(simulated), lower = envelope[1L, ], upper = envelope[2L, ]
+        distance = lagged$distance,
+        observed = lagged$of(problem$curves),
+        fitted = rowMeans(simulated),
+        lower = envelope[1L, ],
+        upper = envelope[2L, ]
       )
     ),
     class = "pgp_check"
@@ -73,10 +92,16 @@ autocovariance <- function(problem, centre) {
   shared <- length(x) >= 2L * length(problem$x)
   bin <- if (shared) match(x, problem$x) else as.integer(factor(cut(x, 20L)))
   list(
-    distance = vapply(pairs, function(pair) mean(x[pair[, 2L]] - x[pair[, 1L]]), 0),
+    distance = vapply(
+      pairs,
+      function(pair) mean(x[pair[, 2L]] - x[pair[, 1L]]),
+      0
+    ),
     of = function(curves) {
       y <- curves$y - centre
-      if (ncol(problem$design) > 0L) y <- y - (rowsum(y, bin) / tabulate(bin))[bin]
+      if (ncol(problem$design) > 0L) {
+        y <- y - (rowsum(y, bin) / tabulate(bin))[bin]
+      }
       vapply(pairs, function(pair) mean(y[pair[, 1L]] * y[pair[, 2L]]), 0)
     }
   )
@@ -85,7 +110,10 @@ autocovariance <- function(problem, centre) {
 # Which curve each point lies on. Repeats at one x count as curves of their own.
 curve_numbers <- function(curves) {
   keys <- Filter(length, unclass(curves)[c("taxon", "individual", "channel")])
-  keys$replicate <- data.table::rowidv(c(keys, list(x = curves$x[curves$column])))
+  keys$replicate <- data.table::rowidv(c(
+    keys,
+    list(x = curves$x[curves$column])
+  ))
   data.table::frankv(keys, ties.method = "dense")
 }
 
@@ -93,8 +121,9 @@ curve_numbers <- function(curves) {
 print.pgp_check <- function(x, ...) {
   table <- x$autocovariance
   writeLines(sprintf(
-    "The autocovariance is outside its %g%% envelope at %d of %d lags. See plot().",
-    100 * x$level, sum(table$observed < table$lower | table$observed > table$upper),
+    "The autocovariance is outside its %g%% envelope at %d of %d lags.",
+    100 * x$level,
+    sum(table$observed < table$lower | table$observed > table$upper),
     nrow(table)
   ))
   invisible(x)
@@ -109,13 +138,27 @@ plot.pgp_check <- function(x, type = c("autocovariance", "curves"), ...) {
   }
   ggplot2::ggplot(x$autocovariance, ggplot2::aes(.data$distance)) +
     ggplot2::geom_hline(yintercept = 0, colour = plot_colours[["frame"]]) +
-    ggplot2::geom_ribbon(ggplot2::aes(ymin = .data$lower, ymax = .data$upper),
-                         fill = plot_colours[["estimate"]], alpha = 0.2) +
-    ggplot2::geom_line(ggplot2::aes(y = .data$fitted), colour = plot_colours[["estimate"]]) +
-    ggplot2::geom_point(ggplot2::aes(y = .data$observed), colour = plot_colours[["observed"]]) +
-    ggplot2::labs(x = "Distance along x", y = "Autocovariance", caption = sprintf(
-      "Points: the data. Line: the fitted model, with its %g%% envelope.", 100 * x$level
-    )) +
+    ggplot2::geom_ribbon(
+      ggplot2::aes(ymin = .data$lower, ymax = .data$upper),
+      fill = plot_colours[["estimate"]],
+      alpha = 0.2
+    ) +
+    ggplot2::geom_line(
+      ggplot2::aes(y = .data$fitted),
+      colour = plot_colours[["estimate"]]
+    ) +
+    ggplot2::geom_point(
+      ggplot2::aes(y = .data$observed),
+      colour = plot_colours[["observed"]]
+    ) +
+    ggplot2::labs(
+      x = "Distance along x",
+      y = "Autocovariance",
+      caption = sprintf(
+        "Points: the data. Line: the fitted model, with its %g%% envelope.",
+        100 * x$level
+      )
+    ) +
     plot_theme()
 }
 
@@ -124,13 +167,24 @@ plot_simulated <- function(check) {
   taxa <- sort(unique(curves$taxon))
   shown <- taxa[evenly(length(taxa), 6L)]
   points <- data.frame(
-    x = curves$x[curves$column], y = c(curves$y, check$simulated$y),
-    curve = curve_numbers(curves), taxon = factor(curves$taxon, shown, curves$taxa[shown]),
-    source = rep(c("Observed", "Simulated from the fit"), each = length(curves$y))
+    x = curves$x[curves$column],
+    y = c(curves$y, check$simulated$y),
+    curve = curve_numbers(curves),
+    taxon = factor(curves$taxon, shown, curves$taxa[shown]),
+    source = rep(
+      c("Observed", "Simulated from the fit"),
+      each = length(curves$y)
+    )
   )
-  ggplot2::ggplot(points[!is.na(points$taxon), ], ggplot2::aes(
-    .data$x, .data$y, group = .data$curve, colour = .data$taxon
-  )) +
+  ggplot2::ggplot(
+    points[!is.na(points$taxon), ],
+    ggplot2::aes(
+      .data$x,
+      .data$y,
+      group = .data$curve,
+      colour = .data$taxon
+    )
+  ) +
     ggplot2::geom_line() +
     ggplot2::facet_wrap("source") +
     ggplot2::scale_colour_manual(values = series_colours) +

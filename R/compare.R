@@ -14,11 +14,11 @@
 #'   tree's order, so each fold spans the tree and nothing is random.
 #' @param ... Further arguments of [pgp_fit()].
 #' @return A data frame with a row for each model, best score first: `model`,
-#'   `logLik`, `df`, `AIC`, `delta_AIC`, and for the held-out points their `rmse`,
-#'   the `coverage` of their 95% bands and their `score`, the mean negative log
-#'   predictive density. Lower is better. A model whose likelihood is singular
-#'   gets `NA` and a warning, and with too few taxa to hold any out the last three
-#'   are `NA`. The attribute `fits` is the named list of fits.
+#'   `logLik`, `df`, `AIC`, `delta_AIC`, and for the held-out points their
+#'   `rmse`, the `coverage` of their 95% bands and their `score`, the mean
+#'   negative log predictive density. Lower is better. A model whose likelihood
+#'   is singular gets `NA` and a warning, and with too few taxa to hold any out
+#'   the last three are `NA`. The attribute `fits` is the named list of fits.
 #' @examples
 #' tree <- ape::rcoal(16)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -30,59 +30,107 @@ pgp_compare <- function(curves, tree, models = NULL, folds = 8, ...) {
   curves <- as_curves(curves)
   tree <- required_tree(tree)
   models <- check_models(models, tree)
-  if (check_count(folds) < 2L) abort_argument("folds", "2 or more", folds)
+  if (check_count(folds) < 2L) {
+    abort_argument("folds", "2 or more", folds)
+  }
   fit_model <- function(model, curves) pgp_fit(curves, tree, model, ...)
-  fits <- Filter(length, Map(function(model, name) {
-    unless_failed(fit_model(model, curves), name)
-  }, models, names(models)))
+  fits <- Filter(
+    length,
+    Map(
+      function(model, name) {
+        unless_failed(fit_model(model, curves), name)
+      },
+      models,
+      names(models)
+    )
+  )
   # With no fit at all, the first model's error says why.
-  if (length(fits) == 0L) fit_model(models[[1L]], curves)
+  if (length(fits) == 0L) {
+    fit_model(models[[1L]], curves)
+  }
   check_comparable(fits)
   problem <- fit_to_problem(fits[[1L]])
   folds <- deal_folds(problem, folds)
   left <- length(problem$measured) - max(lengths(folds))
   none <- c(rmse = NA_real_, coverage = NA_real_, score = NA_real_)
-  scores <- vapply(names(fits), function(name) {
-    score <- if (left > ncol(fits[[name]]$problem$design)) {
-      unless_failed(held_out_score(curves, function(kept) fit_model(models[[name]], kept), folds), name)
-    }
-    if (is.null(score)) none else score
-  }, none)
+  scores <- vapply(
+    names(fits),
+    function(name) {
+      score <- if (left > ncol(fits[[name]]$problem$design)) {
+        unless_failed(
+          held_out_score(
+            curves,
+            function(kept) fit_model(models[[name]], kept),
+            folds
+          ),
+          name
+        )
+      }
+      if (is.null(score)) none else score
+    },
+    none
+  )
   table <- cbind(likelihood_table(fits)[c("logLik", "df", "AIC")], t(scores))
   table$delta_AIC <- table$AIC - min(table$AIC)
-  table <- data.frame(model = names(models),
-                      table[match(names(models), names(fits)), c(1:3, 7L, 4:6)])
+  table <- data.frame(
+    model = names(models),
+    table[match(names(models), names(fits)), c(1:3, 7L, 4:6)]
+  )
   table <- table[order(table$score, table$AIC), ]
   structure(table, row.names = seq_along(models), fits = fits)
 }
 
 check_models <- function(models, tree) {
   if (is.null(models)) {
-    kernels <- c(list(kernel_se()), lapply(c(1, 3, 5) / 2, function(nu) kernel_matern(nu = nu)))
+    kernels <- c(
+      list(kernel_se()),
+      lapply(c(1, 3, 5) / 2, function(nu) kernel_matern(nu = nu))
+    )
     processes <- c(list(process_ou()), if (!is.null(tree)) list(process_bm()))
     models <- Map(pgp_model, kernels, rep(processes, each = length(kernels)))
   }
-  if (!is.list(models) || length(models) == 0L || inherits(models, "pgp_model")) {
+  if (
+    !is.list(models) || length(models) == 0L || inherits(models, "pgp_model")
+  ) {
     abort_argument("models", "a list of models", models)
   }
-  labels <- vapply(lapply(models, check_model), function(model) {
-    paste(c(model$kernel$label, if (!is.null(tree)) model$process$label), collapse = ", ")
-  }, "")
+  labels <- vapply(
+    lapply(models, check_model),
+    function(model) {
+      paste(
+        c(model$kernel$label, if (!is.null(tree)) model$process$label),
+        collapse = ", "
+      )
+    },
+    ""
+  )
   given <- rlang::names2(models)
-  stats::setNames(models, make.unique(ifelse(nzchar(given), given, labels), " "))
+  stats::setNames(
+    models,
+    make.unique(ifelse(nzchar(given), given, labels), " ")
+  )
 }
 
 unless_failed <- function(result, name) {
   tryCatch(result, evocurve_error_singular = function(error) {
-    warn("singular", c("The model {.val {name}} could not be fitted.",
-                       x = "{conditionMessage(error)}"))
+    warn(
+      "singular",
+      c(
+        "The model {.val {name}} could not be fitted.",
+        x = "{conditionMessage(error)}"
+      )
+    )
     NULL
   })
 }
 
 # A list of folds, each some places in curves$taxa.
 deal_folds <- function(problem, count) {
-  taxa <- problem$measured[order(match(measured_nodes(problem), problem$phylo$edge[, 2L], 0L))]
+  taxa <- problem$measured[order(match(
+    measured_nodes(problem),
+    problem$phylo$edge[, 2L],
+    0L
+  ))]
   unname(split(taxa, seq_along(taxa) %% count))
 }
 
@@ -92,99 +140,27 @@ held_out_score <- function(curves, fit_curves, folds) {
   points <- do.call(rbind, map_repeats(folds, predict_fold, curves, fit_curves))
   error <- points[, "error"]
   sd <- points[, "sd"]
-  c(rmse = sqrt(mean(error^2)), coverage = mean(abs(error) < stats::qnorm(0.975) * sd),
-    score = -mean(stats::dnorm(error, sd = sd, log = TRUE)))
+  c(
+    rmse = sqrt(mean(error^2)),
+    coverage = mean(abs(error) < stats::qnorm(0.975) * sd),
+    score = -mean(stats::dnorm(error, sd = sd, log = TRUE))
+  )
 }
 
 predict_fold <- function(fold, curves, fit_curves) {
   out <- curves$taxon %in% fold
   fit <- fit_curves(keep_points(curves, which(!out)))
   x <- curves$x[curves$column[out]]
-  bands <- stats::predict(fit, nodes = curves$taxa[fold], x = unique(x), type = "observation")
+  bands <- stats::predict(
+    fit,
+    nodes = curves$taxa[fold],
+    x = unique(x),
+    type = "observation"
+  )
   cells <- cbind(match(curves$taxon[out], fold), match(x, unique(x)))
   known <- if (is.null(curves$se)) 0 else curves$se[out]
-  cbind(error = curves$y[out] - bands$mean[cells], sd = sqrt(bands$sd[cells]^2 + known^2))
-}
-
-#' Compare fits by their likelihoods
-#'
-#' The fits must be of the same curves. REML likelihoods with different means are
-#' of different contrasts, so such fits are refused: fit them with
-#' `method = "ML"`.
-#'
-#' A fit is tested against the one above it when they share a kernel and it has
-#' more degrees of freedom. The test is right only if the smaller model is a
-#' special case of the larger. It is conservative when that case is a boundary,
-#' as `noise = 0` and Brownian motion are.
-#'
-#' @param object,... Two or more fits, of class `pgp_fit`.
-#' @return A data frame of class `anova`, fewest degrees of freedom first, with
-#'   `df`, `logLik`, `AIC`, `BIC` and the likelihood ratio test: `Chisq`, `Df`
-#'   and `Pr(>Chisq)`.
-#' @examples
-#' tree <- ape::rcoal(20)
-#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
-#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.05), truth)
-#' ou <- pgp_fit(curves, tree)
-#' brownian <- update(ou, model = pgp_model(process = process_bm()))
-#' anova(brownian, ou)
-#' @importFrom stats anova
-#' @export
-anova.pgp_fit <- function(object, ...) {
-  fits <- list(object, ...)
-  if (length(fits) < 2L) {
-    abort("argument", "{.fn anova} needs two or more fits to compare.")
-  }
-  for (fit in fits) check_class(fit, "pgp_fit", "pgp_fit()")
-  written <- as.list(substitute(list(object, ...)))[-1L]
-  names(fits) <- make.unique(vapply(seq_along(fits), function(k) {
-    if (is.name(written[[k]])) as.character(written[[k]]) else paste("fit", k)
-  }, ""))
-  check_comparable(fits)
-  table <- likelihood_table(fits)
-  rising <- order(table$df)
-  table <- table[rising, ]
-  kernels <- vapply(fits[rising], function(fit) fit$model$kernel$label, "")
-  tested <- c(FALSE, diff(table$df) > 0 & kernels[-1L] == kernels[-length(fits)])
-  table$Chisq <- ifelse(tested, pmax(c(0, 2 * diff(table$logLik)), 0), NA_real_)
-  table$Df <- ifelse(tested, c(0, diff(table$df)), NA_real_)
-  table[["Pr(>Chisq)"]] <- stats::pchisq(table$Chisq, table$Df, lower.tail = FALSE)
-  structure(table, heading = sprintf("Fits by %s\n", object$method),
-            class = c("anova", "data.frame"))
-}
-
-likelihood_table <- function(fits) {
-  do.call(rbind, lapply(fits, glance))[c("df", "logLik", "AIC", "BIC")]
-}
-
-check_comparable <- function(fits) {
-  views <- lapply(fits, likelihood_view)
-  differ <- function(part) {
-    !all(vapply(views, function(view) isTRUE(all.equal(view[[part]], views[[1L]][[part]])), NA))
-  }
-  if (differ("points")) {
-    abort("comparison", "The fits are of different curves, so their likelihoods
-                         cannot be compared.")
-  }
-  if (differ("removed")) {
-    abort("comparison", c(
-      "A REML fit can be compared only with REML fits that have the same mean.",
-      i = "Fit them all with {.code method = \"ML\"}."
-    ))
-  }
-}
-
-# What a likelihood is the density of, whatever the order of the data.
-likelihood_view <- function(fit) {
-  problem <- fit_to_problem(fit)
-  curves <- problem$curves
-  x <- curves$x[curves$column]
-  sorted <- order(curves$taxa[curves$taxon], x, curves$y, method = "radix")
-  taxa <- order(curves$taxa[problem$measured], method = "radix")
-  list(
-    points = c(x[sorted], curves$y[sorted]),
-    removed = if (fit$method == "REML" && ncol(problem$design) > 0L) {
-      list(c(problem$design[taxa, ]), mean_df(problem), problem$mean_basis)
-    }
+  cbind(
+    error = curves$y[out] - bands$mean[cells],
+    sd = sqrt(bands$sd[cells]^2 + known^2)
   )
 }

@@ -3,8 +3,8 @@
 #' * `"profile"` holds the values whose [profile][profile.pgp_fit]
 #'   log-likelihood is within `qchisq(level, 1) / 2` of the maximum. It obeys
 #'   every constraint, and ends at 0 or `Inf` where the data set no limit.
-#' * `"wald"` is the estimate plus and minus a multiple of its standard error, as
-#'   in Kerr (2012). It can reach below zero, and is `NA` at a boundary.
+#' * `"wald"` is the estimate plus and minus a multiple of its standard error,
+#'   as in Kerr (2012). It can reach below zero, and is `NA` at a boundary.
 #' * `"bootstrap"` takes the quantiles of `pgp_bootstrap()`, which simulates
 #'   from the fit and fits again, amplitude and branches included. It follows
 #'   [set.seed()] and runs on your [future::plan()].
@@ -19,8 +19,8 @@
 #' @param nsim A whole number: how many data sets the bootstrap simulates.
 #' @param ... Unused.
 #' @return `confint()`: a matrix with a row for each parameter and a column for
-#'   each end. `pgp_bootstrap()`: a matrix of estimates, with a row for each data
-#'   set. A row is `NA`, with a warning, if its likelihood was singular.
+#'   each end. `pgp_bootstrap()`: a matrix of estimates, with a row for each
+#'   data set. A row is `NA`, with a warning, if its likelihood was singular.
 #' @examples
 #' tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")
 #' curves <- pgp_simulate(tree, 0:30, kerr_model(2, 1.5, 6))
@@ -31,21 +31,37 @@
 #' pgp_bootstrap(fit, nsim = 3)
 #' @importFrom stats confint
 #' @export
-confint.pgp_fit <- function(object, parm = NULL, level = 0.95,
-                            method = c("profile", "wald", "bootstrap"),
-                            nsim = 200, ...) {
+confint.pgp_fit <- function(
+  object,
+  parm = NULL,
+  level = 0.95,
+  method = c("profile", "wald", "bootstrap"),
+  nsim = 200,
+  ...
+) {
   check_dots_empty(...)
   method <- check_choice(method, c("profile", "wald", "bootstrap"))
   tails <- (1 + c(-1, 1) * check_level(level)) / 2
   parm <- check_parm(parm, object, if (method == "profile") 12L else Inf)
   z <- stats::qnorm(tails)
-  ends <- switch(method,
+  ends <- switch(
+    method,
     profile = profile_intervals(object, parm, z[2L]),
-    wald = stats::coef(object)[parm] + outer(sqrt(diag(stats::vcov(object)))[parm], z),
-    bootstrap = t(apply(pgp_bootstrap(object, nsim)[, parm, drop = FALSE], 2L,
-                        stats::quantile, tails, na.rm = TRUE, type = 6L))
+    wald = stats::coef(object)[parm] +
+      outer(sqrt(diag(stats::vcov(object)))[parm], z),
+    bootstrap = t(apply(
+      pgp_bootstrap(object, nsim)[, parm, drop = FALSE],
+      2L,
+      stats::quantile,
+      tails,
+      na.rm = TRUE,
+      type = 6L
+    ))
   )
-  dimnames(ends) <- list(parm, paste(format(100 * tails, trim = TRUE, digits = 3L), "%"))
+  dimnames(ends) <- list(
+    parm,
+    paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
+  )
   ends
 }
 
@@ -53,12 +69,16 @@ profile_intervals <- function(fit, parm, z) {
   engine <- local_engine(fit_to_problem(fit))
   errors <- sqrt(diag(stats::vcov(fit)))
   tick <- local_ticker("Profiling", 100 * nobs(fit), length(parm))
-  t(vapply(parm, function(name) {
-    on.exit(tick())
-    path <- new_path(fit, engine, name, "profile")
-    step <- min(z * errors[[name]], path$size / 2, na.rm = TRUE)
-    c(interval_end(path, -step, z), interval_end(path, step, z))
-  }, double(2L)))
+  t(vapply(
+    parm,
+    function(name) {
+      on.exit(tick())
+      path <- new_path(fit, engine, name, "profile")
+      step <- min(z * errors[[name]], path$size / 2, na.rm = TRUE)
+      c(interval_end(path, -step, z), interval_end(path, step, z))
+    },
+    double(2L)
+  ))
 }
 
 # Where the root of the deviance reaches `z`, in the direction of `step`. That
@@ -70,14 +90,26 @@ interval_end <- function(path, step, z) {
   limit <- path$limits[1L + (step > 0)]
   inside <- c(path$estimate, -z)
   while (inside[1L] != limit) {
-    value <- clamp(path$estimate + step, max(path$limits[1L], path$open * inside[1L] / 4),
-                   path$limits[2L])
-    if (abs(step) > 1e4 * path$size || (path$open && value < 1e-10 * path$size)) break
+    value <- clamp(
+      path$estimate + step,
+      max(path$limits[1L], path$open * inside[1L] / 4),
+      path$limits[2L]
+    )
+    if (
+      abs(step) > 1e4 * path$size || (path$open && value < 1e-10 * path$size)
+    ) {
+      break
+    }
     trial <- c(value, excess(value))
     if (trial[2L] > 0) {
       ends <- if (step > 0) cbind(inside, trial) else cbind(trial, inside)
-      root <- stats::uniroot(excess, ends[1L, ], f.lower = ends[2L, 1L], f.upper = ends[2L, 2L],
-                             tol = 2e-4 * abs(value - inside[1L]))$root
+      root <- stats::uniroot(
+        excess,
+        ends[1L, ],
+        f.lower = ends[2L, 1L],
+        f.upper = ends[2L, 2L],
+        tol = 2e-4 * abs(value - inside[1L])
+      )$root
       return(if (step > 0 && path$cornered(root)) limit else root)
     }
     inside <- trial
@@ -91,16 +123,24 @@ interval_end <- function(path, step, z) {
 pgp_bootstrap <- function(fit, nsim = 200) {
   check_class(fit, "pgp_fit", "pgp_fit()")
   check_parm(NULL, fit)
-  estimates <- do.call(rbind, map_repeats(seq_len(check_count(nsim)), bootstrap_once, fit))
+  estimates <- do.call(
+    rbind,
+    map_repeats(seq_len(check_count(nsim)), bootstrap_once, fit)
+  )
   failed <- sum(is.na(estimates[, 1L]))
   if (failed > 0L) {
-    warn("bootstrap", "{failed} of {nsim} simulated data sets had a singular
-                       likelihood, and gave no estimate.")
+    warn(
+      "bootstrap",
+      "{failed} of {nsim} simulated data sets had a singular
+                       likelihood, and gave no estimate."
+    )
   }
   estimates
 }
 
 bootstrap_once <- function(index, fit) {
-  tryCatch(stats::coef(refit(fit, stats::simulate(fit)[[1L]])),
-           evocurve_error_singular = function(error) NA * stats::coef(fit))
+  tryCatch(
+    stats::coef(refit(fit, stats::simulate(fit)[[1L]])),
+    evocurve_error_singular = function(error) NA * stats::coef(fit)
+  )
 }

@@ -2,8 +2,12 @@
 # gradient. Coordinates on a bound, or that the data leave flat, are held there.
 parameter_covariance <- function(fit) {
   names <- names(stats::coef(fit))
-  result <- matrix(NA_real_, length(names), length(names),
-                   dimnames = list(names, names))
+  result <- matrix(
+    NA_real_,
+    length(names),
+    length(names),
+    dimnames = list(names, names)
+  )
   sure <- setdiff(names, unsure_parameters(fit))
   if (length(sure) == 0L) {
     return(result)
@@ -11,8 +15,10 @@ parameter_covariance <- function(fit) {
   problem <- fit_to_problem(fit)
   moves <- parameter_moves(fit)
   groups <- time_groups(problem$timing, fit$notes$remote$unsure)
-  root <- tryCatch(chol(fit_hessian(fit, local_engine(problem), moves, groups)),
-                   error = function(e) NULL)
+  root <- tryCatch(
+    chol(fit_hessian(fit, local_engine(problem), moves, groups)),
+    error = function(e) NULL
+  )
   if (is.null(root)) {
     return(result)
   }
@@ -24,8 +30,11 @@ parameter_covariance <- function(fit) {
   jacobian[names(values), seq_along(moves$step)] <-
     ifelse(logged, values, 1 / (2 * values)) * slope[names(values), moves$index]
   group <- groups$of[dated]
-  jacobian[cbind(length(values) + seq_along(dated),
-                 length(moves$step) + group)[!is.na(group), , drop = FALSE]] <- 1
+  jacobian[cbind(length(values) + seq_along(dated), length(moves$step) + group)[
+    !is.na(group),
+    ,
+    drop = FALSE
+  ]] <- 1
   sure <- setdiff(sure, names(dated)[is.na(group)])
   jacobian <- jacobian[sure, , drop = FALSE]
   result[sure, sure] <- jacobian %*% chol2inv(root) %*% t(jacobian)
@@ -82,13 +91,24 @@ fit_hessian <- function(fit, engine, moves, groups) {
     }
     times <- timing$times
     times[member] <- times[member] + shift[length(own) + groups$of[member]]
-    score <- score_branches(engine, mapped$values, timing, times, fit$method, TRUE)
-    c(crossprod(mapped$slope, score$gradient)[moves$index],
-      rowsum(time_gradient(timing, score$by_length)[member], groups$of[member]))
+    score <- score_branches(
+      engine,
+      mapped$values,
+      timing,
+      times,
+      fit$method,
+      TRUE
+    )
+    c(
+      crossprod(mapped$slope, score$gradient)[moves$index],
+      rowsum(time_gradient(timing, score$by_length)[member], groups$of[member])
+    )
   }
   # Lambda needs a new rotation, so it comes last.
   hessian <- diag(length(steps))
-  for (k in order(seq_along(steps) %in% which(names(moves$index) == "lambda"))) {
+  for (k in order(
+    seq_along(steps) %in% which(names(moves$index) == "lambda")
+  )) {
     shift <- replace(0 * steps, k, steps[k])
     hessian[, k] <- (gradient(-shift) - gradient(shift)) / (2 * steps[k])
   }
@@ -99,5 +119,9 @@ time_gradient <- function(timing, by_length) {
   if (timing$type == "free") {
     return(by_length)
   }
-  c(rowsum(c(-by_length, by_length), c(seq_along(by_length), timing$parent), reorder = FALSE))
+  c(rowsum(
+    c(-by_length, by_length),
+    c(seq_along(by_length), timing$parent),
+    reorder = FALSE
+  ))
 }

@@ -6,9 +6,13 @@ estimate_parameters <- function(engine, spread, method, start, control) {
   estimated <- names(held$values)[is.na(held$values)]
   start <- check_start(start, estimated)
   if (length(estimated) == 0L) {
-    return(list(values = held$values, estimated = estimated, converged = TRUE,
-                loglik = exact_loglik(engine, held$values, method),
-                notes = held$notes))
+    return(list(
+      values = held$values,
+      estimated = estimated,
+      converged = TRUE,
+      loglik = exact_loglik(engine, held$values, method),
+      notes = held$notes
+    ))
   }
   coordinates <- new_coordinates(engine$problem, held$values, spread$pooled)
   points <- length(engine$problem$curves$y)
@@ -16,28 +20,43 @@ estimate_parameters <- function(engine, spread, method, start, control) {
   objective <- new_objective(engine, coordinates, method, tick)
   values <- start_values(coordinates, spread, start)
   state <- first_state(objective, values_to_coordinates(coordinates, values))
-  if (!is.finite(state$loglik)) abort_singular(engine$problem, values)
+  if (!is.finite(state$loglik)) {
+    abort_singular(engine$problem, values)
+  }
   best <- maximise(objective, state, control)
   best <- search_length_scales(objective, best, state$point, points, control)
   no_signal <- fit_without_signal(objective, coordinates, best, control)
   best <- search_time_scales(objective, best, no_signal, control)
   converged <- has_converged(best, control)
-  if (!converged) abort_if_against_wall(engine$problem, objective, best)
+  if (!converged) {
+    abort_if_against_wall(engine$problem, objective, best)
+  }
   list(
-    values = best$values, estimated = estimated, loglik = best$loglik,
-    converged = converged, coordinates = coordinates,
+    values = best$values,
+    estimated = estimated,
+    loglik = best$loglik,
+    converged = converged,
+    coordinates = coordinates,
     optimum = best[c("point", "information", "shortfall")],
     notes = c(held$notes, diagnose(coordinates, best, no_signal))
   )
 }
 
 has_converged <- function(state, control) {
-  state$shortfall < max(0.01, 10 * control$tolerance, 1e-5 * length(state$point))
+  state$shortfall <
+    max(0.01, 10 * control$tolerance, 1e-5 * length(state$point))
 }
 
 # The nearest peak to `values`, with a log-likelihood of -Inf if they are a bad
 # point.
-climb <- function(engine, coordinates, values, method, control, lengths = NULL) {
+climb <- function(
+  engine,
+  coordinates,
+  values,
+  method,
+  control,
+  lengths = NULL
+) {
   objective <- new_objective(engine, coordinates, method, lengths = lengths)
   state <- objective$evaluate(values_to_coordinates(coordinates, values))
   if (!is.finite(state$loglik) || length(state$point) == 0L) {
@@ -49,6 +68,8 @@ climb <- function(engine, coordinates, values, method, control, lengths = NULL) 
 # An estimate that stopped because the likelihood could no longer be computed
 # would be an artefact of rounding.
 abort_if_against_wall <- function(problem, objective, best) {
-  beyond <- objective$evaluate(best$point + objective$step(objective, best)$step)
+  beyond <- objective$evaluate(
+    best$point + objective$step(objective, best)$step
+  )
   if (!is.finite(beyond$loglik)) abort_singular(problem, beyond$values)
 }

@@ -5,7 +5,9 @@
 best_from <- function(points, objective, best, control) {
   for (point in points) {
     state <- objective$evaluate(clamp(point, objective$lower, objective$upper))
-    if (!is.finite(state$loglik)) next
+    if (!is.finite(state$loglik)) {
+      next
+    }
     state <- maximise(objective, state, control)
     if (state$loglik > best$loglik + control$tolerance) best <- state
   }
@@ -13,8 +15,9 @@ best_from <- function(points, objective, best, control) {
 }
 
 # Fine wiggles can pass for noise under a long lambda, or the reverse. Short
-# lambdas are tried when the noise found is well above that at the `start`, which
-# came from neighbouring points, and long ones too when there are few `points`.
+# lambdas are tried when the noise found is well above that at the `start`,
+# which came from neighbouring points, and long ones too when there are few
+# `points`.
 search_length_scales <- function(objective, best, start, points, control) {
   if (!all(c("lambda", "noise") %in% names(start))) {
     return(best)
@@ -38,7 +41,8 @@ search_length_scales <- function(objective, best, start, points, control) {
 # if the model has none or it is plainly far worse than `best`.
 fit_without_signal <- function(objective, coordinates, best, control) {
   pinned <- objective$upper[intersect(
-    c(if (coordinates$shares) "specific", "mu"), coordinates$free
+    c(if (coordinates$shares) "specific", "mu"),
+    coordinates$free
   )]
   if (length(pinned) == 0L) {
     return(NULL)
@@ -63,8 +67,14 @@ search_time_scales <- function(objective, best, no_signal, control) {
     return(best)
   }
   point <- no_signal$point
-  if (isTRUE(point["specific"] == 1)) point[["specific"]] <- 0.5
+  if (isTRUE(point["specific"] == 1)) {
+    point[["specific"]] <- 0.5
+  }
   rates <- c(0.02, 0.15, 0.4, 0.65, 0.85) * objective$upper[["mu"]]
-  best_from(lapply(rates, replace, x = point, list = "mu"), objective, best,
-            control)
+  best_from(
+    lapply(rates, replace, x = point, list = "mu"),
+    objective,
+    best,
+    control
+  )
 }

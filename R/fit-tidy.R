@@ -42,8 +42,11 @@ tidy.pgp_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   # nolint end
   table <- coefficient_table(x, check_level(conf.level))
   names(table) <- c("estimate", "std.error", "conf.low", "conf.high")
-  data.frame(term = rownames(table), table[seq_len(2L + 2L * check_flag(conf.int))],
-             row.names = NULL)
+  data.frame(
+    term = rownames(table),
+    table[seq_len(2L + 2L * check_flag(conf.int))],
+    row.names = NULL
+  )
 }
 
 #' @rdname tidiers
@@ -51,9 +54,14 @@ tidy.pgp_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
 glance.pgp_fit <- function(x, ...) {
   loglik <- stats::logLik(x)
   data.frame(
-    logLik = c(loglik), df = attr(loglik, "df"), AIC = stats::AIC(loglik),
-    BIC = stats::BIC(loglik), nobs = nobs(x), taxa = length(x$problem$measured),
-    half_life = half_life(x), heritable_share = heritable_share(x),
+    logLik = c(loglik),
+    df = attr(loglik, "df"),
+    AIC = stats::AIC(loglik),
+    BIC = stats::BIC(loglik),
+    nobs = nobs(x),
+    taxa = length(x$problem$measured),
+    half_life = half_life(x),
+    heritable_share = heritable_share(x),
     converged = x$converged
   )
 }

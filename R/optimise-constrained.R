@@ -17,14 +17,19 @@ constrained_step <- function(objective, state, curvature = state$information) {
   gradient <- state$gradient / scale
   curvature <- curvature / tcrossprod(scale) + diag(1e-9, size)
   solution <- solve_quadratic(
-    gradient, curvature, rbind(diag(size), -diag(size), rows / norms),
+    gradient,
+    curvature,
+    rbind(diag(size), -diag(size), rows / norms),
     c(-lower * scale, upper * scale, slack / norms)
   )
   step <- solution$step
   gain <- sum(step * (gradient - drop(curvature %*% step) / 2))
   boxed <- solution$active[solution$active <= 2L * size]
-  step <- replace(step / scale, (boxed - 1L) %% size + 1L,
-                  c(lower, upper)[boxed] * (1 + 1e-12))
+  step <- replace(
+    step / scale,
+    (boxed - 1L) %% size + 1L,
+    c(lower, upper)[boxed] * (1 + 1e-12)
+  )
   list(step = step, gain = gain)
 }
 
@@ -38,12 +43,23 @@ solve_quadratic <- function(gradient, curvature, rows, slack) {
   for (pass in seq_len(4L * length(slack))) {
     held <- rows[active, , drop = FALSE]
     count <- length(active)
-    system <- rbind(cbind(curvature, -t(held)), cbind(held, matrix(0, count, count)))
-    solution <- solve.default(system, c(gradient - curvature %*% step, double(count)), tol = 0)
+    system <- rbind(
+      cbind(curvature, -t(held)),
+      cbind(held, matrix(0, count, count))
+    )
+    solution <- solve.default(
+      system,
+      c(gradient - curvature %*% step, double(count)),
+      tol = 0
+    )
     move <- solution[own]
     change <- drop(rows %*% move)
     blocks <- change < -1e-9 * max(abs(move), 1e-4)
-    room <- replace(pmax.int(slack, 0) / -change, c(which(!blocks), active), Inf)
+    room <- replace(
+      pmax.int(slack, 0) / -change,
+      c(which(!blocks), active),
+      Inf
+    )
     fraction <- min(room, 1)
     step <- step + fraction * move
     slack <- slack + fraction * change
@@ -66,16 +82,23 @@ barrier_steps <- function(objective, state, tolerance, iterations) {
   }
   from <- objective$interior(state$point)
   scale <- 1 / sqrt(abs(diag(state$information)) + 1)
-  slack <- c(from - objective$lower, objective$upper - from, objective$slack(from))
+  slack <- c(
+    from - objective$lower,
+    objective$upper - from,
+    objective$slack(from)
+  )
   rows <- rbind(diag(length(from)), -diag(length(from)), objective$rows)
   # A bound that is out of reach would only tilt the barrier.
   near <- slack < 1e4
   search <- tracked_search(objective, state, from, scale)
   if (all(slack > 0)) {
     stats::constrOptim(
-      0 * scale, search$loss, search$gradient,
+      0 * scale,
+      search$loss,
+      search$gradient,
       ui = (rows * rep(scale, each = nrow(rows)))[near, , drop = FALSE],
-      ci = -slack[near], outer.iterations = 2L,
+      ci = -slack[near],
+      outer.iterations = 2L,
       control = list(maxit = iterations, reltol = tolerance)
     )
   }

@@ -15,8 +15,11 @@ maximise <- function(objective, state, control) {
       state$shortfall <- objective$step(objective, state)$gain
     }
     budget <- budget - 50L
-    if (state$shortfall < tolerance || budget <= 0L ||
-          state$loglik - before < tolerance) {
+    if (
+      state$shortfall < tolerance ||
+        budget <= 0L ||
+        state$loglik - before < tolerance
+    ) {
       return(state)
     }
   }
@@ -32,9 +35,13 @@ score_steps <- function(objective, state, tolerance, iterations) {
       return(c(state[names(state) != "shortfall"], shortfall = proposal$gain))
     }
     moved <- backtrack(objective, state, proposal)
-    if (is.null(moved)) break
+    if (is.null(moved)) {
+      break
+    }
     # Where the information is only a guess, the corrections accumulate.
-    if (isTRUE(moved$rough) && iteration > 3L) moved$information <- curvature
+    if (isTRUE(moved$rough) && iteration > 3L) {
+      moved$information <- curvature
+    }
     curvature <- secant_corrected(state, moved)
     state <- moved
   }
@@ -44,8 +51,11 @@ score_steps <- function(objective, state, tolerance, iterations) {
 # The first of ever shorter steps that gains, or NULL.
 backtrack <- function(objective, state, proposal) {
   for (fraction in c(1, 0.4, 0.1, 0.02)) {
-    trial <- objective$evaluate(clamp(state$point + fraction * proposal$step,
-                                      objective$lower, objective$upper))
+    trial <- objective$evaluate(clamp(
+      state$point + fraction * proposal$step,
+      objective$lower,
+      objective$upper
+    ))
     gain <- trial$loglik - state$loglik
     if (gain > 0.01 * fraction * proposal$gain - objective$rounding) {
       return(trial)
@@ -93,16 +103,25 @@ tracked_search <- function(objective, state, from, scale) {
 
 # L-BFGS-B, in units of the coordinates' standard errors.
 optim_steps <- function(objective, state, tolerance, iterations) {
-  diagonal <- if (is.null(state$diagonal)) diag(state$information) else state$diagonal
+  diagonal <- if (is.null(state$diagonal)) {
+    diag(state$information)
+  } else {
+    state$diagonal
+  }
   scale <- 1 / sqrt(abs(diagonal) + 1)
   search <- tracked_search(objective, state, state$point, scale)
   stats::optim(
-    0 * scale, search$loss, search$gradient,
+    0 * scale,
+    search$loss,
+    search$gradient,
     method = "L-BFGS-B",
     lower = (objective$lower - state$point) / scale,
     upper = (objective$upper - state$point) / scale,
-    control = list(maxit = iterations, pgtol = 3 * sqrt(tolerance),
-                   factr = 0.01 * tolerance / .Machine$double.eps)
+    control = list(
+      maxit = iterations,
+      pgtol = 3 * sqrt(tolerance),
+      factr = 0.01 * tolerance / .Machine$double.eps
+    )
   )
   search$best()
 }
@@ -122,7 +141,11 @@ newton_step <- function(objective, state, curvature = state$information) {
     pull <- gradient - drop(curvature %*% step)
     move <- 0 * step
     if (!all(held)) {
-      move[!held] <- solve.default(curvature[!held, !held], pull[!held], tol = 0)
+      move[!held] <- solve.default(
+        curvature[!held, !held],
+        pull[!held],
+        tol = 0
+      )
     }
     limit <- replace(lower, move > 0, upper[move > 0])
     room <- replace((limit - step) / move, move == 0, Inf)
@@ -134,11 +157,17 @@ newton_step <- function(objective, state, curvature = state$information) {
       next
     }
     pull <- gradient - drop(curvature %*% step)
-    eager <- held * pull * ((pull > 0 & step < upper) - (pull < 0 & step > lower))
-    if (max(eager) < 1e-8) break
+    eager <- held *
+      pull *
+      ((pull > 0 & step < upper) - (pull < 0 & step > lower))
+    if (max(eager) < 1e-8) {
+      break
+    }
     held[which.max(eager)] <- FALSE
   }
   # A step to a bound overshoots it by a rounding error, and is then clamped.
-  list(step = step / scale * (1 + 1e-12),
-       gain = sum(step * (gradient - drop(curvature %*% step) / 2)))
+  list(
+    step = step / scale * (1 + 1e-12),
+    gain = sum(step * (gradient - drop(curvature %*% step) / 2))
+  )
 }

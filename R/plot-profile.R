@@ -1,8 +1,8 @@
 #' Plot profiles of the likelihood
 #'
-#' Each parameter has a row: the log-likelihood on the left, and on the right the
-#' likelihood as a share of its maximum. A line marks the estimate and a band the
-#' interval. A curve ends where its parameter meets a constraint.
+#' Each parameter has a row: the log-likelihood on the left, and on the right
+#' the likelihood as a share of its maximum. A line marks the estimate and a
+#' band the interval. A curve ends where its parameter meets a constraint.
 #'
 #' @param x A `pgp_profile`, from [profile.pgp_fit()].
 #' @param ... Unused.
@@ -29,13 +29,26 @@ plot.pgp_profile <- function(x, ...) {
   marks <- twice(marks)
   ggplot2::ggplot() +
     ggplot2::geom_rect(
-      ggplot2::aes(xmin = .data$lower, xmax = .data$upper, ymin = -Inf, ymax = Inf),
-      marks[!is.na(marks$lower), ], fill = plot_colours[["estimate"]], alpha = 0.15
+      ggplot2::aes(
+        xmin = .data$lower,
+        xmax = .data$upper,
+        ymin = -Inf,
+        ymax = Inf
+      ),
+      marks[!is.na(marks$lower), ],
+      fill = plot_colours[["estimate"]],
+      alpha = 0.15
     ) +
-    ggplot2::geom_vline(ggplot2::aes(xintercept = .data$estimate), marks,
-                        colour = plot_colours[["estimate"]]) +
-    ggplot2::geom_line(ggplot2::aes(.data$value, .data$y), traces,
-                       colour = plot_colours[["text"]]) +
+    ggplot2::geom_vline(
+      ggplot2::aes(xintercept = .data$estimate),
+      marks,
+      colour = plot_colours[["estimate"]]
+    ) +
+    ggplot2::geom_line(
+      ggplot2::aes(.data$value, .data$y),
+      traces,
+      colour = plot_colours[["text"]]
+    ) +
     ggplot2::facet_wrap("panel", ncol = 2L, scales = "free") +
     ggplot2::labs(x = NULL, y = NULL, caption = profile_caption(x)) +
     plot_theme()
@@ -44,11 +57,17 @@ plot.pgp_profile <- function(x, ...) {
 profile_caption <- function(profile) {
   slice <- attr(profile, "type") == "slice"
   plot_caption(
-    if (slice) "Slices: the other parameters stay at their estimates." else
-      "Profiles: the other parameters are fitted again at each value.",
+    if (slice) {
+      "Slices: the other parameters stay at their estimates."
+    } else {
+      "Profiles: the other parameters are fitted again at each value."
+    },
     if (!all(is.na(attr(profile, "intervals")$lower))) {
-      sprintf("Bands are %g%% %s intervals.", 100 * attr(profile, "level"),
-              if (slice) "Wald" else "profile")
+      sprintf(
+        "Bands are %g%% %s intervals.",
+        100 * attr(profile, "level"),
+        if (slice) "Wald" else "profile"
+      )
     }
   )
 }

@@ -9,8 +9,8 @@
 #' are fixed. An estimated amplitude is held.
 #'
 #' @param fitted A `pgp_fit`.
-#' @param parm Names or positions in `coef(fitted)`. `NULL` takes all, but leaves
-#'   out the ages if there are more than 12.
+#' @param parm Names or positions in `coef(fitted)`. `NULL` takes all, but
+#'   leaves out the ages if there are more than 12.
 #' @param type A string: `"profile"` or `"slice"`.
 #' @param level A number between 0 and 1, for the interval that is marked: the
 #'   profile interval on a profile, and the Wald interval on a slice.
@@ -28,8 +28,15 @@
 #' profile(fit, "lambda", points = 3)
 #' @importFrom stats profile
 #' @export
-profile.pgp_fit <- function(fitted, parm = NULL, type = c("profile", "slice"),
-                            level = 0.95, points = 10, at = NULL, ...) {
+profile.pgp_fit <- function(
+  fitted,
+  parm = NULL,
+  type = c("profile", "slice"),
+  level = 0.95,
+  points = 10,
+  at = NULL,
+  ...
+) {
   check_dots_empty(...)
   type <- check_choice(type, c("profile", "slice"))
   check_level(level)
@@ -41,21 +48,40 @@ profile.pgp_fit <- function(fitted, parm = NULL, type = c("profile", "slice"),
   engine <- local_engine(fit_to_problem(fitted))
   ends <- matrix(NA_real_, length(parm), 2L, dimnames = list(parm, NULL))
   if (is.null(at)) {
-    ends <- stats::confint(fitted, parm, level, if (type == "slice") "wald" else "profile")
+    ends <- stats::confint(
+      fitted,
+      parm,
+      level,
+      if (type == "slice") "wald" else "profile"
+    )
   }
   tick <- local_ticker("Profiling", 100 * nobs(fitted), length(parm))
   traces <- lapply(parm, function(name) {
     on.exit(tick())
     path <- new_path(fitted, engine, name, type)
-    values <- if (is.null(at)) path_grid(path, ends[name, ], points) else
+    values <- if (is.null(at)) {
+      path_grid(path, ends[name, ], points)
+    } else {
       check_on_path(at[[name]], path, name)
-    data.frame(parameter = name, value = values, loglik = trace_path(path, values))
+    }
+    data.frame(
+      parameter = name,
+      value = values,
+      loglik = trace_path(path, values)
+    )
   })
   structure(
-    do.call(rbind, traces), class = c("pgp_profile", "data.frame"),
-    type = type, level = level, loglik = fitted$loglik,
-    intervals = data.frame(parameter = parm, estimate = unname(stats::coef(fitted)[parm]),
-                           lower = unname(ends[, 1L]), upper = unname(ends[, 2L]))
+    do.call(rbind, traces),
+    class = c("pgp_profile", "data.frame"),
+    type = type,
+    level = level,
+    loglik = fitted$loglik,
+    intervals = data.frame(
+      parameter = parm,
+      estimate = unname(stats::coef(fitted)[parm]),
+      lower = unname(ends[, 1L]),
+      upper = unname(ends[, 2L])
+    )
   )
 }
 
@@ -69,18 +95,32 @@ check_parm <- function(parm, fit, most_ages = Inf) {
     parm <- if (many) fit$estimated else names
   }
   chosen <- if (is.numeric(parm)) names[parm] else parm
-  if (!is.character(chosen) || length(chosen) == 0L || !all(chosen %in% names)) {
-    abort("argument", "{.arg parm} must be among the estimated parameters,
-                       {.val {names}}, not {.val {parm}}.")
+  if (
+    !is.character(chosen) || length(chosen) == 0L || !all(chosen %in% names)
+  ) {
+    abort(
+      "argument",
+      "{.arg parm} must be among the estimated parameters,
+                       {.val {names}}, not {.val {parm}}."
+    )
   }
   unique(chosen)
 }
 
 check_on_path <- function(values, path, name) {
   values <- check_numbers(values, "at")
-  if (any(values < path$limits[1L] | values > path$limits[2L] | (path$open & values == 0))) {
-    abort("argument", "{.arg at} takes {.val {name}} beyond its limits,
-                       {format_number(path$limits)}.")
+  if (
+    any(
+      values < path$limits[1L] |
+        values > path$limits[2L] |
+        (path$open & values == 0)
+    )
+  ) {
+    abort(
+      "argument",
+      "{.arg at} takes {.val {name}} beyond its limits,
+                       {format_number(path$limits)}."
+    )
   }
   values
 }
@@ -100,7 +140,9 @@ new_path <- function(fit, engine, name, type) {
   spread <- name %in% c("specific", "within", "noise", "warp")
   limits <- if (is.na(node)) c(0, Inf) else age_range(timing, node, type)
   list(
-    estimate = estimate, peak = fit$loglik, limits = limits,
+    estimate = estimate,
+    peak = fit$loglik,
+    limits = limits,
     open = is.na(node) && !spread,
     size = if (is.na(node)) {
       max(estimate, spread * 0.1 * sqrt(fit$coordinates$variance))
@@ -113,7 +155,11 @@ new_path <- function(fit, engine, name, type) {
     },
     loglik = function(value) {
       state <- states[[which.min(abs(visited - value))]]
-      if (is.na(node)) state$values[[name]] <- value else state$times[node] <- value
+      if (is.na(node)) {
+        state$values[[name]] <- value
+      } else {
+        state$times[node] <- value
+      }
       state <- solve_at(fit, engine, state, name, node)
       if (is.finite(state$loglik)) {
         visited <<- c(visited, value)
@@ -125,7 +171,9 @@ new_path <- function(fit, engine, name, type) {
 }
 
 age_range <- function(timing, node, type) {
-  if (type == "slice") timing$free <- c(node, timing$idle)
+  if (type == "slice") {
+    timing$free <- c(node, timing$idle)
+  }
   vapply(age_limits(timing), `[`, 0, node, USE.NAMES = FALSE)
 }
 
@@ -142,7 +190,11 @@ slice_state <- function(fit, engine, state, name, node) {
 
 profile_state <- function(fit, engine, state, name, node) {
   values <- replace(state$values, setdiff(fit$estimated, name), NA)
-  coordinates <- new_coordinates(engine$problem, values, fit$coordinates$variance)
+  coordinates <- new_coordinates(
+    engine$problem,
+    values,
+    fit$coordinates$variance
+  )
   control <- fit$control
   control$tolerance <- max(control$tolerance, 1e-4)
   timing <- engine$problem$timing
@@ -151,7 +203,14 @@ profile_state <- function(fit, engine, state, name, node) {
     if (!is.na(node)) timing$times <- ordered_ages(timing)
   }
   if (length(timing$free) > 0L) {
-    return(climb_branches(engine, coordinates, timing, state$values, fit$method, control))
+    return(climb_branches(
+      engine,
+      coordinates,
+      timing,
+      state$values,
+      fit$method,
+      control
+    ))
   }
   lengths <- if (!is.null(timing)) timing_lengths(timing, timing$times)
   best <- climb(engine, coordinates, state$values, fit$method, control, lengths)
@@ -168,8 +227,11 @@ path_grid <- function(path, ends, points) {
     outer[1L] <- max(outer[1L], ends[1L] / 2, path$estimate / 50, na.rm = TRUE)
   }
   share <- (seq_len(points) / points)^1.3
-  grid <- c(outer[1L] * rev(share) + path$estimate * (1 - rev(share)), path$estimate,
-            outer[2L] * share + path$estimate * (1 - share))
+  grid <- c(
+    outer[1L] * rev(share) + path$estimate * (1 - rev(share)),
+    path$estimate,
+    outer[2L] * share + path$estimate * (1 - share)
+  )
   unique(clamp(grid, outer[[1L]], outer[[2L]]))
 }
 

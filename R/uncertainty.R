@@ -7,9 +7,11 @@ parameter_mixture <- function(fit) {
   axes <- sigma_axes(fit)
   parts <- lapply(rev(rownames(axes)), axis_points, axes, fit)
   gather <- function(name) do.call(c, lapply(parts, `[[`, name))
-  list(points = c(list(fit$values), gather("points")),
-       weights = c(2 * sum(lengths(parts) == 0L), gather("weights")),
-       leverages = c(1, gather("leverages")))
+  list(
+    points = c(list(fit$values), gather("points")),
+    weights = c(2 * sum(lengths(parts) == 0L), gather("weights")),
+    leverages = c(1, gather("leverages"))
+  )
 }
 
 # A row for each coordinate, which moves it and the later ones by their
@@ -18,8 +20,12 @@ parameter_mixture <- function(fit) {
 sigma_axes <- function(fit) {
   centre <- fit$optimum$point
   covariance <- coordinate_covariance(fit$optimum$information / dispersion(fit))
-  room <- pmin.int(centre - fit$coordinates$lower, fit$coordinates$upper - centre)
-  costly <- names(centre) == if (fit$problem$route == "curve") "mu" else "lambda"
+  room <- pmin.int(
+    centre - fit$coordinates$lower,
+    fit$coordinates$upper - centre
+  )
+  costly <- names(centre) ==
+    if (fit$problem$route == "curve") "mu" else "lambda"
   sequence <- order(!costly, room / sqrt(diag(covariance)), method = "radix")
   axes <- chol.default(covariance[sequence, sequence, drop = FALSE])
   axes[, names(centre), drop = FALSE] * sqrt(length(centre))
@@ -43,10 +49,16 @@ axis_points <- function(name, axes, fit) {
     return(NULL)
   }
   if (length > 1) {
-    return(list(points = lapply(ends, values_at), weights = c(1, 1),
-                leverages = c(1, 1)))
+    return(list(
+      points = lapply(ends, values_at),
+      weights = c(1, 1),
+      leverages = c(1, 1)
+    ))
   }
   step <- 1e-3 * ends[which.max(abs(ends))]
-  list(points = list(values_at(step)), weights = 2,
-       leverages = mean(ends^2) / step^2)
+  list(
+    points = list(values_at(step)),
+    weights = 2,
+    leverages = mean(ends^2) / step^2
+  )
 }

@@ -1,10 +1,15 @@
-# Node ages, against the method of Kerr (2012) in plain R, and against a fit with
-# fixed branches. Usage: Rscript <this file>
+# Node ages, against the method of Kerr (2012) in plain R, and against a fit
+# with fixed branches. Usage: Rscript <this file>
 source("inst/bench/common.R")
 
 # The mean CPU seconds of a call of `job`.
 cpu_time <- function(job, runs) {
-  sum(system.time(for (run in seq_len(runs)) job())[1:2]) / runs
+  sum(system.time(
+    for (run in seq_len(runs)) {
+      job()
+    }
+  )[1:2]) /
+    runs
 }
 
 # Section 4.3. Each method gives the estimates and their covariance.
@@ -18,7 +23,9 @@ ancestor <- ape::mrca(tree) - 4
 
 # `at` holds sigma, lambda and the three ages.
 in_space <- function(at) at[1]^2 * exp(-squares / (2 * at[2]^2))
-in_time <- function(at) matrix(exp(-2 * c(0, at[3:5])[pmax(ancestor, 0) + 1]), 4)
+in_time <- function(at) {
+  matrix(exp(-2 * c(0, at[3:5])[pmax(ancestor, 0) + 1]), 4)
+}
 
 dense_loss <- function(at) {
   root <- chol(kronecker(in_time(at), in_space(at)))
@@ -28,15 +35,27 @@ dense_loss <- function(at) {
 kronecker_loss <- function(at) {
   space <- chol(in_space(at))
   time <- chol(in_time(at))
-  white <- backsolve(time, t(backsolve(space, y, transpose = TRUE)), transpose = TRUE)
+  white <- backsolve(
+    time,
+    t(backsolve(space, y, transpose = TRUE)),
+    transpose = TRUE
+  )
   sum(4 * log(diag(space)), length(x) * log(diag(time)), white^2 / 2)
 }
 
 # optim() with numerical derivatives, on the logarithmic scale.
 plain_r <- function(loss) {
   guarded <- function(at) tryCatch(loss(exp(at)), error = function(error) 1e10)
-  best <- optim(log(c(sd(y), 1, 1, 0.3, 0.3)), guarded, method = "BFGS", hessian = TRUE)
-  list(loglik = -best$value - length(y) * log(2 * pi) / 2, vcov = solve(best$hessian))
+  best <- optim(
+    log(c(sd(y), 1, 1, 0.3, 0.3)),
+    guarded,
+    method = "BFGS",
+    hessian = TRUE
+  )
+  list(
+    loglik = -best$value - length(y) * log(2 * pi) / 2,
+    vcov = solve(best$hessian)
+  )
 }
 
 methods <- list(
@@ -55,7 +74,10 @@ for (tips in c(500, 2000)) {
   data <- standard_simulation(tips, 100, seed = 2)
   curves <- as_curves(data$y, data$x)
   seconds <- sapply(c("fixed", "clock", "free"), function(branches) {
-    cpu_time(function() pgp_fit(curves, data$tree, branches = branches), if (branches == "fixed") 10 else 1)
+    cpu_time(
+      function() pgp_fit(curves, data$tree, branches = branches),
+      if (branches == "fixed") 10 else 1
+    )
   })
   print(cbind(tips, seconds, ratio = seconds / seconds[1]), digits = 3)
 }

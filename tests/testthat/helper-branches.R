@@ -2,8 +2,11 @@
 four_tips <- function(seed = 1, nodes = "tips", x = 0:40) {
   set.seed(seed)
   tree <- ape::read.tree(text = "((A:1,B:1)ab:4,(C:2,D:2)cd:3)root;")
-  list(tree = tree, x = x,
-       curves = pgp_simulate(tree, x, kerr_model(2, 1.5, 6), nodes))
+  list(
+    tree = tree,
+    x = x,
+    curves = pgp_simulate(tree, x, kerr_model(2, 1.5, 6), nodes)
+  )
 }
 
 clock_fit <- function(case, model = kerr_model(), tree = case$tree, ...) {
@@ -21,10 +24,25 @@ dated_tree <- function(tree, ages) {
 dense_clock <- function(case, at) {
   y <- as.matrix(case$curves)
   nodes <- match(rownames(y), c(case$tree$tip.label, case$tree$node.label))
-  spec <- new_spec(kernel = "se", sigma = at[[1]], lambda = at[[2]], mu = 1,
-                   specific = 0, noise = 0, mean = FALSE,
-                   amplitude = function(x) 1 + 0 * x)
+  spec <- new_spec(
+    kernel = "se",
+    sigma = at[[1]],
+    lambda = at[[2]],
+    mu = 1,
+    specific = 0,
+    noise = 0,
+    mean = FALSE,
+    amplitude = function(x) 1 + 0 * x
+  )
   data <- data.frame(expand.grid(node = nodes, x = case$x), y = c(y))
-  root <- chol(dense_covariance(dated_tree(case$tree, at[3:5]), spec, data, data))
-  sum(dnorm(backsolve(root, data$y, transpose = TRUE), log = TRUE), -log(diag(root)))
+  root <- chol(dense_covariance(
+    dated_tree(case$tree, at[3:5]),
+    spec,
+    data,
+    data
+  ))
+  sum(
+    dnorm(backsolve(root, data$y, transpose = TRUE), log = TRUE),
+    -log(diag(root))
+  )
 }

@@ -16,7 +16,10 @@ test_that("a kernel of the wrong shape leaves the envelope", {
   curves <- pgp_simulate(NULL, 1:40, truth, nodes = 12, mean = 5)
   outside <- function(kernel) {
     fit <- pgp_fit(curves, NULL, pgp_model(kernel, noise = 0, amplitude = 1))
-    with(pgp_check(fit)$autocovariance, mean(observed < lower | observed > upper))
+    with(
+      pgp_check(fit)$autocovariance,
+      mean(observed < lower | observed > upper)
+    )
   }
   expect_gt(outside(kernel_se()), 0.5)
   expect_lt(outside(kernel_matern()), 0.2)

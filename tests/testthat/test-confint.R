@@ -1,10 +1,18 @@
 test_that("the intervals for a lone scale are the closed forms", {
   set.seed(1)
-  fit <- pgp_fit(pgp_simulate(NULL, 1:40, kerr_model(2, 1)), NULL, kerr_model(lambda = 1))
+  fit <- pgp_fit(
+    pgp_simulate(NULL, 1:40, kerr_model(2, 1)),
+    NULL,
+    kerr_model(lambda = 1)
+  )
   sigma <- coef(fit)[["sigma"]]
   ratio <- (sigma / c(confint(fit, level = 0.9)))^2
   expect_close(40 * (ratio - 1 - log(ratio)), rep(qchisq(0.9, 1), 2), 1e-3)
-  expect_close(confint(fit, method = "wald"), sigma * (1 + qnorm(c(0.025, 0.975)) / sqrt(80)), 1e-3)
+  expect_close(
+    confint(fit, method = "wald"),
+    sigma * (1 + qnorm(c(0.025, 0.975)) / sqrt(80)),
+    1e-3
+  )
   estimates <- pgp_bootstrap(fit, 100)
   expect_gt(ks.test(40 * (estimates / sigma)^2, "pchisq", 40)$p.value, 0.01)
 })
@@ -31,7 +39,9 @@ test_that("an interval reaches zero or infinity where the data set no limit", {
 
 test_that("the bootstrap refits the ages, and follows the seed", {
   fit <- clock_fit(four_tips(x = 0:20), pgp_model())
-  draw <- function() withr::with_seed(1, confint(fit, method = "bootstrap", nsim = 5))
+  draw <- function() {
+    withr::with_seed(1, confint(fit, method = "bootstrap", nsim = 5))
+  }
   ends <- draw()
   expect_identical(ends, draw())
   expect_lt(ends["age_6", 1], ends["age_6", 2])

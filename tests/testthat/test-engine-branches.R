@@ -26,10 +26,16 @@ test_that("a small tree's score holds the exact expected information", {
   engine <- local_engine(new_problem(case$curves, case$tree, case$model))
   score <- engine_score(engine, model_values(case$model), "REML", 2L)
   covariance <- function(at) {
-    spec <- utils::modifyList(case$spec, list(
-      sigma = sqrt(at[1]), specific = sqrt(at[2]), noise = sqrt(at[3]),
-      lambda = exp(at[4]), mu = exp(at[5])
-    ))
+    spec <- utils::modifyList(
+      case$spec,
+      list(
+        sigma = sqrt(at[1]),
+        specific = sqrt(at[2]),
+        noise = sqrt(at[3]),
+        lambda = exp(at[4]),
+        mu = exp(at[5])
+      )
+    )
     case$tree$edge.length <- at[-(1:5)]
     dense_gls(case$tree, spec, case$data)
   }
