@@ -23,7 +23,7 @@ parameter_covariance <- function(fit) {
     return(result)
   }
   values <- fit$values[fit$estimated]
-  logged <- names(values) %in% names(which(engine_defaults == 1))
+  logged <- names(values) %in% c("lambda", "mu", "warp_lambda")
   slope <- coordinates_to_values(fit$coordinates, fit$optimum$point)$slope
   dated <- dated_nodes(problem$timing)
   jacobian <- matrix(0, length(names), nrow(root), dimnames = list(names, NULL))
