@@ -19,17 +19,37 @@ new_coordinates <- function(problem, values, variance) {
   shortest <- max(min(lengths[lengths > 0], Inf), 1e-6 * problem$height)
   shares <- all(c("sigma", "specific") %in% free)
   power <- mean(amplitude_at(problem$model$amplitude, problem$x)^2)
-  lower <- c(sigma = log(1e-8), specific = 0, within = 0, noise = 0,
-             lambda = log(min(diff(x), Inf) / span / 10), mu = 1e-5,
-             warp = log(1e-5), warp_lambda = log(1e-3))
-  upper <- c(sigma = log(1e10), specific = if (shares) 1 else 1e10,
-             within = 1e10, noise = 1e10, lambda = log(100),
-             mu = log1p(20 * problem$height / shortest), warp = log(10),
-             warp_lambda = log(100))
+  lower <- c(
+    sigma = log(1e-8),
+    specific = 0,
+    within = 0,
+    noise = 0,
+    lambda = log(min(diff(x), Inf) / span / 10),
+    mu = 1e-5,
+    warp = log(1e-5),
+    warp_lambda = log(1e-3)
+  )
+  upper <- c(
+    sigma = log(1e10),
+    specific = if (shares) 1 else 1e10,
+    within = 1e10,
+    noise = 1e10,
+    lambda = log(100),
+    mu = log1p(20 * problem$height / shortest),
+    warp = log(10),
+    warp_lambda = log(100)
+  )
   list(
-    free = free, lower = lower[free], upper = upper[free], shares = shares,
-    values = values, process = problem$model$process, height = problem$height,
-    span = span, variance = variance, smooth = variance / power,
+    free = free,
+    lower = lower[free],
+    upper = upper[free],
+    shares = shares,
+    values = values,
+    process = problem$model$process,
+    height = problem$height,
+    span = span,
+    variance = variance,
+    smooth = variance / power,
     floor = 1e-12 * power * length(problem$curves$y) / length(problem$measured)
   )
 }
@@ -40,8 +60,12 @@ coordinates_to_values <- function(coordinates, point) {
   values <- engine_values(coordinates$values)
   free <- is.na(values)
   at <- replace(values, names(point), point)
-  slope <- matrix(0, length(values), length(values),
-                  dimnames = list(names(values), names(values)))
+  slope <- matrix(
+    0,
+    length(values),
+    length(values),
+    dimnames = list(names(values), names(values))
+  )
   if (free[["lambda"]]) {
     values[["lambda"]] <- coordinates$span * exp(at[["lambda"]])
     slope["lambda", "lambda"] <- 1
@@ -50,8 +74,11 @@ coordinates_to_values <- function(coordinates, point) {
     values[["mu"]] <- coordinates$height / expm1(at[["mu"]])
     slope["mu", "mu"] <- 1 / expm1(-at[["mu"]])
   }
-  accrued <- accrued_variance(coordinates$process, values[["mu"]],
-                              coordinates$height)
+  accrued <- accrued_variance(
+    coordinates$process,
+    values[["mu"]],
+    coordinates$height
+  )
   total <- 0
   if (free[["sigma"]]) {
     total <- coordinates$smooth * exp(at[["sigma"]])
@@ -59,14 +86,18 @@ coordinates_to_values <- function(coordinates, point) {
     sigma2 <- total * (1 - share) / accrued[1L]
     values[["sigma"]] <- sqrt(sigma2)
     slope["sigma", c("sigma", "specific", "mu")] <- c(
-      sigma2, -coordinates$shares * total / accrued[1L],
+      sigma2,
+      -coordinates$shares * total / accrued[1L],
       -sigma2 * accrued[2L] * slope["mu", "mu"]
     )
   }
   if (free[["specific"]]) {
     unit <- if (coordinates$shares) total else coordinates$smooth
     values[["specific"]] <- sqrt(unit * at[["specific"]])
-    slope["specific", c("sigma", "specific")] <- c(total * at[["specific"]], unit)
+    slope["specific", c("sigma", "specific")] <- c(
+      total * at[["specific"]],
+      unit
+    )
   }
   if (free[["within"]]) {
     values[["within"]] <- sqrt(coordinates$smooth * at[["within"]])
@@ -78,14 +109,20 @@ coordinates_to_values <- function(coordinates, point) {
     slope["noise", c("sigma", "noise")] <- c(floor[1L], coordinates$variance)
   }
   mapped <- warp_values(values, slope, point, coordinates$span, accrued)
-  list(values = mapped$values[names(coordinates$values)],
-       slope = mapped$slope[, coordinates$free, drop = FALSE])
+  list(
+    values = mapped$values[names(coordinates$values)],
+    slope = mapped$slope[, coordinates$free, drop = FALSE]
+  )
 }
 
 # The inverse, moved into the box.
 values_to_coordinates <- function(coordinates, values) {
   values <- as.list(engine_values(values))
-  accrued <- accrued_variance(coordinates$process, values$mu, coordinates$height)
+  accrued <- accrued_variance(
+    coordinates$process,
+    values$mu,
+    coordinates$height
+  )
   total <- values$sigma^2 * accrued[1L] + coordinates$shares * values$specific^2
   point <- c(
     sigma = log(total / coordinates$smooth),
@@ -110,10 +147,19 @@ clamp <- function(x, lower, upper) {
 # How far a quadratic model of the likelihood is trusted about `point`. A noise
 # or `within` that is well above zero may fall only tenfold in one step.
 trusted_box <- function(coordinates, point, information) {
-  reach <- c(sigma = 2.5, specific = Inf, within = Inf, noise = Inf, lambda = 1,
-             mu = 1.5, warp = 1, warp_lambda = 1)
+  reach <- c(
+    sigma = 2.5,
+    specific = Inf,
+    within = Inf,
+    noise = Inf,
+    lambda = 1,
+    mu = 1.5,
+    warp = 1,
+    warp_lambda = 1
+  )
   lower <- point - reach[coordinates$free]
-  clear <- coordinates$free %in% c("within", "noise") &
+  clear <- coordinates$free %in%
+    c("within", "noise") &
     point^2 * diag(information) > 4
   lower[clear] <- point[clear] / 10
   list(lower = lower, upper = point + reach[coordinates$free])
@@ -122,10 +168,18 @@ trusted_box <- function(coordinates, point, information) {
 # What maximise() needs. `evaluate` returns the log-likelihood with its gradient
 # and information at a point, and calls `tick` each time. `lengths`, if given,
 # stand in for the tree's.
-new_objective <- function(engine, coordinates, method, tick = function() NULL, lengths = NULL) {
+new_objective <- function(
+  engine,
+  coordinates,
+  method,
+  tick = function() NULL,
+  lengths = NULL
+) {
   list(
-    lower = coordinates$lower, upper = coordinates$upper,
-    step = newton_step, polish = optim_steps,
+    lower = coordinates$lower,
+    upper = coordinates$upper,
+    step = newton_step,
+    polish = optim_steps,
     rounding = 1e-12 * length(engine$problem$curves$y),
     trusted = function(state) {
       trusted_box(coordinates, state$point, state$information)
@@ -137,9 +191,14 @@ new_objective <- function(engine, coordinates, method, tick = function() NULL, l
       attr(values, "lengths") <- lengths
       score <- engine_score(engine, values, method, derivatives)
       list(
-        point = point, values = mapped$values, loglik = score$loglik,
+        point = point,
+        values = mapped$values,
+        loglik = score$loglik,
         gradient = drop(crossprod(mapped$slope, score$gradient)),
-        information = crossprod(mapped$slope, score$information %*% mapped$slope)
+        information = crossprod(
+          mapped$slope,
+          score$information %*% mapped$slope
+        )
       )
     }
   )
@@ -148,8 +207,16 @@ new_objective <- function(engine, coordinates, method, tick = function() NULL, l
 # How far each coordinate can move from `point` while no variance or scale
 # changes by much more than a quarter.
 linear_reach <- function(coordinates, point) {
-  size <- c(sigma = 1, specific = 0.02, within = 1e-12, noise = 1e-12,
-            lambda = 1, mu = 0.05, warp = 1, warp_lambda = 1)
+  size <- c(
+    sigma = 1,
+    specific = 0.02,
+    within = 1e-12,
+    noise = 1e-12,
+    lambda = 1,
+    mu = 0.05,
+    warp = 1,
+    warp_lambda = 1
+  )
   size <- size[coordinates$free]
   0.25 * pmax.int(size, (size < 1) * pmin.int(point, 1))
 }

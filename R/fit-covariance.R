@@ -1,5 +1,5 @@
-# The covariance of the estimates, from central differences of the analytic
-# gradient. Coordinates on a bound, or that the data leave flat, are held there.
+# The covariance of the estimates, from differences of the analytic gradient.
+# Coordinates on a bound, or that the data leave flat, are held there.
 parameter_covariance <- function(fit) {
   names <- names(stats::coef(fit))
   result <- matrix(
@@ -51,7 +51,7 @@ parameter_moves <- function(fit) {
   list(index = index, step = step[index])
 }
 
-# Each costs two scores, and the Hessian their square in memory.
+# Each costs a score, and the Hessian their square in memory.
 most_varied_times <- 1000L
 
 # The free times that move together, since they meet: the group `of` each node,
@@ -104,13 +104,19 @@ fit_hessian <- function(fit, engine, moves, groups) {
       rowsum(time_gradient(timing, score$by_length)[member], groups$of[member])
     )
   }
+  # Times are many, so with them the differences are short and one-sided.
+  centre <- if (length(member) > 0L) gradient(0 * steps)
   # Lambda needs a new rotation, so it comes last.
   hessian <- diag(length(steps))
   for (k in order(
     seq_along(steps) %in% which(names(moves$index) == "lambda")
   )) {
     shift <- replace(0 * steps, k, steps[k])
-    hessian[, k] <- (gradient(-shift) - gradient(shift)) / (2 * steps[k])
+    hessian[, k] <- if (is.null(centre)) {
+      (gradient(-shift) - gradient(shift)) / (2 * steps[k])
+    } else {
+      (centre - gradient(shift / 10)) / (steps[k] / 10)
+    }
   }
   (hessian + t(hessian)) / 2
 }

@@ -35,8 +35,10 @@ NULL
 coef.pgp_fit <- function(object, ...) {
   timing <- object$problem$timing
   dated <- dated_nodes(timing)
-  c(object$values[object$estimated],
-    stats::setNames(as.double(timing$times[dated]), names(dated)))
+  c(
+    object$values[object$estimated],
+    stats::setNames(as.double(timing$times[dated]), names(dated))
+  )
 }
 
 #' @rdname fit-methods
@@ -50,8 +52,13 @@ vcov.pgp_fit <- function(object, ...) {
 logLik.pgp_fit <- function(object, ...) {
   problem <- fit_to_problem(object)
   amplitude <- if (is.null(object$model$amplitude)) problem$model$amplitude$df
-  df <- sum(length(object$estimated), mean_df(problem), amplitude,
-            length(problem$timing$free), -length(problem$timing$idle))
+  df <- sum(
+    length(object$estimated),
+    mean_df(problem),
+    amplitude,
+    length(problem$timing$free),
+    -length(problem$timing$idle)
+  )
   structure(object$loglik, df = df, nobs = nobs(object), class = "logLik")
 }
 
@@ -84,7 +91,12 @@ residuals.pgp_fit <- function(object, type = c("response", "loo"), ...) {
 # The conditional mean of one layer, at each measured point.
 predict_points <- function(fit, layer) {
   problem <- fit_to_problem(fit)
-  bands <- engine_predict(local_engine(problem), exactly(for_prediction(fit)$values),
-                          measured_nodes(problem), problem$x, layer)
+  bands <- engine_predict(
+    local_engine(problem),
+    exactly(for_prediction(fit)$values),
+    measured_nodes(problem),
+    problem$x,
+    layer
+  )
   bands$mean[point_cells(problem)]
 }

@@ -31,14 +31,20 @@ summary.pgp_fit <- function(object, ...) {
   values <- object$values
   structure(
     list(
-      heading = fit_heading(object), coefficients = coefficient_table(object),
+      heading = fit_heading(object),
+      coefficients = coefficient_table(object),
       fixed = values[setdiff(names(values), object$estimated)],
-      half_life = half_life(object), height = problem$height,
-      heritable_share = heritable_share(object), loglik = stats::logLik(object),
-      method = object$method, route = problem$route,
-      route_label = describe_route(problem), notes = c(note_texts(object), note_dispersion(object)),
-     
-      unsure = unsure_parameters(object), signal = is.null(object$notes$no_signal)
+      half_life = half_life(object),
+      height = problem$height,
+      heritable_share = heritable_share(object),
+      loglik = stats::logLik(object),
+      method = object$method,
+      route = problem$route,
+      route_label = describe_route(problem),
+      notes = c(note_texts(object), note_dispersion(object)),
+
+      unsure = unsure_parameters(object),
+      signal = is.null(object$notes$no_signal)
     ),
     class = "summary.pgp_fit"
   )
@@ -52,13 +58,17 @@ coefficient_table <- function(fit, level = 0.95) {
   # logarithm, and its variance is nearer to normal.
   near_zero <- which(error > estimate / 2)
   lower <- replace(estimate / ratio, near_zero, 0)
-  upper <- replace(estimate * ratio, near_zero,
-                   (estimate * sqrt(1 + 2 * log(ratio)))[near_zero])
+  upper <- replace(
+    estimate * ratio,
+    near_zero,
+    (estimate * sqrt(1 + 2 * log(ratio)))[near_zero]
+  )
   data.frame(estimate, std_error = error, lower, upper)
 }
 
 half_life <- function(fit) {
-  switch(fit$problem$model$process$family,
+  switch(
+    fit$problem$model$process$family,
     ou = log(2) * fit$values[["mu"]],
     bm = Inf,
     NA_real_
@@ -78,16 +88,18 @@ heritable_share <- function(fit) {
 }
 
 note_texts <- function(fit) {
-  c(vapply(fit$notes, `[[`, "", "text", USE.NAMES = FALSE),
+  c(
+    vapply(fit$notes, `[[`, "", "text", USE.NAMES = FALSE),
     describe_broad(fit),
-    if (!fit$converged) "The fit did not converge.")
+    if (!fit$converged) "The fit did not converge."
+  )
 }
 
 note_dispersion <- function(fit) {
   if (dispersion(fit) > 2) {
     paste(
-      "The standard errors assume the model. The taxa vary more than it allows, so",
-      "they are too small by a factor of about",
+      "The standard errors assume the model. The taxa vary more than it",
+      "allows, so they are too small by a factor of about",
       paste0(format_number(sqrt(dispersion(fit)), 2L), "."),
       "The bands of predictions allow for this."
     )
@@ -99,14 +111,23 @@ fit_heading <- function(fit) {
   model <- problem$model
   c(
     sprintf("Phylogenetic Gaussian process, fitted by %s", fit$method),
-    sprintf("Data:  %s at %s", count_of(length(problem$measured), "taxon", "taxa"),
-            count_of(length(problem$x), "position")),
-    sprintf("Model: %s kernel, %s, mean %s, amplitude %s", model$kernel$label,
-            model$process$label, deparse1(model$mean),
-            if (is.null(fit$model$amplitude)) "estimated" else "given"),
+    sprintf(
+      "Data:  %s at %s",
+      count_of(length(problem$measured), "taxon", "taxa"),
+      count_of(length(problem$x), "position")
+    ),
+    sprintf(
+      "Model: %s kernel, %s, mean %s, amplitude %s",
+      model$kernel$label,
+      model$process$label,
+      deparse1(model$mean),
+      if (is.null(fit$model$amplitude)) "estimated" else "given"
+    ),
     if (!is.null(problem$timing)) {
-      c(clock = "Tree:  node ages estimated",
-        free = "Tree:  branch lengths estimated")[[problem$timing$type]]
+      c(
+        clock = "Tree:  node ages estimated",
+        free = "Tree:  branch lengths estimated"
+      )[[problem$timing$type]]
     }
   )
 }
@@ -116,7 +137,10 @@ print.pgp_fit <- function(x, ...) {
   writeLines(c(fit_heading(x), ""))
   ages <- stats::coef(x)[names(dated_nodes(x$problem$timing))]
   values <- c(x$values, utils::head(ages, 12L))
-  print(noquote(stats::setNames(format_number(values), names(values))), right = TRUE)
+  print(
+    noquote(stats::setNames(format_number(values), names(values))),
+    right = TRUE
+  )
   if (length(ages) > 12L) {
     writeLines(sprintf("and %d more ages: see coef().", length(ages) - 12L))
   }
@@ -135,10 +159,16 @@ print.summary.pgp_fit <- function(x, ...) {
     writeLines("")
   }
   writeLines(c(
-    if (length(x$fixed) > 0L) sub("^; ", "Held fixed: ", describe_values(x$fixed)),
+    if (length(x$fixed) > 0L) {
+      sub("^; ", "Held fixed: ", describe_values(x$fixed))
+    },
     describe_heritability(x),
-    sprintf("Log-likelihood: %.2f on %s degrees of freedom; AIC %.2f", x$loglik,
-            format_number(attr(x$loglik, "df"), 4L), stats::AIC(x$loglik))
+    sprintf(
+      "Log-likelihood: %.2f on %s degrees of freedom; AIC %.2f",
+      x$loglik,
+      format_number(attr(x$loglik, "df"), 4L),
+      stats::AIC(x$loglik)
+    )
   ))
   write_notes(x$notes)
   invisible(x)
@@ -153,13 +183,22 @@ describe_heritability <- function(x) {
   } else if (is.infinite(x$half_life)) {
     "infinite, under Brownian motion"
   } else {
-    sprintf("%s, or %s times the tree's height", format_number(x$half_life),
-            format_number(x$half_life / x$height, 2L))
+    sprintf(
+      "%s, or %s times the tree's height",
+      format_number(x$half_life),
+      format_number(x$half_life / x$height, 2L)
+    )
   }
   c(
     paste("Phylogenetic half-life:", half_life),
-    paste("Heritable share of the variance:",
-          if (x$signal) sprintf("%.1f%%", 100 * x$heritable_share) else "not determined")
+    paste(
+      "Heritable share of the variance:",
+      if (x$signal) {
+        sprintf("%.1f%%", 100 * x$heritable_share)
+      } else {
+        "not determined"
+      }
+    )
   )
 }
 

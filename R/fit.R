@@ -7,8 +7,8 @@
 #' @section Which nodes are measured:
 #' Taxa are matched by name to tip labels, then to unique node labels, so
 #' ancestors may be measured too. A tip without a curve is kept and can be
-#' predicted. The tree's shape is never edited: it may have polytomies, nodes with one
-#' child and branches of length zero, and need not be ultrametric.
+#' predicted. The tree's shape is never edited: it may have polytomies, nodes
+#' with one child and branches of length zero, and need not be ultrametric.
 #'
 #' @section Estimating the branches:
 #' `branches = "clock"` estimates the age of every ancestor, measured or not.
@@ -24,8 +24,8 @@
 #' |---|---|
 #' | Only tips are measured | `specific` at 0: it is the same as longer tips |
 #' | No two ages are known, nor `mu` | `mu` at 1, so that ages are age / `mu` |
-#' | A mean curve, and tips of one age or free lengths | The process, as Brownian motion |
-#' | Brownian motion, no two ages known | The root at age 1, or else `sigma` at 1 |
+#' | A mean curve, and tips of one age or free lengths | Brownian motion |
+#' | Brownian motion, no two ages known | The root's age, or `sigma`, at 1 |
 #'
 #' Up to 64 nodes, scoring steps obey the order of the ages and end exactly on
 #' the boundary where nodes meet; [stats::constrOptim()] takes over if they
@@ -74,10 +74,17 @@
 #' dated <- pgp_fit(curves, tree, branches = "clock", ages = c("31" = 12))
 #' plot(ape::as.phylo(dated))
 #' @export
-pgp_fit <- function(curves, tree, model = pgp_model(), data = NULL,
-                    branches = c("fixed", "clock", "free"), ages = NULL,
-                    method = c("REML", "ML"), start = NULL,
-                    control = pgp_control()) {
+pgp_fit <- function(
+  curves,
+  tree,
+  model = pgp_model(),
+  data = NULL,
+  branches = c("fixed", "clock", "free"),
+  ages = NULL,
+  method = c("REML", "ML"),
+  start = NULL,
+  control = pgp_control()
+) {
   branches <- check_choice(branches, c("fixed", "clock", "free"))
   if (inherits(required_tree(tree), "multiPhylo")) {
     return(fit_tree_sample(as.list(environment()), match.call()))
@@ -86,10 +93,14 @@ pgp_fit <- function(curves, tree, model = pgp_model(), data = NULL,
   check_class(control, "pgp_control", "pgp_control()")
   tree <- check_branches(branches, ages, required_tree(tree))
   problem <- new_problem(curves, tree, model, control$route, data)
-  if (branches != "fixed") problem <- with_timing(problem, branches, ages)
+  if (branches != "fixed") {
+    problem <- with_timing(problem, branches, ages)
+  }
   fit <- fit_problem(problem, method, start, control)
   fit$call <- match.call()
-  if (!fit$converged) warn_unconverged(fit)
+  if (!fit$converged) {
+    warn_unconverged(fit)
+  }
   fit
 }
 
@@ -101,7 +112,9 @@ fit_format <- 1L
 fit_problem <- function(problem, method, start, control) {
   model <- problem$model
   timed <- length(problem$timing$free) > 0L
-  if (timed) check_free_branches(model)
+  if (timed) {
+    check_free_branches(model)
+  }
   spread <- NULL
   if (is.null(model$amplitude) || anyNA(model_values(model)) || timed) {
     spread <- curve_spread(problem)
@@ -115,25 +128,42 @@ fit_problem <- function(problem, method, start, control) {
   finer <- with_enough_knots(problem, estimate$values)
   if (!identical(finer$knots, problem$knots)) {
     finer$model <- model
-    start <- if (length(estimate$estimated) > 0L) estimate$values[estimate$estimated]
+    start <- if (length(estimate$estimated) > 0L) {
+      estimate$values[estimate$estimated]
+    }
     return(fit_problem(finer, method, start, control))
   }
-  estimate$notes <- c(problem$timing$notes, estimate$notes,
-                      note_reduced(problem, estimate$values))
+  estimate$notes <- c(
+    problem$timing$notes,
+    estimate$notes,
+    note_reduced(problem, estimate$values)
+  )
   if (timed) {
     problem <- with_times(problem, estimate$times)
     estimate$times <- NULL
     if (is.null(model$amplitude)) engine <- local_engine(problem)
   }
   fit <- c(
-    list(format = fit_format, curves = problem$curves, tree = problem$tree,
-         model = model, method = method, control = control,
-         problem = problem[names(problem) != "curves"]),
+    list(
+      format = fit_format,
+      curves = problem$curves,
+      tree = problem$tree,
+      model = model,
+      method = method,
+      control = control,
+      problem = problem[names(problem) != "curves"]
+    ),
     estimate
   )
   if (is.null(model$amplitude)) {
-    if (!timed) fit$broad <- broad_estimate(problem, fit)
-    fit$calibration <- calibrate(engine, for_prediction(fit)$values, spread$variogram)
+    if (!timed) {
+      fit$broad <- broad_estimate(problem, fit)
+    }
+    fit$calibration <- calibrate(
+      engine,
+      for_prediction(fit)$values,
+      spread$variogram
+    )
   }
   structure(fit, class = "pgp_fit")
 }
@@ -148,23 +178,31 @@ refit <- function(fit, curves) {
 
 # A fit keeps its curves once, so that they are saved once.
 fit_to_problem <- function(fit) {
-  if (inherits(fit, "pgp_fits")) abort_tree_sample()
+  if (inherits(fit, "pgp_fits")) {
+    abort_tree_sample()
+  }
   check_class(fit, "pgp_fit", "pgp_fit()")
   if (!identical(fit$format, fit_format)) {
-    abort("format", c(
-      "This fit has format {.val {fit$format}}, and this version of evocurve
+    abort(
+      "format",
+      c(
+        "This fit has format {.val {fit$format}}, and this version of evocurve
        reads format {fit_format}.",
-      i = "Update evocurve, or fit the curves again."
-    ))
+        i = "Update evocurve, or fit the curves again."
+      )
+    )
   }
   c(fit$problem, list(curves = fit$curves))
 }
 
 warn_unconverged <- function(fit) {
-  warn("convergence", c(
-    "The fit did not converge: about {format_number(fit$optimum$shortfall, 2)}
+  warn(
+    "convergence",
+    c(
+      "The fit did not converge: about {format_number(fit$optimum$shortfall, 2)}
      of log-likelihood may be left to gain.",
-    i = "Try {.code start = coef(fit)}, a higher {.arg max_iterations} in
+      i = "Try {.code start = coef(fit)}, a higher {.arg max_iterations} in
          {.fn pgp_control}, or fewer free parameters."
-  ))
+    )
+  )
 }

@@ -32,16 +32,16 @@ that more than 12 ages are profiled only when named.}
 }
 \value{
 \code{confint()}: a matrix with a row for each parameter and a column for
-each end. \code{pgp_bootstrap()}: a matrix of estimates, with a row for each data
-set. A row is \code{NA}, with a warning, if its likelihood was singular.
+each end. \code{pgp_bootstrap()}: a matrix of estimates, with a row for each
+data set. A row is \code{NA}, with a warning, if its likelihood was singular.
 }
 \description{
 \itemize{
 \item \code{"profile"} holds the values whose \link[=profile.pgp_fit]{profile}
 log-likelihood is within \code{qchisq(level, 1) / 2} of the maximum. It obeys
 every constraint, and ends at 0 or \code{Inf} where the data set no limit.
-\item \code{"wald"} is the estimate plus and minus a multiple of its standard error, as
-in Kerr (2012). It can reach below zero, and is \code{NA} at a boundary.
+\item \code{"wald"} is the estimate plus and minus a multiple of its standard error,
+as in Kerr (2012). It can reach below zero, and is \code{NA} at a boundary.
 \item \code{"bootstrap"} takes the quantiles of \code{pgp_bootstrap()}, which simulates
 from the fit and fits again, amplitude and branches included. It follows
 \code{\link[=set.seed]{set.seed()}} and runs on your \code{\link[future:plan]{future::plan()}}.

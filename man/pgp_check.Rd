@@ -24,9 +24,9 @@ measured beside simulated.}
 \item{...}{Unused.}
 }
 \value{
-\code{pgp_check()}: a list of class \code{pgp_check}, with the \code{observed} curves,
-one \code{simulated} set, and \code{autocovariance}, a data frame of \code{distance},
-\code{observed}, \code{fitted}, \code{lower} and \code{upper}. \code{plot()}: a ggplot.
+\code{pgp_check()}: a list of class \code{pgp_check}, with the \code{observed}
+curves, one \code{simulated} set, and \code{autocovariance}, a data frame of
+\code{distance}, \code{observed}, \code{fitted}, \code{lower} and \code{upper}. \code{plot()}: a ggplot.
 }
 \description{
 The two checks of Kerr (2012), section 2.3: do simulated curves look like the
@@ -35,8 +35,8 @@ could have given?
 }
 \details{
 The autocovariance at a lag is the mean product of points that many places
-apart on one curve, taken about the average curve unless the mean is zero. Its
-fitted value is its average over the simulations, and the envelope their
+apart on one curve, taken about the average curve unless the mean is zero.
+Its fitted value is its average over the simulations, and the envelope their
 quantiles at each lag. Neighbouring lags tend to leave the envelope together.
 }
 \examples{

@@ -25,11 +25,11 @@ tree's order, so each fold spans the tree and nothing is random.}
 }
 \value{
 A data frame with a row for each model, best score first: \code{model},
-\code{logLik}, \code{df}, \code{AIC}, \code{delta_AIC}, and for the held-out points their \code{rmse},
-the \code{coverage} of their 95\% bands and their \code{score}, the mean negative log
-predictive density. Lower is better. A model whose likelihood is singular
-gets \code{NA} and a warning, and with too few taxa to hold any out the last three
-are \code{NA}. The attribute \code{fits} is the named list of fits.
+\code{logLik}, \code{df}, \code{AIC}, \code{delta_AIC}, and for the held-out points their
+\code{rmse}, the \code{coverage} of their 95\% bands and their \code{score}, the mean
+negative log predictive density. Lower is better. A model whose likelihood
+is singular gets \code{NA} and a warning, and with too few taxa to hold any out
+the last three are \code{NA}. The attribute \code{fits} is the named list of fits.
 }
 \description{
 Fits each model to all the curves, for its AIC. Then holds out each fold of

@@ -54,8 +54,8 @@ ones.
 
 Taxa are matched by name to tip labels, then to unique node labels, so
 ancestors may be measured too. A tip without a curve is kept and can be
-predicted. The tree's shape is never edited: it may have polytomies, nodes with one
-child and branches of length zero, and need not be ultrametric.
+predicted. The tree's shape is never edited: it may have polytomies, nodes
+with one child and branches of length zero, and need not be ultrametric.
 }
 
 \section{Estimating the branches}{
@@ -71,8 +71,8 @@ Some quantities then cannot be told apart. One is held, and a note says so:\tabu
    When \tab What is held \cr
    Only tips are measured \tab \code{specific} at 0: it is the same as longer tips \cr
    No two ages are known, nor \code{mu} \tab \code{mu} at 1, so that ages are age / \code{mu} \cr
-   A mean curve, and tips of one age or free lengths \tab The process, as Brownian motion \cr
-   Brownian motion, no two ages known \tab The root at age 1, or else \code{sigma} at 1 \cr
+   A mean curve, and tips of one age or free lengths \tab Brownian motion \cr
+   Brownian motion, no two ages known \tab The root's age, or \code{sigma}, at 1 \cr
 }
 
 

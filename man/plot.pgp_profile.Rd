@@ -15,9 +15,9 @@
 A ggplot.
 }
 \description{
-Each parameter has a row: the log-likelihood on the left, and on the right the
-likelihood as a share of its maximum. A line marks the estimate and a band the
-interval. A curve ends where its parameter meets a constraint.
+Each parameter has a row: the log-likelihood on the left, and on the right
+the likelihood as a share of its maximum. A line marks the estimate and a
+band the interval. A curve ends where its parameter meets a constraint.
 }
 \examples{
 curves <- pgp_simulate(NULL, -15:15, kerr_model(1, 1))

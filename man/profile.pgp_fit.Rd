@@ -17,8 +17,8 @@
 \arguments{
 \item{fitted}{A \code{pgp_fit}.}
 
-\item{parm}{Names or positions in \code{coef(fitted)}. \code{NULL} takes all, but leaves
-out the ages if there are more than 12.}
+\item{parm}{Names or positions in \code{coef(fitted)}. \code{NULL} takes all, but
+leaves out the ages if there are more than 12.}
 
 \item{type}{A string: \code{"profile"} or \code{"slice"}.}
 

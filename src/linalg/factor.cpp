@@ -54,6 +54,44 @@ Spectrum diagonalise_whole(const Matrix& covariance) {
           solver.eigenvalues().reverse(), static_cast<int>(covariance.rows())};
 }
 
+// A stationary kernel on an even grid reads the same backwards. Its vectors are
+// then even or odd: two problems of half the order, at a quarter of the cost.
+Spectrum diagonalise_mirrored(const Matrix& covariance) {
+  const Eigen::Index order = covariance.rows();
+  const Eigen::Index half = order / 2;
+  const Eigen::Index rest = order - half;
+  const Matrix near = covariance.topLeftCorner(rest, rest);
+  const Matrix far = covariance.topRightCorner(rest, rest).rowwise().reverse();
+  // A middle point is its own mirror image.
+  Vector weight = Vector::Ones(rest);
+  weight.tail(rest - half).setConstant(std::sqrt(0.5));
+  const Spectrum even = diagonalise_whole(weight.asDiagonal() * (near + far) *
+                                          weight.asDiagonal());
+  const Spectrum odd =
+      diagonalise_whole((near - far).topLeftCorner(half, half));
+  weight *= std::sqrt(0.5);
+  Spectrum result{Matrix::Zero(order, order), Vector(order),
+                  static_cast<int>(order)};
+  for (Eigen::Index i = 0, j = 0; i + j < order;) {
+    auto column = result.vectors.col(i + j);
+    const bool is_even =
+        j == half || (i < rest && even.values[i] >= odd.values[j]);
+    result.values[i + j] = is_even ? even.values[i] : odd.values[j];
+    const Vector part = is_even
+                            ? Vector(weight.cwiseProduct(even.vectors.col(i++)))
+                            : Vector(std::sqrt(0.5) * odd.vectors.col(j++));
+    column.head(part.size()) = part;
+    column.tail(part.size()) += (is_even ? 1.0 : -1.0) * part.reverse();
+  }
+  return result;
+}
+
+bool is_mirrored(const Matrix& covariance) {
+  return covariance.rows() >= 16 &&
+         (covariance - covariance.reverse()).cwiseAbs().maxCoeff() <=
+             8 * kEpsilon * covariance.diagonal().maxCoeff();
+}
+
 // The spectrum of root * root', from that of a matrix of order root.cols().
 Spectrum diagonalise_product(const Matrix& root) {
   const Eigen::Index rank = root.cols();
@@ -77,7 +115,8 @@ Spectrum diagonalise(const Matrix& covariance, bool try_low_rank) {
           .root;
   Spectrum result = root.cols() > 0 && root.cols() < max_rank
                         ? diagonalise_product(root)
-                        : diagonalise_whole(covariance);
+                    : is_mirrored(covariance) ? diagonalise_mirrored(covariance)
+                                              : diagonalise_whole(covariance);
   const double rounding = std::max(kEpsilon * result.values[0], 1e-100);
   result.values = result.values.cwiseMax(rounding);
   return result;
