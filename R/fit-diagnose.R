@@ -1,7 +1,10 @@
 # A note says in plain words what the data leave open. `unsure` names the
 # parameters that, for that reason, get no standard error or interval.
 new_note <- function(kind, text, unsure = character()) {
-  stats::setNames(list(list(text = paste(text, collapse = " "), unsure = unsure)), kind)
+  stats::setNames(
+    list(list(text = paste(text, collapse = " "), unsure = unsure)),
+    kind
+  )
 }
 
 unsure_parameters <- function(fit) {
@@ -19,22 +22,32 @@ hold_unidentified <- function(problem) {
       return()
     }
     values[[name]] <<- value
-    notes <<- c(notes, new_note(paste0("held_", name), c(
-      sprintf("%s is not identified, since %s.", name, reason),
-      sprintf("It is held at %s.", format_number(value))
-    )))
+    notes <<- c(
+      notes,
+      new_note(
+        paste0("held_", name),
+        c(
+          sprintf("%s is not identified, since %s.", name, reason),
+          sprintf("It is held at %s.", format_number(value))
+        )
+      )
+    )
   }
   if (length(problem$x) == 1L) {
     hold("lambda", 1, "there is only one x")
     hold("warp", 0, "there is only one x")
     hold("warp_lambda", 1, "there is only one x")
-    if (is_free("noise") && length(problem$curves$y) == length(problem$measured)) {
+    if (
+      is_free("noise") && length(problem$curves$y) == length(problem$measured)
+    ) {
       hold("specific", 0, "at a single x it is the same as noise")
     }
   }
   if (is_free("sigma") || is_free("mu")) {
     reason <- uninformative_tree(problem)
-    if (!is.null(reason)) hold("mu", max(problem$height, 1e-100), reason)
+    if (!is.null(reason)) {
+      hold("mu", max(problem$height, 1e-100), reason)
+    }
     if (!is.null(reason) && is_free("sigma")) hold("specific", 0, reason)
   }
   list(values = values, notes = notes)
@@ -47,12 +60,16 @@ uninformative_tree <- function(problem) {
     return("there is only one curve")
   }
   if (problem$height == 0) {
-    abort("tree", "Every measured node is at the root: the branches above them
-                   all have length zero.")
+    abort(
+      "tree",
+      "Every measured node is at the root: the branches above them
+                   all have length zero."
+    )
   }
   parents <- node_parents(problem$phylo)[nodes]
   lengths <- node_lengths(problem$phylo)[nodes]
-  star <- all(parents == parents[1L]) && diff(range(lengths)) <= 1e-6 * lengths[1L]
+  star <- all(parents == parents[1L]) &&
+    diff(range(lengths)) <= 1e-6 * lengths[1L]
   if (ncol(problem$design) > 0L && (star || length(nodes) == 2L)) {
     "all the taxa are equally related"
   }
@@ -69,75 +86,111 @@ diagnose <- function(coordinates, best, no_signal) {
   }
   signal <- note_time_scale(coordinates, best, no_signal)
   c(
-    signal, note_warp(best),
+    signal,
+    note_warp(best),
     if ("lambda" %in% at_upper) note_long_lambda(),
     if ("specific" %in% at_lower && is.null(signal$no_signal)) {
-      new_note("specific", unsure = "specific", c(
-        "specific is at its boundary of zero: the tree accounts for all the",
-        "smooth variation."
-      ))
+      new_note(
+        "specific",
+        unsure = "specific",
+        c(
+          "specific is at its boundary of zero: the tree accounts for all the",
+          "smooth variation."
+        )
+      )
     },
     if ("within" %in% at_lower) {
-      new_note("within", unsure = "within", c(
-        "within is at its boundary of zero: individuals of one taxon differ",
-        "only by noise."
-      ))
+      new_note(
+        "within",
+        unsure = "within",
+        c(
+          "within is at its boundary of zero: individuals of one taxon differ",
+          "only by noise."
+        )
+      )
     },
     if ("noise" %in% at_lower) {
-      new_note("noise", unsure = "noise", c(
-        "noise is at its boundary, next to zero: the curves show no",
-        "measurement error."
-      ))
+      new_note(
+        "noise",
+        unsure = "noise",
+        c(
+          "noise is at its boundary, next to zero: the curves show no",
+          "measurement error."
+        )
+      )
     }
   )
 }
 
 note_unstructured <- function(free, short_lambda) {
   if (short_lambda) {
-    new_note("rough", unsure = setdiff(free, "mu"), c(
-      "lambda is at its lower limit: neighbouring points on a curve are",
-      "uncorrelated, so noise cannot be told from specific."
-    ))
+    new_note(
+      "rough",
+      unsure = setdiff(free, "mu"),
+      c(
+        "lambda is at its lower limit: neighbouring points on a curve are",
+        "uncorrelated, so noise cannot be told from specific."
+      )
+    )
   } else {
-    new_note("no_signal", unsure = setdiff(free, "noise"), c(
-      "The curves look like pure noise about their mean. They show no",
-      "phylogenetic signal, and only noise is identified."
-    ))
+    new_note(
+      "no_signal",
+      unsure = setdiff(free, "noise"),
+      c(
+        "The curves look like pure noise about their mean. They show no",
+        "phylogenetic signal, and only noise is identified."
+      )
+    )
   }
 }
 
 note_long_lambda <- function() {
-  new_note("lambda", unsure = "lambda", c(
-    "lambda is at its upper limit, 100 times the range of x: the curves differ",
-    "by little more than a shift."
-  ))
+  new_note(
+    "lambda",
+    unsure = "lambda",
+    c(
+      "lambda is at its upper limit, 100 times the range of x: the curves",
+      "differ by little more than a shift."
+    )
+  )
 }
 
 note_time_scale <- function(coordinates, best, no_signal) {
   has_mu <- "mu" %in% coordinates$free
   half_life <- function() {
     ratio <- log(2) * best$values[["mu"]] / coordinates$height
-    sprintf("The half-life is estimated at %s times the tree's height,",
-            format_number(ratio, 2L))
+    sprintf(
+      "The half-life is estimated at %s times the tree's height,",
+      format_number(ratio, 2L)
+    )
   }
   # About the 5% point of the likelihood ratio.
   if (!is.null(no_signal) && best$loglik - no_signal$loglik < 2.3) {
-    return(new_note("no_signal", unsure = c("sigma", "specific", "mu"), c(
-      "The curves show no clear phylogenetic signal: relatives are no more",
-      "alike than chance allows.",
-      if (has_mu) c(half_life(), "but the data do not determine it.")
-    )))
+    return(new_note(
+      "no_signal",
+      unsure = c("sigma", "specific", "mu"),
+      c(
+        "The curves show no clear phylogenetic signal: relatives are no more",
+        "alike than chance allows.",
+        if (has_mu) c(half_life(), "but the data do not determine it.")
+      )
+    ))
   }
   if (!has_mu) {
     return(NULL)
   }
   error <- sqrt(diag(coordinate_covariance(best$information)))
   if (best$point[["mu"]] - coordinates$lower[["mu"]] < 1.96 * error[["mu"]]) {
-    new_note("brownian", unsure = c("sigma", "mu"), c(
-      "The curves cannot be told from Brownian motion.", half_life(),
-      "and may be any longer, so only the rate 2 sigma^2 / mu is well",
-      "determined."
-    ))
+    new_note(
+      "brownian",
+      unsure = c("sigma", "mu"),
+      c(
+        "The curves cannot be told from Brownian motion.",
+        half_life(),
+        "and may be any longer, so only the rate 2 sigma^2 / mu is well",
+        "determined."
+      )
+    )
   }
 }
 

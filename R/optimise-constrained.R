@@ -34,12 +34,12 @@ constrained_step <- function(objective, state, curvature = state$information) {
 }
 
 # Maximises g'd - d'Hd / 2 subject to rows %*% d >= -slack, by an active-set
-# method. A row joins only when it blocks a move, so the active ones stay
-# linearly independent.
+# method. A row that the active ones imply can block a move only by rounding,
+# and is kept out so that they stay linearly independent.
 solve_quadratic <- function(gradient, curvature, rows, slack) {
   own <- seq_along(gradient)
   step <- 0 * gradient
-  active <- integer()
+  active <- implied <- integer()
   for (pass in seq_len(4L * length(slack))) {
     held <- rows[active, , drop = FALSE]
     count <- length(active)
@@ -57,16 +57,22 @@ solve_quadratic <- function(gradient, curvature, rows, slack) {
     blocks <- change < -1e-9 * max(abs(move), 1e-4)
     room <- replace(
       pmax.int(slack, 0) / -change,
-      c(which(!blocks), active),
+      c(which(!blocks), active, implied),
       Inf
     )
     fraction <- min(room, 1)
     step <- step + fraction * move
     slack <- slack + fraction * change
     if (fraction < 1) {
-      active <- c(active, which.min(room))
+      row <- which.min(room)
+      if (count > 0L && qr.default(cbind(t(held), rows[row, ]))$rank <= count) {
+        implied <- c(implied, row)
+      } else {
+        active <- c(active, row)
+      }
     } else if (any(solution[-own] < -1e-8)) {
       active <- active[-which.min(solution[-own])]
+      implied <- integer()
     } else {
       break
     }
