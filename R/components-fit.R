@@ -27,7 +27,9 @@
 #' * `"likelihood"` separates components by how they evolve. It maximises the
 #'   restricted likelihood of the basis, averaged over each weight's time scale
 #'   and heritable share. Components that evolve alike cannot be told apart; a
-#'   weak prior keeps their curves near right angles.
+#'   weak prior keeps their curves near right angles. With many components and
+#'   few taxa it exaggerates how much they differ, so read their parameters as
+#'   a description and not as a test.
 #' * `"ica"` is the IPCA of Moriarty (2012): [fastICA::fastICA()] on the
 #'   principal scores. It relies on weights that are not Gaussian.
 #' * `"pca"` keeps the principal components.
