@@ -108,10 +108,8 @@ hold_time_unit <- function(problem, design) {
     ))
   }
   brownian <- problem$model$process$family == "bm"
-  if (
-    !is_estimated(problem, "sigma") ||
-      !(brownian || (design$level && design$free_mean))
-  ) {
+  trades <- any(brownian, all(design$level, design$free_mean))
+  if (!is_estimated(problem, "sigma") || !trades) {
     return(problem)
   }
   if (problem$timing$type == "clock") {

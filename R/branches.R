@@ -201,8 +201,9 @@ dated_nodes <- function(timing) {
 #' fit <- pgp_fit(curves, tree, kerr_model(), branches = "clock")
 #' ape::write.tree(ape::as.phylo(fit), digits = 3)
 #' @rawNamespace S3method(ape::as.phylo, pgp_fit)
+# nolint start: object_name_linter. The generic is ape's.
 as.phylo.pgp_fit <- function(x, ...) {
-  # nolint: object_name_linter.
+  # nolint end
   if (is.null(x$tree)) {
     abort("tree", "This fit has no tree: it was made with {.code tree = NULL}.")
   }

@@ -96,7 +96,7 @@ interval_end <- function(path, step, z) {
       path$limits[2L]
     )
     if (
-      abs(step) > 1e4 * path$size || (path$open && value < 1e-10 * path$size)
+      any(abs(step) > 1e4 * path$size, path$open & value < 1e-10 * path$size)
     ) {
       break
     }
@@ -110,7 +110,7 @@ interval_end <- function(path, step, z) {
         f.upper = ends[2L, 2L],
         tol = 2e-4 * abs(value - inside[1L])
       )$root
-      return(if (step > 0 && path$cornered(root)) limit else root)
+      return(if (all(step > 0, path$cornered(root))) limit else root)
     }
     inside <- trial
     step <- step * min(1.2 * z / (trial[2L] + z), 4)

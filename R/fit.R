@@ -116,7 +116,7 @@ fit_problem <- function(problem, method, start, control) {
     check_free_branches(model)
   }
   spread <- NULL
-  if (is.null(model$amplitude) || anyNA(model_values(model)) || timed) {
+  if (any(is.null(model$amplitude), anyNA(model_values(model)), timed)) {
     spread <- curve_spread(problem)
   }
   if (is.null(model$amplitude)) {
