@@ -17,7 +17,7 @@ class Flat final : public Kernel {
   }
 };
 
-Structure flattened(Structure structure) {
+Structure with_flat_kernel(Structure structure) {
   structure.kernel = std::make_shared<Flat>();
   return structure;
 }
@@ -25,7 +25,7 @@ Structure flattened(Structure structure) {
 }  // namespace
 
 Warped::Warped(Structure structure, TreeKernel tree_kernel)
-    : across_(flattened(std::move(structure)), std::move(tree_kernel)) {}
+    : across_(with_flat_kernel(std::move(structure)), std::move(tree_kernel)) {}
 
 void Warped::prepare(const Parameters& parameters,
                      const std::vector<int>& nodes) {
