@@ -54,8 +54,11 @@ variance_profile <- function(x, squares, count, curves, variogram) {
   apart <- abs(.row(c(bins, bins)) - .col(c(bins, bins))) + 1L
   width <- max(0.055 * curves^-0.2 * bins, 0.5)
   weights <- array(exp(-((seq_len(bins) - 1L) / width)^2 / 2)[apart], dim(apart))
-  smooth <- drop(weights %*% totals[, 1L]) / drop(weights %*% totals[, 2L])
-  smooth[!is.finite(smooth)] <- sum(squares) / sum(count)
+  # Where few curves were measured, the pooled variance makes up their number.
+  seen <- drop(weights %*% totals[, 2L])
+  lacking <- pmax.int(min(max(seen) / 4, 30) - seen, 0)
+  smooth <- (drop(weights %*% totals[, 1L]) + lacking * sum(squares) / sum(count)) /
+    (seen + lacking)
   level <- log(smooth + 1e-4 * mean(smooth))
   level <- level - mean(level)
 

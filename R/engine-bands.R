@@ -82,7 +82,7 @@ engine_lack_of_fit <- function(engine, values) {
       cpp_lack_of_fit_at_points(pointer, at)
     }
     c(lapply(unless_singular(result, engine, values), drop), list(
-      count = tabulate(points$position, length(part$x)),
+      count = tabulate(points$position, length(part$x)) * predictable(part),
       size = if (on_grid_route(part)) length(part$x) else tabulate(points$taxon)
     ))
   }, engine$pointers, channel_parts(engine$problem))

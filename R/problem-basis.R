@@ -43,6 +43,14 @@ median_taxa <- function(problem) {
   stats::median(tabulate(measured_cells(problem)$position))
 }
 
+# Whether, at each x, the other taxa determine the mean when one is left out.
+predictable <- function(problem) {
+  if (problem$complete || problem$mean_basis == "spline") {
+    return(TRUE)
+  }
+  tabulate(measured_cells(problem)$position) > ncol(problem$design)
+}
+
 # The first x whose taxa cannot tell the mean's terms apart, or NULL.
 unresolved_position <- function(problem) {
   design <- problem$design
@@ -82,7 +90,7 @@ check_pointwise <- function(problem) {
 spline_basis <- function(problem) {
   cells <- measured_cells(problem)
   count <- length(cells$taxon)
-  largest <- min(round(1.5 * count^(1 / 3)), 30L, length(problem$x),
+  largest <- min(clamp(round(0.4 * sqrt(count)), 4L, 30L), length(problem$x),
                  count %/% (2L * ncol(problem$design)))
   sample <- unique(round(seq(1, count, length.out = min(count, 3000L))))
   sample <- order(cells$position)[sample]
