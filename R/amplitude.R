@@ -8,15 +8,27 @@ amplitude_at <- function(amplitude, x) {
     return(rep(as.double(amplitude), length(x)))
   }
   values <- amplitude(x)
-  if (!is.numeric(values) || length(values) != length(x) ||
-        !all(is.finite(values) & values > 0)) {
+  if (
+    !is.numeric(values) ||
+      length(values) != length(x) ||
+      !all(is.finite(values) & values > 0)
+  ) {
     abort_argument("amplitude(x)", "a positive number for each x", values)
   }
   as.double(values)
 }
 
-# Linear between the profile's positions, and constant beyond them.
+# Linear between the profile's positions, and constant beyond them, unless the
+# profile has a `period`.
 interpolate <- function(profile, x) {
+  if (isTRUE(profile$period > 0)) {
+    first <- profile$x[1L]
+    x <- first + (x - first) %% profile$period
+    profile <- list(
+      x = c(profile$x, first + profile$period),
+      value = c(profile$value, profile$value[1L])
+    )
+  }
   if (identical(x, profile$x)) {
     profile$value
   } else if (length(profile$x) == 1L) {
@@ -36,10 +48,18 @@ estimate_amplitude <- function(problem, spread) {
   }
   # Relatives repeat each other, so N curves count for fewer than N.
   profile <- variance_profile(
-    problem$x, spread$squares, spread$df,
-    curves = (taxa - 1)^0.7, spread$variogram
+    problem$x,
+    spread$squares,
+    spread$df,
+    curves = (taxa - 1)^0.7,
+    spread$variogram
   )
-  list(x = problem$x, value = sqrt(profile$shape), df = profile$df)
+  list(
+    x = problem$x,
+    value = sqrt(profile$shape),
+    df = profile$df,
+    period = loop_period(problem, problem$x)
+  )
 }
 
 # Smooths the variance squares / count along x. Its logarithm is drawn towards a
@@ -53,18 +73,25 @@ variance_profile <- function(x, squares, count, curves, variogram) {
   centres <- totals[, 3L] / totals[, 4L]
   apart <- abs(.row(c(bins, bins)) - .col(c(bins, bins))) + 1L
   width <- max(0.055 * curves^-0.2 * bins, 0.5)
-  weights <- array(exp(-((seq_len(bins) - 1L) / width)^2 / 2)[apart], dim(apart))
+  weights <- array(
+    exp(-((seq_len(bins) - 1L) / width)^2 / 2)[apart],
+    dim(apart)
+  )
   # Where few curves were measured, the pooled variance makes up their number.
   seen <- drop(weights %*% totals[, 2L])
   lacking <- pmax.int(min(max(seen) / 4, 30) - seen, 0)
-  smooth <- (drop(weights %*% totals[, 1L]) + lacking * sum(squares) / sum(count)) /
+  smooth <- (drop(weights %*% totals[, 1L]) +
+    lacking * sum(squares) / sum(count)) /
     (seen + lacking)
   level <- log(smooth + 1e-4 * mean(smooth))
   level <- level - mean(level)
 
   # The sampling errors of two variances correlate as the square of the curves.
   steps <- (seq_len(bins) - 1L) * diff(range(centres)) / max(bins - 1L, 1L)
-  link <- array(pmax.int(variogram_correlation(variogram, steps), 0)[apart]^2, dim(apart))
+  link <- array(
+    pmax.int(variogram_correlation(variogram, steps), 0)[apart]^2,
+    dim(apart)
+  )
   weights <- weights / rowSums(weights)
   scatter <- trigamma(curves / 2)
   common <- scatter * mean(link)
@@ -74,6 +101,9 @@ variance_profile <- function(x, squares, count, curves, variogram) {
     level <- stats::spline(centres, level, xout = x, method = "natural")$y
   }
   shape <- as.vector(exp(kept * level))
-  list(shape = shape / mean(shape), df = kept * (sum(diag(weights)) - 1),
-       error = kept * chance + common)
+  list(
+    shape = shape / mean(shape),
+    df = kept * (sum(diag(weights)) - 1),
+    error = kept * chance + common
+  )
 }

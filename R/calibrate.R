@@ -15,17 +15,29 @@ calibrate <- function(engine, values, variogram) {
     problem <- thinned(problem, calibration_positions)
   }
   problem$channels <- engine$problem$channels
-  if (!identical(problem, engine$problem)) engine <- local_engine(problem)
+  if (!identical(problem, engine$problem)) {
+    engine <- local_engine(problem)
+  }
   misfit <- engine_lack_of_fit(engine, values)
-  profile <- variance_profile(problem$x, misfit$squares, misfit$count, taxa - 1,
-                              variogram)
+  profile <- variance_profile(
+    problem$x,
+    misfit$squares,
+    misfit$count,
+    taxa - 1,
+    variogram
+  )
   # A variance that is itself estimated must be larger to cover as often.
-  level <- sum(misfit$squares / profile$shape) / sum(misfit$count) *
+  level <- sum(misfit$squares / profile$shape) /
+    sum(misfit$count) *
     exp(profile$error)
   # The mean square of k standard normal values has the variance 2 / k.
   scatter <- misfit$size * (misfit$distance / mean(misfit$distance) - 1)^2 / 2
   list(
-    stretch = list(x = problem$x, value = sqrt(level * profile$shape)),
+    stretch = list(
+      x = problem$x,
+      value = sqrt(level * profile$shape),
+      period = loop_period(problem, problem$x)
+    ),
     dispersion = max(sum(scatter) / (taxa - 1), 1)
   )
 }
@@ -37,7 +49,10 @@ calibration_positions <- 128L
 thinned <- function(problem, count) {
   kept <- problem$x[round(seq(1, length(problem$x), length.out = count))]
   curves <- problem$curves
-  with_curves(problem, keep_points(curves, which((curves$x %in% kept)[curves$column])))
+  with_curves(
+    problem,
+    keep_points(curves, which((curves$x %in% kept)[curves$column]))
+  )
 }
 
 band_stretch <- function(fit, x) {

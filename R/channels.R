@@ -6,17 +6,24 @@
 check_channels <- function(channels) {
   names <- colnames(channels)
   valid <- is.null(channels) ||
-    (is.numeric(channels) && length(names) > 0L && !anyDuplicated(names) &&
-       isSymmetric(unname(channels)) && is_positive_definite(channels))
+    (is.numeric(channels) &&
+      length(names) > 0L &&
+      !anyDuplicated(names) &&
+      isSymmetric(unname(channels)) &&
+      is_positive_definite(channels))
   if (!valid) {
-    abort_argument("channels", "a covariance matrix with named columns",
-                   channels)
+    abort_argument(
+      "channels",
+      "a covariance matrix with named columns",
+      channels
+    )
   }
   channels
 }
 
 is_positive_definite <- function(covariance) {
-  all(is.finite(covariance)) && all(diag(covariance) > 0) &&
+  all(is.finite(covariance)) &&
+    all(diag(covariance) > 0) &&
     min(eigen(stats::cov2cor(covariance), TRUE, TRUE)$values) > 1e-10
 }
 
@@ -40,8 +47,10 @@ result_columns <- function(problem, x) {
   if (is.null(names)) {
     return(list(x = x))
   }
-  list(x = rep(x, length(names)),
-       channel = gl(length(names), length(x), labels = names))
+  list(
+    x = rep(x, length(names)),
+    channel = gl(length(names), length(x), labels = names)
+  )
 }
 
 column_names <- function(problem, x) {
@@ -55,7 +64,8 @@ matched_points <- function(curves) {
     return(matrix(seq_along(curves$y)))
   }
   x <- curves$x[curves$column]
-  key <- point_individuals(curves) * as.double(length(curves$x)) +
+  key <- point_individuals(curves) *
+    as.double(length(curves$x)) +
     match(curves$x, curves$x)[curves$column]
   key <- match(key, unique(key))
   count <- table(key, curves$channel)
@@ -63,13 +73,16 @@ matched_points <- function(curves) {
   if (!is.na(odd)) {
     point <- match(odd, key)
     count <- count[odd, ]
-    abort("design", c(
-      "Every point must be measured in all the channels.",
-      x = "At x = {x[point]}, {.val {curves$taxa[curves$taxon[point]]}} has
+    abort(
+      "design",
+      c(
+        "Every point must be measured in all the channels.",
+        x = "At x = {x[point]}, {.val {curves$taxa[curves$taxon[point]]}} has
            {max(count)} value{?s} in {.val {names(which.max(count))}} and
            {min(count)} in {.val {names(which.min(count))}}.",
-      i = "Drop that point from the other channels, or fit each channel alone."
-    ))
+        i = "Drop that point from the other channels, or fit each channel alone."
+      )
+    )
   }
   matrix(order(curves$channel, key), ncol = nlevels(curves$channel))
 }
@@ -82,19 +95,32 @@ without_channels <- function(curves, points) {
 # with_curves() for curves that have channels.
 with_channels <- function(problem, curves, route) {
   if (!is.null(curves$se)) {
-    abort("design", c(
-      "Known standard errors cannot be used with channels.",
-      i = "Give {.code se = FALSE} to {.fn as_curves}, or fit each channel
+    abort(
+      "design",
+      c(
+        "Known standard errors cannot be used with channels.",
+        i = "Give {.code se = FALSE} to {.fn as_curves}, or fit each channel
            alone."
-    ))
+      )
+    )
   }
   matched <- matched_points(curves)
-  problem <- with_curves(problem, without_channels(curves, matched[, 1L]), route)
+  problem <- with_curves(
+    problem,
+    without_channels(curves, matched[, 1L]),
+    route
+  )
   names <- levels(curves$channel)
   given <- problem$model$channels
   problem$channels <- if (is.null(given)) {
-    estimate_channels(problem, matrix(curves$y[matched], ncol = length(names),
-                                      dimnames = list(NULL, names)))
+    estimate_channels(
+      problem,
+      matrix(
+        curves$y[matched],
+        ncol = length(names),
+        dimnames = list(NULL, names)
+      )
+    )
   } else {
     given_channels(given, names)
   }
@@ -105,8 +131,11 @@ with_channels <- function(problem, curves, route) {
 given_channels <- function(covariance, names) {
   place <- match(names, colnames(covariance))
   if (anyNA(place)) {
-    abort("model", "The model's {.arg channels} has no column for
-                    {.val {names[is.na(place)]}}.")
+    abort(
+      "model",
+      "The model's {.arg channels} has no column for
+                    {.val {names[is.na(place)]}}."
+    )
   }
   new_channels(covariance[place, place, drop = FALSE])
 }
@@ -123,14 +152,19 @@ estimate_channels <- function(problem, y) {
   })
   covariance <- crossprod(y)
   if (!is_positive_definite(covariance)) {
-    abort("constant", c(
-      "Among the channels {.val {colnames(y)}}, one does not vary or is a
+    abort(
+      "constant",
+      c(
+        "Among the channels {.val {colnames(y)}}, one does not vary or is a
        combination of the others.",
-      i = "Leave it out."
-    ))
+        i = "Leave it out."
+      )
+    )
   }
-  new_channels(covariance / mean(diag(covariance)),
-               df = choose(ncol(y) + 1, 2) - 1)
+  new_channels(
+    covariance / mean(diag(covariance)),
+    df = choose(ncol(y) + 1, 2) - 1
+  )
 }
 
 # The independent problems of one channel each.
@@ -139,8 +173,10 @@ channel_parts <- function(problem) {
     return(list(problem))
   }
   matched <- matched_points(problem$curves)
-  y <- forwardsolve(problem$channels$root,
-                    t(matrix(problem$curves$y[matched], nrow(matched))))
+  y <- forwardsolve(
+    problem$channels$root,
+    t(matrix(problem$curves$y[matched], nrow(matched)))
+  )
   problem$curves <- without_channels(problem$curves, matched[, 1L])
   problem$channels <- NULL
   lapply(seq_len(nrow(y)), function(part) {

@@ -23,8 +23,11 @@
 #' @examples
 #' pgp_control(tolerance = 1e-4)
 #' @export
-pgp_control <- function(tolerance = 1e-6, max_iterations = 200,
-                        route = "auto") {
+pgp_control <- function(
+  tolerance = 1e-6,
+  max_iterations = 200,
+  route = "auto"
+) {
   structure(
     list(
       tolerance = check_positive(tolerance),

@@ -3,8 +3,12 @@
 #   headers  their names; "" over row names
 #   lines    the line of the file that each row is on; NULL if there is no file
 #   format   how its text spells numbers
-new_table <- function(columns, headers, lines = NULL,
-                      format = number_format()) {
+new_table <- function(
+  columns,
+  headers,
+  lines = NULL,
+  format = number_format()
+) {
   headers[is.na(headers)] <- ""
   structure(
     list(columns = columns, headers = headers, lines = lines, format = format),
@@ -37,18 +41,23 @@ as_table <- function(data) {
 matrix_table <- function(data) {
   columns <- lapply(seq_len(ncol(data)), function(j) unname(data[, j]))
   headers <- colnames(data)
-  new_table(c(list(rownames(data)), columns),
-            c("", if (is.null(headers)) character(ncol(data)) else headers))
+  new_table(
+    c(list(rownames(data)), columns),
+    c("", if (is.null(headers)) character(ncol(data)) else headers)
+  )
 }
 
 table_column <- function(table, index) {
   cells <- table$columns[[index]]
   if (!is.atomic(cells) || NCOL(cells) != 1L) {
-    abort("curves", c(
-      "Column {.val {table$headers[index]}} must hold one value in each row,
+    abort(
+      "curves",
+      c(
+        "Column {.val {table$headers[index]}} must hold one value in each row,
        not be {.obj_type_friendly {unclass(cells)}}.",
-      i = "Pass a matrix of curves by itself, with the taxa as its row names."
-    ))
+        i = "Pass a matrix of curves by itself, with the taxa as its row names."
+      )
+    )
   }
   cells
 }
@@ -75,8 +84,11 @@ parse_numbers <- function(cells, format) {
   }
   if (format$grouped) {
     other <- setdiff(c(".", ","), format$dec)
-    pattern <- sprintf("^[-+]?[1-9]\\d{0,2}([%s]\\d{3})+([%s]\\d*)?$",
-                       other, format$dec)
+    pattern <- sprintf(
+      "^[-+]?[1-9]\\d{0,2}([%s]\\d{3})+([%s]\\d*)?$",
+      other,
+      format$dec
+    )
     grouped <- grepl(pattern, text, perl = TRUE)
     text[grouped] <- gsub(other, "", text[grouped], fixed = TRUE)
   }
@@ -86,8 +98,12 @@ parse_numbers <- function(cells, format) {
   numbers <- suppressWarnings(as.double(text))
   odd <- which(is.na(numbers) & nzchar(text))
   # Typeset numbers have their own minus sign, and spaces between thousands.
-  plain <- gsub("(?<=\\d)[ \u202f](?=\\d{3}(\\D|$))", "",
-                sub("^\u2212", "-", text[odd]), perl = TRUE)
+  plain <- gsub(
+    "(?<=\\d)[ \u202f](?=\\d{3}(\\D|$))",
+    "",
+    sub("^\u2212", "-", text[odd]),
+    perl = TRUE
+  )
   numbers[odd] <- suppressWarnings(as.double(plain))
   numbers
 }
@@ -96,8 +112,10 @@ parse_numbers <- function(cells, format) {
 # if there is no comma and one of them cannot be marking thousands.
 has_decimal_points <- function(text) {
   !any(grepl(",", text, fixed = TRUE)) &&
-    any(grepl("^[-+]?(0?\\.\\d+|\\d+\\.(\\d{1,2}|\\d{4,})|\\d{4,}\\.\\d+)$",
-              text))
+    any(grepl(
+      "^[-+]?(0?\\.\\d+|\\d+\\.(\\d{1,2}|\\d{4,})|\\d{4,}\\.\\d+)$",
+      text
+    ))
 }
 
 # A column as finite numbers, with NA where nothing was measured.
@@ -115,9 +133,16 @@ column_numbers <- function(table, index, hint = NULL) {
   bad <- odd[!text %in% table$format$na]
   if (length(bad) > 0L) {
     remedy <- number_remedy(table, cells[bad[1L]])
-    abort_cell(table, index, bad[1L], c(
-      "is not a finite number.", i = remedy, i = if (all(is.na(numbers))) hint
-    ))
+    abort_cell(
+      table,
+      index,
+      bad[1L],
+      c(
+        "is not a finite number.",
+        i = remedy,
+        i = if (all(is.na(numbers))) hint
+      )
+    )
   }
   numbers
 }
@@ -161,10 +186,13 @@ column_labels <- function(table, index, needed, what) {
 check_filled <- function(table, index, values, needed, what) {
   gaps <- if (anyNA(values)) which(is.na(values) & needed)
   if (length(gaps) > 0L) {
-    abort("curves", c(
-      "{cell_place(table, index, gaps[1])} gives no {what}.",
-      i = "Every measured value needs one: fill it in, or remove the row."
-    ))
+    abort(
+      "curves",
+      c(
+        "{cell_place(table, index, gaps[1])} gives no {what}.",
+        i = "Every measured value needs one: fill it in, or remove the row."
+      )
+    )
   }
 }
 
@@ -172,7 +200,8 @@ check_filled <- function(table, index, values, needed, what) {
 abort_cell <- function(table, index, row, problem) {
   problem[1L] <- paste(
     "{cell_place(table, index, row)}:",
-    "{.val {as.character(table$columns[[index]][row])}}", problem[1L]
+    "{.val {as.character(table$columns[[index]][row])}}",
+    problem[1L]
   )
   abort("curves", problem)
 }
@@ -191,8 +220,10 @@ cell_place <- function(table, index, row) {
     return(sprintf("Line %d, %s", table$lines[row], column))
   }
   name <- if (has_names && index > 1L) {
-    sprintf(" (%s)", encodeString(as.character(table$columns[[1L]][row]),
-                                  quote = "\""))
+    sprintf(
+      " (%s)",
+      encodeString(as.character(table$columns[[1L]][row]), quote = "\"")
+    )
   }
   paste0(sprintf("Row %d", row), name, ", ", column)
 }

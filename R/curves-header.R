@@ -10,8 +10,9 @@ find_header <- function(grid, format, arguments) {
   rows <- seq_along(filled)
   # A header is as full as the rows below it, but for the cell over row names.
   full <- filled + (top[, 1L] == "") >= width
-  no_corner <- filled >= width - 1L & grid$lines[rows + 1L] ==
-    grid$lines[rows] + 1L & grid$counts[rows + 1L] == grid$counts[rows] + 1L
+  no_corner <- filled >= width - 1L &
+    grid$lines[rows + 1L] == grid$lines[rows] + 1L &
+    grid$counts[rows + 1L] == grid$counts[rows] + 1L
   numeric <- rowSums(matrix(!is.na(parse_numbers(top, format)), nrow(top)))
   # It is no lower than the first row that could be data.
   last <- min(which(full & numeric > 0L & filled > 2L), length(rows))
@@ -38,8 +39,19 @@ grid_rows <- function(grid, rows) {
 # A bare x is left out, since it is as likely to name a taxon or a channel.
 is_known_header <- function(cells, arguments) {
   given <- arguments[names(arguments) %in% c("taxon", "x", "y")]
-  words <- c("taxon", "taxa", "species", "genus", "strain", "name", "id", "tip",
-             "label", "sample", unlist(Filter(is.character, given)))
+  words <- c(
+    "taxon",
+    "taxa",
+    "species",
+    "genus",
+    "strain",
+    "name",
+    "id",
+    "tip",
+    "label",
+    "sample",
+    unlist(Filter(is.character, given))
+  )
   cells <- trimws(lower_case(cells))
   cells %in% lower_case(words) | (names_axis(cells) & cells != "x")
 }
@@ -52,25 +64,39 @@ check_unknown_header <- function(grid, top, header, format) {
   if (!is_name || length(x) == 0L || anyNA(x)) {
     return(invisible())
   }
-  doubtful <- !is_monotone(x) || sum(grid$columns[[1L]] == cells[1L]) > 1L ||
+  doubtful <- !is_monotone(x) ||
+    sum(grid$columns[[1L]] == cells[1L]) > 1L ||
     any(are_positions(top[seq_len(header - 1L), -1L]))
   if (doubtful) {
-    abort("file", c(
-      "Line {grid$lines[header]} starts with {.val {cells[1:2]}}, so it could
+    abort(
+      "file",
+      c(
+        "Line {grid$lines[header]} starts with {.val {cells[1:2]}}, so it could
        be the header or a row of data.",
-      i = "If it is the header, give {.code skip = {grid$lines[header] - 1L}}.
+        i = "If it is the header, give {.code skip = {grid$lines[header] - 1L}}.
            Otherwise put a header above it that names every column."
-    ))
+      )
+    )
   }
-  inform("file", c(i = "Took line {grid$lines[header]}, which starts with
-    {.val {cells[1:2]}}, as the header and not as a curve."))
+  inform(
+    "file",
+    c(
+      i = "Took line {grid$lines[header]}, which starts with
+    {.val {cells[1:2]}}, as the header and not as a curve."
+    )
+  )
 }
 
 report_titles <- function(grid, top, header) {
   if (header > 1L) {
-    inform("file", c(i = "Skipped {header - 1L} line{?s} of text above the
+    inform(
+      "file",
+      c(
+        i = "Skipped {header - 1L} line{?s} of text above the
       header on line {grid$lines[header]}, starting with
-      {.val {top[1L, nzchar(top[1L, ])][1]}}."))
+      {.val {top[1L, nzchar(top[1L, ])][1]}}."
+      )
+    )
   }
 }
 
@@ -99,28 +125,37 @@ lacks_corner <- function(grid, header, headers, columns) {
   if (grid$counts[header + 1L] != width) {
     return(FALSE)
   }
-  heads_names <- lower_case(headers[1L]) %in% c("taxon", "species") &&
+  heads_names <- lower_case(headers[1L]) %in%
+    c("taxon", "species") &&
     !all(are_positions(names))
   are_positions(headers[1L]) ||
-    (all(grid$counts[-seq_len(header)] == width) && !heads_names &&
-       any(nzchar(columns[[width]])) && !anyDuplicated(names))
+    (all(grid$counts[-seq_len(header)] == width) &&
+      !heads_names &&
+      any(nzchar(columns[[width]])) &&
+      !anyDuplicated(names))
 }
 
 # Which cell a short row lacks, or a long one adds, cannot be known.
 check_row_widths <- function(grid, header, width, columns) {
   counts <- grid$counts[-seq_len(header)]
   beyond <- columns[-seq_len(max(width, grid$counts[header]))]
-  bad <- Reduce(function(bad, cells) bad | nzchar(cells), beyond,
-                counts < width)
+  bad <- Reduce(
+    function(bad, cells) bad | nzchar(cells),
+    beyond,
+    counts < width
+  )
   if (any(bad)) {
-    abort("file", c(
-      "Line {grid$lines[header + which(bad)[1]]} has {counts[bad][1]} cell{?s},
+    abort(
+      "file",
+      c(
+        "Line {grid$lines[header + which(bad)[1]]} has {counts[bad][1]} cell{?s},
        but the header on line {grid$lines[header]} calls for {width}.",
-      i = "Give each row a cell for every column, empty where nothing was
+        i = "Give each row a cell for every column, empty where nothing was
            measured, and remove lines that are not data.",
-      i = "If that is not the header, or cells are not separated by
+        i = "If that is not the header, or cells are not separated by
            {.val {grid$sep}}, set {.arg skip} or {.arg sep}."
-    ))
+      )
+    )
   }
 }
 
@@ -129,8 +164,14 @@ check_no_summary <- function(table) {
   last <- length(table$lines)
   label <- lower_case(table$columns[[1L]][last])
   if (grepl("^((grand )?totals?|sum|mean|average):?$", label)) {
-    abort_cell(table, 1L, last, c(
-      "looks like a summary of the rows above it.", i = "Remove the line."
-    ))
+    abort_cell(
+      table,
+      1L,
+      last,
+      c(
+        "looks like a summary of the rows above it.",
+        i = "Remove the line."
+      )
+    )
   }
 }

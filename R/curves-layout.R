@@ -10,29 +10,38 @@ table_to_curves <- function(table, x, named, layout) {
   }
   given <- c(names(Filter(is.character, named)), if (!is.null(x)) "positions")
   check_layout_arguments(given, layout)
-  switch(layout,
+  switch(
+    layout,
     long = long_curves(table, roles),
     wide = wide_curves(table, x, roles),
     transposed = transposed_curves(
-      table, if (is.null(named[["x"]])) key_column(table) else roles[["x"]]
+      table,
+      if (is.null(named[["x"]])) key_column(table) else roles[["x"]]
     )
   )
 }
 
 check_layout_arguments <- function(given, layout) {
   if ("positions" %in% given && layout != "wide") {
-    abort("argument", "For a {layout} table {.arg x} must be the name of a
-                       column, not the positions themselves.")
+    abort(
+      "argument",
+      "For a {layout} table {.arg x} must be the name of a
+                       column, not the positions themselves."
+    )
   }
-  unused <- switch(layout,
+  unused <- switch(
+    layout,
     wide = intersect(given, c("x", "y", "se")),
     transposed = setdiff(given, "x")
   )
   if (length(unused) > 0L) {
-    abort("argument", c(
-      "{.arg {unused}} cannot name a column of a {layout} table.",
-      i = long_hint()
-    ))
+    abort(
+      "argument",
+      c(
+        "{.arg {unused}} cannot name a column of a {layout} table.",
+        i = long_hint()
+      )
+    )
   }
 }
 
@@ -42,19 +51,29 @@ find_roles <- function(headers, named) {
   all_roles <- c("taxon", "x", "y", "individual", "se", "channel")
   for (role in all_roles) {
     name <- named[[role]]
-    if (is.null(name) || isFALSE(name)) next
+    if (is.null(name) || isFALSE(name)) {
+      next
+    }
     if (!rlang::is_string(name)) {
       abort_argument(role, "the name of one column", name)
     }
     roles[[role]] <- find_column(headers, name)
     if (is.null(roles[[role]])) {
-      abort("curves", c("{.arg {role}} names no column: {.val {name}}.",
-                        i = "The columns are {.val {headers}}."))
+      abort(
+        "curves",
+        c(
+          "{.arg {role}} names no column: {.val {name}}.",
+          i = "The columns are {.val {headers}}."
+        )
+      )
     }
   }
   if (anyDuplicated(roles)) {
-    abort("argument", "Two arguments name the column
-                       {.val {headers[roles[[anyDuplicated(roles)]]]}}.")
+    abort(
+      "argument",
+      "Two arguments name the column
+                       {.val {headers[roles[[anyDuplicated(roles)]]]}}."
+    )
   }
   headers[unlist(roles)] <- ""
   for (role in setdiff(all_roles, names(Filter(Negate(is.null), named)))) {
@@ -73,8 +92,13 @@ find_column <- function(headers, name) {
     found <- which(trimws(lower_case(headers)) == lower_case(name))
   }
   if (length(found) > 1L) {
-    abort("curves", c("Columns {found} are all called {.val {name}}.",
-                      i = "Rename or remove all but one."))
+    abort(
+      "curves",
+      c(
+        "Columns {found} are all called {.val {name}}.",
+        i = "Rename or remove all but one."
+      )
+    )
   }
   if (length(found) == 1L) found
 }
@@ -118,13 +142,16 @@ orient_by_corner <- function(corner, first, others) {
   if (names_axis(corner) && corner != "X") {
     return("transposed")
   }
-  abort("curves", c(
-    "Both the header ({.val {others[1]}}, ...) and the first column
+  abort(
+    "curves",
+    c(
+      "Both the header ({.val {others[1]}}, ...) and the first column
      ({.val {first[1]}}, ...) are numbers, so either could name
      the taxa.",
-    i = "Use {.code layout = \"wide\"} if each row is a curve, and
+      i = "Use {.code layout = \"wide\"} if each row is a curve, and
          {.code layout = \"transposed\"} if each column is."
-  ))
+    )
+  )
 }
 
 # The first column, unless that holds numbers and a later one is named like x
@@ -142,8 +169,10 @@ key_column <- function(table) {
 
 names_axis <- function(header) {
   grepl(
-    paste0("^(x|wl|nm|hz|wave ?(length|number)s?|frequency|time|temperature)",
-           "([^a-z0-9][^0-9]*)?$"),
+    paste0(
+      "^(x|wl|nm|hz|wave ?(length|number)s?|frequency|time|temperature)",
+      "([^a-z0-9][^0-9]*)?$"
+    ),
     lower_case(header)
   )
 }

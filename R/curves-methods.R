@@ -28,16 +28,22 @@ NULL
 #' @export
 print.pgp_curves <- function(x, ...) {
   span <- function(values) {
-    paste(unique(vapply(range(values), format, "", digits = 4L)),
-          collapse = " to ")
+    paste(
+      unique(vapply(range(values), format, "", digits = 4L)),
+      collapse = " to "
+    )
   }
   some <- function(names) {
-    toString(c(encodeString(utils::head(names, 4L)),
-               if (length(names) > 4L) "..."))
+    toString(c(
+      encodeString(utils::head(names, 4L)),
+      if (length(names) > 4L) "..."
+    ))
   }
   unmeasured <- x$taxa[tabulate(x$taxon, length(x$taxa)) == 0L]
   facts <- c(
-    taxa = some(x$taxa), x = span(x$x), y = span(x$y),
+    taxa = some(x$taxa),
+    x = span(x$x),
+    y = span(x$y),
     unmeasured = if (length(unmeasured) > 0L) some(unmeasured),
     individuals = if (!is.null(x$individual)) {
       length(unique(x$taxon + length(x$taxa) * as.double(x$individual)))
@@ -46,8 +52,10 @@ print.pgp_curves <- function(x, ...) {
     channels = if (!is.null(x$channel)) some(levels(x$channel))
   )
   writeLines(c(
-    cli::pluralize("Curves of {length(x$taxa)} tax{?on/a}: {length(x$y)} ",
-                   "point{?s} at {length(unique(x$x))} position{?s}"),
+    cli::pluralize(
+      "Curves of {length(x$taxa)} tax{?on/a}: {length(x$y)} ",
+      "point{?s} at {length(unique(x$x))} position{?s}"
+    ),
     paste0("  ", format(paste0(names(facts), ":")), " ", facts)
   ))
   invisible(x)
@@ -66,18 +74,28 @@ curves_matrix <- function(curves, values = curves$y) {
   column <- curves$column
   if (!is.null(curves$channel)) {
     column <- column + length(headers) * (as.integer(curves$channel) - 1L)
-    headers <- paste0(rep(levels(curves$channel), each = length(headers)), ":",
-                      headers)
+    headers <- paste0(
+      rep(levels(curves$channel), each = length(headers)),
+      ":",
+      headers
+    )
   }
   if (as.double(rows) * length(headers) > .Machine$integer.max) {
-    abort("size", c(
-      "A matrix of {rows} taxa by {length(headers)} positions is too large.",
-      i = "Use {.fn as.data.frame}, which holds only the measured points."
-    ))
+    abort(
+      "size",
+      c(
+        "A matrix of {rows} taxa by {length(headers)} positions is too large.",
+        i = "Use {.fn as.data.frame}, which holds only the measured points."
+      )
+    )
   }
   cell <- curves$taxon + rows * (column - 1L)
-  result <- matrix(NA_real_, rows, length(headers),
-                   dimnames = list(curves$taxa, headers))
+  result <- matrix(
+    NA_real_,
+    rows,
+    length(headers),
+    dimnames = list(curves$taxa, headers)
+  )
   result[cell] <- values
   if (is.unsorted(cell, strictly = TRUE)) {
     counts <- tabulate(cell, length(result))
@@ -92,11 +110,21 @@ curves_matrix <- function(curves, values = curves$y) {
 # nolint start: object_name_linter. The generic names its arguments.
 #' @rdname pgp_curves
 #' @export
-as.data.frame.pgp_curves <- function(x, row.names = NULL, optional = FALSE,
-                                     ...) {
+as.data.frame.pgp_curves <- function(
+  x,
+  row.names = NULL,
+  optional = FALSE,
+  ...
+) {
   # nolint end
-  columns <- list(taxon = x$taxa[x$taxon], x = x$x[x$column], y = x$y,
-                  individual = x$individual, se = x$se, channel = x$channel)
+  columns <- list(
+    taxon = x$taxa[x$taxon],
+    x = x$x[x$column],
+    y = x$y,
+    individual = x$individual,
+    se = x$se,
+    channel = x$channel
+  )
   list2DF(Filter(Negate(is.null), columns))
 }
 
@@ -120,8 +148,13 @@ as.data.frame.pgp_curves <- function(x, row.names = NULL, optional = FALSE,
 
 keep_points <- function(curves, kept) {
   new_curves(
-    curves$taxa, curves$x, curves$taxon[kept], curves$column[kept],
-    curves$y[kept], curves$individual[kept, drop = TRUE], curves$se[kept],
+    curves$taxa,
+    curves$x,
+    curves$taxon[kept],
+    curves$column[kept],
+    curves$y[kept],
+    curves$individual[kept, drop = TRUE],
+    curves$se[kept],
     curves$channel[kept, drop = TRUE]
   )
 }
@@ -137,9 +170,14 @@ pick <- function(index, names, what) {
     bad <- abs(index) > length(names)
     picked <- seq_along(names)[index]
   } else {
-    abort_argument(if (what == "taxon") "i" else "j", sprintf(
-      "names, numbers of one sign, or %d logical values", length(names)
-    ), index)
+    abort_argument(
+      if (what == "taxon") "i" else "j",
+      sprintf(
+        "names, numbers of one sign, or %d logical values",
+        length(names)
+      ),
+      index
+    )
   }
   if (any(bad)) {
     abort("argument", "The curves have no {what} {.val {index[bad][1]}}.")

@@ -4,8 +4,11 @@ column_positions <- function(headers, count, x, format = number_format()) {
   if (!is.null(x)) {
     x <- check_numbers(x)
     if (length(x) != count) {
-      abort("curves", "{.arg x} has {length(x)} position{?s}, but the curves
-                       have {count} column{?s} of values.")
+      abort(
+        "curves",
+        "{.arg x} has {length(x)} position{?s}, but the curves
+                       have {count} column{?s} of values."
+      )
     }
     return(x)
   }
@@ -37,8 +40,10 @@ split_headers <- function(headers) {
   )
   headers[!validEnc(headers)] <- NA
   headers[!grepl(pattern, headers, perl = TRUE)] <- NA
-  list(number = sub(pattern, "\\1", headers, perl = TRUE),
-       unit = trimws(sub(pattern, "\\2", headers, perl = TRUE)))
+  list(
+    number = sub(pattern, "\\1", headers, perl = TRUE),
+    unit = trimws(sub(pattern, "\\2", headers, perl = TRUE))
+  )
 }
 
 are_positions <- function(headers) {
@@ -73,43 +78,58 @@ is_monotone <- function(x) {
 looks_deduplicated <- function(headers, x) {
   stems <- sub("^(X\\d+)\\.\\d+$", "\\1", headers)
   steps <- diff(x)
-  any(stems != headers) && identical(make.unique(stems), headers) &&
+  any(stems != headers) &&
+    identical(make.unique(stems), headers) &&
     (length(x) == 2L || any(abs(steps - steps[1L]) > 1e-6 * abs(steps[1L])))
 }
 
 abort_headers <- function(headers, readings, format) {
   if (length(readings) > 1L) {
     at <- which(readings[[1L]] != readings[[2L]])[1L]
-    abort_positions("The column name {.val {headers[at]}} could mean
-                     {readings[[1]][at]} or {readings[[2]][at]}")
+    abort_positions(
+      "The column name {.val {headers[at]}} could mean
+                     {readings[[1]][at]} or {readings[[2]][at]}"
+    )
   }
   if (length(readings) == 1L) {
-    abort_positions("The column name {.val {grep('[.]1$', headers,
-      value = TRUE)[1]}} could be a position, or R's name for a repeated one")
+    abort_positions(
+      "The column name {.val {grep('[.]1$', headers,
+      value = TRUE)[1]}} could be a position, or R's name for a repeated one"
+    )
   }
   parts <- split_headers(headers)
   at <- which(is.na(parts$number) | parts$unit != parts$unit[1L])[1L]
   if (!is.na(parts$number[at])) {
-    abort_positions("The column names {.val {headers[c(1, at)]}} are in
-                     different units")
+    abort_positions(
+      "The column names {.val {headers[c(1, at)]}} are in
+                     different units"
+    )
   }
   if (is.na(at)) {
     at <- which(!is.finite(parse_numbers(parts$number, format)))[1L]
-    abort_positions("The column name {.val {headers[at]}} is not a number with
-                     the decimal mark {.val {format$dec}}")
+    abort_positions(
+      "The column name {.val {headers[at]}} is not a number with
+                     the decimal mark {.val {format$dec}}"
+    )
   }
-  abort_positions("The column name {.val {headers[at]}} is not a position such
-                   as 400, X400 or 400nm")
+  abort_positions(
+    "The column name {.val {headers[at]}} is not a position such
+                   as 400, X400 or 400nm"
+  )
 }
 
 # `problem` is a cli template, filled in the caller's frame.
 abort_positions <- function(problem) {
-  abort("curves", c(
-    paste0(problem, "."),
-    i = "Give the position of each column in {.arg x}, rename the columns, or
+  abort(
+    "curves",
+    c(
+      paste0(problem, "."),
+      i = "Give the position of each column in {.arg x}, rename the columns, or
          remove those that are no part of the curves.",
-    i = long_hint()
-  ), env = parent.frame())
+      i = long_hint()
+    ),
+    env = parent.frame()
+  )
 }
 
 long_hint <- function() {

@@ -34,11 +34,21 @@
 #' writeLines(c("Hz,dB,Bird", "500,-5,Owl", "2000,-14,Owl", "250,22,Hen"), file)
 #' read_curves(file, taxon = "Bird", x = "Hz", y = "dB")
 #' unlink(file)
-read_curves <- function(file, ..., sep = NULL, dec = NULL, skip = NULL,
-                        na = c("NA", "N/A", "n/a", "#N/A", "NaN", "nan"),
-                        encoding = "UTF-8") {
-  if (!is.null(sep)) check_choice(sep, separators())
-  if (!is.null(dec)) check_choice(dec, c(".", ","))
+read_curves <- function(
+  file,
+  ...,
+  sep = NULL,
+  dec = NULL,
+  skip = NULL,
+  na = c("NA", "N/A", "n/a", "#N/A", "NaN", "nan"),
+  encoding = "UTF-8"
+) {
+  if (!is.null(sep)) {
+    check_choice(sep, separators())
+  }
+  if (!is.null(dec)) {
+    check_choice(dec, c(".", ","))
+  }
   if (!is.null(skip) && check_non_negative(skip) != round(skip)) {
     abort_argument("skip", "a whole number", skip)
   }
@@ -59,14 +69,19 @@ read_lines <- function(file, encoding) {
     abort_argument("encoding", "one string", encoding)
   }
   bytes <- readBin(file, "raw", file.size(file))
-  text <- tryCatch(iconv(list(bytes), encoding, "UTF-8"),
-                   error = function(error) NA_character_)
+  text <- tryCatch(
+    iconv(list(bytes), encoding, "UTF-8"),
+    error = function(error) NA_character_
+  )
   if (is.na(text) || !validUTF8(text)) {
-    abort("file", c(
-      "{.file {file}} is not text in the encoding {.val {encoding}}.",
-      i = "Give its {.arg encoding}, such as {.val windows-1252} or
+    abort(
+      "file",
+      c(
+        "{.file {file}} is not text in the encoding {.val {encoding}}.",
+        i = "Give its {.arg encoding}, such as {.val windows-1252} or
            {.val UTF-16}. Save a workbook as CSV, and unpack an archive."
-    ))
+      )
+    )
   }
   # A byte-order mark and no-break spaces cannot be seen in an editor.
   from <- c("\r\n", "\r", "\ufeff", "\u00a0")
@@ -87,10 +102,13 @@ check_file <- function(file) {
     abort("file", "There is no readable file at {.file {file}}.")
   }
   if (file.size(file) > 2e9) {
-    abort("size", c(
-      "{.file {file}} is over the limit of 2 GB.",
-      i = "Read it with {.fn data.table::fread} and call {.fn as_curves}."
-    ))
+    abort(
+      "size",
+      c(
+        "{.file {file}} is over the limit of 2 GB.",
+        i = "Read it with {.fn data.table::fread} and call {.fn as_curves}."
+      )
+    )
   }
 }
 
@@ -101,8 +119,10 @@ separators <- function() {
 
 # The separator that splits the most lines into equally many cells.
 find_separator <- function(lines) {
-  lines <- lines[unique(c(utils::head(seq_along(lines), 100L),
-                          utils::tail(seq_along(lines), 100L)))]
+  lines <- lines[unique(c(
+    utils::head(seq_along(lines), 100L),
+    utils::tail(seq_along(lines), 100L)
+  ))]
   lines <- gsub("\"[^\"]*\"", "q", lines)
   marks <- setdiff(separators(), " ")
   counts <- lapply(marks, function(mark) {
@@ -130,8 +150,12 @@ split_cells <- function(lines, sep) {
   }
   if (sep == " ") {
     # Outside quotes, a run of spaces is one separator.
-    lines <- gsub("\"[^\"]*\"(*SKIP)(*FAIL)| +", " ", trimws(lines),
-                  perl = TRUE)
+    lines <- gsub(
+      "\"[^\"]*\"(*SKIP)(*FAIL)| +",
+      " ",
+      trimws(lines),
+      perl = TRUE
+    )
   }
   text <- paste0(paste(lines, collapse = "\n"), "\n")
   counts <- count_cells(text, sep)[seq_along(lines)]
@@ -149,15 +173,24 @@ split_cells <- function(lines, sep) {
   if (!any(filled)) {
     abort_no_rows()
   }
-  list(columns = lapply(columns, `[`, filled), lines = starts[filled],
-       counts = counts[filled], sep = sep)
+  list(
+    columns = lapply(columns, `[`, filled),
+    lines = starts[filled],
+    counts = counts[filled],
+    sep = sep
+  )
 }
 
 count_cells <- function(text, sep) {
   connection <- rawConnection(charToRaw(text))
   on.exit(close(connection))
-  utils::count.fields(connection, sep = sep, quote = "\"", comment.char = "",
-                      blank.lines.skip = FALSE)
+  utils::count.fields(
+    connection,
+    sep = sep,
+    quote = "\"",
+    comment.char = "",
+    blank.lines.skip = FALSE
+  )
 }
 
 # NULL if fread() cannot follow the quotes. A header of our own, as wide as the
@@ -167,9 +200,16 @@ read_columns <- function(text, sep, width) {
   sound <- TRUE
   cells <- withCallingHandlers(
     data.table::fread(
-      text = paste0(header, "\n", text), sep = sep, header = TRUE, skip = 0L,
-      fill = TRUE, colClasses = "character", na.strings = NULL,
-      encoding = "UTF-8", nThread = 1L, showProgress = FALSE,
+      text = paste0(header, "\n", text),
+      sep = sep,
+      header = TRUE,
+      skip = 0L,
+      fill = TRUE,
+      colClasses = "character",
+      na.strings = NULL,
+      encoding = "UTF-8",
+      nThread = 1L,
+      showProgress = FALSE,
       data.table = FALSE
     ),
     # Leaving fread() by a jump would spoil its next call.
@@ -187,10 +227,13 @@ read_columns <- function(text, sep, width) {
 }
 
 abort_quote <- function(line) {
-  abort("file", c(
-    "A quotation mark on line {line} or below does not enclose a whole cell.",
-    i = "Close it or remove it. Inside a quoted cell, write it twice."
-  ))
+  abort(
+    "file",
+    c(
+      "A quotation mark on line {line} or below does not enclose a whole cell.",
+      i = "Close it or remove it. Inside a quoted cell, write it twice."
+    )
+  )
 }
 
 abort_no_rows <- function() {
@@ -204,15 +247,24 @@ file_format <- function(grid, dec, na) {
   if (!is.null(dec)) {
     return(number_format(dec, grouped = TRUE, na))
   }
-  rows <- seq(1L, length(grid$lines),
-              length.out = min(length(grid$lines), 1e5 / length(grid$columns)))
+  rows <- seq(
+    1L,
+    length(grid$lines),
+    length.out = min(length(grid$lines), 1e5 / length(grid$columns))
+  )
   cells <- unlist(lapply(grid$columns, `[`, unique(c(1L, rows))))
   cells <- cells[!grepl("^[-+]?[1-9]\\d{0,2}[.,]\\d{3}$", cells, perl = TRUE)]
   count <- function(pattern) sum(grepl(pattern, cells, perl = TRUE))
   points <- count("^[-+]?[\\d,]*\\.\\d+([eE][-+]?\\d+)?$")
   commas <- count("^[-+]?[\\d.]*,\\d+([eE][-+]?\\d+)?$")
   use_comma <- commas > points || (commas == points && grid$sep == ";")
-  grouped <- count(if (use_comma) "^[-+]?\\d+(\\.\\d{3})+,\\d+$" else
-    "^[-+]?\\d+(,\\d{3})+\\.\\d+$") > 0L
+  grouped <- count(
+    if (use_comma) {
+      "^[-+]?\\d+(\\.\\d{3})+,\\d+$"
+    } else {
+      "^[-+]?\\d+(,\\d{3})+\\.\\d+$"
+    }
+  ) >
+    0L
   number_format(if (use_comma) "," else ".", grouped, na)
 }

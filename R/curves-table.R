@@ -9,9 +9,15 @@ long_curves <- function(table, roles) {
   check_filled(table, roles[["x"]], at, measured, "x")
   x <- sort(unique(at))
   points <- list(
-    taxon = as.integer(taxon), column = match(at, x), y = y,
-    individual = column_labels(table, roles[["individual"]], measured,
-                               "individual"),
+    taxon = as.integer(taxon),
+    column = match(at, x),
+    y = y,
+    individual = column_labels(
+      table,
+      roles[["individual"]],
+      measured,
+      "individual"
+    ),
     se = standard_errors(table, roles[["se"]], measured),
     channel = column_labels(table, roles[["channel"]], measured, "channel")
   )
@@ -23,16 +29,23 @@ check_long_roles <- function(table, roles) {
   absent <- setdiff(c("taxon", "x", "y"), names(roles))
   # read.csv() gives the name X to a first column of row numbers.
   first <- table$columns[[1L]]
-  if (identical(roles[["x"]], 1L) && table$headers[1L] == "X" &&
-        identical(first, seq_along(first)) && length(table$headers) > 3L) {
+  if (
+    identical(roles[["x"]], 1L) &&
+      table$headers[1L] == "X" &&
+      identical(first, seq_along(first)) &&
+      length(table$headers) > 3L
+  ) {
     absent <- c(absent, "x")
   }
   if (length(absent) > 0L) {
-    abort("curves", c(
-      "The table has no column for {.field {absent}}.",
-      i = "Name {cli::qty(length(absent))}{?it/them} with {.arg {absent}}. The
+    abort(
+      "curves",
+      c(
+        "The table has no column for {.field {absent}}.",
+        i = "Name {cli::qty(length(absent))}{?it/them} with {.arg {absent}}. The
            columns are {.val {table$headers}}."
-    ))
+      )
+    )
   }
 }
 
@@ -44,16 +57,22 @@ standard_errors <- function(table, index, measured) {
   check_filled(table, index, se, measured, "standard error")
   negative <- which(se < 0 & measured)
   if (length(negative) > 0L) {
-    abort_cell(table, index, negative[1L],
-               "is negative, which a standard error cannot be.")
+    abort_cell(
+      table,
+      index,
+      negative[1L],
+      "is negative, which a standard error cannot be."
+    )
   }
   se
 }
 
 wide_curves <- function(table, x, roles) {
   key <- if (is.null(roles[["taxon"]])) name_column(table) else roles[["taxon"]]
-  indices <- value_columns(table,
-                           c(key, roles[["individual"]], roles[["channel"]]))
+  indices <- value_columns(
+    table,
+    c(key, roles[["individual"]], roles[["channel"]])
+  )
   y <- table_matrix(table, indices)
   measured <- rowSums(!is.na(y)) > 0L
   taxon <- column_labels(table, key, measured, "taxon")
@@ -83,8 +102,11 @@ transposed_curves <- function(table, key) {
   indices <- value_columns(table, key)
   taxa <- table$headers[indices]
   if (!all(nzchar(taxa))) {
-    abort("curves", "Column {indices[!nzchar(taxa)][1]} has no taxon's name in
-                     the header.")
+    abort(
+      "curves",
+      "Column {indices[!nzchar(taxa)][1]} has no taxon's name in
+                     the header."
+    )
   }
   y <- table_matrix(table, indices)
   x <- column_numbers(table, key)
@@ -96,8 +118,10 @@ transposed_curves <- function(table, key) {
 
 # Every column that is not `taken`, nor row names beside a column of taxa.
 value_columns <- function(table, taken) {
-  indices <- setdiff(seq_along(table$headers),
-                     c(taken, if (!nzchar(table$headers[1L])) 1L))
+  indices <- setdiff(
+    seq_along(table$headers),
+    c(taken, if (!nzchar(table$headers[1L])) 1L)
+  )
   if (length(indices) == 0L) abort_unmeasured() else indices
 }
 

@@ -52,13 +52,26 @@
 #'   dB = c(-5, -14, 22, 9)
 #' )
 #' as.matrix(as_curves(long, taxon = "bird", x = "Hz", y = "dB"))
-as_curves <- function(data, x = NULL, ..., taxon = NULL, y = NULL,
-                      individual = NULL, se = NULL, channel = NULL,
-                      layout = c("auto", "long", "wide", "transposed")) {
+as_curves <- function(
+  data,
+  x = NULL,
+  ...,
+  taxon = NULL,
+  y = NULL,
+  individual = NULL,
+  se = NULL,
+  channel = NULL,
+  layout = c("auto", "long", "wide", "transposed")
+) {
   check_dots_empty(...)
   layout <- check_choice(layout, c("auto", "long", "wide", "transposed"))
-  named <- list(taxon = taxon, y = y, individual = individual, se = se,
-                channel = channel)
+  named <- list(
+    taxon = taxon,
+    y = y,
+    individual = individual,
+    se = se,
+    channel = channel
+  )
   if (is.data.frame(data) || inherits(data, "pgp_table")) {
     return(table_to_curves(as_table(data), x, named, layout))
   }
@@ -68,16 +81,35 @@ as_curves <- function(data, x = NULL, ..., taxon = NULL, y = NULL,
     if (inherits(data, "pgp_curves") && !is.null(x)) "x"
   )
   if (length(unused) > 0L) {
-    abort("argument", "{.arg {unused}} cannot be used when {.arg data} is
-                       {.obj_type_friendly {data}}.")
+    abort(
+      "argument",
+      "{.arg {unused}} cannot be used when {.arg data} is
+                       {.obj_type_friendly {data}}."
+    )
   }
   if (inherits(data, "pgp_curves")) data else array_to_curves(data, x)
 }
 
-new_curves <- function(taxa, x, taxon, column, y, individual = NULL,
-                       se = NULL, channel = NULL) {
-  curves <- list(taxa = taxa, x = x, taxon = taxon, column = column, y = y,
-                 individual = individual, se = se, channel = channel)
+new_curves <- function(
+  taxa,
+  x,
+  taxon,
+  column,
+  y,
+  individual = NULL,
+  se = NULL,
+  channel = NULL
+) {
+  curves <- list(
+    taxa = taxa,
+    x = x,
+    taxon = taxon,
+    column = column,
+    y = y,
+    individual = individual,
+    se = se,
+    channel = channel
+  )
   class(curves) <- "pgp_curves"
   curves
 }
@@ -99,9 +131,11 @@ matrix_to_curves <- function(y, x, individual = NULL, channel = NULL) {
     values <- y
   }
   new_curves(
-    taxa, as.double(x),
+    taxa,
+    as.double(x),
     taxon = if (length(taxa) == rows) row else match(names, taxa)[row],
-    column = column, y = as.double(values),
+    column = column,
+    y = as.double(values),
     individual = individual[row, drop = TRUE],
     channel = channel[row, drop = TRUE]
   )
@@ -126,12 +160,20 @@ array_to_curves <- function(data, x) {
 
 check_array <- function(data) {
   if (is.character(data) && !is.matrix(data)) {
-    abort("curves", c("The curves must be numbers, not text.",
-                      i = "Read a file with {.fn read_curves}."))
+    abort(
+      "curves",
+      c(
+        "The curves must be numbers, not text.",
+        i = "Read a file with {.fn read_curves}."
+      )
+    )
   }
   if (!is.atomic(data) || is.null(data) || length(dim(data)) > 2L) {
-    abort("curves", "The curves must be a matrix, a data frame or a named
-                     vector, not {.obj_type_friendly {data}}.")
+    abort(
+      "curves",
+      "The curves must be a matrix, a data frame or a named
+                     vector, not {.obj_type_friendly {data}}."
+    )
   }
   if (length(data) == 0L) {
     abort_unmeasured()
@@ -147,10 +189,13 @@ abort_unmeasured <- function() {
 }
 
 abort_unnamed_rows <- function() {
-  abort("curves", c(
-    "The curves have no row names, so their taxa are unknown.",
-    i = "Name each row, as in {.code rownames(curves) <- c(\"A\", \"B\")}, or
+  abort(
+    "curves",
+    c(
+      "The curves have no row names, so their taxa are unknown.",
+      i = "Name each row, as in {.code rownames(curves) <- c(\"A\", \"B\")}, or
          give a table a column called {.field taxon}. Rows are never matched
          to tips by position."
-  ))
+    )
+  )
 }

@@ -44,10 +44,16 @@ pgp_draws.default <- function(fit, ...) {
 
 #' @rdname pgp_draws
 #' @export
-pgp_draws.pgp_fit <- function(fit, nodes = NULL, x = NULL,
-                              type = c("curve", "heritable", "observation"),
-                              n_draws = 1000, parameter_uncertainty = TRUE,
-                              newdata = NULL, ...) {
+pgp_draws.pgp_fit <- function(
+  fit,
+  nodes = NULL,
+  x = NULL,
+  type = c("curve", "heritable", "observation"),
+  n_draws = 1000,
+  parameter_uncertainty = TRUE,
+  newdata = NULL,
+  ...
+) {
   check_dots_empty(...)
   n_draws <- check_count(n_draws)
   if (is.null(nodes)) {
@@ -57,19 +63,27 @@ pgp_draws.pgp_fit <- function(fit, nodes = NULL, x = NULL,
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level = 0.5)
   draws <- standard_draws(engine, request, request$distinct, n_draws) *
-    rep(bands$sd, each = n_draws) + rep(bands$mean, each = n_draws)
+    rep(bands$sd, each = n_draws) +
+    rep(bands$mean, each = n_draws)
   dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
   new_draws(draws, request)
 }
 
 # `draws` has a column for each distinct node of the request.
 new_draws <- function(draws, request) {
-  if (!is.null(request$rows)) draws <- draws[, request$rows, , drop = FALSE]
+  if (!is.null(request$rows)) {
+    draws <- draws[, request$rows, , drop = FALSE]
+  }
   structure(
-    c(list(draws = draws, node = request$nodes,
-           label = node_labels(request$problem$phylo)[request$nodes],
-           period = request$problem$model$kernel$period),
-      result_columns(request$problem, request$x)),
+    c(
+      list(
+        draws = draws,
+        node = request$nodes,
+        label = node_labels(request$problem$phylo)[request$nodes],
+        period = request$problem$model$kernel$period
+      ),
+      result_columns(request$problem, request$x)
+    ),
     class = "pgp_draws"
   )
 }
@@ -77,10 +91,21 @@ new_draws <- function(draws, request) {
 # Joint errors at the estimates, each divided by its standard deviation there.
 # Scaling them back by the bands' sd gives the draws whatever the bands include.
 standard_draws <- function(engine, request, nodes, count) {
-  sd <- engine_predict(engine, exactly(request$values), nodes, request$x,
-                       request$type)$sd
-  errors <- engine_draw_errors(engine, request$values, nodes, request$x,
-                               request$type, count)
+  sd <- engine_predict(
+    engine,
+    exactly(request$values),
+    nodes,
+    request$x,
+    request$type
+  )$sd
+  errors <- engine_draw_errors(
+    engine,
+    request$values,
+    nodes,
+    request$x,
+    request$type,
+    count
+  )
   wide <- widen_errors(errors, sd, engine, request, nodes)
   # A point that is known exactly has only rounding for its error.
   wide$errors *
@@ -141,17 +166,30 @@ summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
     statistic(x[along], y[along, , drop = is.null(channels)])
   }
   tables <- lapply(seq_along(object$node), function(row) {
-    values <- do.call(rbind, apply(object$draws[, row, , drop = FALSE], 1L,
-                                   measure, simplify = FALSE))
+    values <- do.call(
+      rbind,
+      apply(object$draws[, row, , drop = FALSE], 1L, measure, simplify = FALSE)
+    )
     if (!is.numeric(values) || anyNA(values)) {
-      abort("argument", "{.arg statistic} must return numbers, none of them NA.")
+      abort(
+        "argument",
+        "{.arg statistic} must return numbers, none of them NA."
+      )
     }
-    limits <- apply(values, 2L, stats::quantile,
-                    c(0.5, (1 - level) / 2, (1 + level) / 2), names = FALSE)
+    limits <- apply(
+      values,
+      2L,
+      stats::quantile,
+      c(0.5, (1 - level) / 2, (1 + level) / 2),
+      names = FALSE
+    )
     data.frame(
-      node = object$node[row], label = object$label[row],
+      node = object$node[row],
+      label = object$label[row],
       statistic = colnames(values, do.NULL = FALSE, prefix = "value_"),
-      median = limits[1L, ], lower = limits[2L, ], upper = limits[3L, ],
+      median = limits[1L, ],
+      lower = limits[2L, ],
+      upper = limits[3L, ],
       row.names = NULL
     )
   })
@@ -163,15 +201,19 @@ peaks_and_areas <- function(x, y) {
 }
 
 peak_and_area <- function(x, y) {
-  c(peak_position = x[which.max(y)], peak_height = max(y),
-    area = sum(diff(x) * (y[-1L] + y[-length(y)])) / 2)
+  c(
+    peak_position = x[which.max(y)],
+    peak_height = max(y),
+    area = sum(diff(x) * (y[-1L] + y[-length(y)])) / 2
+  )
 }
 
 #' @export
 print.pgp_draws <- function(x, ...) {
   writeLines(sprintf(
     "%s of %s at %s. Use summary() for intervals, or $draws.",
-    count_of(nrow(x$draws), "joint draw"), count_of(length(x$node), "node"),
+    count_of(nrow(x$draws), "joint draw"),
+    count_of(length(x$node), "node"),
     count_positions(x)
   ))
   invisible(x)

@@ -5,38 +5,63 @@
 # new individual if the model has individuals.
 engine_predict <- function(engine, mixture, nodes, x, type, ...) {
   problem <- engine$problem
-  check_result_size(as.double(length(nodes)) * length(x) *
-                      channel_count(problem))
+  check_result_size(
+    as.double(length(nodes)) * length(x) * channel_count(problem)
+  )
   query <- engine_query(problem$model, nodes, x, type_layer(type))
-  engine_bands(engine, mixture, x, type, ..., solve = function(pointer, options) {
-    cpp_predict(pointer, query, options)
-  })
+  engine_bands(
+    engine,
+    mixture,
+    x,
+    type,
+    ...,
+    solve = function(pointer, options) {
+      cpp_predict(pointer, query, options)
+    }
+  )
 }
 
 # The same for each measured taxon given the others, at problem$x.
 engine_leave_one_out <- function(engine, mixture, type, ...) {
   x <- engine$problem$x
-  if (on_grid_route(engine$problem)) check_order(length(x), "positions")
+  if (on_grid_route(engine$problem)) {
+    check_order(length(x), "positions")
+  }
   check_result_size(as.double(length(engine$problem$measured)) * length(x))
   engine_bands(engine, mixture, x, type, ..., solve = cpp_leave_one_out)
 }
 
-engine_bands <- function(engine, mixture, x, type, solve,
-                         stretch = rep(1, length(x)), quantile = 0,
-                         dimnames = NULL) {
+engine_bands <- function(
+  engine,
+  mixture,
+  x,
+  type,
+  solve,
+  stretch = rep(1, length(x)),
+  quantile = 0,
+  dimnames = NULL
+) {
   problem <- engine$problem
   values <- mixture$points[[1L]]
   individual <- type == "observation" && has_individuals(problem)
   finished <- !individual && is.null(problem$channels)
-  options <- band_options(mixture, x, type, stretch, quantile,
-                          if (finished) dimnames)
+  options <- band_options(
+    mixture,
+    x,
+    type,
+    stretch,
+    quantile,
+    if (finished) dimnames
+  )
   parts <- lapply(engine$pointers, function(pointer) {
     unless_singular(solve(pointer, options), engine, values)
   })
   if (finished) {
     return(parts[[1L]])
   }
-  own <- individual * engine_values(values)[["within"]] * stretch *
+  own <- individual *
+    engine_values(values)[["within"]] *
+    stretch *
     amplitude_at(problem$model$amplitude, x)
   variances <- lapply(parts, function(part) {
     part$sd^2 + rep(own^2, each = nrow(part$sd))
@@ -49,16 +74,29 @@ engine_bands <- function(engine, mixture, x, type, solve,
 }
 
 new_bands <- function(mean, sd, quantile) {
-  list(mean = mean, sd = sd, lower = mean - quantile * sd,
-       upper = mean + quantile * sd)
+  list(
+    mean = mean,
+    sd = sd,
+    lower = mean - quantile * sd,
+    upper = mean + quantile * sd
+  )
 }
 
-band_options <- function(mixture, x, type, stretch = rep(1, length(x)),
-                         quantile = 0, dimnames = NULL) {
+band_options <- function(
+  mixture,
+  x,
+  type,
+  stretch = rep(1, length(x)),
+  quantile = 0,
+  dimnames = NULL
+) {
   list(
-    points = lapply(mixture$points, engine_values), weights = mixture$weights,
+    points = lapply(mixture$points, engine_values),
+    weights = mixture$weights,
     leverages = mixture$leverages,
-    noisy = type == "observation", stretch = stretch, quantile = quantile,
+    noisy = type == "observation",
+    stretch = stretch,
+    quantile = quantile,
     dimnames = dimnames
   )
 }
@@ -72,20 +110,31 @@ exactly <- function(values) {
 # residuals and their `count`; and each taxon's mean square `distance` from its
 # prediction, with the number of values, `size`, that it is the mean of.
 engine_lack_of_fit <- function(engine, values) {
-  parts <- Map(function(pointer, part) {
-    points <- problem_points(part)
-    at <- engine_values(values)
-    result <- if (on_grid_route(part)) {
-      own <- at[["within"]] * amplitude_at(part$model$amplitude, part$x)
-      cpp_lack_of_fit(pointer, at, points, at[["noise"]]^2 + own^2)
-    } else {
-      cpp_lack_of_fit_at_points(pointer, at)
-    }
-    c(lapply(unless_singular(result, engine, values), drop), list(
-      count = tabulate(points$position, length(part$x)) * predictable(part),
-      size = if (on_grid_route(part)) length(part$x) else tabulate(points$taxon)
-    ))
-  }, engine$pointers, channel_parts(engine$problem))
+  parts <- Map(
+    function(pointer, part) {
+      points <- problem_points(part)
+      at <- engine_values(values)
+      result <- if (on_grid_route(part)) {
+        own <- at[["within"]] * amplitude_at(part$model$amplitude, part$x)
+        cpp_lack_of_fit(pointer, at, points, at[["noise"]]^2 + own^2)
+      } else {
+        cpp_lack_of_fit_at_points(pointer, at)
+      }
+      c(
+        lapply(unless_singular(result, engine, values), drop),
+        list(
+          count = tabulate(points$position, length(part$x)) * predictable(part),
+          size = if (on_grid_route(part)) {
+            length(part$x)
+          } else {
+            tabulate(points$taxon)
+          }
+        )
+      )
+    },
+    engine$pointers,
+    channel_parts(engine$problem)
+  )
   misfit <- sum_of_lists(parts)
   misfit$distance <- misfit$distance / length(parts)
   misfit
@@ -96,14 +145,16 @@ engine_draw_errors <- function(engine, values, nodes, x, type, count) {
   problem <- engine$problem
   positions <- drawn_positions(problem, x)
   check_draw_order(nodes, positions, problem$route == "dense")
-  check_result_size(as.double(count) * length(nodes) * positions *
-                      channel_count(problem))
+  check_result_size(
+    as.double(count) * length(nodes) * positions * channel_count(problem)
+  )
   query <- engine_query(problem$model, nodes, x, type_layer(type))
   parts <- lapply(engine$pointers, function(pointer) {
     errors <- cpp_draw_errors(pointer, engine_values(values), query, count)
     errors <- unless_singular(errors, engine, values)
     if (type == "observation" && has_individuals(problem)) {
-      errors <- errors + individual_terms(problem$model, values, nrow(errors), x)
+      errors <- errors +
+        individual_terms(problem$model, values, nrow(errors), x)
     }
     as_draws_array(errors, count, values, type)
   })
@@ -132,8 +183,10 @@ engine_simulate <- function(phylo, model, values, nodes, x, type, count) {
   check_result_size(size)
   simulate <- if (needs_dense(model)) cpp_simulate_dense else cpp_simulate
   draws <- simulate(
-    engine_structure(phylo, model, size), engine_values(values),
-    engine_query(model, nodes, x, type_layer(type)), count
+    engine_structure(phylo, model, size),
+    engine_values(values),
+    engine_query(model, nodes, x, type_layer(type)),
+    count
   )
   as_draws_array(draws, count, values, type)
 }
@@ -144,16 +197,24 @@ type_layer <- function(type) {
 
 # The smooth terms of `count` individuals, a row for each.
 individual_terms <- function(model, values, count, x) {
-  model <- list(kernel = model$kernel, process = process_none(),
-                amplitude = model$amplitude, mean = ~0)
+  model <- list(
+    kernel = model$kernel,
+    process = process_none(),
+    amplitude = model$amplitude,
+    mean = ~0
+  )
   model$kernel$dense <- NULL
   own <- replace(values, c("sigma", "specific"), c(values[["within"]], 0))
-  matrix(engine_simulate(star_tree("any"), model, own, 1L, x, "curve", count),
-         count)
+  matrix(
+    engine_simulate(star_tree("any"), model, own, 1L, x, "curve", count),
+    count
+  )
 }
 
 as_draws_array <- function(draws, count, values, type) {
-  if (type == "observation") draws <- add_noise(draws, values)
+  if (type == "observation") {
+    draws <- add_noise(draws, values)
+  }
   dim(draws) <- c(count, nrow(draws) %/% count, ncol(draws))
   draws
 }

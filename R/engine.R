@@ -5,8 +5,16 @@
 # The engine's derivatives are with respect to the logarithms of the scales,
 # which are 1 here, and the squares of the rest. A model that lacks one gets
 # this value.
-engine_defaults <- c(sigma = 0, specific = 0, noise = 0, lambda = 1, mu = 1,
-                     within = 0, warp = 0, warp_lambda = 1)
+engine_defaults <- c(
+  sigma = 0,
+  specific = 0,
+  noise = 0,
+  lambda = 1,
+  mu = 1,
+  within = 0,
+  warp = 0,
+  warp_lambda = 1
+)
 
 engine_values <- function(values) {
   result <- replace(engine_defaults, names(values), values)
@@ -16,8 +24,10 @@ engine_values <- function(values) {
 
 engine_structure <- function(phylo, model, size) {
   list(
-    parent = node_parents(phylo), length = node_lengths(phylo),
-    kernel = model$kernel, process = process_on_tree(model$process, phylo),
+    parent = node_parents(phylo),
+    length = node_lengths(phylo),
+    kernel = model$kernel,
+    process = process_on_tree(model$process, phylo),
     threads = thread_count(size)
   )
 }
@@ -25,7 +35,9 @@ engine_structure <- function(phylo, model, size) {
 # `layer` is the part of each curve that is wanted.
 engine_query <- function(model, nodes, x, layer) {
   list(
-    node = nodes, design = mean_design(model, nodes), x = x,
+    node = nodes,
+    design = mean_design(model, nodes),
+    x = x,
     amplitude = amplitude_at(model$amplitude, x),
     layer = match(layer, c("mean", "heritable", "curve"))
   )
@@ -35,14 +47,21 @@ engine_query <- function(model, nodes, x, layer) {
 # `curve` numbers that of each point.
 engine_on_common_grid <- function(problem, curve = NULL) {
   points <- problem_points(problem)
-  if (!is.null(curve)) points$taxon <- curve
+  if (!is.null(curve)) {
+    points$taxon <- curve
+  }
   count <- if (is.null(curve)) length(problem$measured) else max(curve)
   cpp_on_common_grid(points, count, length(problem$x))
 }
 
 # The share of the kernel's variance at `x` that a basis on `knots` misses.
 engine_missed_share <- function(model, knots, lambda, x) {
-  cpp_missed_share(engine_structure(star_tree("any"), model, 0), knots, lambda, x)
+  cpp_missed_share(
+    engine_structure(star_tree("any"), model, 0),
+    knots,
+    lambda,
+    x
+  )
 }
 
 # The count, the mean and the sum of squares about it at each of problem$x.
@@ -61,35 +80,52 @@ engine_basis_matrix <- function(basis, x) {
 # each of the channels' parts.
 local_engine <- function(problem, frame = parent.frame()) {
   force(frame)
-  list(pointers = lapply(channel_parts(problem), open_engine, frame),
-       problem = problem)
+  list(
+    pointers = lapply(channel_parts(problem), open_engine, frame),
+    problem = problem
+  )
 }
 
 # The arguments that open an engine on one channel.
 engine_input <- function(problem) {
-  data <- c(problem_points(problem), list(
-    node = measured_nodes(problem), design = problem$design, x = problem$x,
-    amplitude = amplitude_at(problem$model$amplitude, problem$x),
-    basis = problem$basis, se = as.double(problem$curves$se),
-    individual = as.integer(point_replicates(problem)),
-    knots = as.double(problem$knots), markov = !needs_dense(problem$model)
-  ))
+  data <- c(
+    problem_points(problem),
+    list(
+      node = measured_nodes(problem),
+      design = problem$design,
+      x = problem$x,
+      amplitude = amplitude_at(problem$model$amplitude, problem$x),
+      basis = problem$basis,
+      se = as.double(problem$curves$se),
+      individual = as.integer(point_replicates(problem)),
+      knots = as.double(problem$knots),
+      markov = !needs_dense(problem$model)
+    )
+  )
   structure <- engine_structure(problem$phylo, problem$model, length(data$y))
   list(structure = structure, data = data, route = problem$route)
 }
 
 open_engine <- function(problem, frame) {
   pointer <- do.call(cpp_open, engine_input(problem))
-  do.call(on.exit, list(as.call(list(cpp_close, pointer)), add = TRUE),
-          envir = frame)
+  do.call(
+    on.exit,
+    list(as.call(list(cpp_close, pointer)), add = TRUE),
+    envir = frame
+  )
   pointer
 }
 
 # The log-likelihood, which is -Inf where it cannot be computed, with its
 # gradient and information. `derivatives = 2L` adds the branch lengths to them.
 engine_score <- function(engine, values, method, derivatives = TRUE) {
-  scores <- lapply(engine$pointers, cpp_score, engine_values(values),
-                   method == "REML", derivatives)
+  scores <- lapply(
+    engine$pointers,
+    cpp_score,
+    engine_values(values),
+    method == "REML",
+    derivatives
+  )
   score <- if (is.null(engine$problem$channels)) {
     scores[[1L]]
   } else {

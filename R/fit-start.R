@@ -10,13 +10,19 @@ curve_spread <- function(problem) {
   spread$squares <- moments$squares +
     moments$count * (moments$mean - spread$mean)^2
   if (all(spread$squares <= 1e-28 * moments$count * spread$mean^2)) {
-    abort("constant", "All the curves are equal, so there is no variation to
-                       model.")
+    abort(
+      "constant",
+      "All the curves are equal, so there is no variation to
+                       model."
+    )
   }
   spread$pooled <- sum(spread$squares) / sum(spread$df)
   if (!is.finite(spread$pooled) || abs(log10(spread$pooled)) > 100) {
-    abort("curves", "The curves vary on a scale outside 1e-50 to 1e50. Change
-                     their units.")
+    abort(
+      "curves",
+      "The curves vary on a scale outside 1e-50 to 1e50. Change
+                     their units."
+    )
   }
   spread$variogram <- curve_variogram(problem, spread)
   spread
@@ -29,10 +35,13 @@ pooled_spread <- function(parts) {
     lapply(part$variogram, utils::head, lags)
   })
   spread <- sum_of_lists(lapply(parts, `[`, c("squares", "df")))
-  c(spread, list(
-    pooled = sum(spread$squares) / sum(spread$df),
-    variogram = lapply(sum_of_lists(variograms), `/`, length(parts))
-  ))
+  c(
+    spread,
+    list(
+      pooled = sum(spread$squares) / sum(spread$df),
+      variogram = lapply(sum_of_lists(variograms), `/`, length(parts))
+    )
+  )
 }
 
 # Half the mean squared difference between standardised points 1, 2, 4, ...
@@ -42,13 +51,20 @@ curve_variogram <- function(problem, spread) {
   taxa <- length(problem$measured)
   wanted <- min(taxa, max(12, 1500 * taxa / length(points$y)))
   sampled <- logical(taxa)
-  sampled[order(measured_nodes(problem))[seq.int(1, taxa, taxa / wanted)]] <- TRUE
+  sampled[order(measured_nodes(problem))[seq.int(
+    1,
+    taxa,
+    taxa / wanted
+  )]] <- TRUE
   kept <- which(sampled[points$taxon])
   curve <- point_individuals(problem$curves)[kept]
   position <- points$position[kept]
   # Of a repeated point, only the first measurement is used.
   along <- order(curve, position, method = "radix")
-  along <- along[c(TRUE, diff(curve[along]) != 0L | diff(position[along]) != 0L)]
+  along <- along[c(
+    TRUE,
+    diff(curve[along]) != 0L | diff(position[along]) != 0L
+  )]
   curve <- curve[along]
   position <- position[along]
   x <- problem$x[position]
@@ -59,10 +75,15 @@ curve_variogram <- function(problem, spread) {
   for (lag in 2^(0:30)) {
     first <- seq_len(max(length(z) - lag, 0))
     first <- first[curve[first] == curve[first + lag]]
-    if (length(first) == 0L) break
+    if (length(first) == 0L) {
+      break
+    }
     distance <- c(distance, mean(x[first + lag] - x[first]))
-    semivariance <- c(semivariance, sum((z[first + lag] - z[first])^2) /
-                        max(sum(z[first + lag]^2, z[first]^2), 1e-300))
+    semivariance <- c(
+      semivariance,
+      sum((z[first + lag] - z[first])^2) /
+        max(sum(z[first + lag]^2, z[first]^2), 1e-300)
+    )
     if (lag > 1 && semivariance[length(semivariance)] > 0.9) break
   }
   list(distance = distance, semivariance = semivariance)
@@ -70,8 +91,10 @@ curve_variogram <- function(problem, spread) {
 
 variogram_correlation <- function(variogram, distance) {
   apart <- variogram$distance > 0
-  profile <- list(x = c(0, cummax(variogram$distance[apart])),
-                  value = 1 - c(0, variogram$semivariance[apart]))
+  profile <- list(
+    x = c(0, cummax(variogram$distance[apart])),
+    value = 1 - c(0, variogram$semivariance[apart])
+  )
   interpolate(profile, distance)
 }
 
@@ -93,20 +116,34 @@ read_variogram <- function(variogram, span, noisy) {
 start_values <- function(coordinates, spread, start) {
   values <- coordinates$values
   values[names(start)] <- start
-  guess <- read_variogram(spread$variogram, coordinates$span,
-                          noisy = !identical(values[["noise"]], 0))
-  values <- replace_missing(values, c(
-    lambda = guess$lambda, mu = coordinates$height,
-    noise = sqrt(guess$white * coordinates$variance),
-    specific = sqrt(0.03 * coordinates$smooth),
-    within = sqrt(0.1 * coordinates$smooth)
-  ))
-  accrued <- accrued_variance(coordinates$process, engine_values(values)[["mu"]],
-                              coordinates$height)
-  replace_missing(values, c(
-    sigma = sqrt((1 - guess$white) * coordinates$smooth / accrued[1L]),
-    warp = guess$lambda / sqrt(4 * accrued[1L]), warp_lambda = 3 * guess$lambda
-  ))
+  guess <- read_variogram(
+    spread$variogram,
+    coordinates$span,
+    noisy = !identical(values[["noise"]], 0)
+  )
+  values <- replace_missing(
+    values,
+    c(
+      lambda = guess$lambda,
+      mu = coordinates$height,
+      noise = sqrt(guess$white * coordinates$variance),
+      specific = sqrt(0.03 * coordinates$smooth),
+      within = sqrt(0.1 * coordinates$smooth)
+    )
+  )
+  accrued <- accrued_variance(
+    coordinates$process,
+    engine_values(values)[["mu"]],
+    coordinates$height
+  )
+  replace_missing(
+    values,
+    c(
+      sigma = sqrt((1 - guess$white) * coordinates$smooth / accrued[1L]),
+      warp = guess$lambda / sqrt(4 * accrued[1L]),
+      warp_lambda = 3 * guess$lambda
+    )
+  )
 }
 
 replace_missing <- function(values, defaults) {
@@ -119,16 +156,22 @@ check_start <- function(start, estimated) {
     return(double())
   }
   values <- unlist(start)
-  if (!is.numeric(values) || !rlang::is_named(values) ||
-        !all(is.finite(values) & values >= 0)) {
+  if (
+    !is.numeric(values) ||
+      !rlang::is_named(values) ||
+      !all(is.finite(values) & values >= 0)
+  ) {
     abort_argument("start", "named numbers, none of them negative", start)
   }
   unknown <- setdiff(names(values), estimated)
   if (length(unknown) > 0L) {
-    abort("argument", c(
-      "{.arg start} names {.val {unknown}}, which {?is/are} not estimated.",
-      i = "The estimated parameters are {.val {estimated}}."
-    ))
+    abort(
+      "argument",
+      c(
+        "{.arg start} names {.val {unknown}}, which {?is/are} not estimated.",
+        i = "The estimated parameters are {.val {estimated}}."
+      )
+    )
   }
   pmax(values, 1e-100)
 }
@@ -137,8 +180,11 @@ check_start <- function(start, estimated) {
 first_state <- function(objective, point) {
   state <- objective$evaluate(point)
   lambda <- match("lambda", names(point))
-  while (!is.finite(state$loglik) && !is.na(lambda) &&
-           point[[lambda]] > objective$lower[[lambda]]) {
+  while (
+    !is.finite(state$loglik) &&
+      !is.na(lambda) &&
+      point[[lambda]] > objective$lower[[lambda]]
+  ) {
     point[[lambda]] <- max(point[[lambda]] - log(2), objective$lower[[lambda]])
     state <- objective$evaluate(point)
   }

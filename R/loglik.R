@@ -19,8 +19,13 @@
 #' curves <- pgp_simulate(tree, seq(0, 1, by = 0.05), model)
 #' pgp_loglik(curves, tree, model)
 #' @export
-pgp_loglik <- function(curves, tree, model, method = c("REML", "ML"),
-                       data = NULL) {
+pgp_loglik <- function(
+  curves,
+  tree,
+  model,
+  method = c("REML", "ML"),
+  data = NULL
+) {
   method <- check_choice(method, c("REML", "ML"))
   curves <- as_curves(curves)
   names <- levels(curves$channel)
@@ -40,8 +45,11 @@ exact_loglik <- function(engine, values, method) {
 
 required_tree <- function(tree) {
   if (missing(tree)) {
-    abort("argument", "{.arg tree} is missing. Give a {.cls phylo}, or
-                       {.code tree = NULL} for independent curves.")
+    abort(
+      "argument",
+      "{.arg tree} is missing. Give a {.cls phylo}, or
+                       {.code tree = NULL} for independent curves."
+    )
   }
   tree
 }

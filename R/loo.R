@@ -39,8 +39,12 @@ pgp_loo.default <- function(fit, ...) {
 
 #' @rdname pgp_loo
 #' @export
-pgp_loo.pgp_fit <- function(fit, level = 0.95, parameter_uncertainty = TRUE,
-                            ...) {
+pgp_loo.pgp_fit <- function(
+  fit,
+  level = 0.95,
+  parameter_uncertainty = TRUE,
+  ...
+) {
   check_dots_empty(...)
   check_level(level)
   problem <- fit_to_problem(fit)
@@ -48,16 +52,29 @@ pgp_loo.pgp_fit <- function(fit, level = 0.95, parameter_uncertainty = TRUE,
     abort("design", "Leaving a curve out needs at least two curves.")
   }
   check_no_sole_taxa(problem)
-  request <- new_request(fit, measured_nodes(problem), problem$x, "observation",
-                         parameter_uncertainty)
-  names <- list(problem$curves$taxa[problem$measured],
-                column_names(problem, problem$x))
+  request <- new_request(
+    fit,
+    measured_nodes(problem),
+    problem$x,
+    "observation",
+    parameter_uncertainty
+  )
+  names <- list(
+    problem$curves$taxa[problem$measured],
+    column_names(problem, problem$x)
+  )
   quantile <- stats::qnorm((1 + level) / 2)
   bands <- engine_leave_one_out(
-    local_engine(problem), request$mixture, "observation",
-    stretch = request$stretch, quantile = quantile, dimnames = names
+    local_engine(problem),
+    request$mixture,
+    "observation",
+    stretch = request$stretch,
+    quantile = quantile,
+    dimnames = names
   )
-  if (!on_grid_route(problem)) bands <- loo_at_points(bands, problem, quantile)
+  if (!on_grid_route(problem)) {
+    bands <- loo_at_points(bands, problem, quantile)
+  }
   bands$observed <- first_by_cell(problem, problem$curves$y, NA_real_)
   dimnames(bands$observed) <- names
   new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
@@ -84,8 +101,11 @@ loo_at_points <- function(bands, problem, quantile) {
 # a column for each of problem$x. Where a cell has several measurements it holds
 # the first, since the bands are those of one measurement.
 first_by_cell <- function(problem, values, empty) {
-  result <- matrix(empty, length(problem$measured),
-                   length(problem$x) * channel_count(problem))
+  result <- matrix(
+    empty,
+    length(problem$measured),
+    length(problem$x) * channel_count(problem)
+  )
   result[rev(point_cells(problem))] <- rev(values)
   result
 }
@@ -97,7 +117,8 @@ summary.pgp_loo <- function(object, ...) {
   error <- object$observed - object$mean
   covered <- object$lower <= object$observed & object$observed <= object$upper
   data.frame(
-    taxon = rownames(error), rmse = sqrt(rowMeans(error^2, na.rm = TRUE)),
+    taxon = rownames(error),
+    rmse = sqrt(rowMeans(error^2, na.rm = TRUE)),
     coverage = rowMeans(covered, na.rm = TRUE),
     score = rowMeans((error / object$sd)^2 / 2 + log(object$sd), na.rm = TRUE),
     row.names = NULL
@@ -108,12 +129,17 @@ summary.pgp_loo <- function(object, ...) {
 print.pgp_loo <- function(x, ...) {
   taxa <- summary(x)
   writeLines(c(
-    sprintf("%s, each predicted from the others.",
-            count_of(nrow(taxa), "taxon", "taxa")),
-    sprintf("RMSE %s, score %s. The %s%% bands cover %.1f%% of the points.",
-            format_number(sqrt(mean(taxa$rmse^2, na.rm = TRUE))),
-            format_number(mean(taxa$score, na.rm = TRUE)),
-            format(100 * x$level), 100 * mean(taxa$coverage, na.rm = TRUE))
+    sprintf(
+      "%s, each predicted from the others.",
+      count_of(nrow(taxa), "taxon", "taxa")
+    ),
+    sprintf(
+      "RMSE %s, score %s. The %s%% bands cover %.1f%% of the points.",
+      format_number(sqrt(mean(taxa$rmse^2, na.rm = TRUE))),
+      format_number(mean(taxa$score, na.rm = TRUE)),
+      format(100 * x$level),
+      100 * mean(taxa$coverage, na.rm = TRUE)
+    )
   ))
   invisible(x)
 }

@@ -72,11 +72,17 @@
 #' pgp_model(kernel_matern(nu = 5 / 2), process_bm(), specific = 0)
 #' kerr_model(sigma = 1, lambda = 2, mu = 3)
 #' @export
-pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
-                      specific = NULL, within = NULL, noise = NULL,
-                      amplitude = NULL, mean = ~1,
-                      mean_basis = c("auto", "pointwise", "spline"),
-                      channels = NULL) {
+pgp_model <- function(
+  kernel = kernel_matern(),
+  process = process_ou(),
+  specific = NULL,
+  within = NULL,
+  noise = NULL,
+  amplitude = NULL,
+  mean = ~1,
+  mean_basis = c("auto", "pointwise", "spline"),
+  channels = NULL
+) {
   check_class(kernel, "pgp_kernel", "a kernel such as kernel_matern()")
   check_class(process, "pgp_process", "a process such as process_ou()")
   if (!is.null(amplitude) && !is.function(amplitude)) {
@@ -84,11 +90,15 @@ pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
   }
   structure(
     list(
-      kernel = kernel, process = process,
-      values = c(specific = given_or_na(specific, check_non_negative),
-                 within = if (!is.null(within)) check_non_negative(within)[[1L]],
-                 noise = given_or_na(noise, check_non_negative)),
-      amplitude = amplitude, mean = check_mean(mean),
+      kernel = kernel,
+      process = process,
+      values = c(
+        specific = given_or_na(specific, check_non_negative),
+        within = if (!is.null(within)) check_non_negative(within)[[1L]],
+        noise = given_or_na(noise, check_non_negative)
+      ),
+      amplitude = amplitude,
+      mean = check_mean(mean),
       mean_basis = check_choice(mean_basis, c("auto", "pointwise", "spline")),
       channels = check_channels(channels)
     ),
@@ -99,8 +109,14 @@ pgp_model <- function(kernel = kernel_matern(), process = process_ou(),
 #' @rdname pgp_model
 #' @export
 kerr_model <- function(sigma = NULL, lambda = NULL, mu = NULL) {
-  pgp_model(kernel_se(sigma, lambda), process_ou(mu), specific = 0, noise = 0,
-            amplitude = 1, mean = ~0)
+  pgp_model(
+    kernel_se(sigma, lambda),
+    process_ou(mu),
+    specific = 0,
+    noise = 0,
+    amplitude = 1,
+    mean = ~0
+  )
 }
 
 check_model <- function(model) {
@@ -122,14 +138,19 @@ model_without_tree <- function(model) {
 # The model as the verbs that estimate nothing read it.
 specified_model <- function(model) {
   model$values[is.na(model$values)] <- 0
-  if (is.null(model$amplitude)) model$amplitude <- 1
+  if (is.null(model$amplitude)) {
+    model$amplitude <- 1
+  }
   missing <- names(which(is.na(model_values(model))))
   if (length(missing) > 0L) {
-    abort("model", c(
-      "The model must give {.arg {missing}}, since nothing is estimated here.",
-      i = "For example {.code pgp_model(kernel_matern(sigma = 1, lambda = 0.2),
+    abort(
+      "model",
+      c(
+        "The model must give {.arg {missing}}, since nothing is estimated here.",
+        i = "For example {.code pgp_model(kernel_matern(sigma = 1, lambda = 0.2),
            process_ou(mu = 1))}."
-    ))
+      )
+    )
   }
   model
 }
@@ -139,7 +160,10 @@ print.pgp_model <- function(x, ...) {
   print(x$kernel)
   print(x$process)
   writeLines(paste0(
-    "Mean: ", deparse1(x$mean), describe_values(x$values), ", amplitude ",
+    "Mean: ",
+    deparse1(x$mean),
+    describe_values(x$values),
+    ", amplitude ",
     if (is.null(x$amplitude)) "estimated" else "given"
   ))
   invisible(x)

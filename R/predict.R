@@ -49,10 +49,17 @@
 #' ancestor <- predict(fit, nodes = list(c("t1", "t2")), band = "simultaneous")
 #' head(as.data.frame(ancestor))
 #' @export
-predict.pgp_fit <- function(object, nodes = NULL, x = NULL,
-                            type = c("curve", "heritable", "observation"),
-                            level = 0.95, band = c("pointwise", "simultaneous"),
-                            parameter_uncertainty = TRUE, newdata = NULL, ...) {
+predict.pgp_fit <- function(
+  object,
+  nodes = NULL,
+  x = NULL,
+  type = c("curve", "heritable", "observation"),
+  level = 0.95,
+  band = c("pointwise", "simultaneous"),
+  parameter_uncertainty = TRUE,
+  newdata = NULL,
+  ...
+) {
   check_dots_empty(...)
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
@@ -75,22 +82,35 @@ pgp_ancestors <- function(fit, nodes = NULL, ...) {
   if (is.null(fit$tree)) {
     abort("argument", "A fit with {.code tree = NULL} has no ancestors.")
   }
-  stats::predict(fit, nodes = if (is.null(nodes)) internal_nodes(fit$tree) else nodes, ...)
+  stats::predict(
+    fit,
+    nodes = if (is.null(nodes)) internal_nodes(fit$tree) else nodes,
+    ...
+  )
 }
 
 # What is asked of a fit. The engine sees each node once: `distinct`, of which
 # `rows` gives the order asked.
-new_request <- function(fit, nodes, x, type, parameter_uncertainty,
-                        newdata = NULL) {
+new_request <- function(
+  fit,
+  nodes,
+  x,
+  type,
+  parameter_uncertainty,
+  newdata = NULL
+) {
   problem <- fit_to_problem(fit)
   nodes <- resolve_nodes(nodes, problem$phylo)
   problem <- with_node_covariates(problem, nodes, newdata)
   x <- if (is.null(x)) default_positions(problem) else check_numbers(x)
   distinct <- unique(nodes)
   list(
-    problem = problem, nodes = nodes, distinct = distinct,
+    problem = problem,
+    nodes = nodes,
+    distinct = distinct,
     rows = if (length(distinct) < length(nodes)) match(nodes, distinct),
-    x = x, type = check_choice(type, c("curve", "heritable", "observation")),
+    x = x,
+    type = check_choice(type, c("curve", "heritable", "observation")),
     values = fit$values,
     mixture = if (check_flag(parameter_uncertainty)) {
       parameter_mixture(fit)
@@ -104,8 +124,11 @@ new_request <- function(fit, nodes, x, type, parameter_uncertainty,
 # Where each taxon has its own x, their union grows with the taxa.
 default_positions <- function(problem) {
   count <- length(problem$x)
-  if (count > 200L && !problem$complete &&
-        length(problem$curves$y) < 3 * count * channel_count(problem)) {
+  if (
+    count > 200L &&
+      !problem$complete &&
+      length(problem$curves$y) < 3 * count * channel_count(problem)
+  ) {
     return(seq(problem$x[1L], problem$x[count], length.out = 200L))
   }
   unique(problem$curves$x)
@@ -113,8 +136,13 @@ default_positions <- function(problem) {
 
 request_bands <- function(engine, request, level) {
   bands <- engine_predict(
-    engine, request$mixture, request$distinct, request$x, request$type,
-    stretch = request$stretch, quantile = stats::qnorm((1 + level) / 2),
+    engine,
+    request$mixture,
+    request$distinct,
+    request$x,
+    request$type,
+    stretch = request$stretch,
+    quantile = stats::qnorm((1 + level) / 2),
     dimnames = band_names(request$problem, request$distinct, request$x)
   )
   widen_bands(bands, engine, request, level)

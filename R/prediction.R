@@ -1,16 +1,27 @@
 # `bands` has a row for each distinct node of the request.
 new_prediction <- function(bands, request, level, band, class = NULL) {
   if (!is.null(request$rows)) {
-    bands <- lapply(bands, function(values) values[request$rows, , drop = FALSE])
+    bands <- lapply(bands, function(values) {
+      values[request$rows, , drop = FALSE]
+    })
   }
   problem <- request$problem
   structure(
-    c(bands, result_columns(problem, request$x), list(
-      node = request$nodes, label = node_labels(problem$phylo)[request$nodes],
-      period = problem$model$kernel$period,
-      level = level, type = request$type, band = band,
-      tree = problem$tree, curves = problem$curves, curve_node = problem$node
-    )),
+    c(
+      bands,
+      result_columns(problem, request$x),
+      list(
+        node = request$nodes,
+        label = node_labels(problem$phylo)[request$nodes],
+        period = problem$model$kernel$period,
+        level = level,
+        type = request$type,
+        band = band,
+        tree = problem$tree,
+        curves = problem$curves,
+        curve_node = problem$node
+      )
+    ),
     class = c(class, "pgp_prediction")
   )
 }
@@ -28,8 +39,12 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
 #' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, model), tree, model)
 #' head(as.data.frame(pgp_ancestors(fit)))
 #' @export
-as.data.frame.pgp_prediction <- function(x, row.names = NULL, # nolint: object_name_linter.
-                                         optional = FALSE, ...) {
+as.data.frame.pgp_prediction <- function(
+  x,
+  row.names = NULL, # nolint: object_name_linter.
+  optional = FALSE,
+  ...
+) {
   matrices <- intersect(c("mean", "sd", "lower", "upper", "observed"), names(x))
   list2DF(c(
     lapply(x[c("node", "label")], rep, each = length(x$x)),
@@ -42,8 +57,11 @@ as.data.frame.pgp_prediction <- function(x, row.names = NULL, # nolint: object_n
 print.pgp_prediction <- function(x, ...) {
   writeLines(sprintf(
     "Predicted curves for %s at %s, with %s%% %s bands (type \"%s\").",
-    count_of(length(x$node), "node"), count_positions(x),
-    format(100 * x$level), x$band, x$type
+    count_of(length(x$node), "node"),
+    count_positions(x),
+    format(100 * x$level),
+    x$band,
+    x$type
   ))
   shown <- c(6L, 5L)
   writeLines(if (any(dim(x$mean) > shown)) "The first means:" else "Means:")
@@ -55,8 +73,10 @@ print.pgp_prediction <- function(x, ...) {
 
 count_positions <- function(result) {
   channels <- nlevels(result$channel)
-  paste0(count_of(length(result$x) / max(channels, 1L), "position"),
-         if (channels > 0L) paste(" in", count_of(channels, "channel")))
+  paste0(
+    count_of(length(result$x) / max(channels, 1L), "position"),
+    if (channels > 0L) paste(" in", count_of(channels, "channel"))
+  )
 }
 
 count_of <- function(count, noun, plural = paste0(noun, "s")) {

@@ -2,9 +2,14 @@
 # a `period` that is zero for an open curve. The pointwise mean has degree 1 and
 # a knot at every position.
 new_basis <- function(problem, degree, knots) {
-  period <- max(problem$model$kernel$period, 0)
-  if (period <= diff(range(knots)) || length(knots) <= degree) period <- 0
+  period <- if (length(knots) > degree) loop_period(problem, problem$x) else 0
   list(degree = degree, knots = knots, period = period)
+}
+
+# The kernel's period, if `x` lie within one turn of the loop. Otherwise zero.
+loop_period <- function(problem, x) {
+  period <- max(problem$model$kernel$period, 0)
+  if (period > diff(range(x))) period else 0
 }
 
 basis_size <- function(basis) {
@@ -13,8 +18,10 @@ basis_size <- function(basis) {
 
 with_mean_basis <- function(problem) {
   wanted <- problem$model$mean_basis
-  pointwise <- ncol(problem$design) == 0L || length(problem$x) == 1L ||
-    switch(wanted,
+  pointwise <- ncol(problem$design) == 0L ||
+    length(problem$x) == 1L ||
+    switch(
+      wanted,
       auto = median_taxa(problem) >= 3 && is.null(unresolved_position(problem)),
       pointwise = check_pointwise(problem),
       spline = FALSE
@@ -69,18 +76,24 @@ check_pointwise <- function(problem) {
   remedy <- "Use {.code pgp_model(mean_basis = \"spline\")}."
   x <- unresolved_position(problem)
   if (!is.null(x)) {
-    abort("design", c(
-      "At x = {x}, the taxa that were measured cannot tell the terms of a
+    abort(
+      "design",
+      c(
+        "At x = {x}, the taxa that were measured cannot tell the terms of a
        pointwise mean apart.",
-      i = remedy
-    ))
+        i = remedy
+      )
+    )
   }
   if (length(problem$curves$y) <= ncol(problem$design) * length(problem$x)) {
-    abort("design", c(
-      "A pointwise mean would pass through every point, since too few taxa
+    abort(
+      "design",
+      c(
+        "A pointwise mean would pass through every point, since too few taxa
        share an x.",
-      i = remedy
-    ))
+        i = remedy
+      )
+    )
   }
   TRUE
 }
@@ -90,15 +103,24 @@ check_pointwise <- function(problem) {
 spline_basis <- function(problem) {
   cells <- measured_cells(problem)
   count <- length(cells$taxon)
-  largest <- min(clamp(round(0.4 * sqrt(count)), 4L, 30L), length(problem$x),
-                 count %/% (2L * ncol(problem$design)))
+  largest <- min(
+    clamp(round(0.4 * sqrt(count)), 4L, 30L),
+    length(problem$x),
+    count %/% (2L * ncol(problem$design))
+  )
   sample <- unique(round(seq(1, count, length.out = min(count, 3000L))))
   sample <- order(cells$position)[sample]
   x <- problem$x[cells$position[sample]]
   terms <- problem$design[cells$taxon[sample], , drop = FALSE]
   for (size in rev(seq_len(largest)[-1L])) {
     degree <- min(size - 1L, 3L)
-    knots <- stats::quantile(x, seq(0, 1, length.out = size - degree + 1L))
+    closed <- loop_period(problem, problem$x) > 0
+    shares <- if (closed) {
+      (seq_len(size) - 1) / size
+    } else {
+      seq(0, 1, length.out = size - degree + 1L)
+    }
+    knots <- stats::quantile(x, shares)
     basis <- new_basis(problem, degree, unique(unname(knots)))
     if (determines(terms, engine_basis_matrix(basis, x))) {
       return(basis)
@@ -109,9 +131,12 @@ spline_basis <- function(problem) {
 
 # Whether points with these rows of terms and splines determine the mean.
 determines <- function(terms, splines) {
-  design <- do.call(cbind, lapply(asplit(qr.Q(qr(terms)), 2L), function(term) {
-    as.vector(term) * splines
-  }))
+  design <- do.call(
+    cbind,
+    lapply(asplit(qr.Q(qr(terms)), 2L), function(term) {
+      as.vector(term) * splines
+    })
+  )
   spectrum <- eigen(crossprod(design), TRUE, only.values = TRUE)$values
   min(spectrum) > 1e-6 * max(spectrum)
 }
@@ -126,7 +151,10 @@ least_squares_mean <- function(problem, moments) {
   if (problem$mean_basis == "pointwise") {
     return(list(mean = moments$mean, df = count - 1))
   }
-  fit <- stats::lm.wfit(engine_basis_matrix(problem$basis, problem$x),
-                        moments$mean, count)
+  fit <- stats::lm.wfit(
+    engine_basis_matrix(problem$basis, problem$x),
+    moments$mean,
+    count
+  )
   list(mean = fit$fitted.values, df = count * (1 - fit$rank / sum(count)))
 }

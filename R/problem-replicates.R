@@ -19,8 +19,11 @@ with_individuals <- function(model, curves) {
       within <- NULL
     }
   }
-  model$values <- c(values[names(values) == "specific"], within = within,
-                    values["noise"])
+  model$values <- c(
+    values[names(values) == "specific"],
+    within = within,
+    values["noise"]
+  )
   model
 }
 
@@ -54,6 +57,7 @@ point_replicates <- function(problem) {
 
 stacked_curves <- function(problem) {
   key <- problem$curves$taxon +
-    as.double(length(problem$curves$taxa)) * data.table::rowid(point_cells(problem))
+    as.double(length(problem$curves$taxa)) *
+      data.table::rowid(point_cells(problem))
   match(key, unique(key))
 }

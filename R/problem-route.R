@@ -8,9 +8,12 @@ route_labels <- c(
 )
 
 describe_route <- function(problem) {
-  paste0(route_labels[[problem$route]], if (problem$route == "reduced") {
-    sprintf(" of %d knots", length(problem$knots))
-  })
+  paste0(
+    route_labels[[problem$route]],
+    if (problem$route == "reduced") {
+      sprintf(" of %d knots", length(problem$knots))
+    }
+  )
 }
 
 # A route holds a few square matrices of the order that it diagonalises.
@@ -21,8 +24,13 @@ largest_dense <- 6000L
 with_route <- function(problem, route) {
   obstacle <- grid_obstacle(problem)
   refuse <- function(obstacle) {
-    abort("argument", c("The route {.val {route}} cannot take {obstacle}.",
-                        i = "Leave {.arg route} at {.val auto}."))
+    abort(
+      "argument",
+      c(
+        "The route {.val {route}} cannot take {obstacle}.",
+        i = "Leave {.arg route} at {.val auto}."
+      )
+    )
   }
   if (route == "curve" && is.null(obstacle) && is_replicated(problem)) {
     refuse("replicated curves")
@@ -30,7 +38,9 @@ with_route <- function(problem, route) {
   if (needs_dense(problem$model) && route %in% c("blocks", "reduced")) {
     refuse(obstacle)
   }
-  if (!is.null(obstacle) && route %in% c("tree", "curve")) refuse(obstacle)
+  if (!is.null(obstacle) && route %in% c("tree", "curve")) {
+    refuse(obstacle)
+  }
   problem$knots <- NULL
   if (!is.null(obstacle) || route %in% c("blocks", "dense", "reduced")) {
     return(with_point_route(problem, route))
@@ -86,11 +96,14 @@ choose_grid_route <- function(problem, route) {
 
 check_order <- function(order, what, limit = largest_order) {
   if (order > limit) {
-    abort("size", c(
-      "This needs a square matrix over {order} {what}, and the limit is
+    abort(
+      "size",
+      c(
+        "This needs a square matrix over {order} {what}, and the limit is
        {limit}.",
-      i = "Use fewer {what}."
-    ))
+        i = "Use fewer {what}."
+      )
+    )
   }
 }
 
@@ -99,10 +112,13 @@ largest_result <- 2.5e8
 
 check_result_size <- function(cells) {
   if (cells > largest_result) {
-    abort("size", c(
-      "The result would hold {format_number(cells)} numbers, and the limit is
+    abort(
+      "size",
+      c(
+        "The result would hold {format_number(cells)} numbers, and the limit is
        {format_number(largest_result)}.",
-      i = "Ask for fewer nodes, positions or draws at a time."
-    ))
+        i = "Ask for fewer nodes, positions or draws at a time."
+      )
+    )
   }
 }

@@ -9,8 +9,12 @@ knot_counts <- c(48L, 64L, 96L, 128L, 192L, 256L)
 missed_tolerance <- 0.01
 
 with_point_route <- function(problem, route) {
-  if (needs_dense(problem$model)) route <- "dense"
-  if (route == "auto") route <- cheapest_point_route(problem)
+  if (needs_dense(problem$model)) {
+    route <- "dense"
+  }
+  if (route == "auto") {
+    route <- cheapest_point_route(problem)
+  }
   problem$route <- route
   if (route == "dense") {
     check_order(length(problem$curves$y), "points", largest_dense)
@@ -34,7 +38,8 @@ cheapest_point_route <- function(problem) {
   if (is.finite(dense) && errorless) {
     return("dense")
   }
-  reducible <- points > most_always_exact && length(problem$x) > 128L &&
+  reducible <- points > most_always_exact &&
+    length(problem$x) > 128L &&
     !errorless
   limit <- max(4 * block_cost(problem, 64L)$time, 1e10)
   if (reducible && min(dense, blocks) >= limit) {
@@ -49,9 +54,15 @@ block_cost <- function(problem, order) {
   own <- as.double(tabulate(problem$curves$taxon)) / channel_count(problem)
   width <- order + as.double(ncol(problem$design)) * basis_size(problem$basis)
   blocks <- order * width * min(problem$phylo$Nnode, 30 * length(own))
-  memory <- blocks + sum(own * (own + order)) + 8 * max(own)^2 + 4 * width^2 +
+  memory <- blocks +
+    sum(own * (own + order)) +
+    8 * max(own)^2 +
+    4 * width^2 +
     4 * order * length(problem$x)
-  time <- 6 * order * blocks + width^3 +
+  time <- 6 *
+    order *
+    blocks +
+    width^3 +
     sum(3 * own^3 + 4 * own * order * width + 3e5)
   memory <- memory * channel_count(problem)
   list(time = if (memory > largest_blocks) Inf else time, memory = memory)
@@ -60,15 +71,18 @@ block_cost <- function(problem, order) {
 check_blocks <- function(problem, order) {
   memory <- block_cost(problem, order)$memory
   if (memory > largest_blocks) {
-    abort("size", c(
-      "These curves would need {format_number(8e-9 * memory)} GB of memory, and
+    abort(
+      "size",
+      c(
+        "These curves would need {format_number(8e-9 * memory)} GB of memory, and
        the limit is {8e-9 * largest_blocks} GB.",
-      x = "{length(problem$measured)} taxa have up to
+        x = "{length(problem$measured)} taxa have up to
            {max(tabulate(problem$curves$taxon))} points each, at
            {length(problem$x)} positions that not all of them share.",
-      i = "Use fewer positions, keep only those that every curve has, or give
+        i = "Use fewer positions, keep only those that every curve has, or give
            {.code mean_basis = \"spline\"}."
-    ))
+      )
+    )
   }
 }
 
@@ -76,7 +90,10 @@ check_blocks <- function(problem, order) {
 place_knots <- function(problem, count) {
   x <- problem$curves$x[problem$curves$column]
   shares <- seq(0, 1, length.out = count)
-  (stats::quantile(x, shares, names = FALSE) + min(x) + diff(range(x)) * shares) / 2
+  (stats::quantile(x, shares, names = FALSE) +
+    min(x) +
+    diff(range(x)) * shares) /
+    2
 }
 
 # The heritable variance that a basis on `knots` misses, over that of the errors.
@@ -84,11 +101,15 @@ missed_ratio <- function(problem, values, knots) {
   values <- as.list(engine_values(values))
   x <- problem$x[unique(round(seq(1, length(problem$x), length.out = 500L)))]
   model <- problem$model
-  heritable <- values$sigma^2 * mean(amplitude_at(model$amplitude, x)^2) *
-    max(accrued_variance(model$process, values$mu, problem$height)[1L],
-        model$process$family == "ou")
+  heritable <- values$sigma^2 *
+    mean(amplitude_at(model$amplitude, x)^2) *
+    max(
+      accrued_variance(model$process, values$mu, problem$height)[1L],
+      model$process$family == "ou"
+    )
   errors <- values$noise^2 + mean(c(problem$curves$se, 0)^2)
-  heritable * engine_missed_share(model, knots, values$lambda, x) /
+  heritable *
+    engine_missed_share(model, knots, values$lambda, x) /
     max(errors, 1e-300)
 }
 
@@ -99,8 +120,10 @@ with_enough_knots <- function(problem, values) {
     return(problem)
   }
   for (count in knot_counts[knot_counts > length(problem$knots)]) {
-    if (missed_ratio(problem, values, problem$knots) <= missed_tolerance ||
-          !is.finite(block_cost(problem, count)$time)) {
+    if (
+      missed_ratio(problem, values, problem$knots) <= missed_tolerance ||
+        !is.finite(block_cost(problem, count)$time)
+    ) {
       break
     }
     if (count >= length(problem$x)) {
@@ -115,10 +138,16 @@ with_enough_knots <- function(problem, values) {
 note_reduced <- function(problem, values) {
   if (problem$route == "reduced") {
     ratio <- max(missed_ratio(problem, values, problem$knots), 0)
-    new_note("reduced", sprintf(
-      paste("The fit used a reduced basis of %d knots. The heritable variance",
-            "that it misses is %s%% of the error variance."),
-      length(problem$knots), format_number(100 * ratio, 2L)
-    ))
+    new_note(
+      "reduced",
+      sprintf(
+        paste(
+          "The fit used a reduced basis of %d knots. The heritable variance",
+          "that it misses is %s%% of the error variance."
+        ),
+        length(problem$knots),
+        format_number(100 * ratio, 2L)
+      )
+    )
   }
 }

@@ -69,17 +69,21 @@ point_cells <- function(problem) {
   points <- problem_points(problem)
   column <- points$position - 1
   if (!is.null(problem$curves$channel)) {
-    column <- column + length(problem$x) * (as.integer(problem$curves$channel) - 1)
+    column <- column +
+      length(problem$x) * (as.integer(problem$curves$channel) - 1)
   }
   points$taxon + column * length(problem$measured)
 }
 
 check_design <- function(problem) {
   if (length(problem$measured) <= ncol(problem$design)) {
-    abort("design", c(
-      "A single curve cannot give both a mean curve and the variation about it.",
-      i = "Use {.code pgp_model(mean = ~0)}."
-    ))
+    abort(
+      "design",
+      c(
+        "A single curve cannot give both a mean curve and the variation about it.",
+        i = "Use {.code pgp_model(mean = ~0)}."
+      )
+    )
   }
 }
 

@@ -26,8 +26,11 @@ NULL
 #' @rdname processes
 #' @export
 process_ou <- function(mu = NULL) {
-  new_process("ou", "Ornstein-Uhlenbeck",
-              c(mu = given_or_na(mu, check_positive)))
+  new_process(
+    "ou",
+    "Ornstein-Uhlenbeck",
+    c(mu = given_or_na(mu, check_positive))
+  )
 }
 
 #' @rdname processes
@@ -39,21 +42,30 @@ process_bm <- function() {
 #' @rdname processes
 #' @export
 process_se <- function(mu = NULL) {
-  new_process("se", "squared exponential in time",
-              c(mu = given_or_na(mu, check_positive)), dense = TRUE)
+  new_process(
+    "se",
+    "squared exponential in time",
+    c(mu = given_or_na(mu, check_positive)),
+    dense = TRUE
+  )
 }
 
 check_process <- function(process, tree) {
-  if (is_custom(process)) check_custom_process(process, tree)
+  if (is_custom(process)) {
+    check_custom_process(process, tree)
+  }
   if (process$family == "se" && !is_lineage(tree)) {
-    abort("model", c(
-      "{.fn process_se} needs a single lineage, and this tree has
+    abort(
+      "model",
+      c(
+        "{.fn process_se} needs a single lineage, and this tree has
        {length(tree$tip.label)} tips.",
-      x = "On a branching tree, a squared exponential of path length is not a
+        x = "On a branching tree, a squared exponential of path length is not a
            valid covariance: it can give negative variances.",
-      i = "Use {.fn process_ou} or {.fn process_bm}, or a tree from
+        i = "Use {.fn process_ou} or {.fn process_bm}, or a tree from
            {.fn lineage}."
-    ))
+      )
+    )
   }
 }
 
@@ -65,15 +77,18 @@ process_none <- function() {
 # `family` selects the process in src/bind_types.cpp. A `dense` process is not
 # Markov, so the tree cannot be pruned.
 new_process <- function(family, label, values = double(), dense = FALSE) {
-  structure(list(family = family, label = label, values = values, dense = dense),
-            class = "pgp_process")
+  structure(
+    list(family = family, label = label, values = values, dense = dense),
+    class = "pgp_process"
+  )
 }
 
 # The variance that the process, at sigma = 1, builds up over a time `height`,
 # and the derivative of its logarithm with respect to log mu.
 accrued_variance <- function(process, mu, height) {
   t <- 2 * height / mu
-  switch(process$family,
+  switch(
+    process$family,
     ou = c(-expm1(-t), -t / expm1(t)),
     bm = c(height, 0),
     markov = ,

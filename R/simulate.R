@@ -32,8 +32,15 @@
 #' # New descendants of the same root.
 #' pgp_simulate(tree, x, model, given = curves["root", ])
 #' @export
-pgp_simulate <- function(tree, x, model, nodes = "tips", mean = 0,
-                         given = NULL, individuals = NULL) {
+pgp_simulate <- function(
+  tree,
+  x,
+  model,
+  nodes = "tips",
+  mean = 0,
+  given = NULL,
+  individuals = NULL
+) {
   x <- check_numbers(x)
   check_model(model)
   if (is.null(required_tree(tree))) {
@@ -57,8 +64,13 @@ pgp_simulate <- function(tree, x, model, nodes = "tips", mean = 0,
     simulate_given(as_curves(given), tree, model, nodes, x, means)
   }
   y <- draws + rep(means(x), each = length(nodes))
-  curves <- lay_out_draws(y, node_names(tree)[nodes], x, individuals,
-                          colnames(model$channels))
+  curves <- lay_out_draws(
+    y,
+    node_names(tree)[nodes],
+    x,
+    individuals,
+    colnames(model$channels)
+  )
   with_errors(curves, model, values, channels)
 }
 
@@ -69,13 +81,19 @@ lay_out_draws <- function(y, taxa, x, individuals, channels) {
   check_result_size(as.double(length(y)) * copies)
   count <- max(length(channels), 1L)
   dim(y) <- c(length(taxa), length(x), count)
-  if (copies > 1L) y <- y[rep(seq_along(taxa), copies), , , drop = FALSE]
-  if (count > 1L) y <- aperm(y, c(1L, 3L, 2L))
+  if (copies > 1L) {
+    y <- y[rep(seq_along(taxa), copies), , , drop = FALSE]
+  }
+  if (count > 1L) {
+    y <- aperm(y, c(1L, 3L, 2L))
+  }
   rows <- length(taxa) * copies * count
   dim(y) <- c(rows, length(x))
   rownames(y) <- rep_len(taxa, rows)
   matrix_to_curves(
-    y, x, if (!is.null(individuals)) gl(copies, length(taxa), rows),
+    y,
+    x,
+    if (!is.null(individuals)) gl(copies, length(taxa), rows),
     if (!is.null(channels)) gl(count, rows / count, labels = channels)
   )
 }
@@ -111,7 +129,9 @@ simulated_nodes <- function(nodes, tree) {
 # A function of x that gives each channel's mean, one after the other.
 channel_means <- function(mean, x, channels) {
   count <- max(length(channels), 1L)
-  if (!is.list(mean)) mean <- rep(list(mean), count)
+  if (!is.list(mean)) {
+    mean <- rep(list(mean), count)
+  }
   if (!is.null(channels) && setequal(names(mean), channels)) {
     mean <- mean[channels]
   }
@@ -126,8 +146,11 @@ as_mean_function <- function(mean, x) {
   if (is.function(mean)) {
     return(function(x) {
       values <- check_numbers(mean(x), "mean(x)")
-      if (length(values) == length(x)) values else
+      if (length(values) == length(x)) {
+        values
+      } else {
         abort_argument("mean(x)", "a number for each x", values)
+      }
     })
   }
   if (!length(check_numbers(mean)) %in% c(1L, length(x))) {
@@ -180,11 +203,20 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
   problem <- fit_to_problem(object)
-  if (!is.null(seed)) withr::local_seed(check_numbers(seed))
+  if (!is.null(seed)) {
+    withr::local_seed(check_numbers(seed))
+  }
   centre <- predict_points(object, "mean")
   draws <- mixed_draws(problem$channels, function() {
-    engine_simulate(problem$phylo, problem$model, object$values,
-                    measured_nodes(problem), problem$x, "curve", nsim)
+    engine_simulate(
+      problem$phylo,
+      problem$model,
+      object$values,
+      measured_nodes(problem),
+      problem$x,
+      "curve",
+      nsim
+    )
   })
   cells <- nsim * (point_cells(problem) - 1)
   lapply(seq_len(nsim), function(draw) {

@@ -7,22 +7,31 @@ abort_singular <- function(problem, values) {
   if (values[["noise"]] == 0 && values[["specific"]] == 0) {
     abort_if_coincident(problem, remedy)
   }
-  if (values[["noise"]] == 0 && values[["within"]] == 0 &&
-        anyDuplicated(point_cells(problem))) {
-    abort("singular", c(
-      "The curves repeat a measurement, which a model without noise cannot do.",
-      i = remedy
-    ))
+  if (
+    values[["noise"]] == 0 &&
+      values[["within"]] == 0 &&
+      anyDuplicated(point_cells(problem))
+  ) {
+    abort(
+      "singular",
+      c(
+        "The curves repeat a measurement, which a model without noise cannot do.",
+        i = remedy
+      )
+    )
   }
-  abort("singular", c(
-    "The likelihood cannot be computed: the covariance is singular to working
+  abort(
+    "singular",
+    c(
+      "The likelihood cannot be computed: the covariance is singular to working
      precision.",
-    x = "At {.arg lambda} = {format_number(values[['lambda']])} the
+      x = "At {.arg lambda} = {format_number(values[['lambda']])} the
          {problem$model$kernel$label} kernel is so smooth that points this
          close determine each other, and {.arg noise} is
          {format_number(values[['noise']])}.",
-    i = remedy
-  ))
+      i = remedy
+    )
+  )
 }
 
 # Measured nodes with no time between them must have one heritable curve.
@@ -32,17 +41,23 @@ abort_if_coincident <- function(problem, remedy) {
   top <- jumps[[length(jumps)]][measured_nodes(problem)]
   taxa <- problem$curves$taxa[problem$measured]
   if (anyDuplicated(top)) {
-    abort("singular", c(
-      "{.val {taxa[top == top[anyDuplicated(top)]]}} are joined by branches of
+    abort(
+      "singular",
+      c(
+        "{.val {taxa[top == top[anyDuplicated(top)]]}} are joined by branches of
        length zero, so without noise their curves could not differ.",
-      i = remedy
-    ))
+        i = remedy
+      )
+    )
   }
   if (problem$model$process$family == "bm" && any(parents[top] == 0L)) {
-    abort("singular", c(
-      "{.val {taxa[parents[top] == 0L]}} lies at the root, where Brownian motion
+    abort(
+      "singular",
+      c(
+        "{.val {taxa[parents[top] == 0L]}} lies at the root, where Brownian motion
        has no variance.",
-      i = remedy
-    ))
+        i = remedy
+      )
+    )
   }
 }

@@ -81,7 +81,7 @@ residuals. With a given amplitude they never are.
 
 A \code{"pointwise"} mean is free at each measured x, and linear between them. A
 \code{"spline"} mean is a cubic spline with knots at quantiles of the measured x,
-and \eqn{1.5 m^{1/3}} coefficients for \eqn{m} points, up to 30. \code{"auto"} takes
+and \eqn{0.4 \sqrt m} coefficients for \eqn{m} points: 4 to 30. \code{"auto"} takes
 the first if the median x is measured in at least three taxa, and every x in
 enough to tell the mean's terms apart. Beyond the ends either is constant,
 unless the kernel is periodic. Every band includes the mean's uncertainty.

@@ -32,9 +32,11 @@ peak_megabytes <- function() {
 }
 
 report <- function(label, data, runs = 1) {
-  seconds <- cpu_time(for (run in seq_len(runs)) {
-    pgp_ancestors(fit <- pgp_fit(data$y, data$tree))
-  })
+  seconds <- cpu_time(
+    for (run in seq_len(runs)) {
+      pgp_ancestors(fit <- pgp_fit(data$y, data$tree))
+    }
+  )
   cat(sprintf("%s: %.3g s by %s\n", label, seconds / runs, fit$problem$route))
 }
 
@@ -88,4 +90,6 @@ reduced <- function() {
 
 parts <- list(small = small, large = large, growth = growth, reduced = reduced)
 asked <- commandArgs(trailingOnly = TRUE)
-for (part in if (length(asked) > 0) asked else names(parts)) parts[[part]]()
+for (part in if (length(asked) > 0) asked else names(parts)) {
+  parts[[part]]()
+}

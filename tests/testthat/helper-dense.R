@@ -4,7 +4,8 @@
 # and mean (TRUE or FALSE).
 
 dense_correlation <- function(kernel, r) {
-  switch(as.character(kernel),
+  switch(
+    as.character(kernel),
     "se" = exp(-r^2 / 2),
     "0.5" = exp(-r),
     "1.5" = (1 + sqrt(3) * r) * exp(-sqrt(3) * r),
@@ -24,8 +25,12 @@ dense_tree_covariance <- function(tree, spec) {
   }
   shared <- below %*% (tree$edge.length * t(below))
   path <- outer(diag(shared), diag(shared), "+") - 2 * shared
-  switch(spec$process, bm = shared, ou = exp(-path / spec$mu),
-         se = exp(-(path / spec$mu)^2 / 2))
+  switch(
+    spec$process,
+    bm = shared,
+    ou = exp(-path / spec$mu),
+    se = exp(-(path / spec$mu)^2 / 2)
+  )
 }
 
 # `a` and `b` are data frames of node, x and perhaps individual.
@@ -47,15 +52,22 @@ dense_design <- function(spec, grid, x) {
   if (spec$mean && !is.null(spec$basis)) {
     ends <- range(spec$basis$knots)
     knots <- sort(c(spec$basis$knots, rep(ends, spec$basis$degree)))
-    return(splines::splineDesign(knots, pmin(pmax(x, ends[1]), ends[2]),
-                                 spec$basis$degree + 1))
+    return(splines::splineDesign(
+      knots,
+      pmin(pmax(x, ends[1]), ends[2]),
+      spec$basis$degree + 1
+    ))
   }
-  hats <- vapply(seq_along(grid), function(k) {
-    if (length(grid) == 1) {
-      return(rep(1, length(x)))
-    }
-    approx(grid, seq_along(grid) == k, x, rule = 2)$y
-  }, double(length(x)))
+  hats <- vapply(
+    seq_along(grid),
+    function(k) {
+      if (length(grid) == 1) {
+        return(rep(1, length(x)))
+      }
+      approx(grid, seq_along(grid) == k, x, rule = 2)$y
+    },
+    double(length(x))
+  )
   matrix(hats, length(x))[, rep(spec$mean, length(grid)), drop = FALSE]
 }
 
@@ -68,14 +80,23 @@ dense_gls <- function(tree, spec, data) {
   precision <- crossprod(design, inverse %*% design)
   spread <- if (spec$mean) solve(precision) else precision
   beta <- spread %*% crossprod(design, inverse %*% data$y)
-  list(v = v, inverse = inverse, design = design, precision = precision,
-       spread = spread, beta = beta, residual = data$y - design %*% beta)
+  list(
+    v = v,
+    inverse = inverse,
+    design = design,
+    precision = precision,
+    spread = spread,
+    beta = beta,
+    residual = data$y - design %*% beta
+  )
 }
 
 dense_loglik <- function(tree, spec, data, method = "REML") {
   gls <- dense_gls(tree, spec, data)
   log_det <- function(m) as.numeric(determinant(m)$modulus)
-  total <- nrow(data) * log(2 * pi) + log_det(gls$v) +
+  total <- nrow(data) *
+    log(2 * pi) +
+    log_det(gls$v) +
     sum(gls$residual * (gls$inverse %*% gls$residual))
   if (method == "REML") {
     total <- total + log_det(gls$precision) - ncol(gls$design) * log(2 * pi)
@@ -88,16 +109,22 @@ dense_predict <- function(tree, spec, data, nodes, x, type = "curve") {
   gls <- dense_gls(tree, spec, data)
   wanted <- expand.grid(node = nodes, x = x)
   specific <- type != "heritable"
-  if (type == "observation" && !is.null(spec$within)) wanted$individual <- "new"
+  if (type == "observation" && !is.null(spec$within)) {
+    wanted$individual <- "new"
+  }
   cross <- dense_covariance(tree, spec, wanted, data, specific)
   design <- dense_design(spec, sort(unique(data$x)), wanted$x)
   weights <- cross %*% gls$inverse
   unmet <- design - weights %*% gls$design
   covariance <- dense_covariance(tree, spec, wanted, wanted, specific) -
-    tcrossprod(weights, cross) + unmet %*% gls$spread %*% t(unmet) +
+    tcrossprod(weights, cross) +
+    unmet %*% gls$spread %*% t(unmet) +
     diag((type == "observation") * spec$noise^2, nrow(wanted))
   list(
-    mean = matrix(design %*% gls$beta + weights %*% gls$residual, length(nodes)),
+    mean = matrix(
+      design %*% gls$beta + weights %*% gls$residual,
+      length(nodes)
+    ),
     variance = matrix(diag(covariance), length(nodes)),
     covariance = covariance
   )

@@ -1,7 +1,12 @@
 test_that("`within` is recovered from unequal numbers of individuals", {
   set.seed(1)
   tree <- ape::rcoal(25)
-  truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), within = 0.4, noise = 0.1)
+  truth <- pgp_model(
+    kernel_matern(1, 0.2),
+    process_ou(1),
+    within = 0.4,
+    noise = 0.1
+  )
   long <- as.data.frame(pgp_simulate(tree, 0:14 / 14, truth, individuals = 4))
   kept <- sample(4, 25, replace = TRUE)[match(long$taxon, tree$tip.label)]
   long <- long[as.integer(long$individual) <= kept, ]
@@ -44,8 +49,11 @@ test_that("a point that one taxon alone measured has no leave-one-out band", {
 })
 
 test_that("gappy and replicated real data fit as they are", {
-  sets <- c(bacteria_thermal = "blocks", amniote_spine = "blocks",
-            bird_audiograms = "dense")
+  sets <- c(
+    bacteria_thermal = "blocks",
+    amniote_spine = "blocks",
+    bird_audiograms = "dense"
+  )
   for (name in names(sets)) {
     folder <- file.path(Sys.getenv("EVOCURVE_DATA"), name)
     skip_if_not(dir.exists(folder), "no real data")

@@ -1,10 +1,15 @@
 # Curves from a known model, each taxon at some of a fine grid of x.
 own_grid_data <- function(tips, points, seed = 1) {
   data <- simulated(tips, 400, seed, noise = 0.15)
-  cells <- cbind(rep(seq_len(tips), each = points),
-                 c(replicate(tips, sample(400, points))))
-  data$curves <- as_curves(data.frame(taxon = rownames(data$y)[cells[, 1]],
-                                      x = data$x[cells[, 2]], y = data$y[cells]))
+  cells <- cbind(
+    rep(seq_len(tips), each = points),
+    c(replicate(tips, sample(400, points)))
+  )
+  data$curves <- as_curves(data.frame(
+    taxon = rownames(data$y)[cells[, 1]],
+    x = data$x[cells[, 2]],
+    y = data$y[cells]
+  ))
   data
 }
 
@@ -24,7 +29,8 @@ test_that("the route is chosen by cost, and is exact for few points", {
   expect_identical(route_of(data$curves, data$tree), "reduced")
   expect_error(
     pgp_fit(data$curves, data$tree, control = pgp_control(route = "tree")),
-    "share one grid", class = "evocurve_error_argument"
+    "share one grid",
+    class = "evocurve_error_argument"
   )
 })
 
@@ -41,7 +47,10 @@ test_that("a reduced basis says so, and moves nothing by a tenth of its error", 
   expect_close(curves[[2]]$sd, curves[[1]]$sd, 0.02)
   loo <- lapply(fits, pgp_loo, parameter_uncertainty = FALSE)
   expect_identical(is.na(loo[[2]]$mean), is.na(loo[[2]]$observed))
-  expect_lt(max(abs(loo[[1]]$mean - loo[[2]]$mean) / loo[[1]]$sd, na.rm = TRUE), 0.1)
+  expect_lt(
+    max(abs(loo[[1]]$mean - loo[[2]]$mean) / loo[[1]]$sd, na.rm = TRUE),
+    0.1
+  )
 })
 
 test_that("a coarse basis has the gradient and the draws of its own model", {
@@ -52,19 +61,39 @@ test_that("a coarse basis has the gradient and the draws of its own model", {
   values <- model_values(case$model)
   for (name in setdiff(names(values)[values > 0], "specific")) {
     value <- values[[name]]
-    ends <- vapply(c(-1e-6, 1e-6), function(step) {
-      moved <- if (name %in% c("lambda", "mu")) value * exp(step) else
-        sqrt(value^2 + step)
-      exact_loglik(engine, replace(values, name, moved), "REML")
-    }, 0)
+    ends <- vapply(
+      c(-1e-6, 1e-6),
+      function(step) {
+        moved <- if (name %in% c("lambda", "mu")) {
+          value * exp(step)
+        } else {
+          sqrt(value^2 + step)
+        }
+        exact_loglik(engine, replace(values, name, moved), "REML")
+      },
+      0
+    )
     gradient <- engine_score(engine, values, "REML")$gradient
-    expect_close(gradient[match(name, names(engine_defaults))], diff(ends) / 2e-6, 1e-5)
+    expect_close(
+      gradient[match(name, names(engine_defaults))],
+      diff(ends) / 2e-6,
+      1e-5
+    )
   }
   nodes <- seq_len(node_count(case$tree))
-  errors <- engine_draw_errors(engine, values, nodes, c(0.3, 1), "curve", 10000L)
-  expect_close(sqrt(colMeans(errors^2)),
-               engine_predict(engine, exactly(values), nodes, c(0.3, 1), "curve")$sd,
-               0.03)
+  errors <- engine_draw_errors(
+    engine,
+    values,
+    nodes,
+    c(0.3, 1),
+    "curve",
+    10000L
+  )
+  expect_close(
+    sqrt(colMeans(errors^2)),
+    engine_predict(engine, exactly(values), nodes, c(0.3, 1), "curve")$sd,
+    0.03
+  )
 })
 
 test_that("knots are added until the basis misses little", {
@@ -81,8 +110,11 @@ test_that("a design too large for memory is refused at once", {
   tree <- ape::rtree(3)
   long <- data.frame(taxon = tree$tip.label, x = runif(45000), y = rnorm(45000))
   expect_error(pgp_fit(long, tree), "GB", class = "evocurve_error_size")
-  expect_error(pgp_fit(long, tree, control = pgp_control(route = "dense")),
-               "45000 points", class = "evocurve_error_size")
+  expect_error(
+    pgp_fit(long, tree, control = pgp_control(route = "dense")),
+    "45000 points",
+    class = "evocurve_error_size"
+  )
 })
 
 test_that("gradients in the branch lengths match differences", {
@@ -91,14 +123,29 @@ test_that("gradients in the branch lengths match differences", {
     lengths <- attr(values, "lengths") <- node_lengths(case$tree) + 0.01
     direction <- runif(length(lengths))
     for (route in case$routes) {
-      engine <- local_engine(new_problem(case$curves, case$tree, case$model, route))
-      ends <- vapply(c(-1e-6, 1e-6), function(step) {
-        exact_loglik(engine, structure(values, lengths = lengths + step * direction),
-                     "REML")
-      }, 0)
+      engine <- local_engine(new_problem(
+        case$curves,
+        case$tree,
+        case$model,
+        route
+      ))
+      ends <- vapply(
+        c(-1e-6, 1e-6),
+        function(step) {
+          exact_loglik(
+            engine,
+            structure(values, lengths = lengths + step * direction),
+            "REML"
+          )
+        },
+        0
+      )
       gradient <- engine_score(engine, values, "REML", 2L)$gradient
-      expect_close(sum(gradient[-seq_along(engine_defaults)] * direction),
-                   diff(ends) / 2e-6, 1e-5)
+      expect_close(
+        sum(gradient[-seq_along(engine_defaults)] * direction),
+        diff(ends) / 2e-6,
+        1e-5
+      )
     }
   }
 })

@@ -1,7 +1,10 @@
 smooth_case <- function() {
   set.seed(1)
-  new_case(lineage(c(0, 0.3, 0.5, 1.2, 2)), new_spec(process = "se", mu = 0.6),
-           nodes = c(1, 2, 3, 5))
+  new_case(
+    lineage(c(0, 0.3, 0.5, 1.2, 2)),
+    new_spec(process = "se", mu = 0.6),
+    nodes = c(1, 2, 3, 5)
+  )
 }
 
 test_that("a lineage that is smooth in time equals the dense Gaussian", {
@@ -17,16 +20,28 @@ test_that("a lineage that is smooth in time equals the dense Gaussian", {
 
 test_that("its simulations have the model's covariance", {
   case <- smooth_case()
-  draws <- engine_simulate(case$tree, case$model, model_values(case$model), 1:5,
-                           c(0, 0.3), "curve", 20000L)
+  draws <- engine_simulate(
+    case$tree,
+    case$model,
+    model_values(case$model),
+    1:5,
+    c(0, 0.3),
+    "curve",
+    20000L
+  )
   sites <- expand.grid(node = 1:5, x = c(0, 0.3))
-  expect_close(crossprod(matrix(draws, 20000)) / 20000,
-               dense_covariance(case$tree, case$spec, sites, sites), 0.04)
+  expect_close(
+    crossprod(matrix(draws, 20000)) / 20000,
+    dense_covariance(case$tree, case$spec, sites, sites),
+    0.04
+  )
 })
 
 test_that("it is refused on a branching tree", {
   case <- new_case(ape::rtree(4), smooth_case()$spec)
   expect_error(case_fit(case), "not a", class = "evocurve_error_model")
-  expect_error(pgp_simulate(case$tree, 1:3, case$model),
-               class = "evocurve_error_model")
+  expect_error(
+    pgp_simulate(case$tree, 1:3, case$model),
+    class = "evocurve_error_model"
+  )
 })
