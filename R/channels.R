@@ -80,7 +80,7 @@ matched_points <- function(curves) {
         x = "At x = {x[point]}, {.val {curves$taxa[curves$taxon[point]]}} has
            {max(count)} value{?s} in {.val {names(which.max(count))}} and
            {min(count)} in {.val {names(which.min(count))}}.",
-        i = "Drop that point from the other channels, or fit each channel alone."
+        i = "Drop that point from the other channels, or fit each alone."
       )
     )
   }

@@ -148,8 +148,8 @@ check_row_widths <- function(grid, header, width, columns) {
     abort(
       "file",
       c(
-        "Line {grid$lines[header + which(bad)[1]]} has {counts[bad][1]} cell{?s},
-       but the header on line {grid$lines[header]} calls for {width}.",
+        "Line {grid$lines[header + which(bad)[1]]} has {counts[bad][1]}
+         cell{?s}, but the header on line {grid$lines[header]} calls for {width}.",
         i = "Give each row a cell for every column, empty where nothing was
            measured, and remove lines that are not data.",
         i = "If that is not the header, or cells are not separated by

@@ -1,8 +1,8 @@
 #' The log-likelihood of a fully specified model
 #'
 #' Nothing is estimated but the mean curve. An omitted `specific`, `within` or
-#' `noise` is 0, an omitted `amplitude` is 1, omitted `channels` are independent,
-#' and the kernel's and the process's parameters must be given.
+#' `noise` is 0, an omitted `amplitude` is 1, omitted `channels` are
+#' independent, and the kernel's and the process's parameters must be given.
 #'
 #' With \eqn{V} the covariance of the \eqn{m} values, \eqn{X} the design of the
 #' \eqn{q} parameters of the mean, and \eqn{r} the generalised least squares

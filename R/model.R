@@ -8,7 +8,7 @@
 #' | \eqn{m} | the mean curve | |
 #' | \eqn{h} | the heritable part | `sigma`\eqn{^2 k_T(i, j) c(x, x')} |
 #' | \eqn{s} | smooth, but not inherited | `specific`\eqn{^2 [i = j] c(x, x')} |
-#' | \eqn{w} | added to \eqn{h + s} by each individual | `within`\eqn{^2 c(x, x')} |
+#' | \eqn{w} | each individual's own, like \eqn{s} | `within`\eqn{^2 c(x, x')} |
 #' | \eqn{e} | measurement error | `noise`\eqn{^2}, white |
 #' | \eqn{a} | the spread along x | fixed by `amplitude` |
 #'
@@ -30,10 +30,11 @@
 #' @section The mean curve:
 #' A `"pointwise"` mean is free at each measured x, and linear between them. A
 #' `"spline"` mean is a cubic spline with knots at quantiles of the measured x,
-#' and \eqn{0.4 \sqrt m} coefficients for \eqn{m} points: 4 to 30. `"auto"` takes
-#' the first if the median x is measured in at least three taxa, and every x in
-#' enough to tell the mean's terms apart. Beyond the ends either is constant,
-#' unless the kernel is periodic. Every band includes the mean's uncertainty.
+#' and \eqn{0.4 \sqrt m} coefficients for \eqn{m} points: 4 to 30. `"auto"`
+#' takes the first if the median x is measured in at least three taxa, and every
+#' x in enough to tell the mean's terms apart. Beyond the ends either is
+#' constant, unless the kernel is periodic. Every band includes the mean's
+#' uncertainty.
 #'
 #' @section Replicates:
 #' Points that share a taxon and an x are independent measurements. If the
@@ -146,9 +147,10 @@ specified_model <- function(model) {
     abort(
       "model",
       c(
-        "The model must give {.arg {missing}}, since nothing is estimated here.",
-        i = "For example {.code pgp_model(kernel_matern(sigma = 1, lambda = 0.2),
-           process_ou(mu = 1))}."
+        "The model must give {.arg {missing}}, since nothing is estimated
+         here.",
+        i = "For example {.code pgp_model(kernel_matern(sigma = 1,
+             lambda = 0.2), process_ou(mu = 1))}."
       )
     )
   }

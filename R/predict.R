@@ -16,8 +16,8 @@
 #'   element is a vector of tips and stands for their most recent common
 #'   ancestor; or `NULL` for every tip.
 #' @param x A numeric vector of positions, which may lie outside the data, or
-#'   `NULL` for those of the data. If the taxa have their own x, over 200 in all,
-#'   `NULL` is 200 evenly spaced positions.
+#'   `NULL` for those of the data. If the taxa have their own x, over 200 in
+#'   all, `NULL` is 200 evenly spaced positions.
 #' @param type A string. `"curve"` is the curve that the node really had,
 #'   `"heritable"` leaves out its `specific` part, and `"observation"` adds
 #'   measurement error, and a new individual's own term if the model has one.

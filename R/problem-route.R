@@ -22,8 +22,28 @@ largest_order <- 10000L
 largest_dense <- 6000L
 
 with_route <- function(problem, route) {
-  obstacle <- grid_obstacle(problem)
-  refuse <- function(obstacle) {
+  check_route(problem, route)
+  problem$knots <- NULL
+  gridded <- route %in% c("auto", "tree", "curve")
+  if (!gridded || !is.null(grid_obstacle(problem))) {
+    return(with_point_route(problem, route))
+  }
+  problem$route <- choose_grid_route(problem, route)
+  problem
+}
+
+check_route <- function(problem, route) {
+  obstacle <- switch(
+    route,
+    tree = grid_obstacle(problem),
+    curve = c(
+      grid_obstacle(problem),
+      if (is_replicated(problem)) "replicated curves"
+    ),
+    blocks = ,
+    reduced = if (needs_dense(problem$model)) grid_obstacle(problem)
+  )
+  if (!is.null(obstacle)) {
     abort(
       "argument",
       c(
@@ -32,21 +52,6 @@ with_route <- function(problem, route) {
       )
     )
   }
-  if (route == "curve" && is.null(obstacle) && is_replicated(problem)) {
-    refuse("replicated curves")
-  }
-  if (needs_dense(problem$model) && route %in% c("blocks", "reduced")) {
-    refuse(obstacle)
-  }
-  if (!is.null(obstacle) && route %in% c("tree", "curve")) {
-    refuse(obstacle)
-  }
-  problem$knots <- NULL
-  if (!is.null(obstacle) || route %in% c("blocks", "dense", "reduced")) {
-    return(with_point_route(problem, route))
-  }
-  problem$route <- choose_grid_route(problem, route)
-  problem
 }
 
 is_replicated <- function(problem) {

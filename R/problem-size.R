@@ -74,8 +74,8 @@ check_blocks <- function(problem, order) {
     abort(
       "size",
       c(
-        "These curves would need {format_number(8e-9 * memory)} GB of memory, and
-       the limit is {8e-9 * largest_blocks} GB.",
+        "These curves would need {format_number(8e-9 * memory)} GB of memory,
+         and the limit is {8e-9 * largest_blocks} GB.",
         x = "{length(problem$measured)} taxa have up to
            {max(tabulate(problem$curves$taxon))} points each, at
            {length(problem$x)} positions that not all of them share.",
@@ -96,7 +96,7 @@ place_knots <- function(problem, count) {
     2
 }
 
-# The heritable variance that a basis on `knots` misses, over that of the errors.
+# The heritable variance that a basis on `knots` misses, over the errors'.
 missed_ratio <- function(problem, values, knots) {
   values <- as.list(engine_values(values))
   x <- problem$x[unique(round(seq(1, length(problem$x), length.out = 500L)))]

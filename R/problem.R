@@ -80,7 +80,8 @@ check_design <- function(problem) {
     abort(
       "design",
       c(
-        "A single curve cannot give both a mean curve and the variation about it.",
+        "A single curve cannot give both a mean curve and the variation about
+         it.",
         i = "Use {.code pgp_model(mean = ~0)}."
       )
     )

@@ -15,7 +15,8 @@ abort_singular <- function(problem, values) {
     abort(
       "singular",
       c(
-        "The curves repeat a measurement, which a model without noise cannot do.",
+        "The curves repeat a measurement, which a model without noise cannot
+         do.",
         i = remedy
       )
     )
@@ -54,8 +55,8 @@ abort_if_coincident <- function(problem, remedy) {
     abort(
       "singular",
       c(
-        "{.val {taxa[parents[top] == 0L]}} lies at the root, where Brownian motion
-       has no variance.",
+        "{.val {taxa[parents[top] == 0L]}} lies at the root, where Brownian
+         motion has no variance.",
         i = remedy
       )
     )

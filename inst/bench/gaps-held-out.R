@@ -1,5 +1,6 @@
 # Cells held out of real data, in five random folds with everything refitted,
-# for three draws of the folds. Usage: EVOCURVE_DATA=<folder> Rscript <this file>
+# for three draws of the folds.
+# Usage: EVOCURVE_DATA=<folder> Rscript <this file>
 source("inst/bench/common.R")
 
 cell_means <- function(name, change = identity) {

@@ -3,8 +3,8 @@
 # where the parts are small, large, growth and reduced.
 source("inst/bench/common.R")
 
-with_gaps <- function(data) {
-  data$y[sample(length(data$y), 0.2 * length(data$y))] <- NA
+with_gaps <- function(data, share = 0.2) {
+  data$y[sample(length(data$y), share * length(data$y))] <- NA
   data
 }
 
@@ -70,11 +70,16 @@ growth <- function() {
   }
 }
 
-# The largest moves, in standard errors.
+# The largest moves, in standard errors. On a grid of 160 positions, the exact
+# route can take many taxa.
 reduced <- function() {
-  for (seed in 1:3) {
-    data <- own_grids(70, 30, seed)
-    fits <- lapply(c("dense", "reduced"), function(route) {
+  sets <- list(
+    dense = own_grids(50, 30, 1),
+    blocks = with_gaps(standard_simulation(300, 160, 2), 0.8)
+  )
+  for (exact in names(sets)) {
+    data <- sets[[exact]]
+    fits <- lapply(c(exact, "reduced"), function(route) {
       pgp_fit(data$y, data$tree, control = pgp_control(route = route))
     })
     ancestors <- lapply(fits, pgp_ancestors, x = 0:20 / 20)

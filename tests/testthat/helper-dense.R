@@ -1,7 +1,7 @@
 # The model written straight from its definition, as one dense Gaussian. It
 # shares no code with the package. A `spec` is a list of kernel ("se", or a
-# Matern's nu), process ("ou", "bm" or "se"), the parameters, amplitude (a function)
-# and mean (TRUE or FALSE).
+# Matern's nu), process ("ou", "bm" or "se"), the parameters, amplitude (a
+# function) and mean (TRUE or FALSE).
 
 dense_correlation <- function(kernel, r) {
   switch(

@@ -61,7 +61,7 @@ test_that("channels equal the dense Gaussian with a Kronecker covariance", {
   }
 })
 
-test_that("the covariance between channels is recovered, and every verb works", {
+test_that("their covariance is recovered, and every verb works", {
   set.seed(2)
   tree <- ape::rcoal(40)
   truth <- pgp_model(

@@ -34,7 +34,7 @@ test_that("the route is chosen by cost, and is exact for few points", {
   )
 })
 
-test_that("a reduced basis says so, and moves nothing by a tenth of its error", {
+test_that("a reduced basis says so, and moves nothing by 0.1 SE", {
   data <- own_grid_data(30, 15)
   fits <- lapply(c("dense", "reduced"), function(route) {
     pgp_fit(data$curves, data$tree, control = pgp_control(route = route))
