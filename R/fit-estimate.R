@@ -16,7 +16,9 @@ estimate_parameters <- function(engine, spread, method, start, control) {
   }
   coordinates <- new_coordinates(engine$problem, held$values, spread$pooled)
   points <- length(engine$problem$curves$y)
-  tick <- local_ticker("Fitting", points)
+  # A point costs about a hundred times as much off a common grid.
+  work <- points * if (on_grid_route(engine$problem)) 1 else 100
+  tick <- local_ticker("Fitting", work)
   objective <- new_objective(engine, coordinates, method, tick)
   values <- start_values(coordinates, spread, start)
   state <- first_state(objective, values_to_coordinates(coordinates, values))

@@ -27,8 +27,8 @@ pgp_draws(fit, ...)
 \item{nodes}{The nodes, as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}, or \code{NULL} for the root.}
 
 \item{x}{A numeric vector of positions, which may lie outside the data, or
-\code{NULL} for those of the data. If the taxa have their own x, over 200 in all,
-\code{NULL} is 200 evenly spaced positions.}
+\code{NULL} for those of the data. If the taxa have their own x, over 200 in
+all, \code{NULL} is 200 evenly spaced positions.}
 
 \item{type}{A string. \code{"curve"} is the curve that the node really had,
 \code{"heritable"} leaves out its \code{specific} part, and \code{"observation"} adds

@@ -16,8 +16,8 @@ pgp_effects(
 \item{fit}{A \code{pgp_fit}.}
 
 \item{x}{A numeric vector of positions, which may lie outside the data, or
-\code{NULL} for those of the data. If the taxa have their own x, over 200 in all,
-\code{NULL} is 200 evenly spaced positions.}
+\code{NULL} for those of the data. If the taxa have their own x, over 200 in
+all, \code{NULL} is 200 evenly spaced positions.}
 
 \item{level}{A number between 0 and 1: the probability of the band.}
 

@@ -25,8 +25,8 @@ One number.
 }
 \description{
 Nothing is estimated but the mean curve. An omitted \code{specific}, \code{within} or
-\code{noise} is 0, an omitted \code{amplitude} is 1, omitted \code{channels} are independent,
-and the kernel's and the process's parameters must be given.
+\code{noise} is 0, an omitted \code{amplitude} is 1, omitted \code{channels} are
+independent, and the kernel's and the process's parameters must be given.
 }
 \details{
 With \eqn{V} the covariance of the \eqn{m} values, \eqn{X} the design of the

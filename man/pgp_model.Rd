@@ -54,7 +54,7 @@ For node \eqn{i} at position \eqn{x},
    \eqn{m} \tab the mean curve \tab  \cr
    \eqn{h} \tab the heritable part \tab \code{sigma}\eqn{^2 k_T(i, j) c(x, x')} \cr
    \eqn{s} \tab smooth, but not inherited \tab \code{specific}\eqn{^2 [i = j] c(x, x')} \cr
-   \eqn{w} \tab added to \eqn{h + s} by each individual \tab \code{within}\eqn{^2 c(x, x')} \cr
+   \eqn{w} \tab each individual's own, like \eqn{s} \tab \code{within}\eqn{^2 c(x, x')} \cr
    \eqn{e} \tab measurement error \tab \code{noise}\eqn{^2}, white \cr
    \eqn{a} \tab the spread along x \tab fixed by \code{amplitude} \cr
 }
@@ -81,10 +81,11 @@ residuals. With a given amplitude they never are.
 
 A \code{"pointwise"} mean is free at each measured x, and linear between them. A
 \code{"spline"} mean is a cubic spline with knots at quantiles of the measured x,
-and \eqn{0.4 \sqrt m} coefficients for \eqn{m} points: 4 to 30. \code{"auto"} takes
-the first if the median x is measured in at least three taxa, and every x in
-enough to tell the mean's terms apart. Beyond the ends either is constant,
-unless the kernel is periodic. Every band includes the mean's uncertainty.
+and \eqn{0.4 \sqrt m} coefficients for \eqn{m} points: 4 to 30. \code{"auto"}
+takes the first if the median x is measured in at least three taxa, and every
+x in enough to tell the mean's terms apart. Beyond the ends either is
+constant, unless the kernel is periodic. Every band includes the mean's
+uncertainty.
 }
 
 \section{Replicates}{
