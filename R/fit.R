@@ -94,6 +94,7 @@ pgp_fit <- function(
   tree <- check_branches(branches, ages, required_tree(tree))
   problem <- new_problem(curves, tree, model, control$route, data)
   if (branches != "fixed") {
+    check_free_branches(model)
     problem <- with_timing(problem, branches, ages)
   }
   fit <- fit_problem(problem, method, start, control)
@@ -112,13 +113,9 @@ fit_format <- 1L
 fit_problem <- function(problem, method, start, control) {
   model <- problem$model
   timed <- length(problem$timing$free) > 0L
-  if (timed) {
-    check_free_branches(model)
-  }
-  spread <- NULL
-  if (any(is.null(model$amplitude), anyNA(model_values(model)), timed)) {
-    spread <- curve_spread(problem)
-  }
+  # A fully specified model never needs it, and may have constant curves.
+  unscaled <- problem
+  delayedAssign("spread", curve_spread(unscaled))
   if (is.null(model$amplitude)) {
     problem$model$amplitude <- estimate_amplitude(problem, spread)
   }
@@ -128,52 +125,53 @@ fit_problem <- function(problem, method, start, control) {
   finer <- with_enough_knots(problem, estimate$values)
   if (!identical(finer$knots, problem$knots)) {
     finer$model <- model
-    start <- if (length(estimate$estimated) > 0L) {
-      estimate$values[estimate$estimated]
-    }
-    return(fit_problem(finer, method, start, control))
+    return(fit_problem(finer, method, as_start(estimate), control))
   }
+  fit <- new_fit(problem, model, method, control, estimate)
+  if (is.null(model$amplitude)) {
+    if (timed) {
+      engine <- local_engine(fit_to_problem(fit))
+    } else {
+      fit$broad <- broad_estimate(problem, fit)
+    }
+    values <- for_prediction(fit)$values
+    fit$calibration <- calibrate(engine, values, spread$variogram)
+  }
+  fit
+}
+
+# `model` is the user's, without an estimated amplitude.
+new_fit <- function(problem, model, method, control, estimate) {
   estimate$notes <- c(
     problem$timing$notes,
     estimate$notes,
     note_reduced(problem, estimate$values)
   )
-  if (timed) {
+  if (!is.null(estimate$times)) {
     problem <- with_times(problem, estimate$times)
     estimate$times <- NULL
-    if (is.null(model$amplitude)) engine <- local_engine(problem)
   }
-  fit <- c(
-    list(
-      format = fit_format,
-      curves = problem$curves,
-      tree = problem$tree,
-      model = model,
-      method = method,
-      control = control,
-      problem = problem[names(problem) != "curves"]
-    ),
-    estimate
+  given <- list(
+    format = fit_format,
+    curves = problem$curves,
+    tree = problem$tree,
+    model = model,
+    method = method,
+    control = control,
+    problem = problem[names(problem) != "curves"]
   )
-  if (is.null(model$amplitude)) {
-    if (!timed) {
-      fit$broad <- broad_estimate(problem, fit)
-    }
-    fit$calibration <- calibrate(
-      engine,
-      for_prediction(fit)$values,
-      spread$variogram
-    )
-  }
-  structure(fit, class = "pgp_fit")
+  structure(c(given, estimate), class = "pgp_fit")
+}
+
+as_start <- function(estimate) {
+  if (length(estimate$estimated) > 0L) estimate$values[estimate$estimated]
 }
 
 # The same model fitted to other curves of the same taxa, from the fit's values.
 refit <- function(fit, curves) {
   problem <- with_curves(fit_to_problem(fit), curves, fit$control$route)
   problem$model["amplitude"] <- list(fit$model$amplitude)
-  start <- if (length(fit$estimated) > 0L) fit$values[fit$estimated]
-  fit_problem(problem, fit$method, start, fit$control)
+  fit_problem(problem, fit$method, as_start(fit), fit$control)
 }
 
 # A fit keeps its curves once, so that they are saved once.
