@@ -1,6 +1,6 @@
 # A `dating` lays a fit's tree out as the binary form that the sampler moves
 # (see search-forms.R and src/infer/mcmc_ages.h). It is NULL for fixed branches.
-#   form       a measured ancestor, or one with one child, gains a tip of its age
+#   form       an ancestor with a curve, or one child, gains a tip of its age
 #   role       of each node of the form: an index into `age_roles`
 #   place      in the form, of each node that the engine knows
 #   taxon      at each tip of the form: an index into curves$taxa, or NA
@@ -54,15 +54,14 @@ new_dating <- function(fit, rearrange) {
 }
 
 check_rearrangeable <- function(problem, hung) {
-  names <- node_names(problem$phylo)
   timing <- problem$timing
   given <- setdiff(internal_nodes(problem$phylo), c(timing$free, timing$root))
   if (length(hung) > 0L) {
     abort(
       "tree",
       c(
-        "Trees cannot be sampled when an ancestor is measured or has one child, as
-       with {.val {names[hung]}}.",
+        "Trees cannot be sampled when an ancestor is measured or has one child,
+         as with {.val {node_names(problem$phylo)[hung]}}.",
         i = "Make a measured ancestor a dated tip, and remove the others with
            {.fn ape::collapse.singles}."
       )
@@ -72,9 +71,10 @@ check_rearrangeable <- function(problem, hung) {
     abort(
       "tree",
       c(
-        "The age of {.val {names[given]}} is given, but a sampled tree may not have
-       that node.",
-        i = "With {.code sample_tree = TRUE}, give ages only to tips and the root."
+        "The age of {.val {node_names(problem$phylo)[given]}} is given, but a
+         sampled tree may not have that node.",
+        i = "With {.code sample_tree = TRUE}, give ages only to tips and the
+             root."
       )
     )
   }

@@ -15,7 +15,7 @@ checkpoint_job <- function(fit, priors, dating, settings) {
       dating$form$age[dating$role == age_roles[["fixed"]]]
     ),
     "a model" = list(
-      structure[c("kernel", "process")],
+      fit$problem$model[c("kernel", "process")],
       inputs[[1L]]$route,
       replace(fit$values, fit$estimated, NA)
     ),
@@ -89,7 +89,8 @@ read_checkpoint <- function(path, job) {
   saved$run
 }
 
-# A rename within one folder is atomic, so a kill leaves the old file or the new.
+# A rename within one folder is atomic, so a kill leaves the old file or the
+# new.
 write_checkpoint <- function(path, job, run) {
   partial <- paste0(path, ".partial")
   on.exit(unlink(partial))

@@ -26,10 +26,10 @@
 #' * `pgp_marginal_likelihood()`: a list of class `pgp_marginal`, with the
 #'   natural logarithm `log_marginal`, its Monte Carlo standard `error`, and the
 #'   `effective` number of runs.
-#' * `pgp_bayes_factor()`: a data frame with a row for each `model`, in the order
-#'   given. It has `log_marginal` and its `error`; `log_bayes_factor` against the
-#'   first model and its `factor_error`; and the model's posterior `probability`
-#'   if all are equally likely beforehand.
+#' * `pgp_bayes_factor()`: a data frame with a row for each `model`, in the
+#'   order given. It has `log_marginal` and its `error`; `log_bayes_factor`
+#'   against the first model and its `factor_error`; and the model's posterior
+#'   `probability` if all are equally likely beforehand.
 #' @references Neal, R. M. (2001) Annealed importance sampling. *Statistics and
 #'   Computing* 11, 125-139.
 #' @examples
@@ -48,12 +48,6 @@
 #' @export
 pgp_marginal_likelihood <- function(posterior, runs = NULL, steps = NULL) {
   check_posterior(posterior)
-  if (posterior$settings$prior_only) {
-    abort(
-      "argument",
-      "{.arg posterior} was made with {.code prior_only = TRUE}."
-    )
-  }
   ages <- sum(posterior$target$dating$role == age_roles[["free"]])
   runs <- check_count(runs %||% if (ages > 0L) 100L else 4000L, "runs")
   steps <- check_count(steps %||% max(20L * ages, 1L), "steps")
@@ -142,7 +136,8 @@ check_same_evidence <- function(fits, names) {
       "comparison",
       c(
         "A Bayes factor needs the same curves and the same mean.",
-        x = "{.val {names[other]}} differ{?s/} from {.val {names[[1L]]}} in one of them."
+        x = "{.val {names[other]}} differ{?s/} from {.val {names[[1L]]}} in one
+             of them."
       )
     )
   }
@@ -151,10 +146,9 @@ check_same_evidence <- function(fits, names) {
 #' @export
 print.pgp_marginal <- function(x, ...) {
   writeLines(sprintf(
-    "Log marginal likelihood: %.3f (Monte Carlo error %.3f; %.0f effective runs of %d)",
+    "Log marginal likelihood: %.3f (Monte Carlo error %.3f, from %.0f runs)",
     x$log_marginal,
     x$error,
-    x$effective,
     x$runs
   ))
   invisible(x)

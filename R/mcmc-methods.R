@@ -5,12 +5,15 @@
 #' formats, and so [posterior::summarise_draws()].
 #'
 #' @param object,x A `pgp_mcmc`.
+#' @param parm The names or numbers of some of the variables in `coef()`.
+#' @param level A number between 0 and 1: the probability of each interval.
 #' @param ... Unused.
 #' @return
 #' * `summary()`: a data frame with a row for each variable: its `mean`, `sd`,
 #'   `median`, 95% limits `lower` and `upper`, `rhat`, and the effective sizes
 #'   `ess_bulk` and `ess_tail`.
 #' * `coef()` and `vcov()`: the posterior medians and covariance matrix.
+#' * `confint()`: a matrix of credible intervals with equal tails.
 #' * `as_draws()`: a `draws_array`.
 #' * `as.phylo()`: the posterior's `tree`.
 #' @examples
@@ -44,16 +47,29 @@ vcov.pgp_mcmc <- function(object, ...) {
 }
 
 #' @rdname mcmc-methods
+#' @export
+confint.pgp_mcmc <- function(object, parm = TRUE, level = 0.95, ...) {
+  check_dots_empty(...)
+  tails <- (1 + c(-1, 1) * check_level(level)) / 2
+  draws <- parameter_draws(object)
+  chosen <- stats::setNames(nm = colnames(draws))[parm]
+  if (length(chosen) == 0L || anyNA(chosen)) {
+    abort_argument("parm", paste("among", toString(colnames(draws), 60L)), parm)
+  }
+  t(apply(draws[, chosen, drop = FALSE], 2L, stats::quantile, tails))
+}
+
+#' @rdname mcmc-methods
 #' @rawNamespace S3method(posterior::as_draws, pgp_mcmc)
-as_draws.pgp_mcmc <- function(x, ...) {
-  # nolint: object_name_linter.
+as_draws.pgp_mcmc <- # nolint: object_name_linter.
+  function(x, ...) {
   posterior::as_draws_array(x$draws)
 }
 
 #' @rdname mcmc-methods
 #' @rawNamespace S3method(ape::as.phylo, pgp_mcmc)
-as.phylo.pgp_mcmc <- function(x, ...) {
-  # nolint: object_name_linter.
+as.phylo.pgp_mcmc <- # nolint: object_name_linter.
+  function(x, ...) {
   x$tree %||% as.phylo.pgp_fit(x$fit)
 }
 

@@ -11,7 +11,8 @@
 #' @param object A `pgp_mcmc`.
 #' @inheritParams predict.pgp_fit
 #' @param draws A whole number: how many of the draws to average, evenly spaced.
-#' @param ... Other arguments of [predict.pgp_fit()], such as `type` and `level`.
+#' @param ... Other arguments of [predict.pgp_fit()], such as `type` and
+#'   `level`.
 #' @return A [prediction][predict.pgp_fit]. With sampled trees it also has
 #'   `support`: for each row, the posterior probability that its tips form a
 #'   clade.
@@ -63,6 +64,12 @@ predict.pgp_mcmc <- function(object, nodes = NULL, x = NULL, draws = 400, ...) {
 check_posterior <- function(posterior, name = deparse(substitute(posterior))) {
   check_class(posterior, "pgp_mcmc", "pgp_mcmc()", name)
   fit_to_problem(posterior$fit)
+  if (posterior$settings$prior_only) {
+    abort(
+      "argument",
+      "{.arg {name}} is no posterior: it has {.code prior_only = TRUE}."
+    )
+  }
   posterior
 }
 

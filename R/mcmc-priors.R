@@ -10,12 +10,13 @@
 #'
 #' | Parameter | Default prior |
 #' |---|---|
-#' | `sigma` | log-normal, `sdlog` 1.5; median \eqn{s}, or \eqn{s / \sqrt H} for Brownian motion |
+#' | `sigma` | log-normal, `sdlog` 1.5; median \eqn{s} |
 #' | `lambda` | log-normal, `sdlog` 1.25; median a fifth of the range of x |
 #' | `mu` | log-normal, `sdlog` 1.5; median \eqn{H} |
 #' | `specific`, `within`, `noise` | exponential; mean \eqn{s / 2} |
 #' | `root` | log-normal, `sdlog` 1; median \eqn{H} |
 #'
+#' Under Brownian motion the median of `sigma` is \eqn{s / \sqrt H}.
 #' The mean curve has a flat prior, and the amplitude is held at the fit's. The
 #' prior of `noise` is cut off below about \eqn{10^{-6} s \sqrt n} for \eqn{n}
 #' positions, as the fit's search is.
@@ -89,11 +90,16 @@ default_priors <- function(fit, dating) {
   scales <- fit$coordinates
   height <- prior_height(fit)
   spread <- sqrt(scales$smooth)
-  brownian <- scales$process$family == "bm"
+  # The stationary variance of an OU process is sigma^2, whatever mu is.
+  accrued <- if (scales$process$family == "ou") {
+    1
+  } else {
+    accrued_variance(scales$process, height, height)[[1L]]
+  }
   defaults <- list(
     sigma = new_prior(
       "lognormal",
-      spread / if (brownian) sqrt(height) else 1,
+      spread / sqrt(accrued),
       1.5
     ),
     lambda = new_prior("lognormal", scales$span / 5, 1.25),

@@ -69,7 +69,8 @@ tips_below <- function(parent, node) {
   which(below[seq_len((length(parent) + 1L) %/% 2L)] > 0L)
 }
 
-# In each draw, the most recent common ancestor of its nodes `first` and `second`.
+# In each draw, the most recent common ancestor of its nodes `first` and
+# `second`.
 history_ancestors <- function(history, first, second) {
   offset <- (seq_along(first) - 1L) * nrow(history$age)
   while (length(apart <- which(first != second)) > 0L) {
@@ -83,8 +84,8 @@ history_ancestors <- function(history, first, second) {
   first
 }
 
-# A row for each node of a binary `tree`, with the most recent common ancestor of
-# its tips in each draw.
+# A row for each node of a binary `tree`, with the most recent common ancestor
+# of its tips in each draw.
 tree_ancestors <- function(tree, history) {
   parents <- node_parents(tree)
   nodes <- row(history$age)

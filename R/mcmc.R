@@ -33,13 +33,13 @@
 #' from two seconds to a minute. It is written to a temporary file that is then
 #' renamed. If the file exists, the same call resumes from it, and gives the
 #' draws of a run that was never stopped. A higher `draws` extends a finished
-#' run. A file that is damaged, or that belongs to other data or arguments, is an
-#' error and is left untouched.
+#' run. A file that is damaged, or that belongs to other data or arguments, is
+#' an error and is left untouched.
 #'
 #' @param fit A `pgp_fit`, with fixed or clock branches.
 #' @param sample_tree `TRUE` or `FALSE`: whether to sample the topology.
-#' @param priors The result of [pgp_priors()], or a named list of the priors that
-#'   replace the defaults.
+#' @param priors The result of [pgp_priors()], or a named list of the priors
+#'   that replace the defaults.
 #' @param chains,draws Whole numbers: how many chains, and draws from each.
 #' @param warmup A whole number, 20 or more: how many draws each chain makes
 #'   first, to tune the sampler. They are not kept.
@@ -59,8 +59,8 @@
 #'     clades have the greatest product of probabilities. Its node labels are
 #'     those probabilities, and each age is the posterior mean age of the most
 #'     recent common ancestor of the node's tips.
-#'   * `trees`: with sampled trees, a `multiPhylo` of every draw, one chain after
-#'     another.
+#'   * `trees`: with sampled trees, a `multiPhylo` of every draw, one chain
+#'     after another.
 #'   * `clades`: with sampled trees, a data frame of the clades that have a
 #'     probability of 1% or more or are in the summary tree, likeliest first. It
 #'     has their `tips` (a list), `probability`, its `sd` between chains, and
@@ -134,8 +134,8 @@ check_sampled <- function(fit) {
       "argument",
       c(
         "There is no prior for the lengths of {.code branches = \"free\"}.",
-        i = "Fit with {.code branches = \"clock\"}, or hold the lengths by fitting
-           on the tree {.code ape::as.phylo(fit)}."
+        i = "Fit with {.code branches = \"clock\"}, or hold the lengths by
+             fitting on the tree {.code ape::as.phylo(fit)}."
       )
     )
   }
@@ -144,7 +144,8 @@ check_sampled <- function(fit) {
       "argument",
       c(
         "The fit estimated nothing, so there is nothing to sample.",
-        i = "Leave a parameter {.code NULL}, or use {.code branches = \"clock\"}."
+        i = "Leave a parameter {.code NULL}, or use {.code branches =
+             \"clock\"}."
       )
     )
   }
@@ -164,13 +165,15 @@ with_clock <- function(fit) {
       "covariates",
       c(
         "Trees cannot be sampled when the mean has covariates.",
-        i = "Use {.code mean = ~1}, or fit on a {.cls multiPhylo} of given trees."
+        i = "Use {.code mean = ~1}, or fit on a {.cls multiPhylo} of given
+             trees."
       )
     )
   }
   if (!is.null(problem$timing)) {
     return(fit)
   }
+  check_free_branches(fit$model)
   inform(
     "refit",
     "Refitting with {.code branches = \"clock\"}, to sample dated trees."
@@ -187,8 +190,8 @@ with_clock <- function(fit) {
   dated
 }
 
-# `history` holds the form of every draw, and `tuning` has its proposal fitted to
-# all of them.
+# `history` holds the form of every draw, and `tuning` has its proposal fitted
+# to all of them.
 new_posterior <- function(run, fit, priors, settings, draws) {
   target <- run$target
   trace <- joined_trace(run, draws)

@@ -42,7 +42,7 @@ ranks <- function(truth, fit, ...) {
 
 fixed_tree <- function() {
   truth <- draw_truth()
-  tree <- yule_tree(16)
+  tree <- yule_tree(16) # nolint: object_usage_linter.
   model <- pgp_model(
     kernel_matern(truth[["sigma"]], truth[["lambda"]]),
     process_ou(truth[["mu"]]),

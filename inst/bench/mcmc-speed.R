@@ -53,7 +53,7 @@ random_walk <- function(data, posterior, iterations) {
   density <- function(point) {
     loglik(point) + plain_log_prior(posterior$priors, point)
   }
-  known <- log(apply(posterior$draws[,, names(posterior$priors)], 3, c))
+  known <- log(apply(posterior$draws[, , names(posterior$priors)], 3, c))
   root <- 2.38 / sqrt(ncol(known)) * chol(cov(known))
   point <- known[1, ]
   current <- density(point)
@@ -99,7 +99,7 @@ for (seed in seq_len(counts[[1]])) {
   gap <- (colMeans(draws) - summary(ours$posterior)[colnames(draws), "mean"]) /
     apply(draws, 2, sd)
   cat(sprintf(
-    "  ESS/s, least: %.0f against %.1f (%.0f times); median: %.0f times; means within %.2f SD\n",
+    "  least ESS/s %.0f to %.1f: %.0fx; median %.0fx; means within %.2f SD\n",
     min(ours$rate),
     min(theirs),
     min(ours$rate) / min(theirs),

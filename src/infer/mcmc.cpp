@@ -1,17 +1,11 @@
 #include "infer/mcmc.h"
 
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "infer/mcmc_walk.h"
 
 namespace evocurve {
-namespace {
-
-constexpr double kNever = -std::numeric_limits<double>::infinity();
-
-}  // namespace
 
 Chain::Chain(ParameterSpace space, Tuning tuning,
              std::unique_ptr<Dating> dating, Likelihood likelihood)
@@ -45,7 +39,8 @@ double Chain::loglik(const ChainState& state) const {
     parameters.lengths = std::move(lengths);
   }
   const double value = state.likelihood(parameters);
-  return std::isfinite(value) ? value : kNever;
+  if (!std::isfinite(value)) return kNever;
+  return value;
 }
 
 double Chain::log_prior(const Vector& point) const {

@@ -2,15 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 namespace evocurve {
-namespace {
-
-constexpr double kNever = -std::numeric_limits<double>::infinity();
-
-}  // namespace
 
 AgePrior::AgePrior(const BinaryTree& tree, std::vector<Role> roles, Prior root)
     : roles_(std::move(roles)),

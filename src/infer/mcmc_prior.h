@@ -3,8 +3,12 @@
 #define EVOCURVE_INFER_MCMC_PRIOR_H
 
 #include <cmath>
+#include <limits>
 
 namespace evocurve {
+
+// The logarithm of a density of zero.
+inline constexpr double kNever = -std::numeric_limits<double>::infinity();
 
 // Log-normal with median `scale` and log sd `shape`, or gamma with that mean
 // and shape.

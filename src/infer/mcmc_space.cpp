@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 
 namespace evocurve {
 namespace {
@@ -96,8 +95,8 @@ double ParameterSpace::log_prior(const Vector& point) const {
   const UserValues at = values(point);
   double total = log_jacobian(point);
   for (int i = 0; i < size(); ++i) total += priors[i].on_log_scale(at[free[i]]);
-  return std::isfinite(total) ? total
-                              : -std::numeric_limits<double>::infinity();
+  if (!std::isfinite(total)) return kNever;
+  return total;
 }
 
 Vector Proposal::step(Random& random, int held) const {

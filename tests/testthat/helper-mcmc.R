@@ -121,7 +121,8 @@ integrated_case <- function(tips, points = 6) {
         age <- array(ages[history$rank + 1], dim(history$rank))
         size <- scale$node[at[1]]
         k <- if (ou) exp(-size * age) else size^2 * (1 - age)
-        # Two ordered ages have density 2, and the lower is a share of the upper.
+        # Two ordered ages have density 2, and the lower is a share of the
+        # upper.
         prod(scale$weight[at[1]], share$weight[at[-1]], if (!ou) 2 * ages[3]) *
           exp(kronecker_loglik(y, k, c, 0.3, !ou))
       }))
