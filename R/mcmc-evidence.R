@@ -38,7 +38,7 @@
 #' model <- function(kernel) pgp_model(kernel, process_bm(), 0, noise = 0.1)
 #' curves <- pgp_simulate(tree, 0:10 / 10, model(kernel_se(1, 0.2)))
 #' posterior <- function(kernel) {
-#'   pgp_mcmc(pgp_fit(curves, tree, model(kernel)), chains = 1)
+#'   pgp_mcmc(pgp_fit(curves, tree, model(kernel)))
 #' }
 #'
 #' pgp_bayes_factor(

@@ -22,7 +22,7 @@
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
 #' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
 #'
-#' predict(pgp_mcmc(fit, chains = 2), nodes = list(c("t1", "t2")), draws = 50)
+#' predict(pgp_mcmc(fit), nodes = list(c("t1", "t2")), draws = 50)
 #' @export
 predict.pgp_mcmc <- function(object, nodes = NULL, x = NULL, draws = 400, ...) {
   check_posterior(object)

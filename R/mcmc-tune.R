@@ -87,7 +87,7 @@ retuned <- function(run) {
 }
 
 # After the last window, a draw gets up to four times the moves, so that about
-# four draws are worth an independent one. Ages count only on a fixed topology.
+# three are worth an independent one. Ages count only on a fixed topology.
 with_effort <- function(run) {
   trace <- joined_trace(run)
   dating <- run$target$dating
@@ -106,7 +106,7 @@ with_effort <- function(run) {
   })
   tuning <- run$tuning
   tuning$rate <- tuning$rate *
-    clamp(ncol(watched) / min(sizes, Inf, na.rm = TRUE) / 4, 1, 4)
+    clamp(ncol(watched) / min(sizes, Inf, na.rm = TRUE) / 3, 1, 4)
   tuning
 }
 

@@ -14,7 +14,7 @@
 #' tree <- ape::rcoal(10)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
 #' fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
-#' plot(pgp_mcmc(fit, chains = 2), "density")
+#' plot(pgp_mcmc(fit), "density")
 #' @export
 plot.pgp_mcmc <- function(
   x,

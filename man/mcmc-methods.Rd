@@ -5,6 +5,7 @@
 \alias{summary.pgp_mcmc}
 \alias{coef.pgp_mcmc}
 \alias{vcov.pgp_mcmc}
+\alias{confint.pgp_mcmc}
 \alias{as_draws.pgp_mcmc}
 \alias{as.phylo.pgp_mcmc}
 \title{Methods for a posterior}
@@ -15,6 +16,8 @@
 
 \method{vcov}{pgp_mcmc}(object, ...)
 
+\method{confint}{pgp_mcmc}(object, parm = TRUE, level = 0.95, ...)
+
 \method{as_draws}{pgp_mcmc}(x, ...)
 
 \method{as.phylo}{pgp_mcmc}(x, ...)
@@ -23,6 +26,10 @@
 \item{object, x}{A \code{pgp_mcmc}.}
 
 \item{...}{Unused.}
+
+\item{parm}{The names or numbers of some of the variables in \code{coef()}.}
+
+\item{level}{A number between 0 and 1: the probability of each interval.}
 }
 \value{
 \itemize{
@@ -30,6 +37,7 @@
 \code{median}, 95\% limits \code{lower} and \code{upper}, \code{rhat}, and the effective sizes
 \code{ess_bulk} and \code{ess_tail}.
 \item \code{coef()} and \code{vcov()}: the posterior medians and covariance matrix.
+\item \code{confint()}: a matrix of credible intervals with equal tails.
 \item \code{as_draws()}: a \code{draws_array}.
 \item \code{as.phylo()}: the posterior's \code{tree}.
 }
@@ -44,7 +52,7 @@ set.seed(1)
 tree <- ape::rcoal(10)
 truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
 fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
-posterior <- pgp_mcmc(fit, chains = 2)
+posterior <- pgp_mcmc(fit)
 
 coef(posterior)
 posterior::as_draws_df(posterior)

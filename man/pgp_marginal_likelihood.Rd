@@ -23,10 +23,10 @@ branches, and otherwise 100 runs of 20 steps for each estimated age.}
 \item \code{pgp_marginal_likelihood()}: a list of class \code{pgp_marginal}, with the
 natural logarithm \code{log_marginal}, its Monte Carlo standard \code{error}, and the
 \code{effective} number of runs.
-\item \code{pgp_bayes_factor()}: a data frame with a row for each \code{model}, in the order
-given. It has \code{log_marginal} and its \code{error}; \code{log_bayes_factor} against the
-first model and its \code{factor_error}; and the model's posterior \code{probability}
-if all are equally likely beforehand.
+\item \code{pgp_bayes_factor()}: a data frame with a row for each \code{model}, in the
+order given. It has \code{log_marginal} and its \code{error}; \code{log_bayes_factor}
+against the first model and its \code{factor_error}; and the model's posterior
+\code{probability} if all are equally likely beforehand.
 }
 }
 \description{
@@ -54,7 +54,7 @@ tree <- ape::rcoal(10)
 model <- function(kernel) pgp_model(kernel, process_bm(), 0, noise = 0.1)
 curves <- pgp_simulate(tree, 0:10 / 10, model(kernel_se(1, 0.2)))
 posterior <- function(kernel) {
-  pgp_mcmc(pgp_fit(curves, tree, model(kernel)), chains = 1)
+  pgp_mcmc(pgp_fit(curves, tree, model(kernel)))
 }
 
 pgp_bayes_factor(

@@ -21,8 +21,8 @@ pgp_mcmc(
 
 \item{sample_tree}{\code{TRUE} or \code{FALSE}: whether to sample the topology.}
 
-\item{priors}{The result of \code{\link[=pgp_priors]{pgp_priors()}}, or a named list of the priors that
-replace the defaults.}
+\item{priors}{The result of \code{\link[=pgp_priors]{pgp_priors()}}, or a named list of the priors
+that replace the defaults.}
 
 \item{chains, draws}{Whole numbers: how many chains, and draws from each.}
 
@@ -49,8 +49,8 @@ With sampled trees it is the summary tree: the sampled topology whose
 clades have the greatest product of probabilities. Its node labels are
 those probabilities, and each age is the posterior mean age of the most
 recent common ancestor of the node's tips.
-\item \code{trees}: with sampled trees, a \code{multiPhylo} of every draw, one chain after
-another.
+\item \code{trees}: with sampled trees, a \code{multiPhylo} of every draw, one chain
+after another.
 \item \code{clades}: with sampled trees, a data frame of the clades that have a
 probability of 1\% or more or are in the summary tree, likeliest first. It
 has their \code{tips} (a list), \code{probability}, its \code{sd} between chains, and
@@ -96,8 +96,8 @@ With \code{checkpoint}, the run is saved after each round of draws, which lasts
 from two seconds to a minute. It is written to a temporary file that is then
 renamed. If the file exists, the same call resumes from it, and gives the
 draws of a run that was never stopped. A higher \code{draws} extends a finished
-run. A file that is damaged, or that belongs to other data or arguments, is an
-error and is left untouched.
+run. A file that is damaged, or that belongs to other data or arguments, is
+an error and is left untouched.
 }
 
 \examples{
@@ -106,6 +106,6 @@ tree <- ape::rcoal(10)
 truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
 fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
 
-posterior <- pgp_mcmc(fit, chains = 2)
+posterior <- pgp_mcmc(fit)
 posterior
 }

@@ -51,7 +51,7 @@ The defaults are proper and weakly informative. They are scaled to the data,
 so a change of units changes nothing else. Below, \eqn{s} is the standard
 deviation of the curves about their mean and \eqn{H} is the tree's height.\tabular{ll}{
    Parameter \tab Default prior \cr
-   \code{sigma} \tab log-normal, \code{sdlog} 1.5; median \eqn{s}, or \eqn{s / \sqrt H} for Brownian motion \cr
+   \code{sigma} \tab log-normal, \code{sdlog} 1.5; median \eqn{s} \cr
    \code{lambda} \tab log-normal, \code{sdlog} 1.25; median a fifth of the range of x \cr
    \code{mu} \tab log-normal, \code{sdlog} 1.5; median \eqn{H} \cr
    \code{specific}, \code{within}, \code{noise} \tab exponential; mean \eqn{s / 2} \cr
@@ -59,6 +59,7 @@ deviation of the curves about their mean and \eqn{H} is the tree's height.\tabul
 }
 
 
+Under Brownian motion the median of \code{sigma} is \eqn{s / \sqrt H}.
 The mean curve has a flat prior, and the amplitude is held at the fit's. The
 prior of \code{noise} is cut off below about \eqn{10^{-6} s \sqrt n} for \eqn{n}
 positions, as the fit's search is.

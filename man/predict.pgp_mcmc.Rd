@@ -19,7 +19,8 @@ all, \code{NULL} is 200 evenly spaced positions.}
 
 \item{draws}{A whole number: how many of the draws to average, evenly spaced.}
 
-\item{...}{Other arguments of \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}, such as \code{type} and \code{level}.}
+\item{...}{Other arguments of \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}, such as \code{type} and
+\code{level}.}
 }
 \value{
 A \link[=predict.pgp_fit]{prediction}. With sampled trees it also has
@@ -42,5 +43,5 @@ tree <- ape::rcoal(10)
 truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
 fit <- pgp_fit(pgp_simulate(tree, 0:10 / 10, truth), tree)
 
-predict(pgp_mcmc(fit, chains = 2), nodes = list(c("t1", "t2")), draws = 50)
+predict(pgp_mcmc(fit), nodes = list(c("t1", "t2")), draws = 50)
 }
