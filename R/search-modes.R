@@ -20,7 +20,7 @@ mode_basis <- function(fit) {
         flat_root = model$process$family != "ou" && ncol(problem$design) > 0L
   )
   basis <- c(basis, mode_limits(fit, basis))
-if (!is_plain(problem$curves, problem$x)) {
+if (has_gaps(problem$curves, problem$x)) {
     basis$x <- basis$x[evenly(length(basis$x), most_mode_positions)]
   }
   check_order(length(basis$x), "positions")
@@ -65,71 +65,53 @@ kernel_between <- function(basis, rows, columns) {
                      basis$values$lambda)
 }
 
-# Whether each measured taxon has one plain measurement at each of `x`.
-is_plain <- function(curves, x) {
-  counts <- tabulate(curves$taxon)
+# How often each individual, or else each taxon, was measured at every one of
+# `x`, with its `taxon`. NULL if that differs between positions.
+even_counts <- function(curves, x) {
   position <- match(curves$x, x)[curves$column]
-  is.null(curves$individual) && is.null(curves$se) && !anyNA(position) &&
-    all(counts %in% c(0L, length(x))) &&
-    !anyDuplicated(curves$taxon + length(counts) * as.double(position))
+  unit <- curves$taxon +
+    length(curves$taxa) * as.double(curves$individual %||% 0)
+  unit <- match(unit, unique(unit))
+  if (!is.null(curves$se) || anyNA(position) ||
+        length(unit) < as.double(max(unit)) * length(x)) {
+    return(NULL)
+  }
+  counts <- tabulate(unit + max(unit) * (position - 1L), max(unit) * length(x))
+  first <- counts[seq_len(max(unit))]
+  if (all(counts == first)) {
+    list(count = first, taxon = curves$taxon[!duplicated(unit)])
+  }
+}
+
+has_gaps <- function(curves, x) {
+  is.null(even_counts(curves, x))
 }
 
 # The modes of `curves`, a row for each taxon. That of an unmeasured one is NA.
 curves_to_modes <- function(curves, basis) {
   values <- basis$values
   curves$y <- curves$y - interpolate(basis$centre, curves$x)[curves$column]
-  plain <- is_plain(curves, basis$x)
-  c(if (plain) rotate_plain(curves, basis) else rotate_each(curves, basis),
-    list(signal = values$sigma^2 * basis$spectrum, mu = values$mu,
-         exact = plain && basis$exact),
-    basis[c("structure", "flat_root", "height", "longest", "accrued")])
+  units <- even_counts(curves, basis$x)
+  gaps <- is.null(units)
+  c(
+    if (gaps) rotate_each(curves, basis) else rotate_all(curves, basis, units),
+    list(signal = values$sigma^2 * basis$spectrum, mu = values$mu, gaps = gaps,
+         exact = !gaps && basis$exact),
+    basis[c("structure", "flat_root", "height", "longest", "accrued")]
+  )
 }
 
-rotate_plain <- function(curves, basis) {
-  y <- matrix(NA_real_, length(curves$taxa), length(basis$x))
-  y[cbind(curves$taxon, match(curves$x, basis$x)[curves$column])] <- curves$y
-  variance <- basis$values$specific^2 * basis$spectrum + basis$values$noise^2
-  list(mean = y %*% basis$vectors,
-       variance = matrix(variance, nrow(y), length(variance), byrow = TRUE))
-}
-
-# A curve with gaps gives each mode a generalised least squares estimate, in
-# which the other modes count as error. No tree enters, so none is favoured.
-# What is lost is the correlation between those estimates' errors.
-rotate_each <- function(curves, basis) {
+# The scatter about a taxon's mean curve is the same to every tree.
+rotate_all <- function(curves, basis, units) {
   values <- basis$values
-  heritable <- values$sigma^2 * basis$accrued
-  shapes <- kernel_between(basis, curves$x, basis$x) %*%
-    t(t(basis$vectors) / basis$spectrum)
-  mean <- variance <- matrix(NA_real_, length(curves$taxa), ncol(shapes))
-  for (points in split(seq_along(curves$y), curves$taxon)) {
-    taxon <- curves$taxon[[points[[1L]]]]
-    root <- chol(own_covariance(keep_points(curves, points), basis, heritable))
-    shape <- backsolve(root, shapes[curves$column[points], , drop = FALSE],
-                       transpose = TRUE)
-    white <- backsolve(root, curves$y[points], transpose = TRUE)
-    prior <- heritable * basis$spectrum
-    precision <- colSums(shape^2) + 1e-12 / max(prior)
-    mean[taxon, ] <- crossprod(shape, white) / precision
-    variance[taxon, ] <- pmax(1 / precision - prior, 0)
-  }
-  list(mean = mean, variance = variance)
-}
-
-# The covariance of the points of one taxon.
-own_covariance <- function(curve, basis, heritable) {
-  values <- basis$values
-  x <- curve$x[curve$column]
-  check_order(length(x), "points of one taxon")
-  smooth <- heritable + values$specific^2
-  if (!is.null(curve$individual)) {
-    smooth <- smooth +
-      values$within^2 * outer(curve$individual, curve$individual, "==")
-  }
-  covariance <- smooth * kernel_between(basis, x, x)
-  diag(covariance) <- diag(covariance) * (1 + 1e-13) + values$noise^2 +
-    (curve$se %||% 0)^2
-  covariance
+  curves$column <- match(curves$x, basis$x)[curves$column]
+  curves$x <- basis$x
+  taxon <- factor(units$taxon, seq_along(curves$taxa))
+  count <- as.vector(tapply(units$count, taxon, sum))
+  shared <- as.vector(tapply(units$count^2, taxon, sum)) / count^2
+  smooth <- values$specific^2 + values$within^2 * shared
+  list(mean = unname(curves_matrix(curves) %*% basis$vectors),
+       variance = outer(smooth, basis$spectrum) + values$noise^2 / count)
 }
 
 fit_modes <- function(fit) {

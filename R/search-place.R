@@ -127,7 +127,7 @@ weigh_sites <- function(sites, fit, curve, dated, tick) {
   problem <- fit_to_problem(fit)
   if (nrow(sites) == 0L) abort_singular(problem, fit$values)
   curves <- join_curves(problem$curves, curve)
-  gaps <- !is_plain(curves, problem$x)
+  gaps <- has_gaps(curves, problem$x)
   rough <- sites$loglik
   leading <- which(rough > rough[[1L]] - 12)
   leading <- utils::head(leading, if (gaps) 12L else 30L)

@@ -8,8 +8,9 @@
 #'
 #' A clade's support is the share of replicates whose tree has it on a branch of
 #' some length. Without a clock, a clade stands for the split that its branch
-#' makes. Replicates are spread over the [future::plan()], follow [set.seed()],
-#' and show progress under [progressr::handlers()].
+#' makes. Curves with gaps have only approximate modes, which say less than the
+#' curves do. Replicates are spread over the [future::plan()], follow
+#' [set.seed()], and show progress under [progressr::handlers()].
 #'
 #' @param fit A fit made by [pgp_search()].
 #' @param replicates A whole number: how many resamples.

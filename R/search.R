@@ -29,12 +29,16 @@
 #'
 #' @section Curves with gaps:
 #' Each curve's modes are estimated from the points that it has, with their own
-#' errors, and without reference to any tree. The moves ignore the correlation
-#' of those errors. Candidates are then fitted and compared by the exact
-#' likelihood, which is the one reported. The same goes for the other cases in
-#' which the moves are approximate: they hold the mean curve of an
-#' Ornstein-Uhlenbeck process at its estimate, and use REML even under `method =
-#' "ML"`.
+#' errors and without reference to any tree, and these give the starts. Later
+#' rounds climb on copies of the curves whose gaps are drawn given the best tree
+#' so far (stochastic EM). Both only propose trees: candidates are fitted and
+#' compared by the exact likelihood, which is the one reported. With many gaps
+#' the search is slower and ends further from the optimum, and the printed note
+#' understates what the curves say.
+#'
+#' The moves are approximate, and judged in the same way, in two more cases.
+#' They hold the mean curve of an Ornstein-Uhlenbeck process at its estimate,
+#' and they use REML even under `method = "ML"`.
 #'
 #' @section Size:
 #' From 3 to 5,000 taxa, at up to 10,000 positions. The mean can have no
@@ -75,113 +79,16 @@ pgp_search <- function(curves,
   )
   forms <- map_repeats(forms, climb_from, modes, setting$tip_ages)
   fit <- best_fit(distinct_forms(forms, setting$rooted), setting, rough, tick)
+  fit$notes <- c(fit$notes, note_resolution(fit, setting))
   fit$search <- setting[names(setting) != "curves"]
   fit$call <- match.call()
   if (!fit$converged) warn_unconverged(fit)
   fit
 }
 
-# A fit with fixed branches on a tree that has been climbed once. The first
-# kernel comes from curves that are taken to be independent.
-first_tree <- function(setting, tick) {
-  model <- setting$model
-  model$kernel$values[["sigma"]] <- NA_real_
-  pilot <- fit_problem(new_problem(setting$curves, NULL, model), setting$method,
-                       NULL, rough_control(setting))
-  setting$model$amplitude <- pilot$problem$model$amplitude
-  modes <- fit_modes(pilot)
-  modes$height <- likely_height(setting, pilot$values[["sigma"]])
-  form <- distance_form(modes, setting$tip_ages)
-  tick()
-  rough <- fit_kernel(form, setting, pilot$values[c("lambda", "noise")])
-  tick()
-  form <- climb_form(fit_modes(rough), fit_to_form(rough, setting))
-  tick()
-  fit_kernel(form, setting, rough$values)
-}
-
-rough_control <- function(setting) {
-  replace(setting$control, "tolerance", max(setting$control$tolerance, 0.01))
-}
-
-# The height at which the curves would differ by `spread`, or else any that
-# suits the units of time.
-likely_height <- function(setting, spread) {
-  values <- model_values(setting$model)
-  heights <- c(
-    setting$root_age, values["mu"] / 2,
-    if (setting$model$process$family == "bm") (spread / values[["sigma"]])^2,
-    2 * setting$tip_ages[which.max(setting$tip_ages)], 1
-  )
-  heights[which(heights > 0)][[1L]]
-}
-
-# Fits the parameters with the branches held. One that is held only to give time
-# a unit is set free, since the branches now do that.
-fit_kernel <- function(form, setting, values) {
-  tree <- form_to_phylo(form, setting$curves$taxa, setting$rooted)
-  problem <- timed_problem(tree, setting)
-  scale <- problem$timing$scale
-  if (!is.null(scale)) {
-    part <- if (scale == "mu") "process" else "kernel"
-    problem$model[[part]]$values[[scale]] <- NA_real_
-  }
-  problem$timing <- NULL
-  fit_problem(problem, setting$method, warm_start(problem, values),
-              rough_control(setting))
-}
-
-climb_from <- function(form, modes, tip_ages) {
-  form <- form %||% distance_form(resample_modes(modes), tip_ages)
-  climb_form(modes, form, effort = 60)
-}
-
-# Fits the first of `forms` in full, and then any rivals to the best fit so far.
-best_fit <- function(forms, setting, rough, tick) {
-  best <- fit_on_form(forms[[1L]], setting, rough$values[c("lambda", "noise")])
-  tried <- forms[1L]
-  repeat {
-    tick()
-    modes <- fit_modes(best)
-    form <- fit_form(modes, fit_to_form(best, setting))
-    rivals <- rival_forms(form, forms[-1L], tried, modes, setting)
-    loglik <- best$loglik
-    for (rival in rivals) {
-      tick()
-      fit <- fit_on_form(rival, setting, best$values)
-      if (fit$loglik > best$loglik + 1e-5) best <- fit
-    }
-    if (best$loglik == loglik) break
-    tried <- c(tried, rivals)
-    forms <- list()
-  }
-  best$notes <- c(best$notes, note_resolution(modes, form))
-  best
-}
-
-# Up to three topologies that a full fit might prefer to `form`. One that the
-# modes put a little behind still can win: in a small tree because it has its
-# own kernel, and otherwise when the modes are approximate.
-rival_forms <- function(form, others, tried, modes, setting) {
-  tips <- form_tips(form)
-  slack <- if (!modes$exact) 2 else if (tips <= 12L) 0.3 else -0.001 * tips
-  forms <- c(
-    list(climb_form(modes, form)),
-    if (slack > 0) lapply(others, fit_form, modes = modes),
-    if (slack > 0 && tips <= 100L) cpp_neighbours(modes, form)
-  )
-  forms <- Filter(function(rival) rival$loglik > form$loglik - slack, forms)
-  known <- lapply(tried, function(old) {
-    split_keys(old$parent, tips, setting$rooted)
-  })
-  is_new <- function(rival) {
-    clades <- resolved_clades(rival, setting$rooted)
-    !any(vapply(known, function(keys) all(clades %in% keys), NA))
-  }
-  utils::head(Filter(is_new, distinct_forms(forms, setting$rooted)), 3L)
-}
-
-note_resolution <- function(modes, form) {
+note_resolution <- function(fit, setting) {
+  modes <- fit_modes(fit)
+  form <- fit_form(modes, fit_to_form(fit, setting))
   margins <- cpp_clade_margins(modes, form)
   margins <- margins[is.finite(margins)]
   clear <- sum(margins >= 2)

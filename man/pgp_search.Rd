@@ -72,11 +72,16 @@ Starts are spread over the \code{\link[future:plan]{future::plan()}}, and follow
 \section{Curves with gaps}{
 
 Each curve's modes are estimated from the points that it has, with their own
-errors, and without reference to any tree. The moves ignore the correlation
-of those errors. Candidates are then fitted and compared by the exact
-likelihood, which is the one reported. The same goes for the other cases in
-which the moves are approximate: they hold the mean curve of an
-Ornstein-Uhlenbeck process at its estimate, and use REML even under \code{method = "ML"}.
+errors and without reference to any tree, and these give the starts. Later
+rounds climb on copies of the curves whose gaps are drawn given the best tree
+so far (stochastic EM). Both only propose trees: candidates are fitted and
+compared by the exact likelihood, which is the one reported. With many gaps
+the search is slower and ends further from the optimum, and the printed note
+understates what the curves say.
+
+The moves are approximate, and judged in the same way, in two more cases.
+They hold the mean curve of an Ornstein-Uhlenbeck process at its estimate,
+and they use REML even under \code{method = "ML"}.
 }
 
 \section{Size}{

@@ -1,0 +1,118 @@
+# The rounds of a search: the kernel and the tree are improved in turn.
+
+# A fit with fixed branches on a tree that, but for gaps, has been climbed once.
+# The first kernel comes from curves that are taken to be independent.
+first_tree <- function(setting, tick) {
+  model <- setting$model
+  model$kernel$values[["sigma"]] <- NA_real_
+  pilot <- fit_problem(new_problem(setting$curves, NULL, model), setting$method,
+                       NULL, rough_control(setting))
+  setting$model$amplitude <- pilot$problem$model$amplitude
+  modes <- fit_modes(pilot)
+  modes$height <- likely_height(setting, pilot$values[["sigma"]])
+  form <- distance_form(modes, setting$tip_ages)
+  tick()
+  rough <- fit_kernel(form, setting, pilot$values[c("lambda", "noise")])
+  if (modes$gaps) {
+    return(rough)
+  }
+  form <- climb_form(fit_modes(rough), fit_to_form(rough, setting))
+  tick()
+  fit_kernel(form, setting, rough$values)
+}
+
+rough_control <- function(setting) {
+  replace(setting$control, "tolerance", max(setting$control$tolerance, 0.01))
+}
+
+# The height at which the curves would differ by `spread`, or else any that
+# suits the units of time.
+likely_height <- function(setting, spread) {
+  values <- model_values(setting$model)
+  heights <- c(
+    setting$root_age, values["mu"] / 2,
+    if (setting$model$process$family == "bm") (spread / values[["sigma"]])^2,
+    2 * setting$tip_ages[which.max(setting$tip_ages)], 1
+  )
+  heights[which(heights > 0)][[1L]]
+}
+
+# Fits the parameters with the branches held. One that is held only to give time
+# a unit is set free, since the branches now do that.
+fit_kernel <- function(form, setting, values) {
+  tree <- form_to_phylo(form, setting$curves$taxa, setting$rooted)
+  problem <- timed_problem(tree, setting)
+  scale <- problem$timing$scale
+  if (!is.null(scale)) {
+    part <- if (scale == "mu") "process" else "kernel"
+    problem$model[[part]]$values[[scale]] <- NA_real_
+  }
+  problem$timing <- NULL
+  fit_problem(problem, setting$method, warm_start(problem, values),
+              rough_control(setting))
+}
+
+climb_from <- function(form, modes, tip_ages) {
+  form <- form %||% distance_form(resample_modes(modes), tip_ages)
+  climb_form(modes, form, effort = 60)
+}
+
+# Fits the first of `forms` in full, and then any rivals to the best fit so far.
+best_fit <- function(forms, setting, rough, tick) {
+  best <- fit_on_form(forms[[1L]], setting, rough$values[c("lambda", "noise")])
+  tried <- forms[1L]
+  others <- c(forms[-1L], list(fit_to_form(rough, setting)))
+  for (round in seq_len(12L)) {
+    loglik <- best$loglik
+    rivals <- untried(rival_forms(best, others, setting), tried, setting$rooted)
+    for (rival in rivals) {
+      tick()
+      fit <- fit_on_form(rival, setting, best$values)
+      if (fit$loglik > best$loglik + 1e-5) best <- fit
+    }
+    if (best$loglik == loglik) break
+    tried <- c(tried, rivals)
+    others <- list()
+  }
+  best
+}
+
+# Topologies that a full fit might prefer to that of `fit`. One that the modes
+# put a little behind still can win: in a small tree because it has its own
+# kernel, and otherwise when the modes are approximate.
+rival_forms <- function(fit, others, setting) {
+  modes <- fit_modes(fit)
+  start <- fit_to_form(fit, setting)
+  form <- fit_form(modes, start)
+  tips <- form_tips(form)
+  small <- tips <= 12L
+  slack <- if (!modes$exact) 2 else if (small) 0.3 else -0.001 * tips
+  forms <- c(
+    if (small || !modes$gaps) list(climb_form(modes, form)),
+    if (slack > 0 && tips <= if (modes$gaps) 12L else 100L) {
+      cpp_neighbours(modes, form)
+    }
+  )
+  others <- lapply(if (slack > 0) others, fit_form, modes = modes)
+  close <- function(rival) rival$loglik > form$loglik - slack
+  if (!modes$gaps) {
+    return(distinct_forms(Filter(close, c(forms, others)), setting$rooted))
+  }
+  c(lapply(1:2, function(draw) climb_form(imputed_modes(fit), start)),
+    rev(others), distinct_forms(Filter(close, forms), setting$rooted))
+}
+
+# The first four of `forms` with a clade that each tree before them lacks.
+untried <- function(forms, tried, rooted) {
+  all_clades <- function(form) split_keys(form$parent, form_tips(form), rooted)
+  known <- lapply(tried, all_clades)
+  new <- list()
+  for (form in forms) {
+    clades <- resolved_clades(form, rooted)
+    if (any(vapply(known, function(keys) all(clades %in% keys), NA))) next
+    new <- c(new, list(form))
+    if (length(new) == 4L) break
+    known <- c(known, list(all_clades(form)))
+  }
+  new
+}
