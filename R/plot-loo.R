@@ -70,7 +70,7 @@ plot_loo_scatter <- function(loo, rows, departure) {
     loo$node, loo$x, rows, y = loo$observed, predicted = loo$mean,
     outside = loo$observed < loo$lower | loo$observed > loo$upper
   )
-  points <- points[!is.na(points$y), ]
+  points <- points[!is.na(points$outside), ]
   if (departure) {
     error <- points$y - points$predicted
     points <- depart(points, average_curve(observed_points(loo)))

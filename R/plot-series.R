@@ -8,11 +8,18 @@ long_series <- function(node, x, rows, ...) {
              values)
 }
 
-# The mean of all measurements at each x.
+# The mean of all measurements at each x, smoothed if few curves share an x. The
+# first column of `points` says which taxon each belongs to.
 average_curve <- function(points) {
   x <- sort(unique(points$x))
   at <- match(points$x, x)
-  data.frame(x = x, y = c(rowsum(points$y, at)) / tabulate(at))
+  count <- tabulate(at)
+  y <- c(rowsum(points$y, at)) / count
+  if (stats::median(count) < min(length(unique(points[[1L]])) / 2, 5)) {
+    smooth <- stats::lowess(points$x, points$y, f = 0.25, iter = 0L)
+    y <- smooth$y[match(x, smooth$x)]
+  }
+  data.frame(x = x, y = y)
 }
 
 # Takes `average` from a series, holding it level beyond its ends.
@@ -59,6 +66,7 @@ node_series <- function(prediction, nodes, departure) {
       node = rep(nodes, each = nrow(average)), x = average$x, y = average$y
     )
   )
+  series$estimate <- series$estimate[!is.na(series$estimate$y), ]
   span <- range(prediction$x)
   if (diff(span) > 0) {
     series <- lapply(series, function(part) {

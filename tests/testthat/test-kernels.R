@@ -71,3 +71,14 @@ test_that("a periodic kernel needs its period", {
   expect_error(kernel_periodic(period = 0), "period")
   expect_error(kernel_periodic(period = 1, nu = 2), "nu")
 })
+
+test_that("a periodic fit predicts the same a period apart", {
+  case <- simulated(12, 10)
+  y <- case$y * rep(1:10, each = 12)
+  fit <- pgp_fit(y, case$tree, pgp_model(kernel_periodic(period = 10 / 9)))
+  x <- c(0, 0.3, 1.05)
+  here <- predict(fit, 14, x)
+  there <- predict(fit, 14, x + c(1, -1, 2) * 10 / 9)
+  expect_close(there$mean, here$mean, 1e-6)
+  expect_close(there$sd, here$sd, 1e-6)
+})

@@ -37,3 +37,10 @@ test_that("departures leave the errors as they are", {
   expect_equal(points$y - points$x, c(t(loo$observed - loo$mean)))
   expect_equal(mean(points$y), 0)
 })
+
+test_that("cells without a prediction are left out in silence", {
+  loo <- pgp_loo(fit_for_plot(ape::rcoal(5)))
+  loo$mean[1, 12] <- loo$lower[1, 12] <- loo$upper[1, 12] <- NA
+  expect_draws_silently(plot(loo))
+  expect_draws_silently(plot(loo, style = "scatter"))
+})

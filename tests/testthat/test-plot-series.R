@@ -24,3 +24,9 @@ test_that("replicates are averaged within a node and x", {
   series <- data.frame(node = c(1, 1, 2, 1), x = c(0, 0, 0, 1), y = 1:4)
   expect_equal(pool_replicates(series)$y, c(1.5, 3, 4))
 })
+
+test_that("the average of curves on their own grids does not zigzag", {
+  x <- seq(0, 1, length.out = 200)
+  points <- data.frame(node = 1:4, x = x, y = 2 * x + c(-1, 1))
+  expect_lt(max(abs(average_curve(points)$y - 2 * x)), 0.15)
+})
