@@ -40,14 +40,14 @@ report <- function(label, data, runs = 1) {
   cat(sprintf("%s: %.3g s by %s\n", label, seconds / runs, fit$problem$route))
 }
 
-# phylopars does not finish in minutes, so it is stopped.
+# phylopars fails here unless it skips its EM start, and is then stopped.
 small <- function(limit = 90) {
   data <- with_gaps(standard_simulation(32, 20, 1))
   report("32 by 20 with gaps", data, runs = 20)
   if (requireNamespace("Rphylopars", quietly = TRUE)) {
     table <- data.frame(species = rownames(data$y), data$y)
     setTimeLimit(cpu = limit, transient = TRUE)
-    seconds <- cpu_time(try(Rphylopars::phylopars(table, data$tree)))
+    seconds <- cpu_time(try(Rphylopars::phylopars(table, data$tree, skip_EM = TRUE)))
     cat(sprintf("phylopars: %.3g s, stopped at %g\n", seconds, limit))
   }
 }
