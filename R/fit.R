@@ -122,8 +122,8 @@ fit_problem <- function(problem, method, start, control) {
   engine <- local_engine(problem)
   estimator <- if (timed) estimate_branches else estimate_parameters
   estimate <- estimator(engine, spread, method, start, control)
-  finer <- with_enough_knots(problem, estimate$values)
-  if (!identical(finer$knots, problem$knots)) {
+  finer <- refined_problem(problem, estimate, control)
+  if (!identical(finer[c("route", "knots")], problem[c("route", "knots")])) {
     finer$model <- model
     return(fit_problem(finer, method, as_start(estimate), control))
   }

@@ -135,6 +135,19 @@ with_enough_knots <- function(problem, values) {
   problem
 }
 
+# The problem on a more accurate route, if its estimate calls for one. With
+# next to no noise, blocks lose more digits than one factorisation does.
+refined_problem <- function(problem, estimate, control) {
+  stalled <- problem$route == "blocks" &&
+    control$route == "auto" &&
+    !estimate$converged
+  points <- length(problem$curves$y) / channel_count(problem)
+  if (stalled && points <= most_always_exact) {
+    return(replace(problem, "route", "dense"))
+  }
+  with_enough_knots(problem, estimate$values)
+}
+
 note_reduced <- function(problem, values) {
   if (problem$route == "reduced") {
     ratio <- max(missed_ratio(problem, values, problem$knots), 0)

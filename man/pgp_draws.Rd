@@ -22,6 +22,8 @@ pgp_draws(fit, ...)
 \method{summary}{pgp_draws}(object, statistic = NULL, level = 0.95, ...)
 }
 \arguments{
+\item{fit}{A \code{pgp_fit} or \code{pgp_components}.}
+
 \item{...}{Unused.}
 
 \item{nodes}{The nodes, as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}, or \code{NULL} for the root.}

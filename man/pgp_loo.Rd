@@ -13,6 +13,8 @@ pgp_loo(fit, ...)
 \method{summary}{pgp_loo}(object, ...)
 }
 \arguments{
+\item{fit}{A \code{pgp_fit} or \code{pgp_components}.}
+
 \item{...}{Unused.}
 
 \item{level}{A number between 0 and 1: the probability of the band.}

@@ -105,6 +105,16 @@ test_that("knots are added until the basis misses little", {
   expect_lt(missed_ratio(finer, values, finer$knots), 0.01)
 })
 
+test_that("smooth curves with gaps and no noise converge", {
+  data <- simulated(16, 25)
+  truth <- pgp_model(kernel_se(1, 0.3), process_ou(1))
+  y <- as.matrix(pgp_simulate(data$tree, data$x, truth))
+  y[sample(length(y), 80)] <- NA
+  model <- pgp_model(kernel_se(), amplitude = 1)
+  fit <- expect_silent(pgp_fit(y, data$tree, model))
+  expect_close(coef(fit)[["lambda"]], 0.3, 0.1)
+})
+
 test_that("a design too large for memory is refused at once", {
   set.seed(1)
   tree <- ape::rtree(3)
