@@ -49,10 +49,10 @@ calibration_positions <- 128L
 thinned <- function(problem, count) {
   kept <- problem$x[round(seq(1, length(problem$x), length.out = count))]
   curves <- problem$curves
-  with_curves(
-    problem,
-    keep_points(curves, which((curves$x %in% kept)[curves$column]))
-  )
+  curves <- keep_points(curves, which((curves$x %in% kept)[curves$column]))
+  thin <- with_curves(problem, curves)
+  thin$channels <- problem$channels
+  thin
 }
 
 band_stretch <- function(fit, x) {

@@ -100,6 +100,7 @@ new_request <- function(
   newdata = NULL
 ) {
   problem <- fit_to_problem(fit)
+  fit <- for_prediction(fit)
   nodes <- resolve_nodes(nodes, problem$phylo)
   problem <- with_node_covariates(problem, nodes, newdata)
   x <- if (is.null(x)) default_positions(problem) else check_numbers(x)
