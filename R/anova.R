@@ -27,8 +27,10 @@ anova.pgp_fit <- function(object, ...) {
   if (length(fits) < 2L) {
     abort("argument", "{.fn anova} needs two or more fits to compare.")
   }
-  for (fit in fits) {
-    check_class(fit, "pgp_fit", "pgp_fit()")
+  given <- rlang::names2(fits)
+  for (k in seq_along(fits)) {
+    name <- if (nzchar(given[k])) given[k] else "..."
+    check_class(fits[[k]], "pgp_fit", "pgp_fit()", name)
   }
   written <- as.list(substitute(list(object, ...)))[-1L]
   names(fits) <- make.unique(vapply(
@@ -66,6 +68,9 @@ likelihood_table <- function(fits) {
 }
 
 check_comparable <- function(fits) {
+  if (length(fits) < 2L) {
+    return(invisible())
+  }
   views <- lapply(fits, likelihood_view)
   differ <- function(part) {
     !all(vapply(

@@ -108,6 +108,15 @@ clock_timing <- function(timing, tree, given, ranking) {
       )
     )
   }
+  if (isTRUE(all(fixed[timing$root] == fixed[tips]))) {
+    abort(
+      "argument",
+      c(
+        "{.arg ages} makes the root as young as every tip.",
+        i = "Ages count back from the present, so the root has the greatest."
+      )
+    )
+  }
   timing$times <- ordered_ages(timing)
   if (all(timing$times[timing$root] == timing$times[tips])) {
     timing$times <- spaced_times(timing)

@@ -15,18 +15,19 @@ parameter_covariance <- function(fit) {
   problem <- fit_to_problem(fit)
   moves <- parameter_moves(fit)
   groups <- time_groups(problem$timing, fit$notes$remote$unsure)
-  root <- tryCatch(
-    chol(fit_hessian(fit, local_engine(problem), moves, groups)),
+  hessian <- tryCatch(
+    fit_hessian(fit, local_engine(problem), moves, groups),
     error = function(e) NULL
   )
-  if (is.null(root)) {
+  if (length(hessian) == 0L || !all(is.finite(hessian))) {
     return(result)
   }
   values <- fit$values[fit$estimated]
   logged <- names(values) %in% c("lambda", "mu", "warp_lambda")
   slope <- coordinates_to_values(fit$coordinates, fit$optimum$point)$slope
   dated <- dated_nodes(problem$timing)
-  jacobian <- matrix(0, length(names), nrow(root), dimnames = list(names, NULL))
+  jacobian <- matrix(0, length(names), nrow(hessian))
+  rownames(jacobian) <- names
   jacobian[names(values), seq_along(moves$step)] <-
     ifelse(logged, values, 1 / (2 * values)) * slope[names(values), moves$index]
   group <- groups$of[dated]
@@ -37,8 +38,26 @@ parameter_covariance <- function(fit) {
   ]] <- 1
   sure <- setdiff(sure, names(dated)[is.na(group)])
   jacobian <- jacobian[sure, , drop = FALSE]
-  result[sure, sure] <- jacobian %*% chol2inv(root) %*% t(jacobian)
+  result[sure, sure] <- delta_covariance(jacobian, hessian)
   result
+}
+
+# The covariance of the combinations in the rows of `jacobian`. If the
+# likelihood has a ridge, those that move along it are NA and the rest stand.
+delta_covariance <- function(jacobian, hessian) {
+  root <- tryCatch(chol(hessian), error = function(e) NULL)
+  if (!is.null(root)) {
+    return(jacobian %*% chol2inv(root) %*% t(jacobian))
+  }
+  scale <- sqrt(abs(diag(hessian)))
+  scale[scale == 0] <- 1
+  axes <- eigen(hessian / outer(scale, scale), symmetric = TRUE)
+  loadings <- jacobian %*% (axes$vectors / scale)
+  curved <- axes$values > 1e-3
+  firm <- loadings[, curved, drop = FALSE]
+  firm[rowSums(firm^2) < 0.999 * rowSums(loadings^2), ] <- NA
+  covariance <- firm %*% (t(firm) / axes$values[curved])
+  if (any(curved)) covariance else NA * covariance
 }
 
 # The `index` of each coordinate that can move, and a `step` for it.

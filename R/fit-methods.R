@@ -1,14 +1,14 @@
 #' Methods for a fit
 #'
-#' The usual accessors of a fitted model. [stats::AIC()], [stats::BIC()] and
-#' [stats::update()] work too. REML likelihoods can be compared only between
-#' fits with the same mean.
+#' The usual accessors of a fitted model. `AIC()` and `BIC()` refuse to set
+#' side by side fits of different curves, or REML fits with different means.
 #'
 #' @param object,x A `pgp_fit`.
 #' @param type A string. `"response"` is the data less the fitted curves, which
 #'   estimates the measurement error. `"loo"` is the data less their prediction
 #'   by [pgp_loo()], in its standard deviations.
-#' @param ... Unused.
+#' @param k A number: the penalty for each degree of freedom.
+#' @param ... For `AIC()` and `BIC()`, more fits. Otherwise unused.
 #' @return
 #' * `coef()`: a named vector of the estimated parameters, then any ages.
 #' * `vcov()`: their covariance matrix, from the Hessian of the log-likelihood.
@@ -16,6 +16,7 @@
 #'   than 1,000 estimated branches or ages are taken as known, and are `NA`.
 #' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
 #'   mean curve, and an amplitude and branches that were estimated.
+#' * `AIC()` and `BIC()`: a number, or a data frame with a row for each fit.
 #' * `nobs()`: the number of measured points.
 #' * `fitted()` and `residuals()`: matrices laid out as [as.matrix()] lays out
 #'   the curves, so with the taxa in the order that they were given.
@@ -50,6 +51,7 @@ vcov.pgp_fit <- function(object, ...) {
 #' @rdname fit-methods
 #' @export
 logLik.pgp_fit <- function(object, ...) {
+  check_dots_empty(...)
   problem <- fit_to_problem(object)
   amplitude <- if (is.null(object$model$amplitude)) problem$model$amplitude$df
   df <- sum(
@@ -63,6 +65,26 @@ logLik.pgp_fit <- function(object, ...) {
 }
 
 #' @rdname fit-methods
+#' @importFrom stats AIC
+#' @export
+AIC.pgp_fit <- function(object, ..., k = 2) {
+  check_comparable(fits_among(object, ...))
+  NextMethod()
+}
+
+#' @rdname fit-methods
+#' @importFrom stats BIC
+#' @export
+BIC.pgp_fit <- function(object, ...) {
+  check_comparable(fits_among(object, ...))
+  NextMethod()
+}
+
+fits_among <- function(...) {
+  Filter(function(object) inherits(object, "pgp_fit"), list(...))
+}
+
+#' @rdname fit-methods
 #' @importFrom stats nobs
 #' @export
 nobs.pgp_fit <- function(object, ...) {
@@ -72,6 +94,7 @@ nobs.pgp_fit <- function(object, ...) {
 #' @rdname fit-methods
 #' @export
 fitted.pgp_fit <- function(object, ...) {
+  check_dots_empty(...)
   curves_matrix(object$curves, predict_points(object, "curve"))
 }
 

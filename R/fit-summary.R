@@ -11,8 +11,8 @@
 #'   variances of `specific` and `noise`, averaged over x.
 #'
 #' The tree's height is the depth of that node. Intervals are 95% Wald intervals
-#' on the logarithmic scale. A parameter that a note calls into question has
-#' none.
+#' on the logarithmic scale, and that of an age stops at the ages that are
+#' fixed. A parameter that a note calls into question has none.
 #'
 #' @param object A `pgp_fit`.
 #' @param ... Unused.
@@ -29,10 +29,13 @@ summary.pgp_fit <- function(object, ...) {
   check_dots_empty(...)
   problem <- fit_to_problem(object)
   values <- object$values
+  table <- coefficient_table(object)
+  unsure <- unsure_parameters(object)
+  flat <- intersect(rownames(table)[is.na(table$std_error)], object$estimated)
   structure(
     list(
       heading = fit_heading(object),
-      coefficients = coefficient_table(object),
+      coefficients = table,
       fixed = values[setdiff(names(values), object$estimated)],
       half_life = half_life(object),
       height = problem$height,
@@ -41,9 +44,12 @@ summary.pgp_fit <- function(object, ...) {
       method = object$method,
       route = problem$route,
       route_label = describe_route(problem),
-      notes = c(note_texts(object), note_dispersion(object)),
-
-      unsure = unsure_parameters(object),
+      notes = c(
+        note_texts(object),
+        note_flat(setdiff(flat, unsure)),
+        note_dispersion(object)
+      ),
+      unsure = union(unsure, flat),
       signal = is.null(object$notes$no_signal)
     ),
     class = "summary.pgp_fit"
@@ -63,6 +69,12 @@ coefficient_table <- function(fit, level = 0.95) {
     near_zero,
     (estimate * sqrt(1 + 2 * log(ratio)))[near_zero]
   )
+  dated <- dated_nodes(fit$problem$timing)
+  if (length(dated) > 0L) {
+    limits <- age_limits(fit$problem$timing)
+    lower[names(dated)] <- pmax(lower[names(dated)], limits$lower[dated])
+    upper[names(dated)] <- pmin(upper[names(dated)], limits$upper[dated])
+  }
   data.frame(estimate, std_error = error, lower, upper)
 }
 
@@ -93,6 +105,17 @@ note_texts <- function(fit) {
     describe_broad(fit),
     if (!fit$converged) "The fit did not converge."
   )
+}
+
+note_flat <- function(names) {
+  if (length(names) > 0L) {
+    paste0(
+      "The likelihood has no clear peak in these parameters, so the data do ",
+      "not determine them: ",
+      toString(names),
+      ". confint() gives their profile intervals."
+    )
+  }
 }
 
 note_dispersion <- function(fit) {

@@ -69,6 +69,7 @@ glance.pgp_fit <- function(x, ...) {
 #' @rdname tidiers
 #' @export
 augment.pgp_fit <- function(x, ...) {
+  check_dots_empty(...)
   augmented(x$curves, predict_points(x, "curve"))
 }
 

@@ -94,7 +94,9 @@ check_parm <- function(parm, fit, most_ages = Inf) {
     many <- length(names) - length(fit$estimated) > most_ages
     parm <- if (many) fit$estimated else names
   }
-  chosen <- if (is.numeric(parm)) names[parm] else parm
+  positions <- is.numeric(parm) &&
+    (all(parm %in% seq_along(names)) || all(-parm %in% seq_along(names)))
+  chosen <- if (positions) names[parm] else parm
   if (
     !is.character(chosen) || length(chosen) == 0L || !all(chosen %in% names)
   ) {

@@ -5,6 +5,8 @@
 \alias{coef.pgp_fit}
 \alias{vcov.pgp_fit}
 \alias{logLik.pgp_fit}
+\alias{AIC.pgp_fit}
+\alias{BIC.pgp_fit}
 \alias{nobs.pgp_fit}
 \alias{fitted.pgp_fit}
 \alias{residuals.pgp_fit}
@@ -16,6 +18,10 @@
 
 \method{logLik}{pgp_fit}(object, ...)
 
+\method{AIC}{pgp_fit}(object, ..., k = 2)
+
+\method{BIC}{pgp_fit}(object, ...)
+
 \method{nobs}{pgp_fit}(object, ...)
 
 \method{fitted}{pgp_fit}(object, ...)
@@ -25,7 +31,9 @@
 \arguments{
 \item{object, x}{A \code{pgp_fit}.}
 
-\item{...}{Unused.}
+\item{...}{For \code{AIC()} and \code{BIC()}, more fits. Otherwise unused.}
+
+\item{k}{A number: the penalty for each degree of freedom.}
 
 \item{type}{A string. \code{"response"} is the data less the fitted curves, which
 estimates the measurement error. \code{"loo"} is the data less their prediction
@@ -39,15 +47,15 @@ It is \code{NA} for a parameter that is at a boundary or not identified. More
 than 1,000 estimated branches or ages are taken as known, and are \code{NA}.
 \item \code{logLik()}: a \code{logLik}. Its degrees of freedom count the parameters, the
 mean curve, and an amplitude and branches that were estimated.
+\item \code{AIC()} and \code{BIC()}: a number, or a data frame with a row for each fit.
 \item \code{nobs()}: the number of measured points.
 \item \code{fitted()} and \code{residuals()}: matrices laid out as \code{\link[=as.matrix]{as.matrix()}} lays out
 the curves, so with the taxa in the order that they were given.
 }
 }
 \description{
-The usual accessors of a fitted model. \code{\link[stats:AIC]{stats::AIC()}}, \code{\link[stats:AIC]{stats::BIC()}} and
-\code{\link[stats:update]{stats::update()}} work too. REML likelihoods can be compared only between
-fits with the same mean.
+The usual accessors of a fitted model. \code{AIC()} and \code{BIC()} refuse to set
+side by side fits of different curves, or REML fits with different means.
 }
 \examples{
 tree <- ape::rcoal(20)

@@ -32,8 +32,8 @@ variances of \code{specific} and \code{noise}, averaged over x.
 }
 
 The tree's height is the depth of that node. Intervals are 95\% Wald intervals
-on the logarithmic scale. A parameter that a note calls into question has
-none.
+on the logarithmic scale, and that of an age stops at the ages that are
+fixed. A parameter that a note calls into question has none.
 }
 \examples{
 tree <- ape::rcoal(30)

@@ -24,3 +24,23 @@ test_that("anova tests nested fits, and refuses unlike likelihoods", {
     "REML"
   )
 })
+
+test_that("AIC and BIC compare only comparable fits, and ignore no argument", {
+  set.seed(2)
+  tree <- ape::rcoal(8)
+  truth <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.1)
+  curves <- pgp_simulate(tree, 0:7 / 7, truth)
+  fit <- pgp_fit(curves, tree)
+  zero <- update(fit, model = pgp_model(mean = ~0))
+  ml <- update(fit, method = "ML")
+  expect_error(AIC(fit, zero), class = "evocurve_error_comparison")
+  expect_error(BIC(fit, ml), class = "evocurve_error_comparison")
+  table <- AIC(ml, zero, k = 3)
+  expect_identical(rownames(table), c("ml", "zero"))
+  expect_equal(table$AIC, -2 * c(ml$loglik, zero$loglik) + 3 * table$df)
+  expect_equal(BIC(fit), BIC(logLik(fit)))
+  expect_error(logLik(fit, REML = FALSE), "REML", class = "evocurve_error")
+  expect_error(augment(fit, newdata = 1), class = "evocurve_error")
+  expect_error(anova(ml, zero, test = "F"), "`test`", class = "evocurve_error")
+  expect_error(confint(fit, -2:1), class = "evocurve_error_argument")
+})

@@ -1,0 +1,35 @@
+#' Fit again with other arguments
+#'
+#' Repeats the call that made a fit, with the arguments that you name replaced.
+#' `tree = NULL` fits independent curves.
+#'
+#' @param object A `pgp_fit`.
+#' @param ... Named arguments of [pgp_fit()], or of [pgp_search()] for a fit
+#'   that it made.
+#' @param evaluate `TRUE` for the new fit, or `FALSE` for its call.
+#' @return A fit, or a call.
+#' @examples
+#' tree <- ape::rcoal(12)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.1), truth)
+#' fit <- pgp_fit(curves, tree)
+#' AIC(fit, update(fit, tree = NULL))
+#' @importFrom stats update
+#' @export
+update.pgp_fit <- function(object, ..., evaluate = TRUE) {
+  changes <- as.list(match.call(expand.dots = FALSE)$...)
+  if (!all(nzchar(rlang::names2(changes)))) {
+    abort(
+      "argument",
+      c(
+        "{.fn update} takes named arguments of {.fn pgp_fit}.",
+        i = "For another mean, give {.code model = pgp_model(mean = ~diet)}."
+      )
+    )
+  }
+  # The default method would drop an argument that is set to NULL.
+  call <- as.list(object$call)
+  call[names(changes)] <- changes
+  call <- as.call(call)
+  if (check_flag(evaluate)) eval(call, parent.frame()) else call
+}
