@@ -24,12 +24,17 @@ check_branches <- function(branches, ages, tree) {
     depth <- node_depths(check_tree(tree))
     depth[seq_along(tree$tip.label)] <- max(depth)
     tree$edge.length <- depth[tree$edge[, 2L]] - depth[tree$edge[, 1L]]
+    attr(tree$edge.length, "invented") <- TRUE
   }
   tree
 }
 
 # `ranking` lists nodes whose ages must not decrease, youngest first.
 with_timing <- function(problem, type, ages = NULL, ranking = NULL) {
+  problem$given[c("tree", "ages")] <- list(problem$tree, ages)
+  if (isTRUE(attr(problem$tree$edge.length, "invented"))) {
+    problem$given$tree$edge.length <- NULL
+  }
   tree <- problem$phylo
   parents <- node_parents(tree)
   level <- sum_to_root(as.integer(parents != 0L), ancestor_jumps(parents))

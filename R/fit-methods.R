@@ -36,9 +36,9 @@ NULL
 coef.pgp_fit <- function(object, ...) {
   timing <- object$problem$timing
   dated <- dated_nodes(timing)
-  c(
-    object$values[object$estimated],
-    stats::setNames(as.double(timing$times[dated]), names(dated))
+  stats::setNames(
+    c(object$values[object$estimated], as.double(timing$times[dated])),
+    c(object$estimated, names(dated))
   )
 }
 

@@ -1,7 +1,8 @@
 #' Fit again with other arguments
 #'
-#' Repeats the call that made a fit, with the arguments that you name replaced.
-#' `tree = NULL` fits independent curves.
+#' Fits again, with the arguments that you name replaced. The others, apart from
+#' `start`, are those that the fit holds, whatever has since become of the
+#' variables in its call. A fit from [pgp_search()] repeats its call.
 #'
 #' @param object A `pgp_fit`.
 #' @param ... Named arguments of [pgp_fit()], or of [pgp_search()] for a fit
@@ -31,5 +32,27 @@ update.pgp_fit <- function(object, ..., evaluate = TRUE) {
   call <- as.list(object$call)
   call[names(changes)] <- changes
   call <- as.call(call)
-  if (check_flag(evaluate)) eval(call, parent.frame()) else call
+  if (!check_flag(evaluate)) {
+    return(call)
+  }
+  # Only a search has no tree among its arguments.
+  if (!"tree" %in% names(object$call)) {
+    return(eval(call, parent.frame()))
+  }
+  unknown <- setdiff(names(changes), names(formals(pgp_fit)))
+  if (length(unknown) > 0L) {
+    abort("argument", "Unknown argument{?s}: {.arg {unknown}}.")
+  }
+  arguments <- held_arguments(object)
+  arguments[names(changes)] <- list(...)
+  fit <- do.call(pgp_fit, arguments)
+  fit$call <- call
+  fit
+}
+
+held_arguments <- function(fit) {
+  problem <- fit_to_problem(fit)
+  arguments <- fit[c("curves", "tree", "method", "control")]
+  arguments[names(problem$given)] <- problem$given
+  c(arguments, branches = problem$timing$type)
 }

@@ -98,7 +98,7 @@ pgp_model <- function(
         within = if (!is.null(within)) check_non_negative(within)[[1L]],
         noise = given_or_na(noise, check_non_negative)
       ),
-      amplitude = amplitude,
+      amplitude = self_contained(amplitude),
       mean = check_mean(mean),
       mean_basis = check_choice(mean_basis, c("auto", "pointwise", "spline")),
       channels = check_channels(channels)
@@ -118,6 +118,29 @@ kerr_model <- function(sigma = NULL, lambda = NULL, mu = NULL) {
     amplitude = 1,
     mean = ~0
   )
+}
+
+# A user's function with its own copy of the variables that it reads, so that a
+# fit neither changes with them nor needs them in a later session.
+self_contained <- function(fun, seen = character()) {
+  if (!rlang::is_closure(fun) || isNamespace(environment(fun))) {
+    return(fun)
+  }
+  used <- c(all.names(body(fun)), unlist(lapply(formals(fun), all.names)))
+  used <- setdiff(used, c(names(formals(fun)), "...", seen))
+  scope <- environment(fun)
+  copies <- new.env(parent = scope)
+  for (scope in c(list(scope), rlang::env_parents(scope))) {
+    if (isNamespace(scope)) {
+      break
+    }
+    found <- mget(setdiff(intersect(used, names(scope)), names(copies)), scope)
+    chains <- lapply(names(found), c, seen)
+    list2env(Map(self_contained, found, chains), copies)
+    if (identical(scope, globalenv())) break
+  }
+  environment(fun) <- copies
+  fun
 }
 
 check_model <- function(model) {

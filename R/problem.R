@@ -8,10 +8,11 @@
 #   basis    of the mean along x, which `mean_basis` names
 #   channels their covariance (see channels.R), or NULL
 #   route    how the engine is to solve it, with the `knots` of a reduced basis
+#   given    the arguments that the problem alters, as the user gave them
 # `model$amplitude` is NULL until estimate_amplitude() has filled it in.
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   curves <- as_curves(curves)
-  check_model(model)
+  given <- list(model = check_model(model), data = data)
   if (is.null(tree)) {
     model <- model_without_tree(model)
     phylo <- star_tree(curves$taxa)
@@ -24,6 +25,7 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   measured <- tabulate(curves$taxon, length(curves$taxa)) > 0L
   model <- with_covariates(model, data, phylo, node[measured])
   problem <- list(tree = tree, phylo = phylo, model = model, node = node)
+  problem$given <- given
   problem <- with_curves(problem, curves, route)
   problem$height <- max(node_depths(phylo)[node[problem$measured]])
   problem
@@ -57,11 +59,31 @@ problem_points <- function(problem) {
   renumber <- function(index, from, to) {
     if (identical(from, to)) index else match(from, to)[index]
   }
-  list(
+  points <- list(
     taxon = renumber(curves$taxon, seq_along(curves$taxa), problem$measured),
     position = renumber(curves$column, curves$x, problem$x),
     y = curves$y
   )
+  check_points(points, length(problem$measured), length(problem$x))
+}
+
+# C++ indexes by these without looking, and users can edit curves and fits.
+check_points <- function(points, taxa, positions) {
+  fits <- function(index, size) {
+    is.integer(index) &&
+      length(index) == length(points$y) &&
+      isTRUE(min(index) >= 1L && max(index) <= size)
+  }
+  if (!fits(points$taxon, taxa) || !fits(points$position, positions)) {
+    abort(
+      "damaged",
+      c(
+        "The parts of these curves, or of this fit, no longer agree.",
+        i = "Edit the data, and call {.fn as_curves} or {.fn pgp_fit} again."
+      )
+    )
+  }
+  points
 }
 
 # Each point's index in a matrix of `measured` by `x`, channels side by side.

@@ -18,8 +18,9 @@ that it made.}
 A fit, or a call.
 }
 \description{
-Repeats the call that made a fit, with the arguments that you name replaced.
-\code{tree = NULL} fits independent curves.
+Fits again, with the arguments that you name replaced. The others, apart from
+\code{start}, are those that the fit holds, whatever has since become of the
+variables in its call. A fit from \code{\link[=pgp_search]{pgp_search()}} repeats its call.
 }
 \examples{
 tree <- ape::rcoal(12)

@@ -11,3 +11,21 @@ test_that("update() takes tree = NULL, and refuses unnamed arguments", {
   )
   expect_error(update(fit, . ~ diet), class = "evocurve_error_argument")
 })
+
+test_that("update() needs none of the variables that made the fit", {
+  set.seed(2)
+  tree <- ape::rcoal(6)
+  truth <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.1)
+  curves <- pgp_simulate(tree, 0:7 / 7, truth)
+  fit <- lapply(list(curves), pgp_fit, tree)[[1]]
+  expect_equal(coef(update(fit)), coef(fit))
+  expect_error(update(fit, lambda = 1), "lambda", class = "evocurve_error")
+
+  # Dating alters the tree and the model, and both come back as given.
+  dated <- update(fit, branches = "clock", ages = c("7" = 5))
+  expect_equal(coef(update(dated)), coef(dated))
+  expect_equal(coef(update(dated, branches = "fixed", ages = NULL)), coef(fit))
+  tree$edge.length <- NULL
+  bare <- pgp_fit(curves, tree, branches = "clock")
+  expect_error(update(bare, branches = "fixed"), "no branch lengths")
+})
