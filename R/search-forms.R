@@ -115,7 +115,7 @@ distance_form <- function(modes, tip_ages, method = "average") {
   parent[ifelse(joins$merge < 0L, -joins$merge, tips + joins$merge)] <-
     tips + row(joins$merge)
   share <- (joins$height / 2 - sum(weight * noise)) / sum(weight * signal)
-    age <- c(double(tips), modes$height * clamp(share, 0, 3))
+  age <- c(double(tips), modes$height * clamp(share, 0, 3))
   spaced_form(list(parent = parent), age, tip_ages, modes$height)
 }
 
@@ -124,6 +124,6 @@ distance_form <- function(modes, tip_ages, method = "average") {
 spaced_form <- function(form, age, tip_ages, height) {
   age <- replace(age, seq_along(tip_ages), tip_ages)
   form <- with_ages(form, age, gap = 0.02 * height / length(age))
-if (is.null(tip_ages)) form$age <- double()
+  if (is.null(tip_ages)) form$age <- double()
   form
 }

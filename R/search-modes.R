@@ -17,10 +17,10 @@ mode_basis <- function(fit) {
     x = problem$x, centre = mean_curve(fit),
     structure = engine_structure(star_tree("tip"), model, 0),
     accrued = accrued_variance(model$process, values$mu, height)[[1L]],
-        flat_root = model$process$family != "ou" && ncol(problem$design) > 0L
+    flat_root = model$process$family != "ou" && ncol(problem$design) > 0L
   )
   basis <- c(basis, mode_limits(fit, basis))
-if (has_gaps(problem$curves, problem$x)) {
+  if (has_gaps(problem$curves, problem$x)) {
     basis$x <- basis$x[evenly(length(basis$x), most_mode_positions)]
   }
   check_order(length(basis$x), "positions")

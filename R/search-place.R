@@ -61,7 +61,7 @@ pgp_place <- function(fit, curves, age = NULL) {
     weigh_sites(branch_sites(problem, modes, new, ages[i]), fit, curve,
                 !is.null(age), tick)
   })
-structure(do.call(rbind, rows), tree = problem$phylo,
+  structure(do.call(rbind, rows), tree = problem$phylo,
             class = c("pgp_placement", "data.frame"))
 }
 

@@ -64,7 +64,8 @@ best_fit <- function(forms, setting, rough, tick) {
   others <- c(forms[-1L], list(fit_to_form(rough, setting)))
   for (round in seq_len(12L)) {
     loglik <- best$loglik
-    rivals <- untried(rival_forms(best, others, setting), tried, setting$rooted)
+    rivals <- untried(rival_forms(best, others, setting), tried, setting$rooted,
+                      if (length(setting$curves$taxa) <= 8L) 8L else 4L)
     for (rival in rivals) {
       tick()
       fit <- fit_on_form(rival, setting, best$values)
@@ -86,11 +87,11 @@ rival_forms <- function(fit, others, setting) {
   form <- fit_form(modes, start)
   tips <- form_tips(form)
   small <- tips <= 12L
-  slack <- if (!modes$exact) 2 else if (small) 0.3 else -0.001 * tips
+  slack <- if (!modes$exact) 2 else if (small) 0.5 else -0.001 * tips
   forms <- c(
     if (small || !modes$gaps) list(climb_form(modes, form)),
     if (slack > 0 && tips <= if (modes$gaps) 12L else 100L) {
-      cpp_neighbours(modes, form)
+      nearby_forms(form, modes, setting$rooted, if (small) 4L else 1L)
     }
   )
   others <- lapply(if (slack > 0) others, fit_form, modes = modes)
@@ -102,8 +103,24 @@ rival_forms <- function(fit, others, setting) {
     rev(others), distinct_forms(Filter(close, forms), setting$rooted))
 }
 
-# The first four of `forms` with a clade that each tree before them lacks.
-untried <- function(forms, tried, rooted) {
+# The trees within `steps` interchanges of `form`, by way of the best at each.
+nearby_forms <- function(form, modes, rooted, steps) {
+  found <- reached <- front <- list(form)
+  for (step in seq_len(steps)) {
+    found <- c(found, unlist(lapply(front, cpp_neighbours, modes = modes),
+                             recursive = FALSE))
+    found <- Filter(function(near) near$loglik > form$loglik - 2, found)
+    found <- distinct_forms(found, rooted)
+    close <- Filter(function(near) near$loglik > form$loglik - 1, found)
+    front <- untried(close, reached, rooted, 4L)
+    if (length(front) == 0L) break
+    reached <- c(reached, front)
+  }
+  found
+}
+
+# The first `most` of `forms` with a clade that each tree before them lacks.
+untried <- function(forms, tried, rooted, most) {
   all_clades <- function(form) split_keys(form$parent, form_tips(form), rooted)
   known <- lapply(tried, all_clades)
   new <- list()
@@ -111,7 +128,7 @@ untried <- function(forms, tried, rooted) {
     clades <- resolved_clades(form, rooted)
     if (any(vapply(known, function(keys) all(clades %in% keys), NA))) next
     new <- c(new, list(form))
-    if (length(new) == 4L) break
+    if (length(new) == most) break
     known <- c(known, list(all_clades(form)))
   }
   new

@@ -15,9 +15,9 @@ simulate_on <- function(tree, lambda, points = 100) {
   pgp_simulate(tree, seq(0, 1, length.out = points), model)
 }
 
-# A matrix with a row for each run, whose seed is its number.
-each_run <- function(runs, run) {
-  do.call(rbind, lapply(seq_len(runs), function(seed) {
+# A matrix with a row for each run, each of which has its own seed.
+each_run <- function(runs, run, first = 1) {
+  do.call(rbind, lapply(seq(first, length.out = runs), function(seed) {
     set.seed(seed)
     run(seed)
   }))
@@ -92,7 +92,8 @@ all_forms <- function(tips) {
 }
 
 study_exhaustive <- function(runs, tips, optimum = every_history, ...) {
-  shortfall <- each_run(runs, function(seed) {
+  # The search's rules for small trees were set on the first hundred seeds.
+  shortfall <- each_run(runs, first = 101, function(seed) {
     case <- small_case(seed, tips)
     fit <- pgp_search(case$curves, case$model)
     optimum(case, fit, ...) - fit$loglik
