@@ -102,6 +102,9 @@ engine_input <- function(problem) {
       markov = !needs_dense(problem$model)
     )
   )
+  check_intact(
+    are_indices(data$node, NROW(data$design), node_count(problem$phylo))
+  )
   structure <- engine_structure(problem$phylo, problem$model, length(data$y))
   list(structure = structure, data = data, route = problem$route)
 }

@@ -69,12 +69,20 @@ problem_points <- function(problem) {
 
 # C++ indexes by these without looking, and users can edit curves and fits.
 check_points <- function(points, taxa, positions) {
-  fits <- function(index, size) {
-    is.integer(index) &&
-      length(index) == length(points$y) &&
-      isTRUE(min(index) >= 1L && max(index) <= size)
-  }
-  if (!fits(points$taxon, taxa) || !fits(points$position, positions)) {
+  count <- length(points$y)
+  check_intact(
+    are_indices(points$taxon, count, taxa) &&
+      are_indices(points$position, count, positions)
+  )
+  points
+}
+
+are_indices <- function(index, count, size) {
+  length(index) == count && isTRUE(min(index) >= 1L && max(index) <= size)
+}
+
+check_intact <- function(intact) {
+  if (!intact) {
     abort(
       "damaged",
       c(
@@ -83,7 +91,6 @@ check_points <- function(points, taxa, positions) {
       )
     )
   }
-  points
 }
 
 # Each point's index in a matrix of `measured` by `x`, channels side by side.
