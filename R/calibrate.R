@@ -49,7 +49,7 @@ calibration_positions <- 128L
 thinned <- function(problem, count) {
   kept <- problem$x[round(seq(1, length(problem$x), length.out = count))]
   curves <- problem$curves
-  curves <- keep_points(curves, which((curves$x %in% kept)[curves$column]))
+  curves <- keep_points(curves, which_among(curves$column, curves$x %in% kept))
   thin <- with_curves(problem, curves)
   thin$channels <- problem$channels
   thin

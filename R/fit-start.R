@@ -49,14 +49,11 @@ pooled_spread <- function(parts) {
 curve_variogram <- function(problem, spread) {
   points <- problem_points(problem)
   taxa <- length(problem$measured)
-  wanted <- min(taxa, max(12, 1500 * taxa / length(points$y)))
+  wanted <- min(taxa, max(12, 800 * taxa / length(points$y)))
   sampled <- logical(taxa)
-  sampled[order(measured_nodes(problem))[seq.int(
-    1,
-    taxa,
-    taxa / wanted
-  )]] <- TRUE
-  kept <- which(sampled[points$taxon])
+  evenly <- seq.int(1, taxa, taxa / wanted)
+  sampled[order(measured_nodes(problem))[evenly]] <- TRUE
+  kept <- which_among(points$taxon, sampled)
   curve <- point_individuals(problem$curves)[kept]
   position <- points$position[kept]
   # Of a repeated point, only the first measurement is used.

@@ -83,6 +83,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_which_among
+std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index, const Rcpp::LogicalVector& wanted);
+RcppExport SEXP _evocurve_cpp_which_among(SEXP indexSEXP, SEXP wantedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type index(indexSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::LogicalVector& >::type wanted(wantedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_which_among(index, wanted));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_open
 SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data, const std::string& route);
 RcppExport SEXP _evocurve_cpp_open(SEXP structureSEXP, SEXP dataSEXP, SEXP routeSEXP) {
@@ -394,6 +405,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_kernel_spectrum", (DL_FUNC) &_evocurve_cpp_kernel_spectrum, 4},
     {"_evocurve_cpp_on_common_grid", (DL_FUNC) &_evocurve_cpp_on_common_grid, 3},
     {"_evocurve_cpp_position_moments", (DL_FUNC) &_evocurve_cpp_position_moments, 2},
+    {"_evocurve_cpp_which_among", (DL_FUNC) &_evocurve_cpp_which_among, 2},
     {"_evocurve_cpp_open", (DL_FUNC) &_evocurve_cpp_open, 3},
     {"_evocurve_cpp_close", (DL_FUNC) &_evocurve_cpp_close, 1},
     {"_evocurve_cpp_score", (DL_FUNC) &_evocurve_cpp_score, 4},

@@ -61,6 +61,20 @@ Rcpp::NumericMatrix cpp_position_moments(const Rcpp::List& points,
       evocurve::position_moments(bind::points(points), positions));
 }
 
+// which(wanted[index]), without its two vectors of the length of `index`.
+// [[Rcpp::export(rng = false)]]
+std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index,
+                                 const Rcpp::LogicalVector& wanted) {
+  const int* values = index.begin();
+  const int* keep = wanted.begin();
+  const auto size = static_cast<int>(index.size());
+  std::vector<int> result;
+  for (int i = 0; i < size; ++i) {
+    if (keep[values[i] - 1] != 0) result.push_back(i + 1);
+  }
+  return result;
+}
+
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data,
               const std::string& route) {

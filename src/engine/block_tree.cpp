@@ -6,11 +6,11 @@
 namespace evocurve {
 
 BlockTree::BlockTree(const Structure& structure, const Sample& sample,
-                     Vector knots)
+                     const Vector& knots)
     : structure_(structure),
       sample_(sample),
       exact_(knots.size() == 0),
-      knots_(exact_ ? sample.axis.x : std::move(knots)),
+      knots_(exact_ ? sample.axis.x : knots),
       plan_(structure, sample.node),
       prior_(plan_.size()),
       leaves_(sample.taxa()),

@@ -46,7 +46,8 @@ struct Sway {
 class BlockTree {
  public:
   // The first two arguments must outlive it. No knots means all the positions.
-  BlockTree(const Structure& structure, const Sample& sample, Vector knots);
+  BlockTree(const Structure& structure, const Sample& sample,
+            const Vector& knots);
 
   // False if some R is singular. Does nothing if the parameters are the last.
   bool factor(const Parameters& parameters);

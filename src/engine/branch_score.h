@@ -22,7 +22,8 @@ Exposures exposures(const TreePlan& plan);
 class BranchScores {
  public:
   BranchScores(const TreePlan& plan, int panels)
-      : plan_(plan), sums_(Matrix::Zero(kSums * plan.size(), panels)) {}
+      : plan_(plan),
+        sums_(Matrix::Zero(Eigen::Index{kSums} * plan.size(), panels)) {}
 
   // After series.regress(). `signal` is zero in the lanes that hold no mode.
   EVOCURVE_INLINE void add(int panel, Series<TreePass>& series,

@@ -67,9 +67,10 @@ bool CurveRoute::add_parts(const Parameters& parameters, Rotation& rotation,
     parallel_for(
         alpha_.count(), structure_.threads, [&](int panel, int thread) {
           std::unique_ptr<Series<Pass>>& series = workspaces[thread];
-          if (!series)
+          if (!series) {
             series =
                 std::make_unique<Series<Pass>>(Pass(curve_plan_), Matrix());
+          }
           vectorised([&] {
             SeriesScore& part = scores.panel(panel) = series->regress(
                 lanes_of(signal, panel, signal[0]),

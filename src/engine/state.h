@@ -19,10 +19,10 @@ using SquareOf = std::array<StateOf<D>, D>;
 // Phi(t) = exp(t F) with F = shift - I, for states of up to four numbers. Its
 // entry (i, j) is exp(-t) t^(j - i) / (j - i)! for j >= i.
 struct Propagator {
-  std::array<double, 4> band;  // the entries 0 to 3 places above the diagonal
+  std::array<double, 4> band{};  // the entries 0 to 3 places above the diagonal
   double t;
 
-  explicit Propagator(double scaled_gap) : band{}, t(scaled_gap) {
+  explicit Propagator(double scaled_gap) : t(scaled_gap) {
     band[0] = t < 90 ? std::exp(-t) : 0;
     for (int i = 1; i < 4; ++i) band[i] = band[i - 1] * t / i;
   }

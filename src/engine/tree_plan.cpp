@@ -66,6 +66,10 @@ void TreePlan::set_branches(const Parameters& parameters) {
                                  : process.along(lengths[node_[index]], mu_);
     }
   });
+  set_loadings();
+}
+
+void TreePlan::set_loadings() {
   std::vector<double> loading(slots_);
   branch_variance_ = 0;
   for (int index = size() - 1; index >= 0; --index) {

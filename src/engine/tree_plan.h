@@ -61,6 +61,7 @@ class TreePlan {
  private:
   void add_steps(const std::vector<int>& observed);
   void number_joins();
+  void set_loadings();
 
   const Structure& structure_;
   std::vector<Step> steps_;

@@ -27,6 +27,7 @@ void TreeRoute::rotate(double lambda) {
   const Kernel& kernel = *structure_.kernel;
   Covariance covariance = kernel.within(grid_.axis, lambda);
   kernel_slope_ = std::move(covariance.slope);
+  rotated_slope_.resize(0, 0);
   spectrum_ = diagonalise(covariance.value, !kernel.markov_form());
   multiply(grid_.residual, Panels(spectrum_.vectors), rotated_,
            structure_.threads);
@@ -55,37 +56,54 @@ bool TreeRoute::prepare(const Parameters& parameters) {
       smooth * spectrum_.values.maxCoeff() + parameters.noise2);
 }
 
+// Leaves alpha in modes_.mean, and in modes_.variance the product of alpha and
+// the covariance over the rows that multiplies M.
+EVOCURVE_INLINE void TreeRoute::differentiate(const Parameters& parameters,
+                                              int removed_terms, int panel,
+                                              Workspace& work,
+                                              SeriesScore& part) {
+  Lanes* alpha = modes_.mean.panel(panel);
+  Lanes* smoothed = modes_.variance.panel(panel);
+  work.series.differentiate(part, alpha, smoothed);
+  for (int term = 0; term < removed_terms; ++term) {
+    const Directed energy = work.series.pass.energies(work.series.basis(term));
+    for (int d = 0; d < kDirections; ++d) part.trace[d] -= energy[d];
+  }
+  for (int row = 0; row < grid_.rows(); ++row) {
+    smoothed[row] =
+        parameters.sigma2 * smoothed[row] + parameters.specific2 * alpha[row];
+  }
+  if (!grid_.replicated()) return;
+  weighted_[panel] =
+      score_along_weights(work.series, grid_.weight, alpha, removed_terms);
+  for (int row = 0; row < grid_.rows(); ++row) {
+    smoothed[row] += (parameters.within2 * grid_.weight[row]) * alpha[row];
+  }
+}
+
+const Matrix& TreeRoute::rotated_slope() {
+  if (rotated_slope_.size() == 0) {
+    const auto leading = spectrum_.vectors.leftCols(spectrum_.rank);
+    rotated_slope_ =
+        product(leading.transpose(), product(kernel_slope_, leading));
+  }
+  return rotated_slope_;
+}
+
 Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
                        Order order) {
-  Panels& alpha = modes_.mean;
-  Panels& smoothed = modes_.variance;  // (sigma^2 K + specific^2 I) alpha
   if (order != Order::kValue) {
-    alpha.resize(grid_.rows(), grid_.columns());
-    smoothed.resize(grid_.rows(), grid_.columns());
+    modes_.mean.resize(grid_.rows(), grid_.columns());
+    modes_.variance.resize(grid_.rows(), grid_.columns());
   }
   const int removed_terms = criterion == Criterion::kReml ? grid_.terms() : 0;
   SeriesScores scores(grid_.columns());
-  BranchScores branches(plan_, order == Order::kBranches ? alpha.count() : 0);
+  BranchScores branches(plan_,
+                        order == Order::kBranches ? modes_.mean.count() : 0);
   const auto score_panel = [&](int panel, Workspace& work,
                                SeriesScore& part) EVOCURVE_INLINED {
     if (order != Order::kValue) {
-      Lanes* a = alpha.panel(panel);
-      Lanes* t = smoothed.panel(panel);
-      work.series.differentiate(part, a, t);
-      for (int term = 0; term < removed_terms; ++term) {
-        const Directed energy =
-            work.series.pass.energies(work.series.basis(term));
-        for (int d = 0; d < kDirections; ++d) part.trace[d] -= energy[d];
-      }
-      for (int row = 0; row < grid_.rows(); ++row) {
-        t[row] = parameters.sigma2 * t[row] + parameters.specific2 * a[row];
-      }
-      if (grid_.replicated()) {
-        weighted_[panel] =
-            score_along_weights(work.series, grid_.weight, a, removed_terms);
-        for (int row = 0; row < grid_.rows(); ++row)
-          t[row] += (parameters.within2 * grid_.weight[row]) * a[row];
-      }
+      differentiate(parameters, removed_terms, panel, work, part);
     }
     if (order == Order::kBranches) {
       branches.add(panel, work.series,
@@ -98,12 +116,9 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
     return {-std::numeric_limits<double>::infinity()};
   }
   Score score{-(scores.log_det(criterion) + scores.quadratic()) / 2};
-  Matrix slope;
-  if (order != Order::kValue) {
-    const auto leading = spectrum_.vectors.leftCols(spectrum_.rank);
-    slope = product(leading.transpose(), product(kernel_slope_, leading));
-    add_derivatives(parameters, scores, slope, score);
-  }
+  const Matrix no_slope;
+  const Matrix& slope = order == Order::kValue ? no_slope : rotated_slope();
+  if (order != Order::kValue) add_derivatives(parameters, scores, slope, score);
   if (grid_.replicated()) {
     score_departures(parameters, departures_,
                      static_cast<double>(departures_.rows() - grid_.rows()),

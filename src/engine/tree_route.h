@@ -79,6 +79,9 @@ class TreeRoute final : public Route {
     return Eigen::Map<Vector>(totals.data(), rotated_.count()).allFinite();
   }
 
+  void differentiate(const Parameters& parameters, int removed_terms, int panel,
+                     Workspace& work, SeriesScore& part);
+  const Matrix& rotated_slope();
   void add_derivatives(const Parameters& parameters, const SeriesScores& scores,
                        const Matrix& slope, Score& score);
   void add_branches(const Parameters& parameters, Criterion criterion,
@@ -93,6 +96,7 @@ class TreeRoute final : public Route {
 
   double lambda_ = -1;
   Matrix kernel_slope_;                  // dM
+  Matrix rotated_slope_;                 // U' dM U, or empty until it is needed
   Spectrum spectrum_;                    // of M
   Panels rotated_;                       // Y U
   Matrix departures_;                    // the grid's, times U

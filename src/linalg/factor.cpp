@@ -139,8 +139,7 @@ Orthogonalised orthogonalise(const Matrix& design) {
 
 Matrix complement_of(const Matrix& basis) {
   const Eigen::Index order = basis.rows();
-  const Matrix rest =
-      Matrix::Identity(order, order).rightCols(order - basis.cols());
+  Matrix rest = Matrix::Identity(order, order).rightCols(order - basis.cols());
   if (basis.cols() == 0) return rest;
   return Eigen::HouseholderQR<Matrix>(basis).householderQ() * rest;
 }

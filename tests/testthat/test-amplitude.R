@@ -37,3 +37,24 @@ test_that("a bad amplitude function is an error", {
     class = "evocurve_error_argument"
   )
 })
+
+test_that("a kernel of the wrong smoothness does not bias the ancestors", {
+  data <- simulated(tips = 1500, points = 60)
+  truth <- pgp_model(
+    kernel_se(1, 0.15),
+    process_ou(0.8),
+    specific = 0,
+    noise = 0.1,
+    amplitude = 1
+  )
+  y <- pgp_simulate(data$tree, data$x, truth)
+  fit <- pgp_fit(y, data$tree)
+  best <- pgp_ancestors(pgp_fit(y, data$tree, truth))
+  expect_lt(coef(fit)[["mu"]], 0.6)
+  expect_output(print(fit), "broad\\s+shape")
+  expect_lt(
+    mean((pgp_ancestors(fit)$mean - best$mean)^2) / mean(best$sd^2),
+    0.04
+  )
+  expect_equal(fitted(fit), predict(fit)$mean)
+})
