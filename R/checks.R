@@ -50,7 +50,14 @@ check_flag <- function(value, name = deparse(substitute(value))) {
   value
 }
 
+check_given <- function(value, name) {
+  if (missing(value)) {
+    abort("argument", "{.arg {name}} is missing, and has no default.")
+  }
+}
+
 check_numbers <- function(value, name = deparse(substitute(value))) {
+  check_given(value, name)
   if (!is.numeric(value) || length(value) == 0L || !all(is.finite(value))) {
     abort_argument(name, "a vector of finite numbers", value)
   }
@@ -60,6 +67,7 @@ check_numbers <- function(value, name = deparse(substitute(value))) {
 # `maker` names the function that makes such an object.
 check_class <- function(value, class, maker,
                         name = deparse(substitute(value))) {
+  check_given(value, name)
   if (!inherits(value, class)) {
     abort_argument(name, paste("made by", maker), value)
   }

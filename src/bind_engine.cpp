@@ -78,9 +78,7 @@ std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index,
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data,
               const std::string& route) {
-  return Rcpp::XPtr<evocurve::Engine>(new evocurve::Engine(
-      bind::structure(structure), bind::data(data), route,
-      route == "dense" ? bind::site_covariance(structure) : nullptr));
+  return bind::open_engine(structure, data, route);
 }
 
 // [[Rcpp::export(rng = false)]]

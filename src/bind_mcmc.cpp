@@ -10,9 +10,6 @@
 #include "bind_search.h"
 #include "infer/mcmc.h"
 
-SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data,
-              const std::string& route);
-
 namespace bind = evocurve::bind;
 
 namespace {
@@ -61,8 +58,7 @@ std::shared_ptr<evocurve::Route> open_route(const Rcpp::List& input,
     structure["parent"] = Rcpp::IntegerVector(parent + 1);
     structure["length"] = tree->length;
   }
-  Rcpp::XPtr<evocurve::Engine> engine(
-      cpp_open(structure, input["data"], input["route"]));
+  Rcpp::XPtr<evocurve::Engine> engine = bind::open_engine(structure, input["data"], input["route"]);
   return {&engine->route(),
           [engine](evocurve::Route* /*route*/) mutable { engine.release(); }};
 }

@@ -29,3 +29,9 @@ test_that("the thesis's model is the special case that it claims to be", {
     dense_loglik(case$tree, case$spec, case$data, "ML")
   )
 })
+
+test_that("an argument that is left out is named", {
+  tree <- star_tree(c("A", "B"))
+  expect_error(pgp_simulate(tree, 1:3), "`model`", class = "evocurve_error")
+  expect_error(pgp_simulate(tree), "`x`", class = "evocurve_error")
+})
