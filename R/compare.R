@@ -26,14 +26,24 @@
 #' models <- list(matern = pgp_model(), smooth = pgp_model(kernel_se()))
 #' pgp_compare(curves, tree, models, folds = 4)
 #' @export
-pgp_compare <- function(curves, tree, models = NULL, folds = 8, ...) {
+pgp_compare <- function(
+  curves,
+  tree,
+  models = NULL,
+  folds = 8,
+  data = NULL,
+  ...
+) {
   curves <- as_curves(curves)
   tree <- required_tree(tree)
   models <- check_models(models, tree)
   if (check_count(folds) < 2L) {
     abort_argument("folds", "2 or more", folds)
   }
-  fit_model <- function(model, curves) pgp_fit(curves, tree, model, ...)
+  fit_model <- function(model, curves) {
+    unused <- !has_covariates(model) && any(vapply(models, has_covariates, NA))
+    pgp_fit(curves, tree, model, if (!unused) data, ...)
+  }
   fits <- Filter(
     length,
     Map(

@@ -118,3 +118,21 @@ clade_probabilities <- function(posterior, sets) {
     wanted
   )]
 }
+
+# A posterior predicts with its draws, which a broad estimate would replace. The
+# bands' stretch is then that of the full likelihood's estimate.
+without_broad <- function(fit) {
+  if (is.null(fit$broad)) {
+    return(fit)
+  }
+  fit$broad <- NULL
+  problem <- fit_to_problem(fit)
+  unscaled <- problem
+  unscaled$model["amplitude"] <- list(NULL)
+  fit$calibration <- calibrate(
+    local_engine(problem),
+    fit$values,
+    curve_spread(unscaled)$variogram
+  )
+  fit
+}

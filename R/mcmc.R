@@ -36,7 +36,8 @@
 #' run. A file that is damaged, or that belongs to other data or arguments, is
 #' an error and is left untouched.
 #'
-#' @param fit A `pgp_fit`, with fixed or clock branches.
+#' @param fit A `pgp_fit`, with fixed or clock branches. The warping of a
+#'   [kernel_warped()] must be given, not estimated.
 #' @param sample_tree `TRUE` or `FALSE`: whether to sample the topology.
 #' @param priors The result of [pgp_priors()], or a named list of the priors
 #'   that replace the defaults.
@@ -139,6 +140,17 @@ check_sampled <- function(fit) {
       )
     )
   }
+  unsampled <- intersect(fit$estimated, c("warp", "warp_lambda"))
+  if (length(unsampled) > 0L) {
+    abort(
+      "argument",
+      c(
+        "{.field {unsampled}} cannot be sampled.",
+        i = "Hold the warping at given values in {.fn kernel_warped}, or use
+             {.fn confint} on the fit."
+      )
+    )
+  }
   if (length(fit$estimated) + length(timing$free) == 0L) {
     abort(
       "argument",
@@ -208,7 +220,7 @@ new_posterior <- function(run, fit, priors, settings, draws) {
   )
   result <- list(
     format = fit_format,
-    fit = fit,
+    fit = without_broad(fit),
     priors = priors,
     settings = settings,
     draws = array(

@@ -14,6 +14,8 @@
 #'   Otherwise unused.
 #' @param x A `pgp_path`.
 #' @param departure `TRUE` to subtract the average observed curve.
+#' @param channel Where the curves have channels, the name of the one to draw,
+#'   or `NULL` for the first.
 #' @return `pgp_path()` returns a [prediction][predict.pgp_fit] of class
 #'   `pgp_path`, with a row for each point. It also holds each point's `depth`,
 #'   and the name of the node that it is `towards`; so does its data frame. A
@@ -29,6 +31,9 @@
 #' plot(pgp_path(fit, c("t1", "t2")))
 #' @export
 pgp_path <- function(fit, nodes, depth = NULL, ...) {
+  if (inherits(fit, "pgp_fits")) {
+    abort_tree_sample()
+  }
   check_class(fit, c("pgp_fit", "pgp_components"), "pgp_fit()")
   if (is.null(fit$tree)) {
     abort("argument", "A fit with {.code tree = NULL} has no paths.")
@@ -70,8 +75,10 @@ as.data.frame.pgp_path <- function(x, ...) {
 
 #' @rdname pgp_path
 #' @export
-plot.pgp_path <- function(x, departure = FALSE, ...) {
+plot.pgp_path <- function(x, departure = FALSE, channel = NULL, ...) {
   check_dots_empty(...)
+  channel <- choose_channels(x, channel, 1L)
+  x <- one_channel(x, channel)
   paths <- unique(x$towards)
   shown <- utils::head(paths, panel_limit(NULL))
   rows <- which(x$towards %in% shown)
@@ -100,5 +107,6 @@ plot.pgp_path <- function(x, departure = FALSE, ...) {
       colours = unname(plot_colours[c("estimate", "frame", "observed")])
     ) +
     ggplot2::theme(legend.title = ggplot2::element_text(vjust = 0.8)) +
-    ggplot2::labs(caption = panel_caption(shown, paths))
+    ggplot2::labs(caption = panel_caption(shown, paths)) +
+    channel_label(channel)
 }

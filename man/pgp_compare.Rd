@@ -4,7 +4,7 @@
 \alias{pgp_compare}
 \title{Compare models by AIC and by held-out score}
 \usage{
-pgp_compare(curves, tree, models = NULL, folds = 8, ...)
+pgp_compare(curves, tree, models = NULL, folds = 8, data = NULL, ...)
 }
 \arguments{
 \item{curves}{Curves: anything that \code{\link[=as_curves]{as_curves()}} takes.}
@@ -20,6 +20,9 @@ Ornstein-Uhlenbeck and Brownian motion. Models with different means need
 
 \item{folds}{A whole number, 2 or more. Taxa are dealt into the folds in the
 tree's order, so each fold spans the tree and nothing is random.}
+
+\item{data}{A data frame of covariates for the model's \code{mean}, with a row for
+each taxon, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}.}
 
 \item{...}{Further arguments of \code{\link[=pgp_fit]{pgp_fit()}}.}
 }

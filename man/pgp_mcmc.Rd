@@ -17,7 +17,8 @@ pgp_mcmc(
 )
 }
 \arguments{
-\item{fit}{A \code{pgp_fit}, with fixed or clock branches.}
+\item{fit}{A \code{pgp_fit}, with fixed or clock branches. The warping of a
+\code{\link[=kernel_warped]{kernel_warped()}} must be given, not estimated.}
 
 \item{sample_tree}{\code{TRUE} or \code{FALSE}: whether to sample the topology.}
 

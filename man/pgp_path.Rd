@@ -7,7 +7,7 @@
 \usage{
 pgp_path(fit, nodes, depth = NULL, ...)
 
-\method{plot}{pgp_path}(x, departure = FALSE, ...)
+\method{plot}{pgp_path}(x, departure = FALSE, channel = NULL, ...)
 }
 \arguments{
 \item{fit}{A \code{pgp_fit} or a \code{pgp_components}. If it estimated its branch
@@ -25,6 +25,9 @@ Otherwise unused.}
 \item{x}{A \code{pgp_path}.}
 
 \item{departure}{\code{TRUE} to subtract the average observed curve.}
+
+\item{channel}{Where the curves have channels, the name of the one to draw,
+or \code{NULL} for the first.}
 }
 \value{
 \code{pgp_path()} returns a \link[=predict.pgp_fit]{prediction} of class

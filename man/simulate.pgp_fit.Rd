@@ -23,6 +23,11 @@ A list of \code{nsim} sets of curves, each of class \code{pgp_curves}.
 Draws from the fitted model about its estimated mean curve, at the same taxa
 and positions as the data. For curves given the data, see \code{\link[=pgp_draws]{pgp_draws()}}.
 }
+\details{
+If an Ornstein-Uhlenbeck fit's \code{mu} is over ten times the tree's height, the
+data do not tell the root's curve from the mean curve. Each data set is then
+centred on the estimated mean, which changes no estimate of the parameters.
+}
 \examples{
 tree <- ape::rcoal(10)
 truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)

@@ -19,9 +19,15 @@ double square(double value) { return value * value; }
 }  // namespace
 
 Parameters parameters_of(const UserValues& values) {
-  return {square(values[kSigma2]), square(values[kSpecific2]),
-          square(values[kNoise2]), values[kLogLambda],
-          values[kLogMu],          square(values[kWithin2])};
+  return {square(values[kSigma2]),
+          square(values[kSpecific2]),
+          square(values[kNoise2]),
+          values[kLogLambda],
+          values[kLogMu],
+          square(values[kWithin2]),
+          nullptr,
+          square(values[kWarp2]),
+          values[kLogWarpLambda]};
 }
 
 bool ParameterSpace::is_free(int coordinate) const {

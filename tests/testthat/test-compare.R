@@ -37,3 +37,15 @@ test_that("one curve is compared by AIC, skipping a singular model", {
   expect_identical(is.na(table$AIC), c(FALSE, TRUE))
   expect_true(all(is.na(table$score)))
 })
+
+test_that("models with and without covariates share `data`", {
+  fit <- small_fit()
+  data <- data.frame(taxon = fit$tree$tip.label, mass = sin(1:8))
+  models <- list(plain = pgp_model(), mass = pgp_model(mean = ~mass))
+  table <- pgp_compare(fit$curves, fit$tree, models, 2, data, method = "ML")
+  expect_equal(
+    table$logLik[table$model == "plain"],
+    c(logLik(pgp_fit(fit$curves, fit$tree, method = "ML")))
+  )
+  expect_true(all(is.finite(table$score)))
+})

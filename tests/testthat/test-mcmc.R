@@ -190,3 +190,21 @@ test_that("the defaults converge on the real mandibles", {
   set.seed(1)
   expect_true(pgp_mcmc(pgp_fit(data$y, data$tree))$converged)
 })
+
+test_that("estimated warping is refused by name", {
+  fit <- small_fit(pgp_model(kernel_warped(1, 0.3, warp_lambda = 1)), tips = 4)
+  expect_error(pgp_mcmc(fit), "warp", class = "evocurve_error_argument")
+})
+
+test_that("the sampler's likelihood has the warping that was given", {
+  model <- function(sigma) {
+    kernel <- kernel_warped(sigma, 0.3, 0.2, 1)
+    pgp_model(kernel, process_ou(1), specific = 0, noise = 0.1, amplitude = 1)
+  }
+  fit <- small_fit(model(NULL), tips = 4)
+  draw <- short_mcmc(fit, chains = 1)$draws[30, 1, ]
+  expect_equal(
+    draw[["loglik"]],
+    pgp_loglik(fit$curves, fit$tree, model(draw[["sigma"]]))
+  )
+})

@@ -35,3 +35,18 @@ test_that("a path follows estimated branch lengths", {
   expect_equal(unname(pgp_path(fit, 2)$mean[c(1, 21), ]),
                unname(predict(fit, c(7, 2))$mean))
 })
+
+test_that("a path's plot draws one channel", {
+  set.seed(3)
+  tree <- ape::rcoal(6)
+  model <- pgp_model(kernel_matern(1, 2), process_ou(1), noise = 0.1)
+  curves <- do.call(rbind, lapply(c("u", "v"), function(channel) {
+    cbind(as.data.frame(pgp_simulate(tree, 1:5, model)), channel)
+  }))
+  path <- pgp_path(pgp_fit(curves, tree), 1)
+  expect_equal(drawn(plot(path), "GeomLine")$y, c(t(path$mean[, 1:5])))
+  expect_equal(
+    drawn(plot(path, channel = "v"), "GeomLine")$y,
+    c(t(path$mean[, 6:10]))
+  )
+})

@@ -1,0 +1,29 @@
+test_that("a fit at the Brownian limit simulates curves like its data", {
+  set.seed(4)
+  tree <- ape::rcoal(12)
+  truth <- pgp_model(kernel_matern(1, 3), process_bm(), noise = 0.1)
+  curves <- pgp_simulate(tree, 1:10, truth)
+  for (basis in c("pointwise", "spline")) {
+    held <- pgp_model(
+      kernel_matern(100, 3),
+      process_ou(2e4),
+      specific = 0,
+      noise = 0.1,
+      amplitude = 1,
+      mean_basis = basis
+    )
+    given <- pgp_fit(curves, tree, held)
+    loose <- replace(given, "estimated", "mu")
+    raw <- simulate(given, 3, seed = 1)
+    centred <- simulate(loose, 3, seed = 1)
+    expect_equal(
+      vapply(centred, pgp_loglik, 0, tree, held),
+      vapply(raw, pgp_loglik, 0, tree, held)
+    )
+    largest <- function(sets) max(abs(unlist(lapply(sets, as.matrix))))
+    expect_lt(
+      largest(centred),
+      if (basis == "pointwise") 10 else largest(raw) / 2
+    )
+  }
+})
