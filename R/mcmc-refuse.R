@@ -1,6 +1,6 @@
 # Verbs that a posterior leaves to its fit. The default methods would return
 # NULL, or fail with no word of the cause.
-refuse_posterior <- function(object, ...) {
+abort_posterior <- function() {
   abort(
     "argument",
     c(
@@ -12,18 +12,16 @@ refuse_posterior <- function(object, ...) {
 }
 
 #' @export
-fitted.pgp_mcmc <- refuse_posterior
+fitted.pgp_mcmc <- function(object, ...) abort_posterior()
 
 #' @export
-residuals.pgp_mcmc <- refuse_posterior
+residuals.pgp_mcmc <- function(object, ...) abort_posterior()
 
 #' @export
-logLik.pgp_mcmc <- refuse_posterior
+logLik.pgp_mcmc <- function(object, ...) abort_posterior()
 
 #' @export
-simulate.pgp_mcmc <- function(object, nsim = 1, seed = NULL, ...) {
-  refuse_posterior()
-}
+simulate.pgp_mcmc <- function(object, nsim, seed, ...) abort_posterior()
 
 #' @export
-update.pgp_mcmc <- refuse_posterior
+update.pgp_mcmc <- function(object, ...) abort_posterior()
