@@ -176,6 +176,12 @@ plot_simulated <- function(check) {
       each = length(curves$y)
     )
   )
+  points$channel <- curves$channel
+  panels <- if (is.null(curves$channel)) {
+    ggplot2::facet_wrap("source")
+  } else {
+    ggplot2::facet_grid(channel ~ source, scales = "free_y")
+  }
   ggplot2::ggplot(
     points[!is.na(points$taxon), ],
     ggplot2::aes(
@@ -186,7 +192,7 @@ plot_simulated <- function(check) {
     )
   ) +
     ggplot2::geom_line() +
-    ggplot2::facet_wrap("source") +
+    panels +
     ggplot2::scale_colour_manual(values = series_colours) +
     ggplot2::labs(caption = shown_of(length(shown), length(taxa), "taxa")) +
     plot_theme()

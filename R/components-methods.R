@@ -197,7 +197,7 @@ abort_no_likelihood <- function() {
   abort("model", c(
     "Components have no likelihood of the whole curves.",
     i = "Compare fits on held-out taxa, or take one weight's fit from
-         {.field fits}."
+         {.code fit$fits}."
   ))
 }
 

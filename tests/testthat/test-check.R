@@ -24,3 +24,12 @@ test_that("a kernel of the wrong shape leaves the envelope", {
   expect_gt(outside(kernel_se()), 0.5)
   expect_lt(outside(kernel_matern()), 0.2)
 })
+
+test_that("each channel's curves have their own panels", {
+  fit <- small_fit()
+  points <- as.data.frame(fit$curves)
+  other <- as.data.frame(simulate(fit, seed = 1)[[1]])
+  both <- rbind(cbind(points, channel = "u"), cbind(other, channel = "v"))
+  check <- pgp_check(pgp_fit(both, fit$tree), nsim = 20)
+  expect_equal(nlevels(ggplot2::layer_data(plot(check, "curves"))$PANEL), 4)
+})
