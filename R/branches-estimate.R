@@ -10,6 +10,9 @@ estimate_branches <- function(engine, spread, method, start, control) {
   if (any(aged)) {
     timing$times[dated[names(start)[aged]]] <- start[aged]
     timing$times <- ordered_ages(timing)
+  } else if (is.null(timing$scale)) {
+    timing <- in_given_units(problem, held$values, spread)
+    problem <- with_times(problem, timing$times)
   }
   start <- start[!aged]
   if (is_large(timing) || identical(timing$scale, "sigma")) {
@@ -71,6 +74,25 @@ estimate_branches <- function(engine, spread, method, start, control) {
       note_times(timing, best$values)
     )
   )
+}
+
+# Where no age gives time a unit, a given mu or Brownian sigma does. The tree
+# then lends only its shape, and may be in any other unit.
+in_given_units <- function(problem, values, spread) {
+  height <- if (problem$model$process$family == "bm") {
+    amplitude <- amplitude_at(problem$model$amplitude, problem$x)
+    spread$pooled / mean(amplitude^2) / values[["sigma"]]^2
+  } else {
+    values["mu"][[1L]] / 5
+  }
+  if (is.na(height) || abs(log(height / problem$height)) < log(20)) {
+    return(problem$timing)
+  }
+  design <- timing_design(problem)
+  if (design$anchored) {
+    return(problem$timing)
+  }
+  stretched_to(problem$timing, height, design)
 }
 
 # With mu held, Brownian motion lies at the end of a long curved ridge, where

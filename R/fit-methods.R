@@ -3,7 +3,7 @@
 #' The usual accessors of a fitted model. `AIC()` and `BIC()` refuse to set
 #' side by side fits of different curves, or REML fits with different means.
 #'
-#' @param object,x A `pgp_fit`.
+#' @param object A `pgp_fit`.
 #' @param type A string. `"response"` is the data less the fitted curves, which
 #'   estimates the measurement error. `"loo"` is the data less their prediction
 #'   by [pgp_loo()], in its standard deviations.

@@ -241,3 +241,24 @@ test_that("curves with a gap give nearly the ages of complete ones", {
   )
   expect_lt(max(slices$loglik), fit$loglik + 1e-4)
 })
+
+test_that("a given rate sets the unit of time, whatever the tree's was", {
+  data <- simulated(tips = 10)
+  loglik <- function(model) {
+    c(logLik(pgp_fit(data$y, data$tree, model, branches = "clock")))
+  }
+  brownian <- vapply(
+    c(1e-3, 1, 1e3),
+    function(sigma) {
+      loglik(pgp_model(kernel_matern(sigma), process_bm(), specific = 0))
+    },
+    0
+  )
+  expect_lt(diff(range(brownian)), 1e-3)
+  ou <- vapply(
+    c(1e-4, 1, 1e4),
+    function(mu) loglik(pgp_model(process = process_ou(mu), mean = ~0)),
+    0
+  )
+  expect_lt(diff(range(ou)), 1e-3)
+})
