@@ -82,8 +82,8 @@ check_comparable <- function(fits) {
   if (differ("points")) {
     abort(
       "comparison",
-      "The fits are of different curves, so their likelihoods
-                         cannot be compared."
+      "The fits are of different curves, so their likelihoods cannot be
+       compared."
     )
   }
   if (differ("removed")) {

@@ -73,8 +73,8 @@ check_ages <- function(ages, tree) {
   if (anyDuplicated(nodes)) {
     abort(
       "argument",
-      "{.arg ages} names the node
-                       {.val {names(ages)[anyDuplicated(nodes)]}} twice."
+      "{.arg ages} names the node {.val {names(ages)[anyDuplicated(nodes)]}}
+       twice."
     )
   }
   replace(given, nodes, ages)
@@ -106,8 +106,8 @@ clock_timing <- function(timing, tree, given, ranking) {
     abort(
       "argument",
       c(
-        "{.arg ages} makes {.val {node_names(tree)[clash[1L]]}} younger than one
-       of its descendants.",
+        "{.arg ages} makes {.val {node_names(tree)[clash[1L]]}} younger than
+         one of its descendants.",
         i = "Ages count back from the present. Tips that {.arg ages} does not
              name keep the ages that the tree gives them."
       )

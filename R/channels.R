@@ -78,8 +78,8 @@ matched_points <- function(curves) {
       c(
         "Every point must be measured in all the channels.",
         x = "At x = {x[point]}, {.val {curves$taxa[curves$taxon[point]]}} has
-           {max(count)} value{?s} in {.val {names(which.max(count))}} and
-           {min(count)} in {.val {names(which.min(count))}}.",
+             {max(count)} value{?s} in {.val {names(which.max(count))}} and
+             {min(count)} in {.val {names(which.min(count))}}.",
         i = "Drop that point from the other channels, or fit each alone."
       )
     )
@@ -100,7 +100,7 @@ with_channels <- function(problem, curves, route) {
       c(
         "Known standard errors cannot be used with channels.",
         i = "Give {.code se = FALSE} to {.fn as_curves}, or fit each channel
-           alone."
+             alone."
       )
     )
   }
@@ -134,7 +134,7 @@ given_channels <- function(covariance, names) {
     abort(
       "model",
       "The model's {.arg channels} has no column for
-                    {.val {names[is.na(place)]}}."
+       {.val {names[is.na(place)]}}."
     )
   }
   new_channels(covariance[place, place, drop = FALSE])
@@ -156,7 +156,7 @@ estimate_channels <- function(problem, y) {
       "constant",
       c(
         "Among the channels {.val {colnames(y)}}, one does not vary or is a
-       combination of the others.",
+         combination of the others.",
         i = "Leave it out."
       )
     )

@@ -29,8 +29,12 @@ check_non_negative <- function(value, name = deparse(substitute(value))) {
 }
 
 check_count <- function(value, name = deparse(substitute(value))) {
-  if (!is_number(value) || value < 1 || value != round(value) ||
-        value > .Machine$integer.max) {
+  if (
+    !is_number(value) ||
+      value < 1 ||
+      value != round(value) ||
+      value > .Machine$integer.max
+  ) {
     abort_argument(name, "one whole number, 1 or more", value)
   }
   as.integer(value)
@@ -65,8 +69,12 @@ check_numbers <- function(value, name = deparse(substitute(value))) {
 }
 
 # `maker` names the function that makes such an object.
-check_class <- function(value, class, maker,
-                        name = deparse(substitute(value))) {
+check_class <- function(
+  value,
+  class,
+  maker,
+  name = deparse(substitute(value))
+) {
   check_given(value, name)
   if (!inherits(value, class)) {
     abort_argument(name, paste("made by", maker), value)
@@ -80,8 +88,11 @@ check_choice <- function(value, choices, name = deparse(substitute(value))) {
     return(choices[[1L]])
   }
   if (!is.character(value) || length(value) != 1L || !value %in% choices) {
-    abort_argument(name, paste("one of", toString(dQuote(choices, FALSE))),
-                   value)
+    abort_argument(
+      name,
+      paste("one of", toString(dQuote(choices, FALSE))),
+      value
+    )
   }
   value
 }

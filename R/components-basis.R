@@ -10,8 +10,10 @@ principal_components <- function(y, design, k) {
   departures <- y - span %*% along
   total <- norm(departures, "F")^2
   if (total <= 1e-28 * sum(along^2)) {
-    abort("constant", "The curves all equal their mean, so they have no
-                       components.")
+    abort(
+      "constant",
+      "The curves all equal their mean, so they have no components."
+    )
   }
   shape <- c(nrow(y) - ncol(design), ncol(y))
   most <- if (is.null(k)) most_components(shape) else min(k, shape)
@@ -20,8 +22,11 @@ principal_components <- function(y, design, k) {
   if (is.null(k)) {
     k <- count_components(principal$squares[seq_len(rank)], total, shape)
   } else if (k > rank) {
-    abort("argument", "{.arg k} is {k}, but the curves vary in only {rank}
-                       direction{?s} about their mean.")
+    abort(
+      "argument",
+      "{.arg k} is {k}, but the curves vary in only {rank} direction{?s} about
+       their mean."
+    )
   }
   kept <- seq_len(k)
   size <- sqrt(principal$squares[kept] / nrow(y))
@@ -30,7 +35,8 @@ principal_components <- function(y, design, k) {
   leverage <- rowSums(span^2) + rowSums(scores^2) / nrow(y)
   residuals <- departures - engine_product(scores, loadings)
   list(
-    mean = qr.coef(decomposition, span) %*% along, scores = scores,
+    mean = qr.coef(decomposition, span) %*% along,
+    scores = scores,
     loadings = loadings,
     left_out = left_out_variation(residuals, leverage),
     explained = sum(principal$squares[kept]) / total
@@ -72,13 +78,16 @@ left_out_variation <- function(residuals, leverage) {
   if (ncol(root) > 2L) {
     at <- evenly(ncol(root) - 2L, 128L)
     bends <- root[, at, drop = FALSE] - 2 * root[, at + 1L] + root[, at + 2L]
-    white <- stats::median(colMeans(bends^2)) / 6 /
+    white <- stats::median(colMeans(bends^2)) /
+      6 /
       max(1 - mean(leverage), 0.05)
   }
   noise <- sqrt(pmin(white, variance))
   scale <- sqrt(pmax(variance - white, 0) / pmax(colSums(root^2), 1e-300))
-  list(root = unname(root) * rep(scale, each = nrow(root)),
-       noise = unname(noise))
+  list(
+    root = unname(root) * rep(scale, each = nrow(root)),
+    noise = unname(noise)
+  )
 }
 
 # The rows of `curves`, which lie on the increasing `grid`, at other positions.
@@ -88,6 +97,7 @@ interpolate_rows <- function(curves, grid, x) {
   }
   place <- interpolate(list(x = grid, value = seq_along(grid)), x)
   share <- rep(place - floor(place), each = nrow(curves))
-  (1 - share) * curves[, floor(place), drop = FALSE] +
+  (1 - share) *
+    curves[, floor(place), drop = FALSE] +
     share * curves[, ceiling(place), drop = FALSE]
 }

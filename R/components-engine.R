@@ -17,16 +17,25 @@ engine_product <- function(left, right) {
 engine_tree_forms <- function(problem, series, grid) {
   parts <- cpp_tree_forms(
     engine_structure(problem$phylo, problem$model, length(series)),
-    list(node = measured_nodes(problem), design = problem$design,
-         series = series),
+    list(
+      node = measured_nodes(problem),
+      design = problem$design,
+      series = series
+    ),
     grid
   )
-  list(log_det = unlist(lapply(parts, `[[`, "log_det")),
-       forms = do.call(cbind, lapply(parts, `[[`, "forms")))
+  list(
+    log_det = unlist(lapply(parts, `[[`, "log_det")),
+    forms = do.call(cbind, lapply(parts, `[[`, "forms"))
+  )
 }
 
 # The eigenvalues and eigenvectors of a(x) c(x, x') a(x').
 engine_kernel_spectrum <- function(model, values, x) {
-  cpp_kernel_spectrum(engine_structure(star_tree("any"), model, 0), x,
-                      amplitude_at(model$amplitude, x), values[["lambda"]])
+  cpp_kernel_spectrum(
+    engine_structure(star_tree("any"), model, 0),
+    x,
+    amplitude_at(model$amplitude, x),
+    values[["lambda"]]
+  )
 }

@@ -72,9 +72,14 @@
 #' summary(fit)
 #' pgp_ancestors(fit)
 #' @export
-pgp_components <- function(curves, tree, k = NULL,
-                           rotation = c("likelihood", "ica", "pca"),
-                           mean = ~1, data = NULL) {
+pgp_components <- function(
+  curves,
+  tree,
+  k = NULL,
+  rotation = c("likelihood", "ica", "pca"),
+  mean = ~1,
+  data = NULL
+) {
   rotation <- check_choice(rotation, c("likelihood", "ica", "pca"))
   if (!is.null(k) && check_count(k) > largest_k) {
     abort_argument("k", paste("at most", largest_k), k)
@@ -82,29 +87,59 @@ pgp_components <- function(curves, tree, k = NULL,
   check_tree(required_tree(tree))
   curves <- as_curves(curves)
   grid <- complete_grid(curves)
-  model <- pgp_model(kernel_matern(lambda = 1), noise = 0, amplitude = 1,
-                     mean = mean)
-  problem <- new_problem(weight_curves(grid$y[, 1L], grid), tree, model,
-                         data = data)
+  model <- pgp_model(
+    kernel_matern(lambda = 1),
+    noise = 0,
+    amplitude = 1,
+    mean = mean
+  )
+  problem <- new_problem(
+    weight_curves(grid$y[, 1L], grid),
+    tree,
+    model,
+    data = data
+  )
   check_components_design(problem)
   principal <- principal_components(grid$y, problem$design, k)
   rates <- rate_forms(problem, principal$scores)
-  unmixing <- standard_unmixing(find_unmixing(rotation, principal, rates),
-                                principal$loadings)
+  unmixing <- standard_unmixing(
+    find_unmixing(rotation, principal, rates),
+    principal$loadings
+  )
   weights <- principal$scores %*% unmixing
   rownames(weights) <- rownames(grid$y)
   basis <- solve(unmixing, principal$loadings)
   colnames(basis) <- colnames(grid$y)
-  fits <- apply(unmixing, 2L, function(column) {
-    fit_weight(weight_curves(principal$scores %*% column, grid), tree, model,
-               data, grid_estimate(column, rates))
-  }, simplify = FALSE)
+  fits <- apply(
+    unmixing,
+    2L,
+    function(column) {
+      fit_weight(
+        weight_curves(principal$scores %*% column, grid),
+        tree,
+        model,
+        data,
+        grid_estimate(column, rates)
+      )
+    },
+    simplify = FALSE
+  )
   structure(
-    c(list(format = fit_format, call = match.call(), curves = curves,
-           tree = tree, rotation = rotation, x = grid$x, fits = fits,
-           basis = basis, weights = weights,
-           parameters = weight_parameters(fits)),
-      principal[c("mean", "left_out", "explained")]),
+    c(
+      list(
+        format = fit_format,
+        call = match.call(),
+        curves = curves,
+        tree = tree,
+        rotation = rotation,
+        x = grid$x,
+        fits = fits,
+        basis = basis,
+        weights = weights,
+        parameters = weight_parameters(fits)
+      ),
+      principal[c("mean", "left_out", "explained")]
+    ),
     class = "pgp_components"
   )
 }
@@ -112,10 +147,13 @@ pgp_components <- function(curves, tree, k = NULL,
 # The matrix `y` of the `measured` among the `taxa`, at increasing `x`.
 complete_grid <- function(curves) {
   if (!is.null(curves$channel) || !is.null(curves$se)) {
-    abort("design", c(
-      "Components have no term for {.field channel} or {.field se}.",
-      i = "Use {.fn pgp_fit}, or give one channel without standard errors."
-    ))
+    abort(
+      "design",
+      c(
+        "Components have no term for {.field channel} or {.field se}.",
+        i = "Use {.fn pgp_fit}, or give one channel without standard errors."
+      )
+    )
   }
   x <- sort(unique(curves$x[tabulate(curves$column, length(curves$x)) > 0L]))
   if (!identical(x, curves$x)) {
@@ -125,35 +163,48 @@ complete_grid <- function(curves) {
   measured <- which(tabulate(curves$taxon, length(curves$taxa)) > 0L)
   y <- curves_matrix(curves)[measured, , drop = FALSE]
   if (anyNA(y)) {
-    abort("design", c(
-      "Components need every curve at every position.",
-      x = "{.val {rownames(y)[row(y)[is.na(y)][1]]}} has no value at
-           x = {x[col(y)[is.na(y)][1]]}.",
-      i = "Use {.fn pgp_fit}, which takes gaps."
-    ))
+    abort(
+      "design",
+      c(
+        "Components need every curve at every position.",
+        x = "{.val {rownames(y)[row(y)[is.na(y)][1]]}} has no value at x =
+             {x[col(y)[is.na(y)][1]]}.",
+        i = "Use {.fn pgp_fit}, which takes gaps."
+      )
+    )
   }
   list(y = y, x = x, taxa = curves$taxa, measured = measured)
 }
 
 # One number for each measured taxon, as curves of a single position.
 weight_curves <- function(weights, grid) {
-  new_curves(grid$taxa, 0, grid$measured, rep(1L, length(weights)),
-             as.double(weights))
+  new_curves(
+    grid$taxa,
+    0,
+    grid$measured,
+    rep(1L, length(weights)),
+    as.double(weights)
+  )
 }
 
 check_components_design <- function(problem) {
   needed <- ncol(problem$design) + 4L
   if (length(problem$measured) < needed) {
-    abort("design", c(
-      "Components need at least {needed} curves, and there
-       {?is/are} {length(problem$measured)}.",
-      i = "Use {.fn pgp_fit}."
-    ))
+    abort(
+      "design",
+      c(
+        "Components need at least {needed} curves, and there {?is/are}
+         {length(problem$measured)}.",
+        i = "Use {.fn pgp_fit}."
+      )
+    )
   }
   reason <- uninformative_tree(problem)
   if (!is.null(reason)) {
-    abort("design", "The tree cannot tell how components evolve, since
-                     {reason}.")
+    abort(
+      "design",
+      "The tree cannot tell how components evolve, since {reason}."
+    )
   }
 }
 
@@ -173,8 +224,10 @@ standard_unmixing <- function(unmixing, loadings) {
 # names were matched has been said already.
 fit_weight <- function(curves, tree, model, data, start) {
   quietly <- function(model, start) {
-    suppressMessages(pgp_fit(curves, tree, model, data, start = start),
-                     "evocurve_message")
+    suppressMessages(
+      pgp_fit(curves, tree, model, data, start = start),
+      "evocurve_message"
+    )
   }
   fit <- if (start[["sigma"]] > 0) quietly(model, start)
   if (!is.null(fit) && is.null(fit$notes$no_signal)) {
@@ -186,8 +239,11 @@ fit_weight <- function(curves, tree, model, data, start) {
 }
 
 weight_parameters <- function(fits) {
-  values <- vapply(fits, function(fit) fit$values[c("sigma", "mu", "specific")],
-                   double(3L))
+  values <- vapply(
+    fits,
+    function(fit) fit$values[c("sigma", "mu", "specific")],
+    double(3L)
+  )
   values["mu", values["sigma", ] == 0] <- NA
   as.data.frame(t(values))
 }

@@ -50,14 +50,23 @@ NULL
 
 #' @export
 print.pgp_components <- function(x, ...) {
-  rotation <- c(likelihood = "separated by likelihood", ica = "by IPCA",
-                pca = "by PCA")
+  rotation <- c(
+    likelihood = "separated by likelihood",
+    ica = "by IPCA",
+    pca = "by PCA"
+  )
   writeLines(c(
     sprintf("Phylogenetic components, %s", rotation[[x$rotation]]),
-    sprintf("Data:  %s at %s", count_of(nrow(x$weights), "taxon", "taxa"),
-            count_of(length(x$x), "position")),
-    sprintf("Basis: %s, with %.1f%% of the variance",
-            count_of(nrow(x$basis), "curve"), 100 * x$explained),
+    sprintf(
+      "Data:  %s at %s",
+      count_of(nrow(x$weights), "taxon", "taxa"),
+      count_of(length(x$x), "position")
+    ),
+    sprintf(
+      "Basis: %s, with %.1f%% of the variance",
+      count_of(nrow(x$basis), "curve"),
+      100 * x$explained
+    ),
     ""
   ))
   table <- as.matrix(summary(x))
@@ -71,19 +80,28 @@ component_notes <- function(fit) {
   note <- function(applies, text) {
     which <- which(vapply(fit$fits, applies, NA))
     if (length(which) > 0L) {
-      sprintf(text, ngettext(length(which), "component", "components"),
-              toString(which))
+      sprintf(
+        text,
+        ngettext(length(which), "component", "components"),
+        toString(which)
+      )
     }
   }
   c(
-    note(function(part) part$values[["sigma"]] == 0, paste(
-      "There is no clear heritable part in %s %s: relatives are no more alike",
-      "than chance allows."
-    )),
-    note(function(part) !is.null(part$notes$brownian), paste(
-      "Brownian motion fits %s %s about as well, so only the rate",
-      "2 sigma^2 / mu is well determined."
-    )),
+    note(
+      function(part) part$values[["sigma"]] == 0,
+      paste(
+        "There is no clear heritable part in %s %s: relatives are no more alike",
+        "than chance allows."
+      )
+    ),
+    note(
+      function(part) !is.null(part$notes$brownian),
+      paste(
+        "Brownian motion fits %s %s about as well, so only the rate",
+        "2 sigma^2 / mu is well determined."
+      )
+    ),
     note(function(part) !part$converged, "The fit of %s %s did not converge.")
   )
 }
@@ -93,9 +111,12 @@ component_notes <- function(fit) {
 summary.pgp_components <- function(object, ...) {
   check_dots_empty(...)
   values <- object$parameters
-  cbind(values, rate = 2 * values$sigma^2 / values$mu,
-        half_life = log(2) * values$mu,
-        heritable_share = vapply(object$fits, heritable_share, 0))
+  cbind(
+    values,
+    rate = 2 * values$sigma^2 / values$mu,
+    half_life = log(2) * values$mu,
+    heritable_share = vapply(object$fits, heritable_share, 0)
+  )
 }
 
 #' @rdname components-methods
@@ -103,8 +124,11 @@ summary.pgp_components <- function(object, ...) {
 coef.pgp_components <- function(object, ...) {
   parts <- unname(lapply(object$fits, stats::coef))
   values <- unlist(parts)
-  names(values) <- paste0(names(values), "_",
-                          rep(seq_along(parts), lengths(parts)))
+  names(values) <- paste0(
+    names(values),
+    "_",
+    rep(seq_along(parts), lengths(parts))
+  )
   values
 }
 
@@ -114,8 +138,12 @@ vcov.pgp_components <- function(object, ...) {
   names <- names(stats::coef(object))
   blocks <- lapply(object$fits, stats::vcov)
   owner <- rep(seq_along(blocks), vapply(blocks, nrow, 0L))
-  result <- matrix(0, length(names), length(names),
-                   dimnames = list(names, names))
+  result <- matrix(
+    0,
+    length(names),
+    length(names),
+    dimnames = list(names, names)
+  )
   result[outer(owner, owner, "==")] <- unlist(blocks)
   result
 }
@@ -129,8 +157,10 @@ nobs.pgp_components <- function(object, ...) {
 # The row and column of each measured point in a matrix of weights' rows by x.
 component_cells <- function(fit) {
   curves <- fit$curves
-  cbind(match(curves$taxa, rownames(fit$weights))[curves$taxon],
-        match(curves$x, fit$x)[curves$column])
+  cbind(
+    match(curves$taxa, rownames(fit$weights))[curves$taxon],
+    match(curves$x, fit$x)[curves$column]
+  )
 }
 
 fitted_points <- function(fit) {
@@ -155,7 +185,9 @@ residuals.pgp_components <- function(object, ...) {
 #' @export
 simulate.pgp_components <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
-  if (!is.null(seed)) withr::local_seed(check_numbers(seed))
+  if (!is.null(seed)) {
+    withr::local_seed(check_numbers(seed))
+  }
   request <- measured_request(object)
   cells <- component_cells(object)
   sets <- lapply(object$fits, stats::simulate, nsim = nsim)
@@ -172,17 +204,23 @@ simulate.pgp_components <- function(object, nsim = 1, seed = NULL, ...) {
 #' @rdname components-methods
 #' @export
 tidy.pgp_components <- function(x, ...) {
-  do.call(rbind, lapply(seq_along(x$fits), function(component) {
-    cbind(component, tidy(x$fits[[component]], ...))
-  }))
+  do.call(
+    rbind,
+    lapply(seq_along(x$fits), function(component) {
+      cbind(component, tidy(x$fits[[component]], ...))
+    })
+  )
 }
 
 #' @rdname components-methods
 #' @export
 glance.pgp_components <- function(x, ...) {
   data.frame(
-    k = nrow(x$basis), heritable = sum(x$parameters$sigma > 0),
-    explained = x$explained, nobs = nobs(x), taxa = nrow(x$weights),
+    k = nrow(x$basis),
+    heritable = sum(x$parameters$sigma > 0),
+    explained = x$explained,
+    nobs = nobs(x),
+    taxa = nrow(x$weights),
     converged = all(vapply(x$fits, `[[`, NA, "converged"))
   )
 }
@@ -194,11 +232,14 @@ augment.pgp_components <- function(x, ...) {
 }
 
 abort_no_likelihood <- function() {
-  abort("model", c(
-    "Components have no likelihood of the whole curves.",
-    i = "Compare fits on held-out taxa, or take one weight's fit from
-         {.code fit$fits}."
-  ))
+  abort(
+    "model",
+    c(
+      "Components have no likelihood of the whole curves.",
+      i = "Compare fits on held-out taxa, or take one weight's fit from
+           {.code fit$fits}."
+    )
+  )
 }
 
 #' @export

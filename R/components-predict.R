@@ -1,17 +1,27 @@
 #' @rdname components-methods
 #' @export
-predict.pgp_components <- function(object, nodes = NULL, x = NULL,
-                                   type = c("curve", "heritable",
-                                            "observation"),
-                                   level = 0.95,
-                                   band = c("pointwise", "simultaneous"),
-                                   parameter_uncertainty = TRUE,
-                                   newdata = NULL, ...) {
+predict.pgp_components <- function(
+  object,
+  nodes = NULL,
+  x = NULL,
+  type = c("curve", "heritable", "observation"),
+  level = 0.95,
+  band = c("pointwise", "simultaneous"),
+  parameter_uncertainty = TRUE,
+  newdata = NULL,
+  ...
+) {
   check_dots_empty(...)
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
-  request <- components_request(object, nodes, x, type, parameter_uncertainty,
-                                newdata)
+  request <- components_request(
+    object,
+    nodes,
+    x,
+    type,
+    parameter_uncertainty,
+    newdata
+  )
   bands <- assemble_bands(request, predict_weights(request), level)
   bands <- widen_bands(bands, NULL, request, level)
   if (band == "simultaneous") {
@@ -29,18 +39,31 @@ predict.pgp_components <- function(object, nodes = NULL, x = NULL,
 
 # A request (see new_request) with the `fits` of the weights and, at its x, the
 # `basis`, the `mean` curves and what the basis leaves out.
-components_request <- function(fit, nodes, x, type, parameter_uncertainty,
-                               newdata = NULL) {
-  if (is.null(x)) x <- unique(fit$curves$x)
+components_request <- function(
+  fit,
+  nodes,
+  x,
+  type,
+  parameter_uncertainty,
+  newdata = NULL
+) {
+  if (is.null(x)) {
+    x <- unique(fit$curves$x)
+  }
   request <- new_request(fit$fits[[1L]], nodes, x, type, FALSE, newdata)
   request$problem$curves <- fit$curves
   check_result_size(as.double(length(request$nodes)) * length(request$x))
-  curves <- list(basis = fit$basis, mean = fit$mean, root = fit$left_out$root,
-                 noise = rbind(fit$left_out$noise))
+  curves <- list(
+    basis = fit$basis,
+    mean = fit$mean,
+    root = fit$left_out$root,
+    noise = rbind(fit$left_out$noise)
+  )
   curves <- lapply(curves, interpolate_rows, fit$x, request$x)
   curves$noise <- drop(curves$noise) * (request$type == "observation")
   with_shared_covariates(c(
-    request, curves,
+    request,
+    curves,
     list(fits = fit$fits, uncertain = check_flag(parameter_uncertainty))
   ))
 }
@@ -67,7 +90,10 @@ with_shared_covariates <- function(request) {
 # The matrices `mean` and `sd`, with a column for each component.
 predict_weights <- function(request) {
   gather_weights(lapply(
-    request$fits, stats::predict, nodes = request$distinct, type = request$type,
+    request$fits,
+    stats::predict,
+    nodes = request$distinct,
+    type = request$type,
     parameter_uncertainty = request$uncertain
   ))
 }
@@ -87,8 +113,10 @@ assemble_curves <- function(request, nodes, weights) {
 assemble_bands <- function(request, weights, level) {
   mean <- assemble_curves(request, request$distinct, weights$mean)
   left_out <- colSums(request$root^2) + request$noise^2
-  sd <- sqrt(engine_product(cbind(weights$sd^2, 1),
-                            rbind(request$basis^2, left_out)))
+  sd <- sqrt(engine_product(
+    cbind(weights$sd^2, 1),
+    rbind(request$basis^2, left_out)
+  ))
   dimnames(mean) <- dimnames(sd) <-
     band_names(request$problem, request$distinct, request$x)
   new_bands(mean, sd, stats::qnorm((1 + level) / 2))
@@ -109,11 +137,21 @@ component_draws <- function(request, nodes, count) {
   rows <- as.double(count) * length(nodes)
   check_result_size(rows * max(length(request$x), nrow(request$root)))
   weights <- lapply(request$fits, function(fit) {
-    c(pgp_draws(fit, nodes, type = request$type, n_draws = count,
-                parameter_uncertainty = request$uncertain)$draws)
+    c(
+      pgp_draws(
+        fit,
+        nodes,
+        type = request$type,
+        n_draws = count,
+        parameter_uncertainty = request$uncertain
+      )$draws
+    )
   })
-  draws <- assemble_curves(request, rep(nodes, each = count),
-                           do.call(cbind, weights))
+  draws <- assemble_curves(
+    request,
+    rep(nodes, each = count),
+    do.call(cbind, weights)
+  )
   draws <- draws + draw_left_out(request, rows)
   dim(draws) <- c(count, length(nodes), length(request$x))
   widen_errors(draws, array(0, dim(draws)[-1L]), NULL, request, nodes)$errors
@@ -122,39 +160,59 @@ component_draws <- function(request, nodes, count) {
 # nolint start: object_name_linter. The generics are in other files.
 #' @rdname components-methods
 #' @export
-pgp_draws.pgp_components <- function(fit, nodes = NULL, x = NULL,
-                                     type = c("curve", "heritable",
-                                              "observation"),
-                                     n_draws = 1000,
-                                     parameter_uncertainty = TRUE,
-                                     newdata = NULL, ...) {
+pgp_draws.pgp_components <- function(
+  fit,
+  nodes = NULL,
+  x = NULL,
+  type = c("curve", "heritable", "observation"),
+  n_draws = 1000,
+  parameter_uncertainty = TRUE,
+  newdata = NULL,
+  ...
+) {
   check_dots_empty(...)
-  if (is.null(nodes)) nodes <- which(node_parents(fit$tree) == 0L)
-  request <- components_request(fit, nodes, x, type, parameter_uncertainty,
-                                newdata)
+  if (is.null(nodes)) {
+    nodes <- which(node_parents(fit$tree) == 0L)
+  }
+  request <- components_request(
+    fit,
+    nodes,
+    x,
+    type,
+    parameter_uncertainty,
+    newdata
+  )
   draws <- component_draws(request, request$distinct, check_count(n_draws))
   dimnames(draws) <- c(
-    list(NULL), band_names(request$problem, request$distinct, request$x)
+    list(NULL),
+    band_names(request$problem, request$distinct, request$x)
   )
   new_draws(draws, request)
 }
 
 #' @rdname components-methods
 #' @export
-pgp_loo.pgp_components <- function(fit, level = 0.95,
-                                   parameter_uncertainty = TRUE, ...) {
+pgp_loo.pgp_components <- function(
+  fit,
+  level = 0.95,
+  parameter_uncertainty = TRUE,
+  ...
+) {
   check_dots_empty(...)
   check_level(level)
   request <- measured_request(fit, parameter_uncertainty)
   check_no_sole_taxa(fit_to_problem(fit$fits[[1L]]))
   weights <- gather_weights(lapply(
-    fit$fits, pgp_loo, parameter_uncertainty = parameter_uncertainty
+    fit$fits,
+    pgp_loo,
+    parameter_uncertainty = parameter_uncertainty
   ))
   bands <- assemble_bands(request, weights, level)
   bands$observed <- complete_grid(fit$curves)$y
   # Outside the basis, a curve still has its least-squares share in the mean.
   leverage <- rowSums(qr.Q(qr(request$problem$design))^2)
-  own <- leverage / (1 - leverage) *
+  own <- leverage /
+    (1 - leverage) *
     (bands$observed - assemble_curves(request, request$distinct, fit$weights))
   moved <- c("mean", "lower", "upper")
   bands[moved] <- lapply(bands[moved], `-`, own)

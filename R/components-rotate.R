@@ -21,8 +21,11 @@ rate_forms <- function(problem, scores) {
   grid <- rate_grid(problem)
   points <- do.call(Map, c(c, grid))
   points$mu <- rep(points$mu, each = length(grid[[1L]]$nugget))
-  c(points, engine_tree_forms(problem, scores, grid),
-    df = nrow(problem$design) - ncol(problem$design))
+  c(
+    points,
+    engine_tree_forms(problem, scores, grid),
+    df = nrow(problem$design) - ncol(problem$design)
+  )
 }
 
 # The best point of the grid for the weights that one column of an unmixing
@@ -33,8 +36,11 @@ grid_estimate <- function(column, rates) {
   none <- match(0, rates$signal)
   best <- if (max(loglik) < loglik[none] + 1.5) none else which.max(loglik)
   scale <- squares[best] / rates$df
-  c(sigma = sqrt(scale * rates$signal[best]), mu = rates$mu[best],
-    specific = sqrt(scale * rates$nugget[best]))
+  c(
+    sigma = sqrt(scale * rates$signal[best]),
+    mu = rates$mu[best],
+    specific = sqrt(scale * rates$nugget[best])
+  )
 }
 
 # The ways in which one weight may evolve, up to its scale: time scales from
@@ -84,9 +90,13 @@ unmixing_objective <- function(forms, sizes) {
     inner <- mixing %*% (sizes * t(mixing))
     power <- df - 2 * prior
     list(
-      value = power * c(determinant(unmixing)$modulus) +
-        sum(peak + log(total)) - prior * sum(log(diag(inner))),
-      gradient = power * t(mixing) - df * pull +
+      value = power *
+        c(determinant(unmixing)$modulus) +
+        sum(peak + log(total)) -
+        prior * sum(log(diag(inner))),
+      gradient = power *
+        t(mixing) -
+        df * pull +
         2 * prior * crossprod(mixing, inner / diag(inner))
     )
   }
@@ -104,9 +114,11 @@ best_unmixing <- function(objective, k, df) {
   # The tolerance is relative, so the cost starts at a known size.
   level <- at(c(diag(k)))$value - df
   best <- stats::optim(
-    c(diag(k)), function(entries) level - at(entries)$value,
+    c(diag(k)),
+    function(entries) level - at(entries)$value,
     function(entries) -at(entries)$gradient,
-    method = "BFGS", control = list(maxit = 500L, fnscale = df, reltol = 1e-7)
+    method = "BFGS",
+    control = list(maxit = 500L, fnscale = df, reltol = 1e-7)
   )
   matrix(best$par, k)
 }

@@ -23,34 +23,59 @@
 #' rates <- data.frame(sigma = c(2, 0), mu = c(3, NA), specific = c(0.1, 0.5))
 #' pgp_simulate_components(ape::rcoal(10), x, basis, rates, nodes = "all")
 #' @export
-pgp_simulate_components <- function(tree, x, basis, parameters, nodes = "tips",
-                                    mean = 0, noise = 0) {
+pgp_simulate_components <- function(
+  tree,
+  x,
+  basis,
+  parameters,
+  nodes = "tips",
+  mean = 0,
+  noise = 0
+) {
   x <- check_numbers(x)
   check_numbers(basis)
   if (!is.matrix(basis) || ncol(basis) != length(x)) {
-    abort("argument", "{.arg basis} must be a matrix with a row for each
-                       component and {length(x)} column{?s}, one for each x.")
+    abort(
+      "argument",
+      "{.arg basis} must be a matrix with a row for each component and
+       {length(x)} column{?s}, one for each x."
+    )
   }
   parameters <- check_parameter_table(parameters, nrow(basis))
   nodes <- simulated_nodes(nodes, check_tree(required_tree(tree)))
   check_result_size(as.double(length(nodes)) * length(x))
-  weights <- Map(simulate_weight, parameters$sigma, parameters$mu,
-                 parameters$specific, list(tree), list(nodes))
-  y <- engine_product(do.call(cbind, c(weights, 1)),
-                      rbind(basis, as_mean_function(mean, x)(x)))
+  weights <- Map(
+    simulate_weight,
+    parameters$sigma,
+    parameters$mu,
+    parameters$specific,
+    list(tree),
+    list(nodes)
+  )
+  y <- engine_product(
+    do.call(cbind, c(weights, 1)),
+    rbind(basis, as_mean_function(mean, x)(x))
+  )
   y <- add_noise(y, c(noise = unname(check_non_negative(noise))))
   rownames(y) <- node_names(tree)[nodes]
   matrix_to_curves(y, x)
 }
 
 check_parameter_table <- function(parameters, count) {
-  if (!is.data.frame(parameters) || nrow(parameters) != count ||
-        !all(c("sigma", "mu") %in% names(parameters))) {
-    abort("argument", "{.arg parameters} must be a data frame with the columns
-      {.field sigma} and {.field mu}, and {count} row{?s}, as
-      {.arg basis} has.")
+  if (
+    !is.data.frame(parameters) ||
+      nrow(parameters) != count ||
+      !all(c("sigma", "mu") %in% names(parameters))
+  ) {
+    abort(
+      "argument",
+      "{.arg parameters} must be a data frame with the columns {.field sigma}
+       and {.field mu}, and {count} row{?s}, as {.arg basis} has."
+    )
   }
-  if (is.null(parameters[["specific"]])) parameters$specific <- 0
+  if (is.null(parameters[["specific"]])) {
+    parameters$specific <- 0
+  }
   for (row in seq_len(count)) {
     name <- function(column) sprintf("parameters$%s[%d]", column, row)
     check_non_negative(parameters$specific[row], name("specific"))
@@ -96,7 +121,9 @@ simulate_weight <- function(sigma, mu, specific, tree, nodes) {
 #' @export
 pgp_expand <- function(model, x, k = NULL) {
   x <- check_numbers(x)
-  if (length(x) > 2000L) abort_argument("x", "at most 2,000 positions", x)
+  if (length(x) > 2000L) {
+    abort_argument("x", "at most 2,000 positions", x)
+  }
   if (inherits(model, "pgp_fit")) {
     values <- model$values
     model <- fit_to_problem(model)$model
@@ -105,15 +132,19 @@ pgp_expand <- function(model, x, k = NULL) {
     values <- model_values(model)
   }
   if (!model$process$family %in% c("ou", "bm") || "warp" %in% names(values)) {
-    abort("model", "Only a separable model under {.fn process_ou} or
-                    {.fn process_bm} can be expanded.")
+    abort(
+      "model",
+      "Only a separable model under {.fn process_ou} or {.fn process_bm} can be
+       expanded."
+    )
   }
   spectrum <- engine_kernel_spectrum(model, values, x)
   rank <- sum(spectrum$values > 1e-14 * spectrum$values[1L])
   kept <- seq_len(min(if (!is.null(k)) check_count(k), rank))
   size <- sqrt(spectrum$values[kept] / length(x))
   list(
-    x = x, basis = sqrt(length(x)) * t(spectrum$vectors[, kept, drop = FALSE]),
+    x = x,
+    basis = sqrt(length(x)) * t(spectrum$vectors[, kept, drop = FALSE]),
     parameters = data.frame(
       sigma = values[["sigma"]] * size,
       mu = if (model$process$family == "bm") Inf else values[["mu"]],

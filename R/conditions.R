@@ -5,7 +5,8 @@ abort <- function(kind, message, env = parent.frame()) {
   cli::cli_abort(
     message,
     class = c(paste0("evocurve_error_", kind), "evocurve_error"),
-    call = NULL, .envir = env
+    call = NULL,
+    .envir = env
   )
 }
 

@@ -131,8 +131,8 @@ pgp_bootstrap <- function(fit, nsim = 200) {
   if (failed > 0L) {
     warn(
       "bootstrap",
-      "{failed} of {nsim} simulated data sets had a singular
-                       likelihood, and gave no estimate."
+      "{failed} of {nsim} simulated data sets had a singular likelihood, and
+       gave no estimate."
     )
   }
   estimates

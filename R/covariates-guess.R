@@ -8,12 +8,21 @@ guess_covariates <- function(design, fitted, nodes, phylo) {
   axes <- covariate_axes(fitted[stats::complete.cases(fitted), , drop = FALSE])
   centred <- sweep(design[known, , drop = FALSE], 2L, axes$centre)
   fit <- fit_covariates(centred %*% axes$whiten, known, phylo)
-  bands <- engine_predict(local_engine(fit_to_problem(fit)),
-                          exactly(fit$values), nodes, fit$problem$x,
-                          "observation")
-  list(mean = sweep(bands$mean %*% axes$root, 2L, axes$centre, "+"),
-       sd = bands$sd[, 1L], unknown = is.na(design[nodes, , drop = FALSE]),
-       nodes = nodes, root = axes$root, fit = fit)
+  bands <- engine_predict(
+    local_engine(fit_to_problem(fit)),
+    exactly(fit$values),
+    nodes,
+    fit$problem$x,
+    "observation"
+  )
+  list(
+    mean = sweep(bands$mean %*% axes$root, 2L, axes$centre, "+"),
+    sd = bands$sd[, 1L],
+    unknown = is.na(design[nodes, , drop = FALSE]),
+    nodes = nodes,
+    root = axes$root,
+    fit = fit
+  )
 }
 
 # Columns less their `centre`, times `whiten`, are uncorrelated with variance 1,
@@ -26,19 +35,30 @@ covariate_axes <- function(columns) {
   scores <- qr.Q(factored)[, seq_len(factored$rank), drop = FALSE] *
     sqrt(nrow(columns))
   whiten <- qr.coef(factored, scores)
-  list(centre = centre, whiten = replace(whiten, is.na(whiten), 0),
-       root = crossprod(scores, centred) / nrow(columns))
+  list(
+    centre = centre,
+    whiten = replace(whiten, is.na(whiten), 0),
+    root = crossprod(scores, centred) / nrow(columns)
+  )
 }
 
 # Brownian motion plus a part that is not inherited, as in Pagel's lambda. The
 # columns of `scores` stand as positions too far apart to be correlated.
 fit_covariates <- function(scores, nodes, phylo) {
   rownames(scores) <- node_names(phylo)[nodes]
-  model <- pgp_model(kernel_matern(lambda = 1e-3), process_bm(), specific = 0,
-                     amplitude = 1)
+  model <- pgp_model(
+    kernel_matern(lambda = 1e-3),
+    process_bm(),
+    specific = 0,
+    amplitude = 1
+  )
   suppressWarnings(
-    pgp_fit(matrix_to_curves(scores, seq_len(ncol(scores))), phylo, model,
-            control = pgp_control(1e-3)),
+    pgp_fit(
+      matrix_to_curves(scores, seq_len(ncol(scores))),
+      phylo,
+      model,
+      control = pgp_control(1e-3)
+    ),
     classes = "evocurve_warning_convergence"
   )
 }
@@ -80,12 +100,18 @@ widen_errors <- function(errors, sd, engine, request, nodes) {
   if (!is.null(guess)) {
     count <- nrow(errors)
     fit <- guess$fit
-    scores <- engine_draw_errors(local_engine(fit_to_problem(fit)), fit$values,
-                                 nodes, fit$problem$x, "observation", count) /
+    scores <- engine_draw_errors(
+      local_engine(fit_to_problem(fit)),
+      fit$values,
+      nodes,
+      fit$problem$x,
+      "observation",
+      count
+    ) /
       rep(guess$sd[match(nodes, guess$nodes)], each = count)
     shifts <- covariate_shifts(engine, request, nodes)
     for (axis in seq_along(shifts)) {
-      errors <- errors + c(scores[, , axis]) * rep(shifts[[axis]], each = count)
+      errors <- errors + c(scores[,, axis]) * rep(shifts[[axis]], each = count)
       sd[] <- sqrt(c(sd)^2 + c(shifts[[axis]])^2)
     }
   }

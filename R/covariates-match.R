@@ -4,36 +4,50 @@
 # cover more taxa than the tree does.
 match_covariates <- function(data, formula, phylo) {
   if (is.null(data)) {
-    abort("covariates", c(
-      "The mean {.code {deparse1(formula)}} needs {.arg data}.",
-      i = "Give {.fn pgp_fit} a data frame with a row for each taxon."
-    ))
+    abort(
+      "covariates",
+      c(
+        "The mean {.code {deparse1(formula)}} needs {.arg data}.",
+        i = "Give {.fn pgp_fit} a data frame with a row for each taxon."
+      )
+    )
   }
   data <- check_covariate_table(data, "data")
   names <- covariate_names(data, formula)
   if (is.null(names)) {
-    abort("covariates", c(
-      "{.arg data} does not say which taxon each row belongs to.",
-      i = "Give it row names, or a column called {.field taxon}. Rows are never
-           matched to tips by position."
-    ))
+    abort(
+      "covariates",
+      c(
+        "{.arg data} does not say which taxon each row belongs to.",
+        i = "Give it row names, or a column called {.field taxon}. Rows are
+             never matched to tips by position."
+      )
+    )
   }
   variables <- all.vars(formula)
   absent <- setdiff(variables, c(names(data), names(environment(formula))))
   if (length(absent) > 0L || !any(variables %in% names(data))) {
-    abort("covariates", c(
-      "{.arg data} has no column {.field {setdiff(variables, names(data))}}.",
-      i = "Its columns are {.field {names(data)}}. From outside it, a formula
-           takes only functions and single values."
-    ))
+    abort(
+      "covariates",
+      c(
+        "{.arg data} has no column {.field {setdiff(variables, names(data))}}.",
+        i = "Its columns are {.field {names(data)}}. From outside it, a formula
+             takes only functions and single values."
+      )
+    )
   }
   used <- names_a_node(names, phylo)
-  rows_by_node(data[used, intersect(variables, names(data)), drop = FALSE],
-               covariate_nodes(names[used], phylo), phylo)
+  rows_by_node(
+    data[used, intersect(variables, names(data)), drop = FALSE],
+    covariate_nodes(names[used], phylo),
+    phylo
+  )
 }
 
 check_covariate_table <- function(data, name) {
-  if (!is.data.frame(data)) abort_argument(name, "a data frame", data)
+  if (!is.data.frame(data)) {
+    abort_argument(name, "a data frame", data)
+  }
   as.data.frame(data)
 }
 
@@ -46,8 +60,11 @@ covariate_names <- function(data, formula) {
   if (is.character(attr(data, "row.names"))) {
     return(rownames(data))
   }
-  if (length(data) > 0L && is_text(data[[1L]]) &&
-        !names(data)[[1L]] %in% all.vars(formula)) {
+  if (
+    length(data) > 0L &&
+      is_text(data[[1L]]) &&
+      !names(data)[[1L]] %in% all.vars(formula)
+  ) {
     as.character(data[[1L]])
   }
 }
@@ -74,17 +91,22 @@ covariate_nodes <- function(names, phylo) {
 rows_by_node <- function(data, node, phylo) {
   first <- match(node, node)
   for (name in names(data)) {
-    if (is_text(data[[name]])) data[[name]][data[[name]] %in% ""] <- NA
+    if (is_text(data[[name]])) {
+      data[[name]][data[[name]] %in% ""] <- NA
+    }
     values <- as.matrix(data[[name]])
     repeated <- values[first, , drop = FALSE]
     differs <- is.na(values) != is.na(repeated) | values != repeated
     clash <- unique(node[rowSums(differs, na.rm = TRUE) > 0L])
     if (length(clash) > 0L) {
-      abort("covariates", c(
-        "{.field {name}} has several values for
-         {.val {node_names(phylo)[clash]}}.",
-        i = "A covariate has one value for each taxon."
-      ))
+      abort(
+        "covariates",
+        c(
+          "{.field {name}} has several values for
+           {.val {node_names(phylo)[clash]}}.",
+          i = "A covariate has one value for each taxon."
+        )
+      )
     }
   }
   kept <- !duplicated(node)
@@ -103,18 +125,26 @@ match_newdata <- function(newdata, model, nodes, phylo) {
   names <- covariate_names(newdata, model$mean)
   variables <- names(model$covariates$data)
   if (!any(variables %in% names(newdata))) {
-    abort("covariates", "{.arg newdata} has none of the columns
-                         {.field {variables}}.")
+    abort(
+      "covariates",
+      "{.arg newdata} has none of the columns {.field {variables}}."
+    )
   }
   if (!is.null(names)) {
     nodes <- covariate_nodes(names, phylo)
   } else if (nrow(newdata) %in% c(1L, length(nodes))) {
-    newdata <- newdata[rep_len(seq_len(nrow(newdata)), length(nodes)), ,
-                       drop = FALSE]
+    newdata <- newdata[
+      rep_len(seq_len(nrow(newdata)), length(nodes)),
+      ,
+      drop = FALSE
+    ]
   } else {
-    abort("covariates", "{.arg newdata} must have one row, a row for each of the
-      {length(nodes)} node{?s}, or a column {.field taxon}, but it has
-      {nrow(newdata)} row{?s} without names.")
+    abort(
+      "covariates",
+      "{.arg newdata} must have one row, a row for each of the {length(nodes)}
+       node{?s}, or a column {.field taxon}, but it has {nrow(newdata)} row{?s}
+       without names."
+    )
   }
   rows_by_node(newdata[intersect(variables, names(newdata))], nodes, phylo)
 }

@@ -16,8 +16,11 @@ with_node_covariates <- function(problem, nodes, newdata = NULL) {
   }
   design <- covariates$design
   design[covariates$node, ] <- coded_rows(covariates, nodes, problem$phylo)
-  check_same_coding(design, covariates, setdiff(measured_nodes(problem),
-                                                given$node))
+  check_same_coding(
+    design,
+    covariates,
+    setdiff(measured_nodes(problem), given$node)
+  )
   design[, covariates$assign == 0L] <- 1
   if (anyNA(design[nodes, ])) {
     check_interactions(design, nodes, covariates, problem$phylo)
@@ -36,14 +39,20 @@ overlay_covariates <- function(covariates, given) {
   data <- covariates$data[match(node, covariates$node), , drop = FALSE]
   for (name in names(given$data)) {
     known <- stats::complete.cases(given$data[[name]])
-    if (!any(known)) next
+    if (!any(known)) {
+      next
+    }
     values <- given$data[known, name, drop = FALSE]
     if (covariate_kind(values[[1L]]) != covariate_kind(data[[name]])) {
-      abort("covariates", "{.field {name}} is
-        {.obj_type_friendly {values[[1]]}} in {.arg newdata}, but
-        {.obj_type_friendly {data[[name]]}} in the fit.")
+      abort(
+        "covariates",
+        "{.field {name}} is {.obj_type_friendly {values[[1]]}} in
+         {.arg newdata}, but {.obj_type_friendly {data[[name]]}} in the fit."
+      )
     }
-    if (is_text(values[[1L]])) values[[1L]] <- as.character(values[[1L]])
+    if (is_text(values[[1L]])) {
+      values[[1L]] <- as.character(values[[1L]])
+    }
     if (is.factor(data[[name]])) {
       levels(data[[name]]) <- union(levels(data[[name]]), values[[1L]])
     }
@@ -64,11 +73,14 @@ check_same_coding <- function(design, covariates, nodes) {
   changed <- is.na(change) | change > 1e-8 * colSums(abs(fitted))
   terms <- labels(covariates$terms)[unique(covariates$assign[changed])]
   if (length(terms) > 0L) {
-    abort("covariates", c(
-      "{.code {terms}} cannot be worked out for a node without a curve, since
-       the value for one taxon depends on the others.",
-      i = "Make it a column of {.arg data}, or centre with {.fn scale}."
-    ))
+    abort(
+      "covariates",
+      c(
+        "{.code {terms}} cannot be worked out for a node without a curve, since
+         the value for one taxon depends on the others.",
+        i = "Make it a column of {.arg data}, or centre with {.fn scale}."
+      )
+    )
   }
 }
 
@@ -83,22 +95,32 @@ coded_rows <- function(covariates, wanted, phylo) {
   for (name in names(frame)) {
     values <- frame[[name]]
     levels <- covariates$levels[[name]]
-    if (!is.null(levels)) frame[[name]] <- factor(values, levels)
+    if (!is.null(levels)) {
+      frame[[name]] <- factor(values, levels)
+    }
     coded <- as.matrix(frame[[name]])
     lost <- is.na(coded) & !is.na(values) | is.infinite(coded) | is.nan(coded)
     row <- which(rowSums(lost) > 0L & covariates$node %in% wanted)[1L]
     if (!is.na(row)) {
-      abort("covariates", c(
-        "{.field {name}} is {.val {as.vector(values[row])}} for
-         {.val {node_names(phylo)[covariates$node[row]]}}, and the fit has no
-         effect for that value.",
-        i = if (!is.null(levels)) "The taxa with curves have {.val {levels}}.",
-        i = "Give another in {.arg newdata}, or leave it out of {.arg nodes}."
-      ))
+      abort(
+        "covariates",
+        c(
+          "{.field {name}} is {.val {as.vector(values[row])}} for
+           {.val {node_names(phylo)[covariates$node[row]]}}, and the fit has no
+           effect for that value.",
+          i = if (!is.null(levels)) {
+            "The taxa with curves have {.val {levels}}."
+          },
+          i = "Give another in {.arg newdata}, or leave it out of {.arg nodes}."
+        )
+      )
     }
   }
-  design <- stats::model.matrix(terms, frame,
-                                contrasts.arg = covariates$contrasts)
+  design <- stats::model.matrix(
+    terms,
+    frame,
+    contrasts.arg = covariates$contrasts
+  )
   replace(design, !is.finite(design), NA)
 }
 
@@ -109,10 +131,13 @@ check_interactions <- function(design, nodes, covariates, phylo) {
   partial <- rowSums(known[, order == 1L, drop = FALSE]) > 0L &
     rowSums(!known[, order > 1L, drop = FALSE]) > 0L
   if (any(partial)) {
-    abort("covariates", c(
-      "Only some covariates are given for
-       {.val {node_names(phylo)[nodes[partial]]}}.",
-      i = "With an interaction, give all of a node's covariates or none."
-    ))
+    abort(
+      "covariates",
+      c(
+        "Only some covariates are given for
+         {.val {node_names(phylo)[nodes[partial]]}}.",
+        i = "With an interaction, give all of a node's covariates or none."
+      )
+    )
   }
 }

@@ -54,7 +54,7 @@ table_column <- function(table, index) {
       "curves",
       c(
         "Column {.val {table$headers[index]}} must hold one value in each row,
-       not be {.obj_type_friendly {unclass(cells)}}.",
+         not be {.obj_type_friendly {unclass(cells)}}.",
         i = "Pass a matrix of curves by itself, with the taxa as its row names."
       )
     )

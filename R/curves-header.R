@@ -72,9 +72,9 @@ check_unknown_header <- function(grid, top, header, format) {
       "file",
       c(
         "Line {grid$lines[header]} starts with {.val {cells[1:2]}}, so it could
-       be the header or a row of data.",
+         be the header or a row of data.",
         i = "If it is the header, give {.code skip = {grid$lines[header] - 1L}}.
-           Otherwise put a header above it that names every column."
+             Otherwise put a header above it that names every column."
       )
     )
   }
@@ -82,7 +82,7 @@ check_unknown_header <- function(grid, top, header, format) {
     "file",
     c(
       i = "Took line {grid$lines[header]}, which starts with
-    {.val {cells[1:2]}}, as the header and not as a curve."
+           {.val {cells[1:2]}}, as the header and not as a curve."
     )
   )
 }
@@ -92,9 +92,9 @@ report_titles <- function(grid, top, header) {
     inform(
       "file",
       c(
-        i = "Skipped {header - 1L} line{?s} of text above the
-      header on line {grid$lines[header]}, starting with
-      {.val {top[1L, nzchar(top[1L, ])][1]}}."
+        i = "Skipped {header - 1L} line{?s} of text above the header on line
+             {grid$lines[header]}, starting with
+             {.val {top[1L, nzchar(top[1L, ])][1]}}."
       )
     )
   }
@@ -149,11 +149,12 @@ check_row_widths <- function(grid, header, width, columns) {
       "file",
       c(
         "Line {grid$lines[header + which(bad)[1]]} has {counts[bad][1]}
-         cell{?s}, but the header on line {grid$lines[header]} calls for {width}.",
+         cell{?s}, but the header on line {grid$lines[header]} calls for
+         {width}.",
         i = "Give each row a cell for every column, empty where nothing was
-           measured, and remove lines that are not data.",
+             measured, and remove lines that are not data.",
         i = "If that is not the header, or cells are not separated by
-           {.val {grid$sep}}, set {.arg skip} or {.arg sep}."
+             {.val {grid$sep}}, set {.arg skip} or {.arg sep}."
       )
     )
   }

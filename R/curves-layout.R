@@ -25,8 +25,8 @@ check_layout_arguments <- function(given, layout) {
   if ("positions" %in% given && layout != "wide") {
     abort(
       "argument",
-      "For a {layout} table {.arg x} must be the name of a
-                       column, not the positions themselves."
+      "For a {layout} table {.arg x} must be the name of a column, not the
+       positions themselves."
     )
   }
   unused <- switch(
@@ -72,7 +72,7 @@ find_roles <- function(headers, named) {
     abort(
       "argument",
       "Two arguments name the column
-                       {.val {headers[roles[[anyDuplicated(roles)]]]}}."
+       {.val {headers[roles[[anyDuplicated(roles)]]]}}."
     )
   }
   headers[unlist(roles)] <- ""
@@ -146,10 +146,9 @@ orient_by_corner <- function(corner, first, others) {
     "curves",
     c(
       "Both the header ({.val {others[1]}}, ...) and the first column
-     ({.val {first[1]}}, ...) are numbers, so either could name
-     the taxa.",
+       ({.val {first[1]}}, ...) are numbers, so either could name the taxa.",
       i = "Use {.code layout = \"wide\"} if each row is a curve, and
-         {.code layout = \"transposed\"} if each column is."
+           {.code layout = \"transposed\"} if each column is."
     )
   )
 }

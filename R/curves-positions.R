@@ -6,8 +6,8 @@ column_positions <- function(headers, count, x, format = number_format()) {
     if (length(x) != count) {
       abort(
         "curves",
-        "{.arg x} has {length(x)} position{?s}, but the curves
-                       have {count} column{?s} of values."
+        "{.arg x} has {length(x)} position{?s}, but the curves have {count}
+         column{?s} of values."
       )
     }
     return(x)
@@ -87,34 +87,33 @@ abort_headers <- function(headers, readings, format) {
   if (length(readings) > 1L) {
     at <- which(readings[[1L]] != readings[[2L]])[1L]
     abort_positions(
-      "The column name {.val {headers[at]}} could mean
-                     {readings[[1]][at]} or {readings[[2]][at]}"
+      "The column name {.val {headers[at]}} could mean {readings[[1]][at]} or
+       {readings[[2]][at]}"
     )
   }
   if (length(readings) == 1L) {
     abort_positions(
-      "The column name {.val {grep('[.]1$', headers,
-      value = TRUE)[1]}} could be a position, or R's name for a repeated one"
+      "The column name {.val {grep('[.]1$', headers, value = TRUE)[1]}} could be
+       a position, or R's name for a repeated one"
     )
   }
   parts <- split_headers(headers)
   at <- which(is.na(parts$number) | parts$unit != parts$unit[1L])[1L]
   if (!is.na(parts$number[at])) {
     abort_positions(
-      "The column names {.val {headers[c(1, at)]}} are in
-                     different units"
+      "The column names {.val {headers[c(1, at)]}} are in different units"
     )
   }
   if (is.na(at)) {
     at <- which(!is.finite(parse_numbers(parts$number, format)))[1L]
     abort_positions(
-      "The column name {.val {headers[at]}} is not a number with
-                     the decimal mark {.val {format$dec}}"
+      "The column name {.val {headers[at]}} is not a number with the decimal
+       mark {.val {format$dec}}"
     )
   }
   abort_positions(
-    "The column name {.val {headers[at]}} is not a position such
-                   as 400, X400 or 400nm"
+    "The column name {.val {headers[at]}} is not a position such as 400, X400 or
+     400nm"
   )
 }
 
@@ -125,7 +124,7 @@ abort_positions <- function(problem) {
     c(
       paste0(problem, "."),
       i = "Give the position of each column in {.arg x}, rename the columns, or
-         remove those that are no part of the curves.",
+           remove those that are no part of the curves.",
       i = long_hint()
     ),
     env = parent.frame()

@@ -79,7 +79,7 @@ read_lines <- function(file, encoding) {
       c(
         "{.file {file}} is not text in the encoding {.val {encoding}}.",
         i = "Give its {.arg encoding}, such as {.val windows-1252} or
-           {.val UTF-16}. Save a workbook as CSV, and unpack an archive."
+             {.val UTF-16}. Save a workbook as CSV, and unpack an archive."
       )
     )
   }

@@ -43,7 +43,7 @@ check_long_roles <- function(table, roles) {
       c(
         "The table has no column for {.field {absent}}.",
         i = "Name {cli::qty(length(absent))}{?it/them} with {.arg {absent}}. The
-           columns are {.val {table$headers}}."
+             columns are {.val {table$headers}}."
       )
     )
   }
@@ -104,8 +104,7 @@ transposed_curves <- function(table, key) {
   if (!all(nzchar(taxa))) {
     abort(
       "curves",
-      "Column {indices[!nzchar(taxa)][1]} has no taxon's name in
-                     the header."
+      "Column {indices[!nzchar(taxa)][1]} has no taxon's name in the header."
     )
   }
   y <- table_matrix(table, indices)

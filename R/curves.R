@@ -84,7 +84,7 @@ as_curves <- function(
     abort(
       "argument",
       "{.arg {unused}} cannot be used when {.arg data} is
-                       {.obj_type_friendly {data}}."
+       {.obj_type_friendly {data}}."
     )
   }
   if (inherits(data, "pgp_curves")) data else array_to_curves(data, x)
@@ -171,8 +171,8 @@ check_array <- function(data) {
   if (!is.atomic(data) || is.null(data) || length(dim(data)) > 2L) {
     abort(
       "curves",
-      "The curves must be a matrix, a data frame or a named
-                     vector, not {.obj_type_friendly {data}}."
+      "The curves must be a matrix, a data frame or a named vector, not
+       {.obj_type_friendly {data}}."
     )
   }
   if (length(data) == 0L) {
@@ -194,8 +194,8 @@ abort_unnamed_rows <- function() {
     c(
       "The curves have no row names, so their taxa are unknown.",
       i = "Name each row, as in {.code rownames(curves) <- c(\"A\", \"B\")}, or
-         give a table a column called {.field taxon}. Rows are never matched
-         to tips by position."
+           give a table a column called {.field taxon}. Rows are never matched
+           to tips by position."
     )
   )
 }

@@ -53,9 +53,13 @@
 #' plot(pgp_effects(fit))
 #' predict(fit, nodes = 31, newdata = data.frame(mass = 2))
 #' @export
-pgp_effects <- function(fit, x = NULL, level = 0.95,
-                        band = c("pointwise", "simultaneous"),
-                        parameter_uncertainty = TRUE) {
+pgp_effects <- function(
+  fit,
+  x = NULL,
+  level = 0.95,
+  band = c("pointwise", "simultaneous"),
+  parameter_uncertainty = TRUE
+) {
   if (inherits(fit, "pgp_fits")) {
     return(pool_effects(fit, x, level, band, parameter_uncertainty))
   }
@@ -63,8 +67,13 @@ pgp_effects <- function(fit, x = NULL, level = 0.95,
   band <- check_choice(band, c("pointwise", "simultaneous"))
   problem <- fit_to_problem(fit)
   count <- effect_count(fit)
-  request <- new_request(fit, measured_nodes(problem)[[1L]], x, "curve",
-                         parameter_uncertainty)
+  request <- new_request(
+    fit,
+    measured_nodes(problem)[[1L]],
+    x,
+    "curve",
+    parameter_uncertainty
+  )
   request[c("distinct", "type")] <- list(seq_len(count), "mean")
   engine <- with_query_rows(local_engine(problem), diag(count))
   bands <- request_bands(engine, request, level)
@@ -91,16 +100,23 @@ new_effects <- function(bands, problem, x, level, band) {
     term <- c(term, labels(covariates$terms))[covariates$assign + 1L]
   }
   structure(
-    c(lapply(bands, `rownames<-`, effect), result_columns(problem, x),
-      list(term = term, level = level, band = band)),
+    c(
+      lapply(bands, `rownames<-`, effect),
+      result_columns(problem, x),
+      list(term = term, level = level, band = band)
+    ),
     class = "pgp_effects"
   )
 }
 
 # nolint start: object_name_linter. The generic names its arguments.
 #' @export
-as.data.frame.pgp_effects <- function(x, row.names = NULL, optional = FALSE,
-                                      ...) {
+as.data.frame.pgp_effects <- function(
+  x,
+  row.names = NULL,
+  optional = FALSE,
+  ...
+) {
   # nolint end
   rows <- list(term = x$term, effect = rownames(x$mean))
   list2DF(c(
@@ -113,16 +129,24 @@ as.data.frame.pgp_effects <- function(x, row.names = NULL, optional = FALSE,
 #' @export
 print.pgp_effects <- function(x, ...) {
   writeLines(sprintf(
-    "%s at %s, with %s%% %s bands.", count_of(length(x$term), "effect curve"),
-    count_positions(x), format(100 * x$level), x$band
+    "%s at %s, with %s%% %s bands.",
+    count_of(length(x$term), "effect curve"),
+    count_positions(x),
+    format(100 * x$level),
+    x$band
   ))
-  print(data.frame(
-    lowest = apply(x$mean, 1L, min), highest = apply(x$mean, 1L, max),
-    `band excludes 0` = sprintf(
-      "%.0f%% of x", 100 * rowMeans(x$lower > 0 | x$upper < 0)
+  print(
+    data.frame(
+      lowest = apply(x$mean, 1L, min),
+      highest = apply(x$mean, 1L, max),
+      `band excludes 0` = sprintf(
+        "%.0f%% of x",
+        100 * rowMeans(x$lower > 0 | x$upper < 0)
+      ),
+      check.names = FALSE
     ),
-    check.names = FALSE
-  ), digits = 3L)
+    digits = 3L
+  )
   invisible(x)
 }
 
@@ -140,8 +164,13 @@ design_curves <- function(engine, values, rows, x) {
   batch <- (index - 1L) %/% node_count(engine$problem$phylo)
   parts <- lapply(unique(batch), function(k) {
     part <- rows[batch == k, , drop = FALSE]
-    bands <- engine_predict(with_query_rows(engine, part), exactly(values),
-                            seq_len(nrow(part)), x, "mean")
+    bands <- engine_predict(
+      with_query_rows(engine, part),
+      exactly(values),
+      seq_len(nrow(part)),
+      x,
+      "mean"
+    )
     lapply(bands[c("mean", "sd")], matrix, nrow(part))
   })
   do.call(Map, c(rbind, parts))

@@ -62,8 +62,8 @@ uninformative_tree <- function(problem) {
   if (problem$height == 0) {
     abort(
       "tree",
-      "Every measured node is at the root: the branches above them
-                   all have length zero."
+      "Every measured node is at the root: the branches above them all have
+       length zero."
     )
   }
   parents <- node_parents(problem$phylo)[nodes]

@@ -12,16 +12,14 @@ curve_spread <- function(problem) {
   if (all(spread$squares <= 1e-28 * moments$count * spread$mean^2)) {
     abort(
       "constant",
-      "All the curves are equal, so there is no variation to
-                       model."
+      "All the curves are equal, so there is no variation to model."
     )
   }
   spread$pooled <- sum(spread$squares) / sum(spread$df)
   if (!is.finite(spread$pooled) || abs(log10(spread$pooled)) > 100) {
     abort(
       "curves",
-      "The curves vary on a scale outside 1e-50 to 1e50. Change
-                     their units."
+      "The curves vary on a scale outside 1e-50 to 1e50. Change their units."
     )
   }
   spread$variogram <- curve_variogram(problem, spread)

@@ -185,7 +185,7 @@ fit_to_problem <- function(fit) {
       "format",
       c(
         "This fit has format {.val {fit$format}}, and this version of evocurve
-       reads format {fit_format}.",
+         reads format {fit_format}.",
         i = "Update evocurve, or fit the curves again."
       )
     )
@@ -197,10 +197,11 @@ warn_unconverged <- function(fit) {
   warn(
     "convergence",
     c(
-      "The fit did not converge: about {format_number(fit$optimum$shortfall, 2)}
-     of log-likelihood may be left to gain.",
+      "The fit did not converge: about
+       {format_number(fit$optimum$shortfall, 2)} of log-likelihood may be left
+       to gain.",
       i = "Try {.code start = coef(fit)}, a higher {.arg max_iterations} in
-         {.fn pgp_control}, or fewer free parameters."
+           {.fn pgp_control}, or fewer free parameters."
     )
   )
 }

@@ -1,7 +1,12 @@
 #' @rdname pgp_fits
 #' @export
-predict.pgp_fits <- function(object, nodes = NULL, x = NULL, newdata = NULL,
-                             ...) {
+predict.pgp_fits <- function(
+  object,
+  nodes = NULL,
+  x = NULL,
+  newdata = NULL,
+  ...
+) {
   asked <- resolve_nodes(nodes, object$tree)
   targets <- if (is.list(nodes)) {
     sampled_ancestors(object, resolve_sets(nodes, object$tree))
@@ -15,9 +20,16 @@ predict.pgp_fits <- function(object, nodes = NULL, x = NULL, newdata = NULL,
     fit <- object$fits[[index]]
     here <- targets[, index]
     stats::predict(
-      fit, here[!is.na(here)], x, ...,
-      newdata = newdata_on(given, c(here, object$clades[, index]),
-                           c(asked, seq_len(nrow(object$clades))), fit$tree)
+      fit,
+      here[!is.na(here)],
+      x,
+      ...,
+      newdata = newdata_on(
+        given,
+        c(here, object$clades[, index]),
+        c(asked, seq_len(nrow(object$clades))),
+        fit$tree
+      )
     )
   })
   on_reference(pooled, object, asked, support = rowMeans(!is.na(targets)))
@@ -26,12 +38,18 @@ predict.pgp_fits <- function(object, nodes = NULL, x = NULL, newdata = NULL,
 # A row for each set of the reference tree's nodes, with its most recent common
 # ancestor in each tree, or NA if that tree lacks one of them.
 sampled_ancestors <- function(fits, sets) {
-  do.call(cbind, lapply(seq_along(fits$fits), function(index) {
-    here <- lapply(sets, function(set) fits$clades[set, index])
-    whole <- !vapply(here, anyNA, NA)
-    replace(rep(NA_integer_, length(sets)), whole,
-            common_ancestors(here[whole], fits$fits[[index]]$tree))
-  }))
+  do.call(
+    cbind,
+    lapply(seq_along(fits$fits), function(index) {
+      here <- lapply(sets, function(set) fits$clades[set, index])
+      whole <- !vapply(here, anyNA, NA)
+      replace(
+        rep(NA_integer_, length(sets)),
+        whole,
+        common_ancestors(here[whole], fits$fits[[index]]$tree)
+      )
+    })
+  )
 }
 
 # The `given` covariates for a `tree` in which the reference's nodes `there` are
@@ -39,8 +57,9 @@ sampled_ancestors <- function(fits, sets) {
 newdata_on <- function(given, here, there, tree) {
   node <- here[match(given$node, there)]
   if (!all(is.na(node))) {
-    data.frame(taxon = node_names(tree)[node], given$data,
-               check.names = FALSE)[!is.na(node), ]
+    data.frame(taxon = node_names(tree)[node], given$data, check.names = FALSE)[
+      !is.na(node),
+    ]
   }
 }
 
@@ -52,7 +71,10 @@ on_reference <- function(prediction, fits, nodes, support) {
     rownames(prediction[[part]]) <- names
   }
   prediction[c("node", "label", "tree", "curve_node", "support")] <- list(
-    nodes, node_labels(fits$tree)[nodes], fits$tree, problem$node,
+    nodes,
+    node_labels(fits$tree)[nodes],
+    fits$tree,
+    problem$node,
     stats::setNames(support, names)
   )
   prediction
@@ -91,7 +113,9 @@ pool_bands <- function(present, bands_of) {
   reach <- sd * sqrt(rowSums(reach) / pmax(rowSums(within), 1e-300))
   names <- list(if (all(rows)) rownames(bands$mean), colnames(bands$mean))
   bands[c("mean", "sd", "lower", "upper")] <- lapply(
-    list(mean, sd, mean - reach, mean + reach), `dimnames<-`, names
+    list(mean, sd, mean - reach, mean + reach),
+    `dimnames<-`,
+    names
   )
   bands
 }

@@ -54,9 +54,13 @@ fit_tree_sample <- function(arguments, call) {
   arguments$curves <- as_curves(arguments$curves)
   items <- Map(list, index = seq_along(trees), tree = trees)
   # The first tree shows a fault in the input at once, and gives its messages.
-  fits <- c(list(fit_one_tree(items[[1L]], arguments)),
-            suppressMessages(map_repeats(items[-1L], fit_one_tree, arguments),
-                             classes = "evocurve_message"))
+  fits <- c(
+    list(fit_one_tree(items[[1L]], arguments)),
+    suppressMessages(
+      map_repeats(items[-1L], fit_one_tree, arguments),
+      classes = "evocurve_message"
+    )
+  )
   fits <- lapply(seq_along(fits), function(index) {
     fit <- fits[[index]]
     fit$call <- call
@@ -65,23 +69,35 @@ fit_tree_sample <- function(arguments, call) {
   })
   failed <- which(!vapply(fits, `[[`, NA, "converged"))
   if (length(failed) > 0L) {
-    warn("convergence", "The fit did not converge on
-                         {cli::qty(length(failed))}tree{?s} {failed}.")
+    warn(
+      "convergence",
+      "The fit did not converge on {cli::qty(length(failed))}tree{?s} {failed}."
+    )
   }
   trees <- lapply(fits, `[[`, "tree")
   clades <- match_clades(trees)
   structure(
-    list(format = fit_format, fits = fits, tree = trees[[clades$reference]],
-         reference = clades$reference, clades = clades$nodes, call = call),
+    list(
+      format = fit_format,
+      fits = fits,
+      tree = trees[[clades$reference]],
+      reference = clades$reference,
+      clades = clades$nodes,
+      call = call
+    ),
     class = "pgp_fits"
   )
 }
 
 fit_one_tree <- function(item, arguments) {
   arguments$tree <- item$tree
-  fit <- in_tree(item$index, suppressWarnings(
-    do.call(pgp_fit, arguments), classes = "evocurve_warning_convergence"
-  ))
+  fit <- in_tree(
+    item$index,
+    suppressWarnings(
+      do.call(pgp_fit, arguments),
+      classes = "evocurve_warning_convergence"
+    )
+  )
   fit$call <- NULL
   fit
 }
@@ -90,8 +106,11 @@ fit_one_tree <- function(item, arguments) {
 # fit estimated.
 tree_estimates <- function(fits) {
   estimates <- lapply(fits$fits, stats::coef)
-  shared <- Reduce(intersect, lapply(estimates, names),
-                   names(model_values(fits$fits[[1L]]$model)))
+  shared <- Reduce(
+    intersect,
+    lapply(estimates, names),
+    names(model_values(fits$fits[[1L]]$model))
+  )
   do.call(rbind, lapply(estimates, `[`, shared))
 }
 
@@ -119,11 +138,15 @@ pooled_covariance <- function(fits) {
   each <- array(as.double(unlist(each)), c(length(names), length(names), count))
   estimates[, logged] <- t(pooled * t(log(estimates)))[, logged]
   between <- crossprod(sweep(estimates, 2L, colMeans(estimates))) *
-    (1 + 1 / count) / max(count - 1L, 1L)
+    (1 + 1 / count) /
+    max(count - 1L, 1L)
   determined <- rowMeans(!is.na(each), dims = 2L)
   within <- rowMeans(each, na.rm = TRUE, dims = 2L)
-  list(within = replace(within, determined <= 0.5, NA), between = between,
-       determined = diag(determined))
+  list(
+    within = replace(within, determined <= 0.5, NA),
+    between = between,
+    determined = diag(determined)
+  )
 }
 
 #' @rdname pgp_fits
@@ -166,16 +189,23 @@ print.pgp_fits <- function(x, ...) {
   writeLines(c(heading, ""))
   estimates <- tree_estimates(x)
   if (ncol(estimates) > 0L) {
-    table <- rbind(pooled = stats::coef(x), lowest = apply(estimates, 2L, min),
-                   highest = apply(estimates, 2L, max))
+    table <- rbind(
+      pooled = stats::coef(x),
+      lowest = apply(estimates, 2L, min),
+      highest = apply(estimates, 2L, max)
+    )
     table[] <- format_number(table)
     print(noquote(table), right = TRUE)
   }
   noted <- sum(lengths(lapply(x$fits, note_texts)) > 0L)
-  write_notes(if (noted > 0L) {
-    sprintf("The fits on %s have notes of their own. Print one of $fits.",
-            count_of(noted, "tree"))
-  })
+  write_notes(
+    if (noted > 0L) {
+      sprintf(
+        "The fits on %s have notes of their own. Print one of $fits.",
+        count_of(noted, "tree")
+      )
+    }
+  )
   invisible(x)
 }
 

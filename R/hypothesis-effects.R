@@ -4,22 +4,31 @@ pgp_test_effects <- function(fit, terms = NULL, n_draws = 999) {
   n_draws <- check_count(n_draws)
   covariates <- fit_to_problem(fit)$model$covariates
   if (is.null(covariates) || !0L %in% covariates$assign) {
-    abort("argument", c(
-      "Testing effects needs a mean with an intercept and a covariate, not
-       {.code {deparse1(fit$model$mean)}}.",
-      i = "For example {.code pgp_model(mean = ~diet)}."
-    ))
+    abort(
+      "argument",
+      c(
+        "Testing effects needs a mean with an intercept and a covariate, not
+         {.code {deparse1(fit$model$mean)}}.",
+        i = "For example {.code pgp_model(mean = ~diet)}."
+      )
+    )
   }
   labels <- labels(covariates$terms)
-  if (is.null(terms)) terms <- labels
+  if (is.null(terms)) {
+    terms <- labels
+  }
   if (length(terms) == 0L || !all(terms %in% labels)) {
     abort_argument("terms", paste("among", toString(labels)), terms)
   }
   uses <- attr(covariates$terms, "factors") > 0L
   tests <- lapply(match(terms, labels), function(term) {
     containing <- which(colSums(uses[, term] & !uses) == 0L)
-    test_columns(fit, covariates$assign == term,
-                 !covariates$assign %in% containing, n_draws)
+    test_columns(
+      fit,
+      covariates$assign == term,
+      !covariates$assign %in% containing,
+      n_draws
+    )
   })
   data.frame(term = terms, do.call(rbind, tests))
 }
@@ -33,13 +42,23 @@ test_columns <- function(fit, tested, kept, n_draws) {
   problem <- fit_to_problem(null)
   x <- problem$x[evenly(length(problem$x), tested_positions)]
   statistic <- function(columns) {
-    mean_wald(with_design(problem, cbind(base, columns)), null$values,
-              ncol(columns), x, band_stretch(null, x))
+    mean_wald(
+      with_design(problem, cbind(base, columns)),
+      null$values,
+      ncol(columns),
+      x,
+      band_stretch(null, x)
+    )
   }
   stand_in <- stand_ins(columns, base, problem)
-  data.frame(df = ncol(columns), monte_carlo_test(
-    statistic(columns), function() statistic(stand_in()), n_draws
-  ))
+  data.frame(
+    df = ncol(columns),
+    monte_carlo_test(
+      statistic(columns),
+      function() statistic(stand_in()),
+      n_draws
+    )
+  )
 }
 
 # The Wald statistic of the design's last `count` columns at each x, per degree
@@ -90,8 +109,15 @@ stand_ins <- function(columns, base, problem) {
   others <- qr(base)
   resolves <- design_check(problem)
   function() {
-    scores <- engine_simulate(problem$phylo, model, traits$values, nodes,
-                              traits$problem$x, "observation", 1L)
+    scores <- engine_simulate(
+      problem$phylo,
+      model,
+      traits$values,
+      nodes,
+      traits$problem$x,
+      "observation",
+      1L
+    )
     trait <- qr.resid(others, matrix(scores, length(nodes)) %*% axes$root)
     dealt <- replace(trait, order(col(trait), trait), sorted)
     if (resolves(cbind(base, dealt))) dealt else trait
@@ -107,10 +133,11 @@ design_check <- function(problem) {
   }
   function(design) {
     problem$design <- design
-    qr(design)$rank == ncol(design) && if (is.null(splines)) {
-      is.null(unresolved_position(problem))
-    } else {
-      determines(design[cells$taxon, , drop = FALSE], splines)
-    }
+    qr(design)$rank == ncol(design) &&
+      if (is.null(splines)) {
+        is.null(unresolved_position(problem))
+      } else {
+        determines(design[cells$taxon, , drop = FALSE], splines)
+      }
   }
 }

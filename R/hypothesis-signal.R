@@ -7,11 +7,14 @@ pgp_test_signal <- function(fit, n_draws = 999) {
     abort("argument", "A fit with {.code tree = NULL} has no signal to test.")
   }
   if (length(problem$timing$free) > 0L) {
-    abort("argument", c(
-      "Signal cannot be tested on branch lengths that were estimated from the
-       same curves.",
-      i = "Fit a tree from other evidence, with {.code branches = \"fixed\"}."
-    ))
+    abort(
+      "argument",
+      c(
+        "Signal cannot be tested on branch lengths that were estimated from the
+         same curves.",
+        i = "Fit a tree from other evidence, with {.code branches = \"fixed\"}."
+      )
+    )
   }
   independent <- problem
   independent$model <- model_without_tree(problem$model)
@@ -23,12 +26,18 @@ pgp_test_signal <- function(fit, n_draws = 999) {
   statistic <- function(nodes) {
     problem$node[problem$measured] <- nodes
     engine <- local_engine(problem)
-    logliks <- vapply(alternatives, exact_loglik, 0, engine = engine,
-                      method = "REML")
+    logliks <- vapply(
+      alternatives,
+      exact_loglik,
+      0,
+      engine = engine,
+      method = "REML"
+    )
     2 * (max(logliks) - null$loglik)
   }
   monte_carlo_test(
-    statistic(nodes), function() statistic(nodes[sample.int(length(nodes))]),
+    statistic(nodes),
+    function() statistic(nodes[sample.int(length(nodes))]),
     n_draws
   )
 }
@@ -40,10 +49,16 @@ signal_alternatives <- function(problem, values) {
   process <- problem$model$process
   shares <- c(0.1, 0.4, 0.5, 0.9)
   mu <- process$values["mu"]
-  if (is.na(mu)) mu <- problem$height * c(1, 1, 0.15, 0.5)
-  Map(function(share, mu) {
-    accrued <- accrued_variance(process, mu, problem$height)[[1L]]
-    scales <- c(sigma = sqrt(share / accrued), specific = sqrt(1 - share))
-    replace(values, c(names(scales), "mu"), c(scales * values[["sigma"]], mu))
-  }, shares, mu)
+  if (is.na(mu)) {
+    mu <- problem$height * c(1, 1, 0.15, 0.5)
+  }
+  Map(
+    function(share, mu) {
+      accrued <- accrued_variance(process, mu, problem$height)[[1L]]
+      scales <- c(sigma = sqrt(share / accrued), specific = sqrt(1 - share))
+      replace(values, c(names(scales), "mu"), c(scales * values[["sigma"]], mu))
+    },
+    shares,
+    mu
+  )
 }

@@ -44,8 +44,14 @@ kernel_matern <- function(sigma = NULL, lambda = NULL, nu = 3 / 2) {
   if (!is_number(nu) || !nu %in% c(0.5, 1.5, 2.5)) {
     abort_argument("nu", "1/2, 3/2 or 5/2", nu)
   }
-  new_kernel("matern", sprintf("Matern %d/2", as.integer(2 * nu)), sigma,
-             lambda, markov = TRUE, nu = nu)
+  new_kernel(
+    "matern",
+    sprintf("Matern %d/2", as.integer(2 * nu)),
+    sigma,
+    lambda,
+    markov = TRUE,
+    nu = nu
+  )
 }
 
 #' @rdname kernels
@@ -58,13 +64,19 @@ kernel_se <- function(sigma = NULL, lambda = NULL) {
 #' @export
 kernel_periodic <- function(sigma = NULL, lambda = NULL, period, nu = Inf) {
   if (missing(period)) {
-    abort("argument", "{.arg period} is missing. Give the distance in x after
-                       which a curve repeats, as in {.code period = 360}.")
+    abort(
+      "argument",
+      "{.arg period} is missing. Give the distance in x after which a curve
+       repeats, as in {.code period = 360}."
+    )
   }
   period <- as.double(check_positive(period))
   planar <- if (identical(nu, Inf)) kernel_se() else kernel_matern(nu = nu)
-  label <- sprintf("periodic %s (period %s)", planar$label,
-                   format_number(period, 4L))
+  label <- sprintf(
+    "periodic %s (period %s)",
+    planar$label,
+    format_number(period, 4L)
+  )
   new_kernel("periodic", label, sigma, lambda, period = period, planar = planar)
 }
 
@@ -85,9 +97,13 @@ kernel_positions <- function(kernel, x) {
 new_kernel <- function(family, label, sigma, lambda, markov = FALSE, ...) {
   structure(
     list(
-      family = family, label = label, markov = markov,
-      values = c(sigma = given_or_na(sigma, check_positive),
-                 lambda = given_or_na(lambda, check_positive)),
+      family = family,
+      label = label,
+      markov = markov,
+      values = c(
+        sigma = given_or_na(sigma, check_positive),
+        lambda = given_or_na(lambda, check_positive)
+      ),
       ...
     ),
     class = "pgp_kernel"

@@ -47,8 +47,8 @@ required_tree <- function(tree) {
   if (missing(tree)) {
     abort(
       "argument",
-      "{.arg tree} is missing. Give a {.cls phylo}, or
-                       {.code tree = NULL} for independent curves."
+      "{.arg tree} is missing. Give a {.cls phylo}, or {.code tree = NULL} for
+       independent curves."
     )
   }
   tree

@@ -63,7 +63,7 @@ check_rearrangeable <- function(problem, hung) {
         "Trees cannot be sampled when an ancestor is measured or has one child,
          as with {.val {node_names(problem$phylo)[hung]}}.",
         i = "Make a measured ancestor a dated tip, and remove the others with
-           {.fn ape::collapse.singles}."
+             {.fn ape::collapse.singles}."
       )
     )
   }

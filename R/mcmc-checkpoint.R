@@ -35,8 +35,8 @@ check_checkpoint <- function(checkpoint) {
   if (file.access(dirname(checkpoint), 2L) != 0L) {
     abort(
       "checkpoint",
-      "The checkpoint's folder {.path {dirname(checkpoint)}}
-                         does not exist or cannot be written to."
+      "The checkpoint's folder {.path {dirname(checkpoint)}} does not exist or
+       cannot be written to."
     )
   }
 }
@@ -49,8 +49,7 @@ read_checkpoint <- function(path, job) {
   unreadable <- function(condition) NULL
   saved <- tryCatch(readRDS(path), error = unreadable, warning = unreadable)
   remedy <- c(
-    i = "The file is untouched. To start afresh, remove it or name
-                   another."
+    i = "The file is untouched. To start afresh, remove it or name another."
   )
   if (!inherits(saved, "pgp_checkpoint")) {
     abort(
@@ -66,7 +65,7 @@ read_checkpoint <- function(path, job) {
       "checkpoint",
       c(
         "{.path {path}} has format {.val {saved$format}}, and this version of
-       evocurve reads format {checkpoint_format}.",
+         evocurve reads format {checkpoint_format}.",
         remedy
       )
     )

@@ -71,8 +71,8 @@ pgp_marginal_likelihood <- function(posterior, runs = NULL, steps = NULL) {
     warn(
       "convergence",
       c(
-        "The marginal likelihood rests on about {format_number(effective, 2)} of
-       its {runs} runs, so its error may be far too small.",
+        "The marginal likelihood rests on about {format_number(effective, 2)}
+         of its {runs} runs, so its error may be far too small.",
         i = "Raise {.arg steps} above {steps} in {.fn pgp_marginal_likelihood}."
       )
     )

@@ -63,15 +63,15 @@ confint.pgp_mcmc <- function(object, parm = TRUE, level = 0.95, ...) {
 #' @rawNamespace S3method(posterior::as_draws, pgp_mcmc)
 as_draws.pgp_mcmc <- # nolint: object_name_linter.
   function(x, ...) {
-  posterior::as_draws_array(x$draws)
-}
+    posterior::as_draws_array(x$draws)
+  }
 
 #' @rdname mcmc-methods
 #' @rawNamespace S3method(ape::as.phylo, pgp_mcmc)
 as.phylo.pgp_mcmc <- # nolint: object_name_linter.
   function(x, ...) {
-  x$tree %||% as.phylo.pgp_fit(x$fit)
-}
+    x$tree %||% as.phylo.pgp_fit(x$fit)
+  }
 
 # A row for each draw, one chain after another.
 parameter_draws <- function(posterior) {

@@ -156,8 +156,8 @@ check_sampled <- function(fit) {
       "argument",
       c(
         "The fit estimated nothing, so there is nothing to sample.",
-        i = "Leave a parameter {.code NULL}, or use {.code branches =
-             \"clock\"}."
+        i = "Leave a parameter {.code NULL}, or use
+             {.code branches = \"clock\"}."
       )
     )
   }

@@ -11,8 +11,10 @@ check_mean <- function(mean) {
   }
   terms <- in_formula(stats::terms(mean), mean)
   if (!is.null(attr(terms, "offset"))) {
-    abort("argument", "{.arg mean} cannot have an offset. Subtract it from the
-                       curves.")
+    abort(
+      "argument",
+      "{.arg mean} cannot have an offset. Subtract it from the curves."
+    )
   }
   if (length(labels(terms)) == 0L) {
     mean <- if (attr(terms, "intercept") == 1L) ~1 else ~0
@@ -30,25 +32,32 @@ formula_needs <- function(formula) {
   functions <- mget(called_names(formula), scope, "function", list(NULL), TRUE)
   values <- mget(all.vars(formula), scope, "any", list(NULL), TRUE)
   constant <- vapply(values, rlang::is_scalar_atomic, NA)
-  list2env(c(Filter(is.function, functions), values[constant]),
-           parent = baseenv())
+  list2env(
+    c(Filter(is.function, functions), values[constant]),
+    parent = baseenv()
+  )
 }
 
 called_names <- function(call) {
   if (!is.call(call)) {
     return(character())
   }
-  unique(c(if (is.name(call[[1L]])) as.character(call[[1L]]),
-           unlist(lapply(as.list(call), called_names))))
+  unique(c(
+    if (is.name(call[[1L]])) as.character(call[[1L]]),
+    unlist(lapply(as.list(call), called_names))
+  ))
 }
 
 # Gives R's own complaint about a formula a class.
 in_formula <- function(code, formula) {
   tryCatch(code, error = function(error) {
-    abort("covariates", c(
-      "The mean {.code {deparse1(formula)}} cannot be evaluated.",
-      x = "{conditionMessage(error)}"
-    ))
+    abort(
+      "covariates",
+      c(
+        "The mean {.code {deparse1(formula)}} cannot be evaluated.",
+        x = "{conditionMessage(error)}"
+      )
+    )
   })
 }
 
@@ -60,10 +69,13 @@ has_covariates <- function(model) {
 with_covariates <- function(model, data, phylo, node) {
   if (!has_covariates(model)) {
     if (!is.null(data)) {
-      abort("argument", c(
-        "{.arg data} is given, but the mean has no covariate.",
-        i = "Name them, as in {.code pgp_model(mean = ~ diet + log(mass))}."
-      ))
+      abort(
+        "argument",
+        c(
+          "{.arg data} is given, but the mean has no covariate.",
+          i = "Name them, as in {.code pgp_model(mean = ~ diet + log(mass))}."
+        )
+      )
     }
     return(model)
   }
@@ -71,16 +83,22 @@ with_covariates <- function(model, data, phylo, node) {
   names <- node_names(phylo)[node]
   rows <- match(node, covariates$node)
   if (anyNA(rows)) {
-    abort("covariates", c(
-      "{.arg data} has no row for {.val {names[is.na(rows)]}}.",
-      i = "Every taxon with a curve needs its covariates. Add the rows, or
-           leave those curves out."
-    ))
+    abort(
+      "covariates",
+      c(
+        "{.arg data} has no row for {.val {names[is.na(rows)]}}.",
+        i = "Every taxon with a curve needs its covariates. Add the rows, or
+             leave those curves out."
+      )
+    )
   }
   coding <- new_coding(model$mean, covariates$data[rows, , drop = FALSE], names)
   design <- coding$design
-  coding$design <- design[match(seq_len(node_count(phylo)), node), ,
-                          drop = FALSE]
+  coding$design <- design[
+    match(seq_len(node_count(phylo)), node),
+    ,
+    drop = FALSE
+  ]
   model$covariates <- c(covariates, coding)
   model
 }
@@ -89,8 +107,12 @@ with_covariates <- function(model, data, phylo, node) {
 new_coding <- function(formula, data, taxa) {
   check_complete(data, taxa)
   frame <- in_formula(
-    stats::model.frame(formula, data, na.action = stats::na.pass,
-                       drop.unused.levels = TRUE),
+    stats::model.frame(
+      formula,
+      data,
+      na.action = stats::na.pass,
+      drop.unused.levels = TRUE
+    ),
     formula
   )
   check_complete(frame, taxa)
@@ -99,9 +121,13 @@ new_coding <- function(formula, data, taxa) {
   design <- in_formula(stats::model.matrix(terms, frame), formula)
   check_estimable(design)
   rownames(design) <- NULL
-  list(terms = terms, levels = stats::.getXlevels(terms, frame),
-       contrasts = attr(design, "contrasts"), assign = attr(design, "assign"),
-       design = design)
+  list(
+    terms = terms,
+    levels = stats::.getXlevels(terms, frame),
+    contrasts = attr(design, "contrasts"),
+    assign = attr(design, "assign"),
+    design = design
+  )
 }
 
 check_complete <- function(frame, taxa) {
@@ -109,11 +135,14 @@ check_complete <- function(frame, taxa) {
     values <- as.matrix(frame[[name]])
     bad <- rowSums(is.na(values) | is.infinite(values)) > 0L
     if (any(bad)) {
-      abort("covariates", c(
-        "{.field {name}} is missing or not finite for {.val {taxa[bad]}}.",
-        i = "Every taxon with a curve needs its covariates. Give the values, or
-             leave those curves out."
-      ))
+      abort(
+        "covariates",
+        c(
+          "{.field {name}} is missing or not finite for {.val {taxa[bad]}}.",
+          i = "Every taxon with a curve needs its covariates. Give the values,
+               or leave those curves out."
+        )
+      )
     }
   }
 }
@@ -121,27 +150,36 @@ check_complete <- function(frame, taxa) {
 check_varying <- function(frame) {
   constant <- names(frame)[vapply(frame, function(v) NROW(unique(v)), 0) < 2]
   if (length(constant) > 0L) {
-    abort("covariates", "{.field {constant}} {?is/are} the same for every taxon
-                         with a curve. Drop {?it/them} from the mean.")
+    abort(
+      "covariates",
+      "{.field {constant}} {?is/are} the same for every taxon with a curve. Drop
+       {?it/them} from the mean."
+    )
   }
 }
 
 check_estimable <- function(design) {
   if (nrow(design) <= ncol(design)) {
-    abort("covariates", c(
-      "The mean has {ncol(design)} effect curves, so it needs more than the
-       {nrow(design)} taxa that have curves.",
-      i = "Use fewer terms, or check that no column of numbers is held as text."
-    ))
+    abort(
+      "covariates",
+      c(
+        "The mean has {ncol(design)} effect curves, so it needs more than the
+         {nrow(design)} taxa that have curves.",
+        i = "Use fewer terms, or check that no column of numbers is held as text."
+      )
+    )
   }
   factored <- qr(design)
   aliased <- colnames(design)[factored$pivot[-seq_len(factored$rank)]]
   if (length(aliased) > 0L) {
-    abort("covariates", c(
-      "The effect{?s} of {.field {aliased}} cannot be told from the others.",
-      i = "Among the taxa with curves, one column of the design is a
-           combination of the rest. Drop a term, or merge levels."
-    ))
+    abort(
+      "covariates",
+      c(
+        "The effect{?s} of {.field {aliased}} cannot be told from the others.",
+        i = "Among the taxa with curves, one column of the design is a
+             combination of the rest. Drop a term, or merge levels."
+      )
+    )
   }
 }
 
@@ -151,8 +189,11 @@ mean_design <- function(model, nodes) {
   }
   design <- model$covariates$design[nodes, , drop = FALSE]
   if (anyNA(design)) {
-    abort("covariates", "The covariates of a node without a curve are unknown
-                         here. Use {.fn predict} or {.fn pgp_draws}.")
+    abort(
+      "covariates",
+      "The covariates of a node without a curve are unknown here. Use
+       {.fn predict} or {.fn pgp_draws}."
+    )
   }
   design
 }
@@ -178,7 +219,9 @@ without_effects <- function(problem) {
   stretch <- (cumsum(tabulate(points$position)) - 1L) %/% enough
   y <- points$y
   for (rows in split(seq_along(y), stretch[points$position])) {
-    if (length(rows) <= ncol(design)) next
+    if (length(rows) <= ncol(design)) {
+      next
+    }
     fit <- stats::.lm.fit(design[points$taxon[rows], , drop = FALSE], y[rows])
     y[rows] <- mean(y[rows]) + fit$residuals
   }
@@ -198,11 +241,14 @@ sole_taxa <- function(problem) {
 check_no_sole_taxa <- function(problem) {
   sole <- problem$curves$taxa[sole_taxa(problem)]
   if (length(sole) > 0L) {
-    abort("design", c(
-      "{.val {sole}} cannot be predicted from the other taxa, since
-       {?it/each} alone determines an effect of the mean.",
-      i = "Merge the levels that have one taxon, or leave those taxa out."
-    ))
+    abort(
+      "design",
+      c(
+        "{.val {sole}} cannot be predicted from the other taxa, since
+         {?it/each} alone determines an effect of the mean.",
+        i = "Merge the levels that have one taxon, or leave those taxa out."
+      )
+    )
   }
 }
 

@@ -172,8 +172,8 @@ specified_model <- function(model) {
       c(
         "The model must give {.arg {missing}}, since nothing is estimated
          here.",
-        i = "For example {.code pgp_model(kernel_matern(sigma = 1,
-             lambda = 0.2), process_ou(mu = 1))}."
+        i = "For example {.code pgp_model(kernel_matern(sigma = 1, lambda =
+             0.2), process_ou(mu = 1))}."
       )
     )
   }

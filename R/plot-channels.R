@@ -12,11 +12,17 @@ choose_channels <- function(object, channel, most = 2L) {
   if (is.null(held)) {
     abort("argument", "{.arg channel} is given, but the curves have none.")
   }
-  if (!length(channel) %in% seq_len(most) || !all(channel %in% held) ||
-        anyDuplicated(channel)) {
+  if (
+    !length(channel) %in% seq_len(most) ||
+      !all(channel %in% held) ||
+      anyDuplicated(channel)
+  ) {
     count <- c("one of", "one or two of")[[most]]
-    abort_argument("channel", paste(count, toString(dQuote(held, FALSE))),
-                   channel)
+    abort_argument(
+      "channel",
+      paste(count, toString(dQuote(held, FALSE))),
+      channel
+    )
   }
   as.character(channel)
 }
@@ -30,7 +36,7 @@ one_channel <- function(object, channel) {
   parts <- names(object) %in% c("mean", "sd", "lower", "upper", "observed")
   object[parts] <- lapply(object[parts], function(m) m[, kept, drop = FALSE])
   if (inherits(object, "pgp_draws")) {
-    object$draws <- object$draws[, , kept, drop = FALSE]
+    object$draws <- object$draws[,, kept, drop = FALSE]
   } else {
     curves <- object$curves
     object$curves <- keep_points(curves, which(curves$channel == channel))
@@ -42,8 +48,12 @@ one_channel <- function(object, channel) {
 
 channel_label <- function(channel) {
   if (!is.null(channel)) {
-    ggplot2::labs(subtitle = paste0(
-      "Channel ", channel, ". Choose another with `channel`."
-    ))
+    ggplot2::labs(
+      subtitle = paste0(
+        "Channel ",
+        channel,
+        ". Choose another with `channel`."
+      )
+    )
   }
 }

@@ -16,8 +16,11 @@
 #' curves <- pgp_simulate_components(tree, x, rbind(x, sin(pi * x)), rates)
 #' plot(pgp_components(curves, tree), "weights")
 #' @export
-plot.pgp_components <- function(x, what = c("ancestors", "basis", "weights"),
-                                ...) {
+plot.pgp_components <- function(
+  x,
+  what = c("ancestors", "basis", "weights"),
+  ...
+) {
   what <- check_choice(what, c("ancestors", "basis", "weights"))
   if (what == "ancestors") {
     return(plot(pgp_ancestors(x), ...))
@@ -29,13 +32,23 @@ plot.pgp_components <- function(x, what = c("ancestors", "basis", "weights"),
 component_titles <- function(fit) {
   shown <- lapply(summary(fit), format_number, 2L)
   heritable <- paste0("sigma ", shown$sigma, ", mu ", shown$mu)
-  brownian <- vapply(fit$fits, function(part) {
-    part$values[["mu"]] > 100 * part$problem$height
-  }, NA)
+  brownian <- vapply(
+    fit$fits,
+    function(part) {
+      part$values[["mu"]] > 100 * part$problem$height
+    },
+    NA
+  )
   heritable[brownian] <- paste("Brownian, rate", shown$rate[brownian])
   heritable[fit$parameters$sigma == 0] <- "not heritable"
-  paste0("Component ", seq_along(heritable), "\n", heritable, "\nspecific ",
-         shown$specific)
+  paste0(
+    "Component ",
+    seq_along(heritable),
+    "\n",
+    heritable,
+    "\nspecific ",
+    shown$specific
+  )
 }
 
 plot_basis <- function(fit) {
@@ -44,35 +57,54 @@ plot_basis <- function(fit) {
   series <- in_panels(thin_series(series, 1000L), parts)
   panel_canvas(component_titles(fit), "Basis curve") +
     ggplot2::geom_hline(yintercept = 0, colour = plot_colours[["frame"]]) +
-    line_layers(series, ggplot2::aes(group = .data$node), linewidth = 0.6,
-                colour = plot_colours[["estimate"]])
+    line_layers(
+      series,
+      ggplot2::aes(group = .data$node),
+      linewidth = 0.6,
+      colour = plot_colours[["estimate"]]
+    )
 }
 
 plot_weights <- function(fit) {
   layout <- tree_layout(fit$tree)
   segments <- branch_segments(layout)
-  request <- components_request(fit, seq_len(nrow(layout)), NULL, "curve",
-                                FALSE)
+  request <- components_request(
+    fit,
+    seq_len(nrow(layout)),
+    NULL,
+    "curve",
+    FALSE
+  )
   weights <- predict_weights(request)$mean[segments$node, , drop = FALSE]
   parts <- seq_along(fit$fits)
   segments <- data.frame(
-    segments, panel = factor(rep(parts, each = nrow(segments))),
+    segments,
+    panel = factor(rep(parts, each = nrow(segments))),
     row.names = NULL,
-    weight = c(scale(weights, colMeans(fit$weights),
-                     apply(fit$weights, 2L, stats::sd)))
+    weight = c(scale(
+      weights,
+      colMeans(fit$weights),
+      apply(fit$weights, 2L, stats::sd)
+    ))
   )
   titles <- component_titles(fit)
   ggplot2::ggplot(segments, ggplot2::aes(.data$x, .data$y)) +
     ggplot2::geom_segment(
       ggplot2::aes(xend = .data$xend, yend = .data$yend, colour = .data$weight),
-      linewidth = clamp(7 / sqrt(sum(layout$tip)), 0.2, 1), lineend = "square"
+      linewidth = clamp(7 / sqrt(sum(layout$tip)), 0.2, 1),
+      lineend = "square"
     ) +
-    ggplot2::facet_wrap("panel", labeller = ggplot2::as_labeller(
-      stats::setNames(titles, parts)
-    )) +
+    ggplot2::facet_wrap(
+      "panel",
+      labeller = ggplot2::as_labeller(
+        stats::setNames(titles, parts)
+      )
+    ) +
     ggplot2::scale_colour_gradient2(
-      low = plot_colours[["estimate"]], mid = "grey80",
-      high = plot_colours[["observed"]], limits = c(-2, 2),
+      low = plot_colours[["estimate"]],
+      mid = "grey80",
+      high = plot_colours[["observed"]],
+      limits = c(-2, 2),
       oob = function(values, range) clamp(values, range[1L], range[2L])
     ) +
     depth_scale(max(node_depths(fit$tree))) +

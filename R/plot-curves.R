@@ -37,7 +37,8 @@ plot.pgp_curves <- function(x, departure = FALSE, ...) {
     taxon_layers(series) +
     panels +
     ggplot2::labs(
-      x = "x", y = y_title(departure),
+      x = "x",
+      y = y_title(departure),
       caption = if (!is.null(count)) paste0("Lines show ", count, ".")
     ) +
     plot_theme()
@@ -57,11 +58,14 @@ taxon_layers <- function(series) {
   }
   list(
     line_layers(
-      series, ggplot2::aes(group = .data$curve, colour = .data$taxon),
-      series$curve, linewidth = 0.5
+      series,
+      ggplot2::aes(group = .data$curve, colour = .data$taxon),
+      series$curve,
+      linewidth = 0.5
     ),
     ggplot2::scale_colour_manual(
-      values = series_colours, breaks = levels(series$taxon)
+      values = series_colours,
+      breaks = levels(series$taxon)
     )
   )
 }
@@ -69,8 +73,12 @@ taxon_layers <- function(series) {
 # Lines of one colour, the fainter the more (`count`) share a panel.
 bundle_layers <- function(series, count) {
   line_layers(
-    series, ggplot2::aes(group = .data$curve), series$curve, linewidth = 0.35,
-    colour = plot_colours[["estimate"]], alpha = bundle_alpha(count)
+    series,
+    ggplot2::aes(group = .data$curve),
+    series$curve,
+    linewidth = 0.35,
+    colour = plot_colours[["estimate"]],
+    alpha = bundle_alpha(count)
   )
 }
 
@@ -105,25 +113,33 @@ plot.pgp_draws <- function(x, nodes = NULL, n_draws = 30, channel = NULL, ...) {
   titles <- node_titles(x, shown, dimnames(x$draws)[[2L]])
   count <- shown_of(n_draws, total, "draws")
   draw_panels(x, channels, shown, n_draws, titles) +
-    ggplot2::labs(caption = plot_caption(
-      if (!is.null(count)) paste0("Lines show ", count, "."),
-      panel_caption(shown, chosen)
-    ))
+    ggplot2::labs(
+      caption = plot_caption(
+        if (!is.null(count)) paste0("Lines show ", count, "."),
+        panel_caption(shown, chosen)
+      )
+    )
 }
 
 draw_panels <- function(draws, channels, nodes, count, titles) {
   series <- draw_series(one_channel(draws, channels[1L]), nodes, count)
   if (length(channels) < 2L) {
-    return(panel_canvas(titles, "y") + channel_label(channels) +
-             bundle_layers(thin_series(series, 500L, series$curve), count))
+    return(
+      panel_canvas(titles, "y") +
+        channel_label(channels) +
+        bundle_layers(thin_series(series, 500L, series$curve), count)
+    )
   }
   rows <- outline_order(series$curve, series$x, draws$period)
   series$x <- series$y
   series$y <- draw_series(one_channel(draws, channels[2L]), nodes, count)$y
   outline_canvas(titles, channels) +
     ggplot2::geom_path(
-      ggplot2::aes(group = .data$curve), series[rows, ], linewidth = 0.3,
-      colour = plot_colours[["estimate"]], alpha = bundle_alpha(count)
+      ggplot2::aes(group = .data$curve),
+      series[rows, ],
+      linewidth = 0.3,
+      colour = plot_colours[["estimate"]],
+      alpha = bundle_alpha(count)
     )
 }
 

@@ -19,37 +19,60 @@
 #' @export
 plot.pgp_effects <- function(x, terms = NULL, ...) {
   check_dots_empty(...)
-  if (is.null(terms)) terms <- x$term
+  if (is.null(terms)) {
+    terms <- x$term
+  }
   if (length(terms) == 0L || !all(terms %in% x$term)) {
     abort_argument("terms", paste("among", toString(unique(x$term))), terms)
   }
   rows <- which(x$term %in% terms)
-  series <- long_series(seq_along(x$term), x$x, rows, y = x$mean,
-                        lower = x$lower, upper = x$upper)
+  series <- long_series(
+    seq_along(x$term),
+    x$x,
+    rows,
+    y = x$mean,
+    lower = x$lower,
+    upper = x$upper
+  )
   series <- in_panels(series, rows)
   panel_canvas(shorten(rownames(x$mean)[rows], 40L), "Effect", "free_y") +
     ggplot2::geom_hline(
-      yintercept = 0, colour = plot_colours[["average"]], linewidth = 0.3
+      yintercept = 0,
+      colour = plot_colours[["average"]],
+      linewidth = 0.3
     ) +
     effect_layers(series, x$channel) +
-    ggplot2::labs(caption = sprintf(
-      "Bands are %s%% %s.", format(100 * x$level), x$band
-    ))
+    ggplot2::labs(
+      caption = sprintf(
+        "Bands are %s%% %s.",
+        format(100 * x$level),
+        x$band
+      )
+    )
 }
 
 effect_layers <- function(series, channel) {
   if (is.null(channel)) {
-    return(list(band_layer(series), line_layers(
-      series, ggplot2::aes(group = .data$node), linewidth = 0.5,
-      colour = plot_colours[["estimate"]]
-    )))
+    return(list(
+      band_layer(series),
+      line_layers(
+        series,
+        ggplot2::aes(group = .data$node),
+        linewidth = 0.5,
+        colour = plot_colours[["estimate"]]
+      )
+    ))
   }
   series$channel <- channel
   list(
     ggplot2::geom_ribbon(
-      ggplot2::aes(ymin = .data$lower, ymax = .data$upper,
-                   fill = .data$channel),
-      series, alpha = 0.22
+      ggplot2::aes(
+        ymin = .data$lower,
+        ymax = .data$upper,
+        fill = .data$channel
+      ),
+      series,
+      alpha = 0.22
     ),
     ggplot2::geom_line(ggplot2::aes(colour = .data$channel), series),
     ggplot2::scale_colour_manual(

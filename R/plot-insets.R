@@ -32,8 +32,10 @@ place_insets <- function(layout, nodes, slot, favoured = integer()) {
 boxes_at <- function(x, y, slot) {
   half <- inset_fill * slot / 2
   data.frame(
-    xmin = x - half[["width"]], xmax = x + half[["width"]],
-    ymin = y - half[["height"]], ymax = y + half[["height"]]
+    xmin = x - half[["width"]],
+    xmax = x + half[["width"]],
+    ymin = y - half[["height"]],
+    ymax = y + half[["height"]]
   )
 }
 
@@ -48,7 +50,9 @@ place_tips <- function(layout, tips, slot, favoured) {
     tips <- tips[abs(layout$y[tips] - layout$y[[tips[[1L]]]]) >= gap]
   }
   data.frame(
-    node = kept, x = rep(tip_column(slot), length(kept)), y = layout$y[kept]
+    node = kept,
+    x = rep(tip_column(slot), length(kept)),
+    y = layout$y[kept]
   )
 }
 
@@ -62,7 +66,8 @@ place_ancestors <- function(layout, nodes, slot) {
   nodes <- nodes[order(-layout$tips[nodes], layout$x[nodes])]
   # From here on the unit of each axis is the slot.
   waiting <- data.frame(
-    node = nodes, x = layout$x[nodes] / slot[["width"]],
+    node = nodes,
+    x = layout$x[nodes] / slot[["width"]],
     y = layout$y[nodes] / slot[["height"]]
   )
   if (length(nodes) > most) {
@@ -76,7 +81,8 @@ place_ancestors <- function(layout, nodes, slot) {
     spots <- free_spots(anchor, placed, anchors, slot)
     if (nrow(spots) > 0L) {
       rivals <- utils::head(waiting, most - nrow(placed))
-      cost <- spots$distance + 4 * count_near(spots, rivals, 0.55) +
+      cost <- spots$distance +
+        4 * count_near(spots, rivals, 0.55) +
         0.5 * count_near(spots, rbind(anchors, rivals), 0.75) +
         0.08 * count_near(spots, ink, 0.5)
       placed <- rbind(placed, spots[which.min(cost), names(placed)])
@@ -96,13 +102,17 @@ free_spots <- function(anchor, placed, anchors, slot) {
   offset <- expand.grid(x = steps, y = steps)
   gap <- pmax(abs(as.matrix(offset)) - 0.5, 0)
   spots <- data.frame(
-    node = anchor$node, x = anchor$x + offset$x, y = anchor$y + offset$y,
+    node = anchor$node,
+    x = anchor$x + offset$x,
+    y = anchor$y + offset$y,
     distance = sqrt((2 * gap[, "x"])^2 + gap[, "y"]^2) +
       0.1 * (abs(offset$x) + abs(offset$y))
   )
   free <- rowSums(gap) > 0 &
-    spots$x >= -0.65 & spots$x <= 1 / slot[["width"]] - 0.45 &
-    spots$y >= 0.45 & spots$y <= 1 / slot[["height"]] - 0.45 &
+    spots$x >= -0.65 &
+    spots$x <= 1 / slot[["width"]] - 0.45 &
+    spots$y >= 0.45 &
+    spots$y <= 1 / slot[["height"]] - 0.45 &
     count_near(anchor, placed, 0.5) == 0 &
     count_near(spots, placed, 0.98) == 0 &
     count_near(spots, anchors, 0.55) == 0
@@ -115,14 +125,18 @@ free_spots <- function(anchor, placed, anchors, slot) {
 }
 
 between <- function(from, to, share) {
-  list(x = from$x + share * (to$x - from$x),
-       y = from$y + share * (to$y - from$y))
+  list(
+    x = from$x + share * (to$x - from$x),
+    y = from$y + share * (to$y - from$y)
+  )
 }
 
 # For each of `centres`, how many `points` are within `reach` on both axes.
 count_near <- function(centres, points, reach) {
-  rowSums(abs(outer(centres$x, points$x, "-")) < reach &
-            abs(outer(centres$y, points$y, "-")) < reach)
+  rowSums(
+    abs(outer(centres$x, points$x, "-")) < reach &
+      abs(outer(centres$y, points$y, "-")) < reach
+  )
 }
 
 # Points that trace the branches, at most one in each of 16 cells of a slot.
@@ -150,11 +164,19 @@ into_insets <- function(data, boxes, limits) {
     from[box] + (0.04 + fill * share) * (to - from)[box]
   }
   data$x <- stretch(
-    data$x, limits$x, boxes$xmin, boxes$xmax, inset_share[["x"]]
+    data$x,
+    limits$x,
+    boxes$xmin,
+    boxes$xmax,
+    inset_share[["x"]]
   )
   for (column in intersect(c("y", "lower", "upper"), names(data))) {
     data[[column]] <- stretch(
-      data[[column]], limits$y, boxes$ymin, boxes$ymax, inset_share[["y"]]
+      data[[column]],
+      limits$y,
+      boxes$ymin,
+      boxes$ymax,
+      inset_share[["y"]]
     )
   }
   data

@@ -61,7 +61,11 @@ branch_segments <- function(layout, resolution = 2000) {
   y <- layout$y[node]
   end <- ifelse(wide[node], layout$x[node], layout$reach[node])
   segments <- data.frame(
-    node = node, x = from$x, y = c(from$y, y), xend = c(from$x, end), yend = y
+    node = node,
+    x = from$x,
+    y = c(from$y, y),
+    xend = c(from$x, end),
+    yend = y
   )
   if (all(wide)) {
     return(segments)

@@ -24,8 +24,14 @@
 #' plot(loo)
 #' plot(loo, style = "scatter")
 #' @export
-plot.pgp_loo <- function(x, style = c("panels", "scatter"), nodes = NULL,
-                         departure = FALSE, channel = NULL, ...) {
+plot.pgp_loo <- function(
+  x,
+  style = c("panels", "scatter"),
+  nodes = NULL,
+  departure = FALSE,
+  channel = NULL,
+  ...
+) {
   check_dots_empty(...)
   style <- check_choice(style, c("panels", "scatter"))
   check_flag(departure)
@@ -38,7 +44,8 @@ plot.pgp_loo <- function(x, style = c("panels", "scatter"), nodes = NULL,
   }
   coverage <- sprintf(
     "%.1f%% of the observed values lie within their %s%% bands.",
-    100 * mean(inside, na.rm = TRUE), format(100 * x$level)
+    100 * mean(inside, na.rm = TRUE),
+    format(100 * x$level)
   )
   plot <- if (style == "panels") {
     plot_loo_panels(x, rows, panel_limit(nodes), departure, coverage)
@@ -54,7 +61,9 @@ plot_loo_panels <- function(loo, rows, most, departure, coverage) {
   shown <- ranked[evenly(length(ranked), most)]
   nodes <- loo$node[shown]
   titles <- paste0(
-    node_titles(loo, nodes), "\nRMSE ", as.character(signif(error[shown], 3L))
+    node_titles(loo, nodes),
+    "\nRMSE ",
+    as.character(signif(error[shown], 3L))
   )
   count <- shown_of(length(shown), length(ranked), "taxa, evenly spaced")
   order <- paste(
@@ -67,7 +76,11 @@ plot_loo_panels <- function(loo, rows, most, departure, coverage) {
 
 plot_loo_scatter <- function(loo, rows, departure) {
   points <- long_series(
-    loo$node, loo$x, rows, y = loo$observed, predicted = loo$mean,
+    loo$node,
+    loo$x,
+    rows,
+    y = loo$observed,
+    predicted = loo$mean,
     outside = loo$observed < loo$lower | loo$observed > loo$upper
   )
   points <- points[!is.na(points$outside), ]
@@ -88,7 +101,9 @@ plot_loo_scatter <- function(loo, rows, departure) {
   ggplot2::ggplot(points, ggplot2::aes(.data$predicted, .data$y)) +
     ggplot2::geom_abline(colour = plot_colours[["average"]], linewidth = 0.4) +
     ggplot2::geom_point(
-      ggplot2::aes(colour = .data$outside), shape = 16, alpha = 0.6,
+      ggplot2::aes(colour = .data$outside),
+      shape = 16,
+      alpha = 0.6,
       size = max(0.5, min(2, 40 / sqrt(nrow(points))))
     ) +
     outside_scale() +
@@ -103,7 +118,8 @@ plot_loo_scatter <- function(loo, rows, departure) {
 outside_scale <- function() {
   ggplot2::scale_colour_manual(
     values = c(
-      "FALSE" = plot_colours[["estimate"]], "TRUE" = plot_colours[["observed"]]
+      "FALSE" = plot_colours[["estimate"]],
+      "TRUE" = plot_colours[["observed"]]
     ),
     labels = c("FALSE" = "Within the band", "TRUE" = "Outside the band"),
     guide = ggplot2::guide_legend(override.aes = list(size = 2, alpha = 1))

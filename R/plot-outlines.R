@@ -8,8 +8,12 @@ outline_series <- function(prediction, channels, nodes) {
     series$observed <- pool_replicates(series$observed)
     series
   })
-  series <- Map(join_channels, parts[[1L]], parts[[2L]],
-                MoreArgs = list(period = prediction$period))
+  series <- Map(
+    join_channels,
+    parts[[1L]],
+    parts[[2L]],
+    MoreArgs = list(period = prediction$period)
+  )
   series$band <- band_polygons(series$estimate)
   series
 }
@@ -50,16 +54,22 @@ band_polygons <- function(estimate) {
   y <- cbind(y, y[second, , drop = FALSE])
   hulls <- lapply(first, function(row) grDevices::chull(x[row, ], y[row, ]))
   corners <- cbind(rep(first, lengths(hulls)), as.integer(unlist(hulls)))
-  data.frame(node = estimate$node[corners[, 1L]], piece = corners[, 1L],
-             x = x[corners], y = y[corners])
+  data.frame(
+    node = estimate$node[corners[, 1L]],
+    piece = corners[, 1L],
+    x = x[corners],
+    y = y[corners]
+  )
 }
 
 outline_layers <- function(series, prediction, linewidth) {
   path <- function(role, scale) {
     if (nrow(series[[role]]) > 0L) {
       ggplot2::geom_path(
-        ggplot2::aes(group = .data$node, colour = !!role), series[[role]],
-        linewidth = scale * linewidth, lineend = "round"
+        ggplot2::aes(group = .data$node, colour = !!role),
+        series[[role]],
+        linewidth = scale * linewidth,
+        lineend = "round"
       )
     }
   }
@@ -67,10 +77,15 @@ outline_layers <- function(series, prediction, linewidth) {
   tint <- grDevices::colorRampPalette(c("white", plot_colours[["estimate"]]))
   list(
     ggplot2::geom_polygon(
-      ggplot2::aes(group = .data$piece), series$band, fill = tint(5L)[[2L]],
-      colour = tint(5L)[[2L]], linewidth = 0.1
+      ggplot2::aes(group = .data$piece),
+      series$band,
+      fill = tint(5L)[[2L]],
+      colour = tint(5L)[[2L]],
+      linewidth = 0.1
     ),
-    path("average", 0.6), path("estimate", 1), path("observed", 0.8),
+    path("average", 0.6),
+    path("estimate", 1),
+    path("observed", 0.8),
     role_scale(prediction)
   )
 }
@@ -82,21 +97,32 @@ outline_panels <- function(prediction, channels, nodes, titles) {
 }
 
 outline_canvas <- function(titles, channels) {
-  panel_canvas(titles, channels[[2L]]) + ggplot2::labs(x = channels[[1L]]) +
+  panel_canvas(titles, channels[[2L]]) +
+    ggplot2::labs(x = channels[[1L]]) +
     ggplot2::coord_fixed()
 }
 
 outlines_on_tree <- function(prediction, channels, nodes, inset_size) {
   layout <- tree_layout(prediction$tree)
   wanted <- union(nodes, prediction$curve_node[unique(prediction$curves$taxon)])
-  extents <- vapply(channels, function(channel) {
-    part <- one_channel(prediction, channel)
-    diff(range(part$lower, part$upper, part$curves$y))
-  }, 0)
-  aspect <- (extents[[1L]] + 1e-300) / (extents[[2L]] + 1e-300) *
-    inset_share[["y"]] / inset_share[["x"]]
-  slot <- inset_slot(sum(layout$tip), length(wanted), inset_size,
-                     clamp(aspect, 0.8, 2.5))
+  extents <- vapply(
+    channels,
+    function(channel) {
+      part <- one_channel(prediction, channel)
+      diff(range(part$lower, part$upper, part$curves$y))
+    },
+    0
+  )
+  aspect <- (extents[[1L]] + 1e-300) /
+    (extents[[2L]] + 1e-300) *
+    inset_share[["y"]] /
+    inset_share[["x"]]
+  slot <- inset_slot(
+    sum(layout$tip),
+    length(wanted),
+    inset_size,
+    clamp(aspect, 0.8, 2.5)
+  )
   boxes <- place_insets(layout, wanted, slot, favoured = nodes)
   key <- key_box(slot)
   series <- outline_series(prediction, channels, c(boxes$node, key$node))
@@ -117,6 +143,9 @@ equal_limits <- function(series, room) {
     range(unlist(lapply(series, `[[`, column), use.names = FALSE))
   })
   scale <- max(vapply(ranges, diff, 0) / room)
-  Map(function(range, room) mean(range) + c(-0.5, 0.5) * scale * room,
-      ranges, room)
+  Map(
+    function(range, room) mean(range) + c(-0.5, 0.5) * scale * room,
+    ranges,
+    room
+  )
 }

@@ -53,8 +53,13 @@ joined_tips <- function(tree, layout, nodes) {
   ifelse(tabulate(layout$parent, nrow(layout))[nodes] > 1L, lines, "")
 }
 
-series_panels <- function(prediction, nodes, titles, departure,
-                          channels = NULL) {
+series_panels <- function(
+  prediction,
+  nodes,
+  titles,
+  departure,
+  channels = NULL
+) {
   if (length(channels) == 2L) {
     return(outline_panels(prediction, channels, nodes, titles))
   }
@@ -75,11 +80,13 @@ in_panels <- function(series, nodes) {
 panel_canvas <- function(titles, y_title, scales = "fixed") {
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     ggplot2::facet_wrap(
-      "panel", scales = scales,
+      "panel",
+      scales = scales,
       labeller = ggplot2::as_labeller(function(i) titles[as.integer(i)])
     ) +
     ggplot2::scale_x_continuous(
-      n.breaks = 4L, guide = ggplot2::guide_axis(check.overlap = TRUE)
+      n.breaks = 4L,
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
     ) +
     ggplot2::labs(x = "x", y = y_title) +
     plot_theme()

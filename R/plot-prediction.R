@@ -39,9 +39,15 @@
 #' plot(ancestors, nodes = 9:10, departure = TRUE) +
 #'   ggplot2::labs(x = "Age")
 #' @export
-plot.pgp_prediction <- function(x, style = c("auto", "tree", "panels"),
-                                nodes = NULL, departure = FALSE,
-                                inset_size = NULL, channel = NULL, ...) {
+plot.pgp_prediction <- function(
+  x,
+  style = c("auto", "tree", "panels"),
+  nodes = NULL,
+  departure = FALSE,
+  inset_size = NULL,
+  channel = NULL,
+  ...
+) {
   check_dots_empty(...)
   style <- check_choice(style, c("auto", "tree", "panels"))
   check_flag(departure)
@@ -49,8 +55,10 @@ plot.pgp_prediction <- function(x, style = c("auto", "tree", "panels"),
   chosen <- choose_nodes(x, nodes)
   channels <- choose_channels(x, channel)
   if (departure && length(channels) == 2L) {
-    abort("argument", "An outline has no {.arg departure}. Name one
-                       {.arg channel}.")
+    abort(
+      "argument",
+      "An outline has no {.arg departure}. Name one {.arg channel}."
+    )
   }
   if (style == "auto") {
     style <- auto_style(x$tree, chosen)
@@ -59,10 +67,13 @@ plot.pgp_prediction <- function(x, style = c("auto", "tree", "panels"),
     return(plot_node_panels(x, chosen, panel_limit(nodes), departure, channels))
   }
   if (is.null(x$tree)) {
-    abort("argument", c(
-      "These curves were fitted without a tree, so none can be drawn.",
-      i = "Use {.code style = \"panels\"}."
-    ))
+    abort(
+      "argument",
+      c(
+        "These curves were fitted without a tree, so none can be drawn.",
+        i = "Use {.code style = \"panels\"}."
+      )
+    )
   }
   if (length(channels) == 2L) {
     return(outlines_on_tree(x, channels, chosen, inset_size))
@@ -104,11 +115,14 @@ choose_nodes <- function(object, nodes) {
   keys <- if (is.character(nodes)) object$label else object$node
   rows <- match(nodes, keys, incomparables = NA)
   if (anyNA(rows)) {
-    abort("argument", c(
-      "{.arg nodes} names what {.arg x} does not hold:
-       {.val {nodes[is.na(rows)]}}.",
-      i = "Ask for these nodes when you make the prediction or the draws."
-    ))
+    abort(
+      "argument",
+      c(
+        "{.arg nodes} names what {.arg x} does not hold:
+         {.val {nodes[is.na(rows)]}}.",
+        i = "Ask for these nodes when you make the prediction or the draws."
+      )
+    )
   }
   unique(object$node[rows])
 }
@@ -126,7 +140,8 @@ plot_on_tree <- function(prediction, nodes, departure, inset_size) {
     x = range(unlist(lapply(series, `[[`, "x"))),
     y = range(
       unlist(lapply(series, `[[`, "y"), use.names = FALSE),
-      series$estimate$lower, series$estimate$upper
+      series$estimate$lower,
+      series$estimate$upper
     )
   )
   series <- lapply(series, into_insets, rbind(boxes, key), limits)
@@ -146,7 +161,8 @@ inset_caption <- function(layout, shown, wanted) {
   )
   if (length(counts) > 0L) {
     plot_caption(paste0(
-      "Boxes show ", paste(counts, collapse = " and "),
+      "Boxes show ",
+      paste(counts, collapse = " and "),
       ", spread out, with large clades first."
     ))
   }

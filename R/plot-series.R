@@ -4,8 +4,11 @@
 # The given rows of matrices that have a row per node and a column per x.
 long_series <- function(node, x, rows, ...) {
   values <- lapply(list(...), function(m) c(t(m[rows, , drop = FALSE])))
-  data.frame(node = rep(node[rows], each = length(x)), x = rep(x, length(rows)),
-             values)
+  data.frame(
+    node = rep(node[rows], each = length(x)),
+    x = rep(x, length(rows)),
+    values
+  )
 }
 
 # The mean of all measurements at each x, smoothed if few curves share an x. The
@@ -45,8 +48,10 @@ thin_series <- function(series, most, curve = series$node) {
   size <- rep(size, size)
   stretch <- cumsum((place - 1) %% ceiling(2 * size / most) == 0)
   by_height <- order(stretch, series$y)
-  extreme <- by_height[!duplicated(stretch) |
-                         !duplicated(stretch, fromLast = TRUE)]
+  extreme <- by_height[
+    !duplicated(stretch) |
+      !duplicated(stretch, fromLast = TRUE)
+  ]
   series[seq_along(place) %in% extreme | place == 1L | place == size, ]
 }
 
@@ -57,13 +62,18 @@ node_series <- function(prediction, nodes, departure) {
   average <- average_curve(points)
   series <- list(
     estimate = long_series(
-      prediction$node, prediction$x,
+      prediction$node,
+      prediction$x,
       rows = stats::na.omit(match(nodes, prediction$node)),
-      y = prediction$mean, lower = prediction$lower, upper = prediction$upper
+      y = prediction$mean,
+      lower = prediction$lower,
+      upper = prediction$upper
     ),
     observed = points[points$node %in% nodes, ],
     average = data.frame(
-      node = rep(nodes, each = nrow(average)), x = average$x, y = average$y
+      node = rep(nodes, each = nrow(average)),
+      x = average$x,
+      y = average$y
     )
   )
   series$estimate <- series$estimate[!is.na(series$estimate$y), ]
@@ -79,7 +89,8 @@ node_series <- function(prediction, nodes, departure) {
 observed_points <- function(prediction) {
   curves <- prediction$curves
   data.frame(
-    node = prediction$curve_node[curves$taxon], x = curves$x[curves$column],
+    node = prediction$curve_node[curves$taxon],
+    x = curves$x[curves$column],
     y = curves$y
   )
 }
@@ -111,12 +122,18 @@ line_layers <- function(series, mapping, curve = series$node, linewidth, ...) {
 
 band_layer <- function(series) {
   mapping <- ggplot2::aes(
-    ymin = .data$lower, ymax = .data$upper, group = .data$node
+    ymin = .data$lower,
+    ymax = .data$upper,
+    group = .data$node
   )
   colour <- plot_colours[["estimate"]]
   if (all(is_lone(series$node))) {
     ggplot2::geom_linerange(
-      mapping, series, colour = colour, alpha = 0.35, linewidth = 1.2
+      mapping,
+      series,
+      colour = colour,
+      alpha = 0.35,
+      linewidth = 1.2
     )
   } else {
     ggplot2::geom_ribbon(mapping, series, fill = colour, alpha = 0.22)
@@ -131,12 +148,15 @@ series_layers <- function(series, prediction, linewidth, dots) {
   }
   observed <- series$observed
   list(
-    band_layer(series$estimate), draw("average", 0.6),
+    band_layer(series$estimate),
+    draw("average", 0.6),
     if (!dots) draw("observed", 0.9),
     draw("estimate", 1),
     if (dots && nrow(observed) > 0L) {
       ggplot2::geom_point(
-        as_role("observed"), observed, shape = 16,
+        as_role("observed"),
+        observed,
+        shape = 16,
         size = max(0.4, min(1.4, 6 / sqrt(max(table(observed$node)))))
       )
     },
@@ -148,12 +168,19 @@ role_scale <- function(prediction) {
   what <- if (inherits(prediction, "pgp_loo")) "Prediction" else "Estimate"
   labels <- c(
     estimate = paste0(
-      what, ", with ", format(100 * prediction$level), "% ", prediction$band,
+      what,
+      ", with ",
+      format(100 * prediction$level),
+      "% ",
+      prediction$band,
       " band"
     ),
-    observed = "Observed", average = "Average curve"
+    observed = "Observed",
+    average = "Average curve"
   )
   ggplot2::scale_colour_manual(
-    values = plot_colours, breaks = names(labels), labels = labels
+    values = plot_colours,
+    breaks = names(labels),
+    labels = labels
   )
 }

@@ -14,20 +14,34 @@ plot.pgp_support <- function(x, ...) {
   check_dots_empty(...)
   layout <- tree_layout(x$tree)
   clades <- cbind(x$clades, layout[x$clades$node, c("x", "y", "parent")])
-  classes <- c("Below 0.5", paste("0.5 to", firm_support),
-               paste(firm_support, "or more"))
-  clades$class <- cut(clades$support, c(0, 0.5, firm_support, Inf), classes,
-                      right = FALSE)
+  classes <- c(
+    "Below 0.5",
+    paste("0.5 to", firm_support),
+    paste(firm_support, "or more")
+  )
+  clades$class <- cut(
+    clades$support,
+    c(0, 0.5, firm_support, Inf),
+    classes,
+    right = FALSE
+  )
   clades$label <- sprintf("%.2f ", clades$support)
   numbered <- clades[nrow(clades) <= 60L & clades$support >= 0.5, ]
   bare_tree(x$tree, layout, "frame") +
     ggplot2::geom_segment(
-      ggplot2::aes(xend = layout$x[.data$parent], yend = .data$y,
-                   colour = .data$class),
-      clades, linewidth = min(1, 8 / sqrt(nrow(layout)))
+      ggplot2::aes(
+        xend = layout$x[.data$parent],
+        yend = .data$y,
+        colour = .data$class
+      ),
+      clades,
+      linewidth = min(1, 8 / sqrt(nrow(layout)))
     ) +
-    ggplot2::geom_point(ggplot2::aes(colour = .data$class), clades,
-                        size = min(1.8, 14 / sqrt(nrow(layout)))) +
+    ggplot2::geom_point(
+      ggplot2::aes(colour = .data$class),
+      clades,
+      size = min(1.8, 14 / sqrt(nrow(layout)))
+    ) +
     text_layer(numbered, 7, hjust = 1, vjust = -0.5) +
     ggplot2::scale_colour_manual(
       values = c(plot_colours[["frame"]], series_colours[c(5L, 1L)]),
@@ -49,26 +63,43 @@ plot.pgp_placement <- function(x, taxon = NULL, ...) {
   sites$y <- layout$y[sites$node]
   sites$label <- sprintf("%.2f", sites$weight)
   bare_tree(tree, layout, "branch") +
-    ggplot2::geom_point(ggplot2::aes(size = .data$weight), sites, alpha = 0.75,
-                        colour = plot_colours[["observed"]]) +
-    text_layer(sites[sites$weight >= 0.05, ], 7, hjust = 1.5, vjust = -0.5,
-               check_overlap = TRUE) +
+    ggplot2::geom_point(
+      ggplot2::aes(size = .data$weight),
+      sites,
+      alpha = 0.75,
+      colour = plot_colours[["observed"]]
+    ) +
+    text_layer(
+      sites[sites$weight >= 0.05, ],
+      7,
+      hjust = 1.5,
+      vjust = -0.5,
+      check_overlap = TRUE
+    ) +
     ggplot2::scale_size_area(limits = c(0, 1), max_size = 6, guide = "none") +
-    ggplot2::labs(caption = plot_caption(sprintf(
-      "Where %s joins the tree. A dot's area is its branch's weight.",
-      shorten(encodeString(taxon), 32L)
-    )))
+    ggplot2::labs(
+      caption = plot_caption(sprintf(
+        "Where %s joins the tree. A dot's area is its branch's weight.",
+        shorten(encodeString(taxon), 32L)
+      ))
+    )
 }
 
 # The branches in one of plot_colours, and the tips' names while they fit.
 bare_tree <- function(tree, layout, colour) {
   names <- layout[layout$tip, c("x", "y")]
   names$label <- paste0(" ", shorten(tree$tip.label, 32L))
-  if (nrow(names) > 60L) names <- names[0L, ]
+  if (nrow(names) > 60L) {
+    names <- names[0L, ]
+  }
   points <- if (nrow(names) > 30L) 6 else 7.5
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
-    segment_layer(branch_segments(layout), colour, lineend = "square",
-                  linewidth = 0.4) +
+    segment_layer(
+      branch_segments(layout),
+      colour,
+      lineend = "square",
+      linewidth = 0.4
+    ) +
     text_layer(names, points, hjust = 0) +
     tree_frame(tree, points * nchar(names$label, "width"))
 }

@@ -2,12 +2,22 @@
 # distinct under the common forms of colour blindness.
 
 plot_colours <- c(
-  estimate = "#0072B2", observed = "#D55E00", average = "grey60",
-  branch = "grey45", frame = "grey75", text = "grey20"
+  estimate = "#0072B2",
+  observed = "#D55E00",
+  average = "grey60",
+  branch = "grey45",
+  frame = "grey75",
+  text = "grey20"
 )
 
 series_colours <- c(
-  "#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000"
+  "#0072B2",
+  "#D55E00",
+  "#009E73",
+  "#CC79A7",
+  "#E69F00",
+  "#56B4E9",
+  "#000000"
 )
 
 #' @importFrom rlang .data
@@ -20,7 +30,10 @@ plot_theme <- function() {
       axis.ticks = ggplot2::element_line(colour = plot_colours[["frame"]]),
       strip.background = ggplot2::element_blank(),
       strip.text = ggplot2::element_text(
-        hjust = 0, vjust = 0, size = 7.5, margin = ggplot2::margin(2, 0, 3, 0)
+        hjust = 0,
+        vjust = 0,
+        size = 7.5,
+        margin = ggplot2::margin(2, 0, 3, 0)
       ),
       legend.position = "bottom",
       legend.title = ggplot2::element_blank(),

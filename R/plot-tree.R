@@ -34,7 +34,8 @@ depth_scale <- function(height) {
   ticks <- pretty(c(0, height))
   ticks <- ticks[ticks >= 0 & ticks <= height * 1.001]
   ggplot2::scale_x_continuous(
-    "Distance from the root", expand = c(0.005, 0),
+    "Distance from the root",
+    expand = c(0.005, 0),
     breaks = if (height > 0) ticks / height else 0,
     labels = format(ticks, trim = TRUE)
   )
@@ -46,7 +47,9 @@ tip_names <- function(tree, layout, boxes, slot) {
   boxed <- tips %in% boxes$node
   named <- boxed | length(tips) <= max(60, 3 / slot[["height"]])
   data.frame(
-    node = tips, y = layout$y[tips], boxed = boxed,
+    node = tips,
+    y = layout$y[tips],
+    boxed = boxed,
     x = tip_column(slot) + slot[["width"]] / 2,
     label = shorten(tree$tip.label, 32L),
     points = if (sum(named) > 30L) 6 else 7.5
@@ -55,37 +58,53 @@ tip_names <- function(tree, layout, boxes, slot) {
 
 segment_layer <- function(data, colour, ...) {
   ggplot2::geom_segment(
-    ggplot2::aes(xend = .data$xend, yend = .data$yend), data,
-    colour = plot_colours[[colour]], ...
+    ggplot2::aes(xend = .data$xend, yend = .data$yend),
+    data,
+    colour = plot_colours[[colour]],
+    ...
   )
 }
 
 text_layer <- function(data, points, colour = plot_colours[["text"]], ...) {
   ggplot2::geom_text(
-    ggplot2::aes(label = .data$label), data,
-    size = points / ggplot2::.pt, colour = colour, ...
+    ggplot2::aes(label = .data$label),
+    data,
+    size = points / ggplot2::.pt,
+    colour = colour,
+    ...
   )
 }
 
 frame_layer <- function(boxes) {
   ggplot2::geom_rect(
     ggplot2::aes(
-      xmin = .data$xmin, xmax = .data$xmax, ymin = .data$ymin, ymax = .data$ymax
+      xmin = .data$xmin,
+      xmax = .data$xmax,
+      ymin = .data$ymin,
+      ymax = .data$ymax
     ),
-    boxes, inherit.aes = FALSE, fill = "white", alpha = 0.92,
-    colour = plot_colours[["frame"]], linewidth = 0.25
+    boxes,
+    inherit.aes = FALSE,
+    fill = "white",
+    alpha = 0.92,
+    colour = plot_colours[["frame"]],
+    linewidth = 0.25
   )
 }
 
 branch_layers <- function(layout, names, slot) {
   guides <- data.frame(
-    x = layout$x[names$node], y = names$y, yend = names$y,
+    x = layout$x[names$node],
+    y = names$y,
+    yend = names$y,
     xend = ifelse(names$boxed, tip_column(slot), 1)
   )
   list(
     segment_layer(guides, "average", linewidth = 0.25, linetype = "dotted"),
     segment_layer(
-      branch_segments(layout), "branch", lineend = "square",
+      branch_segments(layout),
+      "branch",
+      lineend = "square",
       linewidth = max(0.15, min(0.45, 3 / sqrt(sum(layout$tip))))
     )
   )
@@ -101,7 +120,9 @@ box_layers <- function(layout, boxes) {
     frame_layer(boxes),
     segment_layer(ties, "estimate", linewidth = 0.35),
     ggplot2::geom_point(
-      data = ties, size = 1.1, colour = plot_colours[["estimate"]]
+      data = ties,
+      size = 1.1,
+      colour = plot_colours[["estimate"]]
     )
   )
 }
@@ -113,15 +134,21 @@ label_layers <- function(tree, layout, boxes, names, slot) {
   full <- paste0(inner$node, ": ", label, recycle0 = TRUE)
   fits <- !is.na(label) & nchar(full) <= 85 * slot[["width"]]
   numbers <- data.frame(
-    x = inner$xmin + 0.003, y = inner$ymax - 0.003,
+    x = inner$xmin + 0.003,
+    y = inner$ymax - 0.003,
     label = replace(as.character(inner$node), fits, full[fits])
   )
   list(
     text_layer(
-      numbers, min(8, 4 + 20 * slot[["height"]]), hjust = 0, vjust = 1
+      numbers,
+      min(8, 4 + 20 * slot[["height"]]),
+      hjust = 0,
+      vjust = 1
     ),
     text_layer(
-      names, names$points, hjust = 0,
+      names,
+      names$points,
+      hjust = 0,
       colour = ifelse(names$boxed, plot_colours[["text"]], "grey55")
     )
   )
@@ -134,10 +161,17 @@ key_box <- function(slot) {
 
 key_layers <- function(key, limits, y_title, x_title = "x") {
   text <- data.frame(
-    x = key$xmax + 0.01, y = (key$ymin + key$ymax) / 2,
+    x = key$xmax + 0.01,
+    y = (key$ymin + key$ymax) / 2,
     label = paste0(
-      "Every box has this scale\n", x_title, ": ", format_range(limits$x), "\n",
-      y_title, ": ", format_range(limits$y)
+      "Every box has this scale\n",
+      x_title,
+      ": ",
+      format_range(limits$x),
+      "\n",
+      y_title,
+      ": ",
+      format_range(limits$y)
     )
   )
   list(frame_layer(key), text_layer(text, 7, hjust = 0, lineheight = 1))

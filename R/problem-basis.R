@@ -80,7 +80,7 @@ check_pointwise <- function(problem) {
       "design",
       c(
         "At x = {x}, the taxa that were measured cannot tell the terms of a
-       pointwise mean apart.",
+         pointwise mean apart.",
         i = remedy
       )
     )
@@ -90,7 +90,7 @@ check_pointwise <- function(problem) {
       "design",
       c(
         "A pointwise mean would pass through every point, since too few taxa
-       share an x.",
+         share an x.",
         i = remedy
       )
     )

@@ -105,7 +105,7 @@ check_order <- function(order, what, limit = largest_order) {
       "size",
       c(
         "This needs a square matrix over {order} {what}, and the limit is
-       {limit}.",
+         {limit}.",
         i = "Use fewer {what}."
       )
     )
@@ -121,7 +121,7 @@ check_result_size <- function(cells) {
       "size",
       c(
         "The result would hold {format_number(cells)} numbers, and the limit is
-       {format_number(largest_result)}.",
+         {format_number(largest_result)}.",
         i = "Ask for fewer nodes, positions or draws at a time."
       )
     )

@@ -77,10 +77,10 @@ check_blocks <- function(problem, order) {
         "These curves would need {format_number(8e-9 * memory)} GB of memory,
          and the limit is {8e-9 * largest_blocks} GB.",
         x = "{length(problem$measured)} taxa have up to
-           {max(tabulate(problem$curves$taxon))} points each, at
-           {length(problem$x)} positions that not all of them share.",
+             {max(tabulate(problem$curves$taxon))} points each, at
+             {length(problem$x)} positions that not all of them share.",
         i = "Use fewer positions, keep only those that every curve has, or give
-           {.code mean_basis = \"spline\"}."
+             {.code mean_basis = \"spline\"}."
       )
     )
   }

@@ -22,8 +22,10 @@ pgp_covariance <- function(tree, process, nodes = "tips", depth = NULL) {
   check_tree(required_tree(tree))
   check_class(process, "pgp_process", "a process such as process_ou()")
   if (anyNA(process$values)) {
-    abort("model", "The process must give {.arg mu}, since nothing is estimated
-                    here.")
+    abort(
+      "model",
+      "The process must give {.arg mu}, since nothing is estimated here."
+    )
   }
   nodes <- if (identical(nodes, "tips") || identical(nodes, "all")) {
     simulated_nodes(nodes, tree)
@@ -45,8 +47,11 @@ pgp_covariance <- function(tree, process, nodes = "tips", depth = NULL) {
 # k_T among distinct nodes.
 engine_tree_kernel <- function(phylo, process, nodes) {
   model <- list(kernel = kernel_se(), process = process)
-  cpp_tree_kernel(engine_structure(phylo, model, length(nodes)^2),
-                  engine_values(process$values), nodes)
+  cpp_tree_kernel(
+    engine_structure(phylo, model, length(nodes)^2),
+    engine_values(process$values),
+    nodes
+  )
 }
 
 engine_shared_past <- function(in_time, shared) {

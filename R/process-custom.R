@@ -54,13 +54,19 @@ process_general <- function(covariance, mu = NULL) {
 custom_process <- function(family, label, covariance, mu) {
   arguments <- if (is.function(covariance)) names(formals(covariance))
   if (!length(arguments) %in% 2:3 || "..." %in% arguments) {
-    abort_argument("covariance", "a function of s, t and perhaps mu",
-                   covariance)
+    abort_argument(
+      "covariance",
+      "a function of s, t and perhaps mu",
+      covariance
+    )
   }
   scaled <- length(arguments) == 3L
   if (!scaled && !is.null(mu)) {
-    abort("argument", "{.arg mu} is given, but {.arg covariance} has no third
-                       argument to take it.")
+    abort(
+      "argument",
+      "{.arg mu} is given, but {.arg covariance} has no third argument to take
+       it."
+    )
   }
   values <- if (scaled) c(mu = given_or_na(mu, check_positive)) else double()
   process <- new_process(family, label, values, dense = family == "general")
@@ -74,10 +80,13 @@ is_custom <- function(process) {
 
 check_free_branches <- function(model) {
   if (is_custom(model$process)) {
-    abort("model", c(
-      "Branch lengths cannot be estimated under {model$process$label}.",
-      i = "Keep the tree fixed, or use {.fn process_ou} or {.fn process_bm}."
-    ))
+    abort(
+      "model",
+      c(
+        "Branch lengths cannot be estimated under {model$process$label}.",
+        i = "Keep the tree fixed, or use {.fn process_ou} or {.fn process_bm}."
+      )
+    )
   }
 }
 
@@ -88,12 +97,15 @@ covariance_in_time <- function(process, s, t, mu) {
     process$covariance(s, t)
   }
   if (!is.numeric(values) || length(values) != length(s)) {
-    abort("model", c(
-      "{.arg covariance} must return a number for each pair of times, but for
-       {length(s)} pair{?s} it gave {.obj_type_friendly {values}}.",
-      i = "Use {.fn pmin} and {.fn ifelse} in place of {.fn min} and
-           {.code if}."
-    ))
+    abort(
+      "model",
+      c(
+        "{.arg covariance} must return a number for each pair of times, but for
+         {length(s)} pair{?s} it gave {.obj_type_friendly {values}}.",
+        i = "Use {.fn pmin} and {.fn ifelse} in place of {.fn min} and
+             {.code if}."
+      )
+    )
   }
   as.double(values)
 }
@@ -109,16 +121,22 @@ with_slope <- function(process, f, mu) {
     return(list(value = value, slope = 0 * value))
   }
   step <- if (process$dense) 1e-2 else 1e-4
-  list(value = value,
-       slope = (f(mu * exp(step)) - f(mu * exp(-step))) / (2 * step))
+  list(
+    value = value,
+    slope = (f(mu * exp(step)) - f(mu * exp(-step))) / (2 * step)
+  )
 }
 
 # What accrued_variance() gives: here the mean variance up to the `height`.
 custom_variance <- function(process, mu, height) {
   times <- height * 1:4 / 4
-  variance <- with_slope(process, function(mu) {
-    mean(covariance_in_time(process, times, times, mu))
-  }, mu)
+  variance <- with_slope(
+    process,
+    function(mu) {
+      mean(covariance_in_time(process, times, times, mu))
+    },
+    mu
+  )
   c(variance$value, variance$slope / variance$value)
 }
 
@@ -129,11 +147,18 @@ check_custom_process <- function(process, tree) {
   mu <- c(process$values[!is.na(process$values)], max(height, 1e-100))[[1L]]
   times <- height * c(0, 0.003, 0.01, 0.04, 0.1, 0.23, 0.5, 0.51, 0.8, 1)
   k <- time_matrix(process, times, mu)
-  if (!all(is.finite(k)) || !isSymmetric(k, 1e-8) || max(diag(k)) <= 0 ||
-        min(eigen(k, TRUE, TRUE)$values) < -1e-8 * max(k)) {
-    abort("model", "{.arg covariance} is not a covariance on the times from 0 to
-      {format_number(height)}: its matrix must be finite, symmetric and positive
-      semi-definite.")
+  if (
+    !all(is.finite(k)) ||
+      !isSymmetric(k, 1e-8) ||
+      max(diag(k)) <= 0 ||
+      min(eigen(k, TRUE, TRUE)$values) < -1e-8 * max(k)
+  ) {
+    abort(
+      "model",
+      "{.arg covariance} is not a covariance on the times from 0 to
+       {format_number(height)}: its matrix must be finite, symmetric and
+       positive semi-definite."
+    )
   }
   if (process$family == "general") {
     check_general_process(process, tree, height, mu)
@@ -148,11 +173,14 @@ check_markov <- function(process, times, k, mu) {
   decay <- markov_steps(process, times[-last], times[-1L], mu)[, 1L]
   missed <- k[, -1L] - k[, -last] * rep(decay, each = last)
   if (any(decay < 0) || max(abs(missed[upper.tri(missed)])) > 1e-8 * max(k)) {
-    abort("model", c(
-      "{.arg covariance} is not Markov: k(r, t) k(s, s) must equal
-       k(r, s) k(s, t) whenever r < s < t, and none may be negative.",
-      i = "Use {.fn process_general}."
-    ))
+    abort(
+      "model",
+      c(
+        "{.arg covariance} is not Markov: k(r, t) k(s, s) must equal k(r, s)
+         k(s, t) whenever r < s < t, and none may be negative.",
+        i = "Use {.fn process_general}."
+      )
+    )
   }
 }
 
@@ -161,8 +189,10 @@ markov_steps <- function(process, from, to, mu) {
   before <- covariance_in_time(process, from, from, mu)
   across <- covariance_in_time(process, from, to, mu)
   decay <- ifelse(before > 0, across / before, 0)
-  cbind(decay,
-        pmax(covariance_in_time(process, to, to, mu) - decay * across, 0))
+  cbind(
+    decay,
+    pmax(covariance_in_time(process, to, to, mu) - decay * across, 0)
+  )
 }
 
 # The process with what src/bind_process.cpp calls on this tree.

@@ -51,18 +51,25 @@ check_general_process <- function(process, tree, height, mu) {
     covariance_in_time(process, 2 * lags, 2 * lags, mu)
   lag <- lags[order(abs(memory - 0.6))[1L]]
   probe <- new_phylo(c(3L, 4L, 4L), c(4L, 1L, 2L), rep(lag, 3L), 1:2)
-  apart <- vapply(c(1, 1e4) * past_resolution, function(resolution) {
-    k <- general_kernel(process, probe, resolution)(1:2, mu)$value
-    k[1L, 1L] - k[1L, 2L]
-  }, 0)
+  apart <- vapply(
+    c(1, 1e4) * past_resolution,
+    function(resolution) {
+      k <- general_kernel(process, probe, resolution)(1:2, mu)$value
+      k[1L, 1L] - k[1L, 2L]
+    },
+    0
+  )
   if (anyNA(apart)) {
     abort("model", "{.arg covariance} is not positive semi-definite.")
   }
   if (apart[2L] > 3 * apart[1L]) {
-    abort("model", c(
-      "{.arg covariance} is too smooth for a branching tree: a lineage's past
-       all but fixes its future, so sisters could not differ.",
-      i = "Use a rougher one, such as Matern 3/2, or a shorter time scale."
-    ))
+    abort(
+      "model",
+      c(
+        "{.arg covariance} is too smooth for a branching tree: a lineage's past
+         all but fixes its future, so sisters could not differ.",
+        i = "Use a rougher one, such as Matern 3/2, or a shorter time scale."
+      )
+    )
   }
 }

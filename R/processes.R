@@ -59,11 +59,11 @@ check_process <- function(process, tree) {
       "model",
       c(
         "{.fn process_se} needs a single lineage, and this tree has
-       {length(tree$tip.label)} tips.",
+         {length(tree$tip.label)} tips.",
         x = "On a branching tree, a squared exponential of path length is not a
-           valid covariance: it can give negative variances.",
+             valid covariance: it can give negative variances.",
         i = "Use {.fn process_ou} or {.fn process_bm}, or a tree from
-           {.fn lineage}."
+             {.fn lineage}."
       )
     )
   }

@@ -102,8 +102,8 @@ check_parm <- function(parm, fit, most_ages = Inf) {
   ) {
     abort(
       "argument",
-      "{.arg parm} must be among the estimated parameters,
-                       {.val {names}}, not {.val {parm}}."
+      "{.arg parm} must be among the estimated parameters, {.val {names}}, not
+       {.val {parm}}."
     )
   }
   unique(chosen)
@@ -121,7 +121,7 @@ check_on_path <- function(values, path, name) {
     abort(
       "argument",
       "{.arg at} takes {.val {name}} beyond its limits,
-                       {format_number(path$limits)}."
+       {format_number(path$limits)}."
     )
   }
   values

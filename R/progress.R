@@ -5,7 +5,12 @@ local_ticker <- function(name, size, total = NA, frame = parent.frame()) {
   if (size < 1e5) {
     return(function() NULL)
   }
-  bar <- cli::cli_progress_bar(name, total = total, .envir = frame,
-                               .auto_close = TRUE, auto_terminate = FALSE)
+  bar <- cli::cli_progress_bar(
+    name,
+    total = total,
+    .envir = frame,
+    .auto_close = TRUE,
+    auto_terminate = FALSE
+  )
   function() cli::cli_progress_update(id = bar, .envir = frame)
 }

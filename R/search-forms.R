@@ -21,16 +21,22 @@ binary_form <- function(parent, length) {
     parent[family] <- c(comb, max(added))
   }
   tied <- seq_along(parent) > count
-  list(parent = parent, length = c(length, double(sum(tied))), age = double(),
-       tied = tied)
+  list(
+    parent = parent,
+    length = c(length, double(sum(tied))),
+    age = double(),
+    tied = tied
+  )
 }
 
 # `nodes` are the tips of `tree`, in the order of the taxa. `tip_ages` is NULL
 # without a clock.
 phylo_to_form <- function(tree, nodes, tip_ages) {
   old <- c(nodes, internal_nodes(tree))
-  form <- binary_form(match(node_parents(tree)[old], old, nomatch = 0L),
-                      node_lengths(tree)[old])
+  form <- binary_form(
+    match(node_parents(tree)[old], old, nomatch = 0L),
+    node_lengths(tree)[old]
+  )
   if (is.null(tip_ages)) {
     return(form)
   }
@@ -47,7 +53,9 @@ with_ages <- function(form, age, gap = 0) {
     up <- form$parent[[node]]
     age[[up]] <- max(age[[up]], age[[node]] + gap * !tied[[node]])
   }
-  for (node in order[tied[order]]) age[[node]] <- age[[form$parent[[node]]]]
+  for (node in order[tied[order]]) {
+    age[[node]] <- age[[form$parent[[node]]]]
+  }
   form$age <- age
   form$length <- replace(0 * age, order, age[form$parent[order]] - age[order])
   form
@@ -64,7 +72,9 @@ form_to_phylo <- function(form, taxa, rooted = TRUE) {
     length[basal] <- c(sum(length[basal]), 0)
     dropped[basal[[2L]]] <- TRUE
   }
-  for (node in order[dropped[order]]) parent[parent == node] <- parent[[node]]
+  for (node in order[dropped[order]]) {
+    parent[parent == node] <- parent[[node]]
+  }
   order <- order[!dropped[order]]
   old <- c(seq_along(taxa), order[order > length(taxa)])
   below <- order[-1L]
@@ -76,8 +86,11 @@ form_to_phylo <- function(form, taxa, rooted = TRUE) {
 split_keys <- function(parent, tips, rooted) {
   below <- which(parent > 0L)
   keys <- clade_keys(
-    list(edge = cbind(parent[below], below), tip.label = seq_len(tips),
-         Nnode = length(parent) - tips),
+    list(
+      edge = cbind(parent[below], below),
+      tip.label = seq_len(tips),
+      Nnode = length(parent) - tips
+    ),
     tip_weights(seq_len(tips))
   )
   total <- keys[parent == 0L]
@@ -124,6 +137,8 @@ distance_form <- function(modes, tip_ages, method = "average") {
 spaced_form <- function(form, age, tip_ages, height) {
   age <- replace(age, seq_along(tip_ages), tip_ages)
   form <- with_ages(form, age, gap = 0.02 * height / length(age))
-  if (is.null(tip_ages)) form$age <- double()
+  if (is.null(tip_ages)) {
+    form$age <- double()
+  }
   form
 }

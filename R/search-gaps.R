@@ -13,8 +13,11 @@ rotate_each <- function(curves, basis) {
   for (points in split(seq_along(curves$y), curves$taxon)) {
     taxon <- curves$taxon[[points[[1L]]]]
     root <- chol(own_covariance(keep_points(curves, points), basis, heritable))
-    shape <- backsolve(root, shapes[curves$column[points], , drop = FALSE],
-                       transpose = TRUE)
+    shape <- backsolve(
+      root,
+      shapes[curves$column[points], , drop = FALSE],
+      transpose = TRUE
+    )
     white <- backsolve(root, curves$y[points], transpose = TRUE)
     precision <- colSums(shape^2) + 1e-12 / max(prior)
     mean[taxon, ] <- crossprod(shape, white) / precision
@@ -34,7 +37,9 @@ own_covariance <- function(curve, basis, heritable) {
       values$within^2 * outer(curve$individual, curve$individual, "==")
   }
   covariance <- smooth * kernel_between(basis, x, x)
-  diag(covariance) <- diag(covariance) * (1 + 1e-13) + values$noise^2 +
+  diag(covariance) <- diag(covariance) *
+    (1 + 1e-13) +
+    values$noise^2 +
     (curve$se %||% 0)^2
   covariance
 }
@@ -47,8 +52,14 @@ imputed_modes <- function(fit, copies = 4L) {
   engine <- local_engine(problem)
   nodes <- measured_nodes(problem)
   centre <- engine_predict(engine, exactly(fit$values), nodes, basis$x, "curve")
-  errors <- engine_draw_errors(engine, fit$values, nodes, basis$x,
-                               "observation", copies)
+  errors <- engine_draw_errors(
+    engine,
+    fit$values,
+    nodes,
+    basis$x,
+    "observation",
+    copies
+  )
   known <- curves_matrix(problem$curves)
   known <- known[, match(basis$x, problem$curves$x), drop = FALSE]
   parts <- lapply(seq_len(copies), function(copy) {

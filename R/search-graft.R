@@ -11,17 +11,30 @@ exact_site <- function(site, fit, curves, gaps, dated) {
   moved <- c(site$node + (site$node >= tip), length(lengths), tip)
   span <- node_lengths(problem$phylo)[[site$node]]
   at <- function(position, pendant) {
-    new <- pmax(replace(lengths, moved, c(position, span - position, pendant)),
-                0)
-    score <- engine_score(engine, structure(fit$values, lengths = new),
-                          fit$method, FALSE)
-    replace(site, c("position", "pendant", "loglik"),
-            list(position, pendant, max(score$loglik, -1e300)))
+    new <- pmax(
+      replace(lengths, moved, c(position, span - position, pendant)),
+      0
+    )
+    score <- engine_score(
+      engine,
+      structure(fit$values, lengths = new),
+      fit$method,
+      FALSE
+    )
+    replace(
+      site,
+      c("position", "pendant", "loglik"),
+      list(position, pendant, max(score$loglik, -1e300))
+    )
   }
   site <- at(site$position, site$pendant)
   if (gaps && !dated) {
-    site <- best_along(site, 0, sqrt(2 * site$pendant + problem$height / 2),
-                       function(root) at(site$position, root^2))
+    site <- best_along(
+      site,
+      0,
+      sqrt(2 * site$pendant + problem$height / 2),
+      function(root) at(site$position, root^2)
+    )
   }
   if (gaps) {
     # A taxon of known age gains on its own branch what it moves up the other.
@@ -36,11 +49,17 @@ exact_site <- function(site, fit, curves, gaps, dated) {
 # The better of `site` and the best that `at` gives over an interval.
 best_along <- function(site, lower, upper, at) {
   if (upper > lower) {
-    stats::optimize(function(x) {
-      trial <- at(x)
-      if (trial$loglik > site$loglik) site <<- trial
-      -trial$loglik
-    }, c(lower, upper), tol = 0.03 * (upper - lower))
+    stats::optimize(
+      function(x) {
+        trial <- at(x)
+        if (trial$loglik > site$loglik) {
+          site <<- trial
+        }
+        -trial$loglik
+      },
+      c(lower, upper),
+      tol = 0.03 * (upper - lower)
+    )
   }
   site
 }
@@ -48,14 +67,20 @@ best_along <- function(site, lower, upper, at) {
 join_curves <- function(old, new) {
   extras <- function(curves) names(as.data.frame(curves))[-(1:3)]
   if (!identical(extras(old), extras(new))) {
-    abort("curves", "The new curves must have the same columns as the fit's:
-                     {.field {names(as.data.frame(old))}}.")
+    abort(
+      "curves",
+      "The new curves must have the same columns as the fit's:
+       {.field {names(as.data.frame(old))}}."
+    )
   }
   new_curves(
-    c(old$taxa, new$taxa), c(old$x, new$x),
+    c(old$taxa, new$taxa),
+    c(old$x, new$x),
     c(old$taxon, new$taxon + length(old$taxa)),
-    c(old$column, new$column + length(old$x)), c(old$y, new$y),
-    c(old$individual, new$individual), c(old$se, new$se)
+    c(old$column, new$column + length(old$x)),
+    c(old$y, new$y),
+    c(old$individual, new$individual),
+    c(old$se, new$se)
   )
 }
 
@@ -71,7 +96,8 @@ with_graft <- function(problem, site, curves) {
   problem$phylo <- problem$tree <- new_phylo(
     c(moved(tree$edge[, 1L]), joint, joint),
     c(replace(moved(tree$edge[, 2L]), edge, joint), moved(site$node), tip),
-    lengths, c(tree$tip.label, utils::tail(curves$taxa, 1L))
+    lengths,
+    c(tree$tip.label, utils::tail(curves$taxa, 1L))
   )
   problem$node <- c(moved(problem$node), tip)
   grafted <- with_curves(problem, curves)

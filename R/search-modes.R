@@ -13,8 +13,11 @@ mode_basis <- function(fit) {
   values <- as.list(engine_values(fit$values))
   height <- problem$height
   basis <- list(
-    values = values, amplitude = model$amplitude, height = height,
-    x = problem$x, centre = mean_curve(fit),
+    values = values,
+    amplitude = model$amplitude,
+    height = height,
+    x = problem$x,
+    centre = mean_curve(fit),
     structure = engine_structure(star_tree("tip"), model, 0),
     accrued = accrued_variance(model$process, values$mu, height)[[1L]],
     flat_root = model$process$family != "ou" && ncol(problem$design) > 0L
@@ -30,8 +33,13 @@ mode_basis <- function(fit) {
   kept <- signal * length(problem$measured) > 1e-3 * values$noise^2 &
     spectrum$values > 1e-14 * spectrum$values[[1L]]
   kept[[1L]] <- TRUE
-  c(basis, list(vectors = spectrum$vectors[, kept, drop = FALSE],
-                spectrum = spectrum$values[kept]))
+  c(
+    basis,
+    list(
+      vectors = spectrum$vectors[, kept, drop = FALSE],
+      spectrum = spectrum$values[kept]
+    )
+  )
 }
 
 # Whether complete curves' modes have the fit's own likelihood, and the longest
@@ -42,8 +50,10 @@ mode_limits <- function(fit, basis) {
   free_mean <- ncol(fit$problem$design) > 0L
   mu <- sum(fit$values[names(fit$values) == "mu"])
   list(
-    exact = !free_mean || (basis$flat_root && fit$method == "REML" &&
-                             fit$problem$mean_basis == "pointwise"),
+    exact = !free_mean ||
+      (basis$flat_root &&
+        fit$method == "REML" &&
+        fit$problem$mean_basis == "pointwise"),
     longest = if (free_mean && !basis$flat_root) {
       max(1.5 * mu, basis$height)
     } else {
@@ -54,15 +64,24 @@ mode_limits <- function(fit, basis) {
 
 mean_curve <- function(fit) {
   problem <- fit_to_problem(fit)
-  bands <- engine_predict(local_engine(problem), exactly(fit$values),
-                          measured_nodes(problem)[[1L]], problem$x, "mean")
+  bands <- engine_predict(
+    local_engine(problem),
+    exactly(fit$values),
+    measured_nodes(problem)[[1L]],
+    problem$x,
+    "mean"
+  )
   list(x = problem$x, value = drop(bands$mean))
 }
 
 kernel_between <- function(basis, rows, columns) {
   axis <- function(x) list(x = x, amplitude = amplitude_at(basis$amplitude, x))
-  cpp_kernel_between(basis$structure, axis(rows), axis(columns),
-                     basis$values$lambda)
+  cpp_kernel_between(
+    basis$structure,
+    axis(rows),
+    axis(columns),
+    basis$values$lambda
+  )
 }
 
 # How often each individual, or else each taxon, was measured at every one of
@@ -72,8 +91,11 @@ even_counts <- function(curves, x) {
   unit <- curves$taxon +
     length(curves$taxa) * as.double(curves$individual %||% 0)
   unit <- match(unit, unique(unit))
-  if (!is.null(curves$se) || anyNA(position) ||
-        length(unit) < as.double(max(unit)) * length(x)) {
+  if (
+    !is.null(curves$se) ||
+      anyNA(position) ||
+      length(unit) < as.double(max(unit)) * length(x)
+  ) {
     return(NULL)
   }
   counts <- tabulate(unit + max(unit) * (position - 1L), max(unit) * length(x))
@@ -95,8 +117,12 @@ curves_to_modes <- function(curves, basis) {
   gaps <- is.null(units)
   c(
     if (gaps) rotate_each(curves, basis) else rotate_all(curves, basis, units),
-    list(signal = values$sigma^2 * basis$spectrum, mu = values$mu, gaps = gaps,
-         exact = !gaps && basis$exact),
+    list(
+      signal = values$sigma^2 * basis$spectrum,
+      mu = values$mu,
+      gaps = gaps,
+      exact = !gaps && basis$exact
+    ),
     basis[c("structure", "flat_root", "height", "longest", "accrued")]
   )
 }
@@ -110,8 +136,10 @@ rotate_all <- function(curves, basis, units) {
   count <- as.vector(tapply(units$count, taxon, sum))
   shared <- as.vector(tapply(units$count^2, taxon, sum)) / count^2
   smooth <- values$specific^2 + values$within^2 * shared
-  list(mean = unname(curves_matrix(curves) %*% basis$vectors),
-       variance = outer(smooth, basis$spectrum) + values$noise^2 / count)
+  list(
+    mean = unname(curves_matrix(curves) %*% basis$vectors),
+    variance = outer(smooth, basis$spectrum) + values$noise^2 / count
+  )
 }
 
 fit_modes <- function(fit) {

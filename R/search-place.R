@@ -48,8 +48,13 @@ pgp_place <- function(fit, curves, age = NULL) {
   check_searchable(curves, problem$model)
   known <- intersect(curves$taxa, problem$curves$taxa[problem$measured])
   if (length(known) > 0L) {
-    abort("taxa", c("The fit already has a curve for {.val {known}}.",
-                    i = "Fit the other curves alone, or use another name."))
+    abort(
+      "taxa",
+      c(
+        "The fit already has a curve for {.val {known}}.",
+        i = "Fit the other curves alone, or use another name."
+      )
+    )
   }
   ages <- placement_ages(age, curves$taxa, problem$phylo)
   basis <- mode_basis(fit)
@@ -58,11 +63,19 @@ pgp_place <- function(fit, curves, age = NULL) {
   rows <- lapply(seq_along(curves$taxa), function(i) {
     curve <- curves[i, ]
     new <- curves_to_modes(curve, basis)
-    weigh_sites(branch_sites(problem, modes, new, ages[i]), fit, curve,
-                !is.null(age), tick)
+    weigh_sites(
+      branch_sites(problem, modes, new, ages[i]),
+      fit,
+      curve,
+      !is.null(age),
+      tick
+    )
   })
-  structure(do.call(rbind, rows), tree = problem$phylo,
-            class = c("pgp_placement", "data.frame"))
+  structure(
+    do.call(rbind, rows),
+    tree = problem$phylo,
+    class = c("pgp_placement", "data.frame")
+  )
 }
 
 placement_ages <- function(age, taxa, tree) {
@@ -77,10 +90,14 @@ placement_ages <- function(age, taxa, tree) {
   }
   height <- max(node_depths(tree))
   if (anyNA(ages) || any(ages < 0 | ages > height)) {
-    abort_argument("age", sprintf(
-      "one number, or one named by each taxon, from 0 to the root's age of %s",
-      format_number(height)
-    ), age)
+    abort_argument(
+      "age",
+      sprintf(
+        "one number, or one named by each taxon, from 0 to the root's age of %s",
+        format_number(height)
+      ),
+      age
+    )
   }
   ages
 }
@@ -114,8 +131,10 @@ branch_sites <- function(problem, modes, new, age) {
   form <- placement_form(tree, age)
   sites <- cpp_place_tip(modes, form, form_tips(form))[form$node, ]
   sites <- data.frame(
-    node = seq_along(rows), label = node_labels(tree),
-    position = clamp(sites[, 2L], 0, node_lengths(tree)), pendant = sites[, 3L],
+    node = seq_along(rows),
+    label = node_labels(tree),
+    position = clamp(sites[, 2L], 0, node_lengths(tree)),
+    pendant = sites[, 3L],
     loglik = sites[, 1L]
   )
   sites[order(-sites$loglik)[seq_len(sum(is.finite(sites$loglik)))], ]
@@ -125,7 +144,9 @@ branch_sites <- function(problem, modes, new, age) {
 # do.
 weigh_sites <- function(sites, fit, curve, dated, tick) {
   problem <- fit_to_problem(fit)
-  if (nrow(sites) == 0L) abort_singular(problem, fit$values)
+  if (nrow(sites) == 0L) {
+    abort_singular(problem, fit$values)
+  }
   curves <- join_curves(problem$curves, curve)
   gaps <- has_gaps(curves, problem$x)
   rough <- sites$loglik
@@ -154,13 +175,18 @@ print.pgp_placement <- function(x, ...) {
     needed <- min(sum(cumsum(rows$weight) < 0.95) + 1L, nrow(rows))
     writeLines(sprintf(
       "%s: %.0f%% of the weight lies on %d of %s.",
-      encodeString(rows$taxon[[1L]]), 100 * sum(rows$weight[seq_len(needed)]),
-      needed, count_of(nrow(rows), "branch", "branches")
+      encodeString(rows$taxon[[1L]]),
+      100 * sum(rows$weight[seq_len(needed)]),
+      needed,
+      count_of(nrow(rows), "branch", "branches")
     ))
     rows$loglik <- sprintf("%.2f", rows$loglik)
     rows$label[is.na(rows$label)] <- ""
-    print(utils::head(rows[names(rows) != "taxon"], min(needed, 8L)),
-          row.names = FALSE, digits = 3L)
+    print(
+      utils::head(rows[names(rows) != "taxon"], min(needed, 8L)),
+      row.names = FALSE,
+      digits = 3L
+    )
   }
   invisible(x)
 }

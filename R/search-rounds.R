@@ -5,8 +5,12 @@
 first_tree <- function(setting, tick) {
   model <- setting$model
   model$kernel$values[["sigma"]] <- NA_real_
-  pilot <- fit_problem(new_problem(setting$curves, NULL, model), setting$method,
-                       NULL, rough_control(setting))
+  pilot <- fit_problem(
+    new_problem(setting$curves, NULL, model),
+    setting$method,
+    NULL,
+    rough_control(setting)
+  )
   setting$model$amplitude <- pilot$problem$model$amplitude
   modes <- fit_modes(pilot)
   modes$height <- likely_height(setting, pilot$values[["sigma"]])
@@ -30,9 +34,11 @@ rough_control <- function(setting) {
 likely_height <- function(setting, spread) {
   values <- model_values(setting$model)
   heights <- c(
-    setting$root_age, values["mu"] / 2,
+    setting$root_age,
+    values["mu"] / 2,
     if (setting$model$process$family == "bm") (spread / values[["sigma"]])^2,
-    2 * setting$tip_ages[which.max(setting$tip_ages)], 1
+    2 * setting$tip_ages[which.max(setting$tip_ages)],
+    1
   )
   heights[which(heights > 0)][[1L]]
 }
@@ -48,8 +54,12 @@ fit_kernel <- function(form, setting, values) {
     problem$model[[part]]$values[[scale]] <- NA_real_
   }
   problem$timing <- NULL
-  fit_problem(problem, setting$method, warm_start(problem, values),
-              rough_control(setting))
+  fit_problem(
+    problem,
+    setting$method,
+    warm_start(problem, values),
+    rough_control(setting)
+  )
 }
 
 climb_from <- function(form, modes, tip_ages) {
@@ -64,14 +74,20 @@ best_fit <- function(forms, setting, rough, tick) {
   others <- c(forms[-1L], list(fit_to_form(rough, setting)))
   for (round in seq_len(12L)) {
     loglik <- best$loglik
-    rivals <- untried(rival_forms(best, others, setting), tried, setting$rooted,
-                      if (length(setting$curves$taxa) <= 8L) 8L else 4L)
+    rivals <- untried(
+      rival_forms(best, others, setting),
+      tried,
+      setting$rooted,
+      if (length(setting$curves$taxa) <= 8L) 8L else 4L
+    )
     for (rival in rivals) {
       tick()
       fit <- fit_on_form(rival, setting, best$values)
       if (fit$loglik > best$loglik + 1e-5) best <- fit
     }
-    if (best$loglik == loglik) break
+    if (best$loglik == loglik) {
+      break
+    }
     tried <- c(tried, rivals)
     others <- list()
   }
@@ -87,7 +103,13 @@ rival_forms <- function(fit, others, setting) {
   form <- fit_form(modes, start)
   tips <- form_tips(form)
   small <- tips <= 12L
-  slack <- if (!modes$exact) 2 else if (small) 0.5 else -0.001 * tips
+  slack <- if (!modes$exact) {
+    2
+  } else if (small) {
+    0.5
+  } else {
+    -0.001 * tips
+  }
   forms <- c(
     if (small || !modes$gaps) list(climb_form(modes, form)),
     if (slack > 0 && tips <= if (modes$gaps) 12L else 100L) {
@@ -99,21 +121,28 @@ rival_forms <- function(fit, others, setting) {
   if (!modes$gaps) {
     return(distinct_forms(Filter(close, c(forms, others)), setting$rooted))
   }
-  c(lapply(1:2, function(draw) climb_form(imputed_modes(fit), start)),
-    rev(others), distinct_forms(Filter(close, forms), setting$rooted))
+  c(
+    lapply(1:2, function(draw) climb_form(imputed_modes(fit), start)),
+    rev(others),
+    distinct_forms(Filter(close, forms), setting$rooted)
+  )
 }
 
 # The trees within `steps` interchanges of `form`, by way of the best at each.
 nearby_forms <- function(form, modes, rooted, steps) {
   found <- reached <- front <- list(form)
   for (step in seq_len(steps)) {
-    found <- c(found, unlist(lapply(front, cpp_neighbours, modes = modes),
-                             recursive = FALSE))
+    found <- c(
+      found,
+      unlist(lapply(front, cpp_neighbours, modes = modes), recursive = FALSE)
+    )
     found <- Filter(function(near) near$loglik > form$loglik - 2, found)
     found <- distinct_forms(found, rooted)
     close <- Filter(function(near) near$loglik > form$loglik - 1, found)
     front <- untried(close, reached, rooted, 4L)
-    if (length(front) == 0L) break
+    if (length(front) == 0L) {
+      break
+    }
     reached <- c(reached, front)
   }
   found
@@ -126,9 +155,13 @@ untried <- function(forms, tried, rooted, most) {
   new <- list()
   for (form in forms) {
     clades <- resolved_clades(form, rooted)
-    if (any(vapply(known, function(keys) all(clades %in% keys), NA))) next
+    if (any(vapply(known, function(keys) all(clades %in% keys), NA))) {
+      next
+    }
     new <- c(new, list(form))
-    if (length(new) == most) break
+    if (length(new) == most) {
+      break
+    }
     known <- c(known, list(all_clades(form)))
   }
   new

@@ -13,23 +13,33 @@ new_setting <- function(curves, model, clock, ages, method, control) {
   check_searchable(curves, check_model(model))
   count <- length(curves$taxa)
   if (count < 3L) {
-    abort("design", "Inferring a tree needs the curves of at least 3 taxa, and
-                     there {?is/are} {count}.")
+    abort(
+      "design",
+      "Inferring a tree needs the curves of at least 3 taxa, and there {?is/are}
+       {count}."
+    )
   }
   if (count > most_search_taxa) {
-    abort("size", c(
-      "There are {count} taxa, and a search takes at most {most_search_taxa}.",
-      i = "Search on some of them, and add the rest with {.fn pgp_place}."
-    ))
+    abort(
+      "size",
+      c(
+        "There are {count} taxa, and a search takes at most {most_search_taxa}.",
+        i = "Search on some of them, and add the rest with {.fn pgp_place}."
+      )
+    )
   }
   if (!check_flag(clock) && !is.null(ages)) {
     abort("argument", "{.arg ages} needs {.code clock = TRUE}.")
   }
   from_zero <- model$process$family == "bm" && identical(model$mean[[2L]], 0)
   c(
-    list(curves = curves, model = model, rooted = clock || from_zero,
-         method = check_choice(method, c("REML", "ML")),
-         control = check_class(control, "pgp_control", "pgp_control()")),
+    list(
+      curves = curves,
+      model = model,
+      rooted = clock || from_zero,
+      method = check_choice(method, c("REML", "ML")),
+      control = check_class(control, "pgp_control", "pgp_control()")
+    ),
     if (clock) search_ages(ages, curves$taxa)
   )
 }
@@ -37,8 +47,11 @@ new_setting <- function(curves, model, clock, ages, method, control) {
 search_setting <- function(fit) {
   fit_to_problem(fit)
   if (is.null(fit$search)) {
-    abort("argument", "{.arg fit} must be made by {.fn pgp_search}, since its
-                       tree is to be searched for again.")
+    abort(
+      "argument",
+      "{.arg fit} must be made by {.fn pgp_search}, since its tree is to be
+       searched for again."
+    )
   }
   c(fit$search, list(curves = fit$curves))
 }
@@ -49,29 +62,46 @@ measured_curves <- function(curves) {
   if (all(measured)) {
     return(curves)
   }
-  inform("taxa", c(i = "Left out {.val {curves$taxa[!measured]}}: with no
-                        measurement {?it has/they have} no place in a tree."))
+  inform(
+    "taxa",
+    c(
+      i = "Left out {.val {curves$taxa[!measured]}}: with no measurement
+           {?it has/they have} no place in a tree."
+    )
+  )
   curves[measured, ]
 }
 
 check_searchable <- function(curves, model) {
   if (has_covariates(model)) {
-    abort("model", c(
-      "Trees and placements cannot be inferred with covariates in the mean.",
-      i = "Use {.code mean = ~1} or {.code mean = ~0}."
-    ))
+    abort(
+      "model",
+      c(
+        "Trees and placements cannot be inferred with covariates in the mean.",
+        i = "Use {.code mean = ~1} or {.code mean = ~0}."
+      )
+    )
   }
   if (!model$process$family %in% c("bm", "ou")) {
-    abort("model", "Trees and placements need {.fn process_bm} or
-                    {.fn process_ou}, not {model$process$label}.")
+    abort(
+      "model",
+      "Trees and placements need {.fn process_bm} or {.fn process_ou}, not
+       {model$process$label}."
+    )
   }
   if (isTRUE(model$kernel$dense)) {
-    abort("model", "Trees and placements cannot be inferred with the
-                    {model$kernel$label} kernel, which changes along the tree.")
+    abort(
+      "model",
+      "Trees and placements cannot be inferred with the {model$kernel$label}
+       kernel, which changes along the tree."
+    )
   }
   if (!is.null(curves$channel)) {
-    abort("design", "Trees and placements are inferred from one channel. Give
-                     the curves of just one.")
+    abort(
+      "design",
+      "Trees and placements are inferred from one channel. Give the curves of
+       just one."
+    )
   }
 }
 
@@ -80,16 +110,25 @@ search_ages <- function(ages, taxa) {
   if (is.null(ages)) {
     return(list(tip_ages = tip_ages))
   }
-  if (!rlang::is_named(ages) || anyDuplicated(names(ages)) ||
-        any(check_numbers(ages) < 0)) {
-    abort_argument("ages", "numbers of zero or more, each with its own name",
-                   ages)
+  if (
+    !rlang::is_named(ages) ||
+      anyDuplicated(names(ages)) ||
+      any(check_numbers(ages) < 0)
+  ) {
+    abort_argument(
+      "ages",
+      "numbers of zero or more, each with its own name",
+      ages
+    )
   }
   root <- names(ages) == "root" & !"root" %in% taxa
   tip_ages[match_tips(names(ages)[!root], star_tree(taxa))] <- ages[!root]
   if (any(ages[root] <= max(tip_ages))) {
-    abort("argument", "The root's age of {ages[root]} must be greater than that
-                       of {.val {taxa[which.max(tip_ages)]}}.")
+    abort(
+      "argument",
+      "The root's age of {ages[root]} must be greater than that of
+       {.val {taxa[which.max(tip_ages)]}}."
+    )
   }
   list(tip_ages = tip_ages, root_age = if (any(root)) ages[["root"]])
 }
@@ -98,8 +137,11 @@ match_tips <- function(taxa, tree) {
   nodes <- match_taxa(taxa, tree)
   inner <- taxa[nodes > length(tree$tip.label)]
   if (length(inner) > 0L) {
-    abort("taxa", "{.val {inner}} must be {?a tip/tips} of the tree, not
-                   {?an ancestor/ancestors}.")
+    abort(
+      "taxa",
+      "{.val {inner}} must be {?a tip/tips} of the tree, not
+       {?an ancestor/ancestors}."
+    )
   }
   nodes
 }
@@ -128,8 +170,12 @@ fit_to_form <- function(fit, setting) {
 
 # The problem in which the branches of `tree` are to be estimated.
 timed_problem <- function(tree, setting, ranking = NULL) {
-  problem <- new_problem(setting$curves, tree, setting$model,
-                         setting$control$route)
+  problem <- new_problem(
+    setting$curves,
+    tree,
+    setting$model,
+    setting$control$route
+  )
   if (is.null(setting$tip_ages)) {
     return(with_timing(problem, "free"))
   }
@@ -142,13 +188,20 @@ timed_problem <- function(tree, setting, ranking = NULL) {
 # The exact fit of a topology, from its own branches and the `values` given.
 fit_on_tree <- function(tree, setting, values = NULL, ranking = NULL) {
   problem <- timed_problem(tree, setting, ranking)
-  fit_problem(problem, setting$method, warm_start(problem, values),
-              setting$control)
+  fit_problem(
+    problem,
+    setting$method,
+    warm_start(problem, values),
+    setting$control
+  )
 }
 
 fit_on_form <- function(form, setting, values = NULL) {
-  fit_on_tree(form_to_phylo(form, setting$curves$taxa, setting$rooted), setting,
-              values)
+  fit_on_tree(
+    form_to_phylo(form, setting$curves$taxa, setting$rooted),
+    setting,
+    values
+  )
 }
 
 warm_start <- function(problem, values) {

@@ -33,21 +33,31 @@
 pgp_support <- function(fit, replicates = 100) {
   setting <- search_setting(fit)
   replicates <- check_count(replicates)
-  forms <- map_repeats(seq_len(replicates), resampled_form, fit_modes(fit),
-                       setting$tip_ages)
+  forms <- map_repeats(
+    seq_len(replicates),
+    resampled_form,
+    fit_modes(fit),
+    setting$tip_ages
+  )
   tree <- ape::as.phylo(fit)
   nodes <- internal_nodes(tree)
   keys <- split_keys(node_parents(tree), length(tree$tip.label), setting$rooted)
   found <- unlist(lapply(forms, resolved_clades, setting$rooted))
   support <- tabulate(match(found, keys[nodes]), length(nodes)) / replicates
   tree$node.label <- c("", sprintf("%.2f", support[-1L]))
-  clades <- data.frame(node = nodes, tips = tree_layout(tree)$tips[nodes],
-                       support)[-1L, ]
+  clades <- data.frame(
+    node = nodes,
+    tips = tree_layout(tree)$tips[nodes],
+    support
+  )[-1L, ]
   rownames(clades) <- NULL
   trees <- lapply(forms, form_to_phylo, tree$tip.label, setting$rooted)
   structure(
-    list(clades = clades, tree = tree,
-         trees = structure(trees, class = "multiPhylo")),
+    list(
+      clades = clades,
+      tree = tree,
+      trees = structure(trees, class = "multiPhylo")
+    ),
     class = "pgp_support"
   )
 }
@@ -65,9 +75,12 @@ firm_support <- 0.9
 print.pgp_support <- function(x, ...) {
   clades <- x$clades[order(-x$clades$support), ]
   writeLines(strwrap(c(
-    sprintf("Clade support from %s of the curves' modes.",
-            count_of(length(x$trees), "resample")),
-    support_verdict(clades$support), ""
+    sprintf(
+      "Clade support from %s of the curves' modes.",
+      count_of(length(x$trees), "resample")
+    ),
+    support_verdict(clades$support),
+    ""
   )))
   shown <- utils::head(clades, 10L)
   if (nrow(shown) > 0L) {
@@ -82,10 +95,15 @@ print.pgp_support <- function(x, ...) {
 
 support_verdict <- function(support) {
   paste(
-    sprintf("Of %s, %d reach%s %s and %d fall%s below 0.5.",
-            count_of(length(support), "clade"), sum(support >= firm_support),
-            if (sum(support >= firm_support) == 1L) "es" else "", firm_support,
-            sum(support < 0.5), if (sum(support < 0.5) == 1L) "s" else ""),
+    sprintf(
+      "Of %s, %d reach%s %s and %d fall%s below 0.5.",
+      count_of(length(support), "clade"),
+      sum(support >= firm_support),
+      if (sum(support >= firm_support) == 1L) "es" else "",
+      firm_support,
+      sum(support < 0.5),
+      if (sum(support < 0.5) == 1L) "s" else ""
+    ),
     if (sum(support >= firm_support) < length(support) / 2) {
       "The curves leave most of this tree unresolved."
     }
@@ -95,13 +113,23 @@ support_verdict <- function(support) {
 clade_names <- function(tree, nodes) {
   layout <- tree_layout(tree)
   labels <- encodeString(tree$tip.label[order(layout$first[layout$tip])])
-  shorten(vapply(nodes, function(node) {
-    toString(labels[layout$first[[node]] + seq_len(layout$tips[[node]]) - 1L])
-  }, ""), 50L)
+  shorten(
+    vapply(
+      nodes,
+      function(node) {
+        toString(labels[
+          layout$first[[node]] + seq_len(layout$tips[[node]]) - 1L
+        ])
+      },
+      ""
+    ),
+    50L
+  )
 }
 
 #' @rdname pgp_support
 #' @rawNamespace S3method(ape::as.phylo, pgp_support)
-as.phylo.pgp_support <- function(x, ...) { # nolint: object_name_linter.
+as.phylo.pgp_support <- function(x, ...) {
+  # nolint: object_name_linter.
   x$tree
 }

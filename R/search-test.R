@@ -43,7 +43,12 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
   basis <- mode_basis(null)
   observed <- gain_over_form(fit$curves, basis, form, setting$tip_ages)
   simulated <- unlist(map_repeats(
-    batches(simulations), simulated_gains, null, basis, form, setting$tip_ages
+    batches(simulations),
+    simulated_gains,
+    null,
+    basis,
+    form,
+    setting$tip_ages
   ))
   structure(
     list(
@@ -51,11 +56,15 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
       parameter = c(simulations = simulations),
       # Gains that differ by the optimiser's error are ties.
       p.value = (1 + sum(simulated >= observed - 0.01)) / (1 + simulations),
-      estimate = c("best log-likelihood" = fit$loglik,
-                   "given tree's" = null$loglik),
+      estimate = c(
+        "best log-likelihood" = fit$loglik,
+        "given tree's" = null$loglik
+      ),
       method = "Test of a given tree against the best, by simulation",
-      alternative = "another tree gave rise to the curves", data.name = name,
-      simulated = simulated, null = null
+      alternative = "another tree gave rise to the curves",
+      data.name = name,
+      simulated = simulated,
+      null = null
     ),
     class = "htest"
   )
@@ -74,7 +83,9 @@ simulated_gains <- function(count, null, basis, form, tip_ages) {
 gain_over_form <- function(curves, basis, form, tip_ages) {
   modes <- curves_to_modes(curves, basis)
   null <- fit_form(modes, form)
-  best <- max(climb_form(modes, null)$loglik,
-              climb_form(modes, distance_form(modes, tip_ages))$loglik)
+  best <- max(
+    climb_form(modes, null)$loglik,
+    climb_form(modes, distance_form(modes, tip_ages))$loglik
+  )
   2 * max(best - null$loglik, 0)
 }

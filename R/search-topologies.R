@@ -35,50 +35,76 @@
 #' table
 #' pgp_history(table, 2)
 #' @export
-pgp_topologies <- function(curves,
-                           model = pgp_model(process = process_bm(),
-                                             specific = 0),
-                           method = c("REML", "ML"), control = pgp_control()) {
+pgp_topologies <- function(
+  curves,
+  model = pgp_model(process = process_bm(), specific = 0),
+  method = c("REML", "ML"),
+  control = pgp_control()
+) {
   setting <- new_setting(curves, model, TRUE, NULL, method, control)
   taxa <- setting$curves$taxa
   if (length(taxa) > 6L) {
-    abort("size", c(
-      "Every tree can be fitted for at most 6 taxa, and there are
-       {length(taxa)}.",
-      i = "Use {.fn pgp_search}."
-    ))
+    abort(
+      "size",
+      c(
+        "Every tree can be fitted for at most 6 taxa, and there are
+         {length(taxa)}.",
+        i = "Use {.fn pgp_search}."
+      )
+    )
   }
   rough <- first_tree(setting, function() NULL)
-  pilot <- fit_on_form(fit_to_form(rough, setting), setting,
-                       rough$values[c("lambda", "noise")])
+  pilot <- fit_on_form(
+    fit_to_form(rough, setting),
+    setting,
+    rough$values[c("lambda", "noise")]
+  )
   histories <- ranked_histories(length(taxa))
   batch <- ceiling(seq_along(histories) / 30)
-  fits <- unlist(map_repeats(split(histories, batch), fit_histories, setting,
-                             pilot), recursive = FALSE, use.names = FALSE)
+  fits <- unlist(
+    map_repeats(split(histories, batch), fit_histories, setting, pilot),
+    recursive = FALSE,
+    use.names = FALSE
+  )
   trees <- lapply(fits, `[[`, "tree")
   names(trees) <- vapply(trees, newick_text, "", ranks = TRUE)
   table <- data.frame(
-    history = names(trees), newick = unname(vapply(trees, newick_text, "")),
+    history = names(trees),
+    newick = unname(vapply(trees, newick_text, "")),
     do.call(rbind, lapply(fits, `[[`, "estimates"))
   )
   table <- table[order(-table$loglik), ]
   rownames(table) <- NULL
-  structure(table, trees = trees, setting = setting, call = match.call(),
-            class = c("pgp_topologies", "data.frame"))
+  structure(
+    table,
+    trees = trees,
+    setting = setting,
+    call = match.call(),
+    class = c("pgp_topologies", "data.frame")
+  )
 }
 
 # The parent of each node, for every way to join `alive` lines two at a time.
 # The last join is the root, which follows the tips.
-ranked_histories <- function(tips, alive = seq_len(tips),
-                             parent = integer(2L * tips - 1L)) {
+ranked_histories <- function(
+  tips,
+  alive = seq_len(tips),
+  parent = integer(2L * tips - 1L)
+) {
   if (length(alive) == 1L) {
     return(list(parent))
   }
   node <- tips + length(alive) - 1L
-  unlist(lapply(utils::combn(alive, 2L, simplify = FALSE), function(pair) {
-    ranked_histories(tips, c(setdiff(alive, pair), node),
-                     replace(parent, pair, node))
-  }), recursive = FALSE)
+  unlist(
+    lapply(utils::combn(alive, 2L, simplify = FALSE), function(pair) {
+      ranked_histories(
+        tips,
+        c(setdiff(alive, pair), node),
+        replace(parent, pair, node)
+      )
+    }),
+    recursive = FALSE
+  )
 }
 
 # The splits are evenly spaced up to `height`.
@@ -98,10 +124,14 @@ fit_histories <- function(histories, setting, pilot) {
     problem <- timed_problem(tree, setting, rev(internal_nodes(tree)))
     best <- climb_history(problem, pilot, variance, setting)
     dated <- dated_nodes(problem$timing)
-    list(tree = with_times(problem, best$times)$tree,
-         estimates = c(best$values[pilot$estimated],
-                       stats::setNames(best$times[dated], names(dated)),
-                       loglik = best$loglik))
+    list(
+      tree = with_times(problem, best$times)$tree,
+      estimates = c(
+        best$values[pilot$estimated],
+        stats::setNames(best$times[dated], names(dated)),
+        loglik = best$loglik
+      )
+    )
   })
 }
 
@@ -111,11 +141,16 @@ climb_history <- function(problem, pilot, variance, setting) {
   timing <- problem$timing
   engine <- local_engine(problem)
   objective <- joint_objective(engine, coordinates, timing, setting$method)
-  state <- first_state(objective, c(
-    values_to_coordinates(coordinates, pilot$values),
-    timing$times[timing$free] / coordinates$height
-  ))
-  if (!is.finite(state$loglik)) abort_singular(problem, pilot$values)
+  state <- first_state(
+    objective,
+    c(
+      values_to_coordinates(coordinates, pilot$values),
+      timing$times[timing$free] / coordinates$height
+    )
+  )
+  if (!is.finite(state$loglik)) {
+    abort_singular(problem, pilot$values)
+  }
   state <- barrier_steps(objective, state, 1e-3, 10L)
   maximise(objective, state, setting$control)
 }
@@ -131,9 +166,13 @@ newick_text <- function(tree, ranks = FALSE) {
   lengths <- rep_len(lengths, length(parents))
   for (node in rev(internal_nodes(tree))) {
     below <- rev(which(parents == node))
-    if (all(below <= length(tree$tip.label))) below <- rev(below)
+    if (all(below <= length(tree$tip.label))) {
+      below <- rev(below)
+    }
     names[[node]] <- paste0(
-      "(", paste0(names[below], lengths[below], collapse = ","), ")",
+      "(",
+      paste0(names[below], lengths[below], collapse = ","),
+      ")",
       if (ranks) length(parents) + 1L - node
     )
   }
@@ -145,8 +184,11 @@ newick_text <- function(tree, ranks = FALSE) {
 pgp_history <- function(table, row = 1) {
   setting <- attr(table, "setting")
   if (is.null(setting) || !"history" %in% names(table)) {
-    abort_argument("table", "made by pgp_topologies(), with all its columns",
-                   table)
+    abort_argument(
+      "table",
+      "made by pgp_topologies(), with all its columns",
+      table
+    )
   }
   if (check_count(row) > nrow(table)) {
     abort_argument("row", sprintf("at most %d", nrow(table)), row)
@@ -155,7 +197,8 @@ pgp_history <- function(table, row = 1) {
   values <- unlist(Filter(is.numeric, as.list(table[row, ])))
   fit <- fit_on_tree(tree, setting, values, rev(internal_nodes(tree)))
   fit$call <- as.call(c(
-    quote(pgp_fit), curves = attr(table, "call")$curves,
+    quote(pgp_fit),
+    curves = attr(table, "call")$curves,
     list(tree = tree, branches = "clock"),
     setting[c("model", "method", "control")]
   ))
@@ -167,9 +210,13 @@ pgp_history <- function(table, row = 1) {
 print.pgp_topologies <- function(x, n = 18, ...) {
   shown <- utils::head(as.data.frame(x), check_count(n))
   shown$newick <- NULL
-  if (!is.null(shown$loglik)) shown$loglik <- sprintf("%.3f", shown$loglik)
+  if (!is.null(shown$loglik)) {
+    shown$loglik <- sprintf("%.3f", shown$loglik)
+  }
   print(shown, digits = 3L)
   left <- nrow(x) - nrow(shown)
-  if (left > 0L) writeLines(sprintf("... and %d more.", left))
+  if (left > 0L) {
+    writeLines(sprintf("... and %d more.", left))
+  }
   invisible(x)
 }

@@ -63,10 +63,16 @@
 #' fit
 #' plot(ape::as.phylo(fit))
 #' @export
-pgp_search <- function(curves,
-                       model = pgp_model(process = process_bm(), specific = 0),
-                       clock = TRUE, ages = NULL, start = NULL, starts = 4,
-                       method = c("REML", "ML"), control = pgp_control()) {
+pgp_search <- function(
+  curves,
+  model = pgp_model(process = process_bm(), specific = 0),
+  clock = TRUE,
+  ages = NULL,
+  start = NULL,
+  starts = 4,
+  method = c("REML", "ML"),
+  control = pgp_control()
+) {
   setting <- new_setting(curves, model, clock, ages, method, control)
   starts <- check_count(starts)
   given <- if (!is.null(start)) given_form(start, setting, 1)
@@ -74,7 +80,8 @@ pgp_search <- function(curves,
   rough <- first_tree(setting, tick)
   modes <- fit_modes(rough)
   forms <- c(
-    list(fit_to_form(rough, setting)), vector("list", starts - 1L),
+    list(fit_to_form(rough, setting)),
+    vector("list", starts - 1L),
     if (!is.null(given)) list(given_form(start, setting, modes$height))
   )
   forms <- map_repeats(forms, climb_from, modes, setting$tip_ages)
@@ -82,7 +89,9 @@ pgp_search <- function(curves,
   fit$notes <- c(fit$notes, note_resolution(fit, setting))
   fit$search <- setting[names(setting) != "curves"]
   fit$call <- match.call()
-  if (!fit$converged) warn_unconverged(fit)
+  if (!fit$converged) {
+    warn_unconverged(fit)
+  }
   fit
 }
 
@@ -92,14 +101,20 @@ note_resolution <- function(fit, setting) {
   margins <- cpp_clade_margins(modes, form)
   margins <- margins[is.finite(margins)]
   clear <- sum(margins >= 2)
-  new_note("searched", c(
-    "The tree was inferred from the curves, which are worth about",
-    format_number(effective_characters(modes), 2L), "independent characters.",
-    if (length(margins) > 0L) {
-      c(sprintf("Clear clades: %d of %d,", clear, length(margins)),
-        "where clear is 2 in log-likelihood above the nearest rearrangement.")
-    },
-    if (clear < length(margins) / 2) "So most of this tree is a guess.",
-    "pgp_support() gives each clade's support."
-  ))
+  new_note(
+    "searched",
+    c(
+      "The tree was inferred from the curves, which are worth about",
+      format_number(effective_characters(modes), 2L),
+      "independent characters.",
+      if (length(margins) > 0L) {
+        c(
+          sprintf("Clear clades: %d of %d,", clear, length(margins)),
+          "where clear is 2 in log-likelihood above the nearest rearrangement."
+        )
+      },
+      if (clear < length(margins) / 2) "So most of this tree is a guess.",
+      "pgp_support() gives each clade's support."
+    )
+  )
 }

@@ -25,11 +25,11 @@ abort_singular <- function(problem, values) {
     "singular",
     c(
       "The likelihood cannot be computed: the covariance is singular to working
-     precision.",
+       precision.",
       x = "At {.arg lambda} = {format_number(values[['lambda']])} the
-         {problem$model$kernel$label} kernel is so smooth that points this
-         close determine each other, and {.arg noise} is
-         {format_number(values[['noise']])}.",
+           {problem$model$kernel$label} kernel is so smooth that points this
+           close determine each other, and {.arg noise} is
+           {format_number(values[['noise']])}.",
       i = remedy
     )
   )
@@ -45,8 +45,8 @@ abort_if_coincident <- function(problem, remedy) {
     abort(
       "singular",
       c(
-        "{.val {taxa[top == top[anyDuplicated(top)]]}} are joined by branches of
-       length zero, so without noise their curves could not differ.",
+        "{.val {taxa[top == top[anyDuplicated(top)]]}} are joined by branches
+         of length zero, so without noise their curves could not differ.",
         i = remedy
       )
     )

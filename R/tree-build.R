@@ -22,20 +22,26 @@ lineage <- function(times) {
     abort_argument("times", "two or more times", times)
   }
   if (is.unsorted(times)) {
-    abort("argument", c(
-      "{.arg times} must never decrease, but it falls at position
-       {which(diff(times) < 0)[1] + 1L}.",
-      i = "Put the oldest first. For ages before the present, use their
-           negatives."
-    ))
+    abort(
+      "argument",
+      c(
+        "{.arg times} must never decrease, but it falls at position
+         {which(diff(times) < 0)[1] + 1L}.",
+        i = "Put the oldest first. For ages before the present, use their
+             negatives."
+      )
+    )
   }
   if (is.null(labels)) {
     labels <- sprintf("t%d", seq_len(count))
   }
   bad <- is.na(labels) | !nzchar(labels) | duplicated(labels)
   if (any(bad)) {
-    abort("argument", "The names of {.arg times} must be distinct and not
-      empty, but name {which(bad)[1]} is {.val {labels[bad][1]}}.")
+    abort(
+      "argument",
+      "The names of {.arg times} must be distinct and not empty, but name
+       {which(bad)[1]} is {.val {labels[bad][1]}}."
+    )
   }
   path <- c(2:count, 1L)
   tree <- new_phylo(path[-count], path[-1L], diff(times), labels[count])
@@ -57,9 +63,12 @@ star_tree <- function(taxa) {
 new_phylo <- function(parents, children, lengths, tips) {
   structure(
     list(
-      edge = matrix(c(parents, children), ncol = 2L), edge.length = lengths,
-      Nnode = length(children) + 1L - length(tips), tip.label = tips
+      edge = matrix(c(parents, children), ncol = 2L),
+      edge.length = lengths,
+      Nnode = length(children) + 1L - length(tips),
+      tip.label = tips
     ),
-    class = "phylo", order = "cladewise"
+    class = "phylo",
+    order = "cladewise"
   )
 }

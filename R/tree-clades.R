@@ -31,8 +31,10 @@ match_clades <- function(trees) {
   frequency <- tabulate(clade)[clade] / length(trees)
   owner <- rep(seq_along(trees), lengths(keys))
   reference <- which.max(rowsum(log(frequency), owner))
-  list(reference = reference,
-       nodes = do.call(cbind, lapply(keys, match, x = keys[[reference]])))
+  list(
+    reference = reference,
+    nodes = do.call(cbind, lapply(keys, match, x = keys[[reference]]))
+  )
 }
 
 # The trees of a multiPhylo as a plain list, each with its own tip labels.
@@ -46,11 +48,14 @@ check_tree_sample <- function(trees) {
     tips <- lapply(trees[c(1L, index)], `[[`, "tip.label")
     odd <- c(setdiff(tips[[1L]], tips[[2L]]), setdiff(tips[[2L]], tips[[1L]]))
     if (length(odd) > 0L) {
-      abort("tree", c(
-        "Trees 1 and {index} do not have the same tips: only one has
-         {.val {odd}}.",
-        i = "Prune all the trees to the same tips, with {.fn ape::keep.tip}."
-      ))
+      abort(
+        "tree",
+        c(
+          "Trees 1 and {index} do not have the same tips: only one has
+           {.val {odd}}.",
+          i = "Prune all the trees to the same tips, with {.fn ape::keep.tip}."
+        )
+      )
     }
   }
   trees

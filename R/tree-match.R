@@ -7,10 +7,13 @@ match_taxa <- function(taxa, tree) {
   nodes <- match_names(taxa, tree)
   twins <- nodes == nodes[anyDuplicated(nodes)]
   if (length(unique(taxa[twins])) > 1L) {
-    abort("taxa", c(
-      "{.val {taxa[twins]}} name the same node of the tree.",
-      i = "Use one name for each taxon."
-    ))
+    abort(
+      "taxa",
+      c(
+        "{.val {taxa[twins]}} name the same node of the tree.",
+        i = "Use one name for each taxon."
+      )
+    )
   }
   nodes
 }
@@ -28,9 +31,13 @@ resolve_nodes <- function(nodes, tree) {
 
 # All names are matched together, so that one message covers them.
 resolve_sets <- function(sets, tree) {
-  named <- vapply(sets, function(set) {
-    (is.character(set) || is.factor(set)) && length(set) > 0L
-  }, NA)
+  named <- vapply(
+    sets,
+    function(set) {
+      (is.character(set) || is.factor(set)) && length(set) > 0L
+    },
+    NA
+  )
   sets[!named] <- lapply(sets[!named], check_node_numbers, node_count(tree))
   if (any(named)) {
     names <- unlist(lapply(sets[named], as.character), use.names = FALSE)
@@ -43,13 +50,19 @@ resolve_sets <- function(sets, tree) {
 
 check_node_numbers <- function(nodes, count) {
   if (!is.numeric(nodes) || length(nodes) == 0L) {
-    abort_argument("nodes", "node numbers, labels or a list of sets of tips",
-                   nodes)
+    abort_argument(
+      "nodes",
+      "node numbers, labels or a list of sets of tips",
+      nodes
+    )
   }
   bad <- is.na(nodes) | nodes < 1 | nodes > count | nodes != trunc(nodes)
   if (any(bad)) {
-    abort_argument("nodes", sprintf("whole numbers from 1 to %d", count),
-                   nodes[bad][1L])
+    abort_argument(
+      "nodes",
+      sprintf("whole numbers from 1 to %d", count),
+      nodes[bad][1L]
+    )
   }
   as.integer(nodes)
 }
@@ -84,9 +97,14 @@ match_loosely <- function(names, nodes, tree) {
   if (anyNA(nodes)) {
     abort_unmatched(names[is.na(nodes)], tree)
   }
-  inform("taxa", c(i = "Matched {length(left)} name{?s} to the tree by ignoring
-    quotes, underscores and letter case, such as {.val {names[left[1]]}} to
-    {.val {labels[nodes[left[1]]]}}."))
+  inform(
+    "taxa",
+    c(
+      i = "Matched {length(left)} name{?s} to the tree by ignoring quotes,
+           underscores and letter case, such as {.val {names[left[1]]}} to
+           {.val {labels[nodes[left[1]]]}}."
+    )
+  )
   nodes
 }
 
@@ -104,26 +122,35 @@ abort_unmatched <- function(names, tree) {
   labels <- node_labels(tree)
   labels <- labels[!is.na(labels)]
   keys <- name_key(labels)
-  lines <- vapply(utils::head(names, 8L), function(name) {
-    hint <- if (name %in% labels) {
-      " labels several nodes: use a number, as in \"node_12\""
-    } else {
-      near <- encodeString(labels[near_keys(name_key(name), keys)],
-                           quote = "\"")
-      if (length(near) > 0L) {
-        paste0(": did you mean ", paste(near, collapse = " or "), "?")
+  lines <- vapply(
+    utils::head(names, 8L),
+    function(name) {
+      hint <- if (name %in% labels) {
+        " labels several nodes: use a number, as in \"node_12\""
+      } else {
+        near <- encodeString(
+          labels[near_keys(name_key(name), keys)],
+          quote = "\""
+        )
+        if (length(near) > 0L) {
+          paste0(": did you mean ", paste(near, collapse = " or "), "?")
+        }
       }
-    }
-    paste0(encodeString(name, quote = "\""), hint)
-  }, "")
+      paste0(encodeString(name, quote = "\""), hint)
+    },
+    ""
+  )
   bullets <- sprintf("{lines[[%d]]}", seq_along(lines))
-  abort("taxa", c(
-    "{length(names)} name{?s} {?is/are} not in the tree:",
-    stats::setNames(bullets, rep("x", length(bullets))),
-    " " = if (length(names) > 8L) "and {length(names) - 8L} more.",
-    i = "Correct {cli::qty(length(names))}{?it/them} or leave {?it/them} out.
-         The tree's tips include {.val {utils::head(tree$tip.label, 3L)}}."
-  ))
+  abort(
+    "taxa",
+    c(
+      "{length(names)} name{?s} {?is/are} not in the tree:",
+      stats::setNames(bullets, rep("x", length(bullets))),
+      " " = if (length(names) > 8L) "and {length(names) - 8L} more.",
+      i = "Correct {cli::qty(length(names))}{?it/them} or leave {?it/them} out.
+           The tree's tips include {.val {utils::head(tree$tip.label, 3L)}}."
+    )
+  )
 }
 
 # Where up to three of the `keys` nearest to `key` are. Edit distances are
@@ -132,9 +159,13 @@ near_keys <- function(key, keys, most = 2000L) {
   key <- substr(sub("\\.[a-z]{2,4}$", "", key), 1L, 100L)
   tried <- seq_along(keys)
   for (size in seq_len(100L)) {
-    if (length(tried) <= most || is.na(key)) break
-    tried <- tried[startsWith(keys[tried], substr(key, 1L, size)) |
-                     endsWith(keys[tried], substring(key, nchar(key) - size))]
+    if (length(tried) <= most || is.na(key)) {
+      break
+    }
+    tried <- tried[
+      startsWith(keys[tried], substr(key, 1L, size)) |
+        endsWith(keys[tried], substring(key, nchar(key) - size))
+    ]
   }
   tried <- utils::head(tried, most)
   distance <- drop(utils::adist(key, substr(keys[tried], 1L, 100L)))

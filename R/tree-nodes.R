@@ -36,7 +36,9 @@ ancestor_jumps <- function(parents) {
   jump <- replace(parents, is_root, which(is_root))
   jumps <- list(jump)
   for (k in seq_len(ceiling(log2(length(parents))))) {
-    if (all(is_root[jump])) break
+    if (all(is_root[jump])) {
+      break
+    }
     jump <- jump[jump]
     jumps[[k + 1L]] <- jump
   }
@@ -57,19 +59,24 @@ common_ancestors <- function(sets, tree) {
   parents <- node_parents(tree)
   jumps <- ancestor_jumps(parents)
   level <- sum_to_root(as.integer(parents != 0L), jumps)
-  vapply(sets, function(nodes) {
-    surplus <- level[nodes] - min(level[nodes])
-    for (jump in jumps) {
-      odd <- surplus %% 2L == 1L
-      nodes[odd] <- jump[nodes[odd]]
-      surplus <- surplus %/% 2L
-    }
-    for (jump in rev(jumps)) {
-      above <- jump[nodes]
-      if (any(above != above[1L])) nodes <- above
-    }
-    if (all(nodes == nodes[1L])) nodes[1L] else parents[nodes[1L]]
-  }, integer(1L), USE.NAMES = FALSE)
+  vapply(
+    sets,
+    function(nodes) {
+      surplus <- level[nodes] - min(level[nodes])
+      for (jump in jumps) {
+        odd <- surplus %% 2L == 1L
+        nodes[odd] <- jump[nodes[odd]]
+        surplus <- surplus %/% 2L
+      }
+      for (jump in rev(jumps)) {
+        above <- jump[nodes]
+        if (any(above != above[1L])) nodes <- above
+      }
+      if (all(nodes == nodes[1L])) nodes[1L] else parents[nodes[1L]]
+    },
+    integer(1L),
+    USE.NAMES = FALSE
+  )
 }
 
 # NA where a label is empty or absent. Node labels may repeat.

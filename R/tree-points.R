@@ -9,8 +9,11 @@ branch_points <- function(tree, nodes, depth) {
   depth <- check_numbers(depth)
   count <- max(length(nodes), length(depth))
   if (!all(c(length(nodes), length(depth)) %in% c(1L, count))) {
-    abort("argument", "{.arg depth} has {length(depth)} values for
-      {length(nodes)} nodes. Give one for each node, or one for all.")
+    abort(
+      "argument",
+      "{.arg depth} has {length(depth)} values for {length(nodes)} nodes. Give
+       one for each node, or one for all."
+    )
   }
   nodes <- rep_len(nodes, count)
   depth <- rep_len(depth, count)
@@ -19,9 +22,12 @@ branch_points <- function(tree, nodes, depth) {
   slack <- 1e-7 * max(depths)
   outside <- which(depth < 0 | depth > depths[nodes] + slack)[1L]
   if (!is.na(outside)) {
-    abort("argument", "{.arg depth} must be from 0 to
-      {format_number(depths[nodes[outside]], 7L)} on the path to
-      {.val {names[nodes[outside]]}}, not {depth[outside]}.")
+    abort(
+      "argument",
+      "{.arg depth} must be from 0 to
+       {format_number(depths[nodes[outside]], 7L)} on the path to
+       {.val {names[nodes[outside]]}}, not {depth[outside]}."
+    )
   }
   foot <- nodes
   for (jump in rev(ancestor_jumps(node_parents(tree)))) {
@@ -30,9 +36,13 @@ branch_points <- function(tree, nodes, depth) {
   }
   inside <- depth < depths[foot] - slack
   split <- split_branches(tree, foot[inside], depth[inside])
-  list(tree = split$tree, node = replace(foot, inside, split$node),
-       name = paste0(names[nodes], "@", signif(depth, 6L)), depth = depth,
-       towards = nodes)
+  list(
+    tree = split$tree,
+    node = replace(foot, inside, split$node),
+    name = paste0(names[nodes], "@", signif(depth, 6L)),
+    depth = depth,
+    towards = nodes
+  )
 }
 
 # The `tree` with a new `node` at each depth on the branch above each `foot`.

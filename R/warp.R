@@ -41,10 +41,20 @@
 #'                    amplitude = 1, mean = ~0)
 #' pgp_fit(curves, tree, model)
 #' @export
-kernel_warped <- function(sigma = NULL, lambda = NULL, warp = NULL,
-                          warp_lambda = NULL) {
-  kernel <- new_kernel("se", "warped squared exponential", sigma, lambda,
-                       dense = TRUE, warped = TRUE)
+kernel_warped <- function(
+  sigma = NULL,
+  lambda = NULL,
+  warp = NULL,
+  warp_lambda = NULL
+) {
+  kernel <- new_kernel(
+    "se",
+    "warped squared exponential",
+    sigma,
+    lambda,
+    dense = TRUE,
+    warped = TRUE
+  )
   kernel$values[c("warp", "warp_lambda")] <- c(
     given_or_na(warp, check_non_negative),
     given_or_na(warp_lambda, check_positive)
@@ -60,8 +70,11 @@ is_warped <- function(model) {
 # to a length scale, between which a spline errs by about 1e-5 of their spread.
 simulate_warped <- function(phylo, model, values, nodes, x, type, count) {
   plain <- replace(model, c("kernel", "amplitude"), list(kernel_se(), 1))
-  shift <- replace(engine_values(values), c("sigma", "lambda", "specific"),
-                   c(values[c("warp", "warp_lambda")], 0))
+  shift <- replace(
+    engine_values(values),
+    c("sigma", "lambda", "specific"),
+    c(values[c("warp", "warp_lambda")], 0)
+  )
   size <- count * length(nodes)
   at <- engine_simulate(phylo, plain, shift, nodes, x, "curve", count) +
     rep(x, each = size)
@@ -74,8 +87,12 @@ simulate_warped <- function(phylo, model, values, nodes, x, type, count) {
   for (row in seq_len(size)) {
     at[row, ] <- stats::spline(grid, z[row, ], xout = at[row, ])$y
   }
-  as_draws_array(at * rep(amplitude_at(model$amplitude, x), each = size), count,
-                 values, type)
+  as_draws_array(
+    at * rep(amplitude_at(model$amplitude, x), each = size),
+    count,
+    values,
+    type
+  )
 }
 
 # Completes coordinates_to_values(). The coordinates are the logarithms of
@@ -102,11 +119,18 @@ note_warp <- function(best) {
   }
   error <- sqrt(diag(coordinate_covariance(best$information)))
   if (isTRUE(error["warp"] > 0.4)) {
-    new_note("warp", unsure = c("warp", "warp_lambda"),
-             "warp cannot be told from zero: the curves show no clear shift.")
+    new_note(
+      "warp",
+      unsure = c("warp", "warp_lambda"),
+      "warp cannot be told from zero: the curves show no clear shift."
+    )
   } else if (isTRUE(best$point["warp_lambda"] > log(10))) {
-    new_note("warp", unsure = "warp_lambda", c(
-      "warp_lambda is far above the range of x: each curve shifts as a whole."
-    ))
+    new_note(
+      "warp",
+      unsure = "warp_lambda",
+      c(
+        "warp_lambda is far above the range of x: each curve shifts as a whole."
+      )
+    )
   }
 }

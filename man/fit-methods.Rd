@@ -29,7 +29,7 @@
 \method{residuals}{pgp_fit}(object, type = c("response", "loo"), ...)
 }
 \arguments{
-\item{object, x}{A \code{pgp_fit}.}
+\item{object}{A \code{pgp_fit}.}
 
 \item{...}{For \code{AIC()} and \code{BIC()}, more fits. Otherwise unused.}
 

@@ -2,12 +2,20 @@
 # Rscript inst/bench/components.R [study] [speed] [held-out]
 source("inst/bench/common.R")
 
-rates <- data.frame(sigma = c(4.5, 0, 3), mu = c(17.9, NA, 8.95),
-                    specific = c(0.45, 1, 0.45))
+rates <- data.frame(
+  sigma = c(4.5, 0, 3),
+  mu = c(17.9, NA, 8.95),
+  specific = c(0.45, 1, 0.45)
+)
 
 # Three overlapping bumps of mean square 1, and a longest path of 17.9.
-talk_simulation <- function(seed, tips = 128, points = 1024, noise = 0,
-                            make_tree = yule_tree) {
+talk_simulation <- function(
+  seed,
+  tips = 128,
+  points = 1024,
+  noise = 0,
+  make_tree = yule_tree
+) {
   set.seed(seed)
   tree <- make_tree(tips)
   longest <- if (tips > 500) 2 else max(ape::cophenetic.phylo(tree))
@@ -16,8 +24,12 @@ talk_simulation <- function(seed, tips = 128, points = 1024, noise = 0,
   basis <- exp(-outer(c(0.3, 0.5, 0.7), x, "-")^2 / (2 * 0.12^2))
   basis <- basis / sqrt(rowMeans(basis^2))
   all <- as.matrix(pgp_simulate_components(tree, x, basis, rates, "all"))
-  list(tree = tree, basis = basis, ancestors = all[-seq_len(tips), ],
-       y = all[seq_len(tips), ] + rnorm(tips * points, sd = noise))
+  list(
+    tree = tree,
+    basis = basis,
+    ancestors = all[-seq_len(tips), ],
+    y = all[seq_len(tips), ] + rnorm(tips * points, sd = noise)
+  )
 }
 
 # Dense kriging with the true basis and parameters, and an estimated mean.
@@ -25,13 +37,19 @@ oracle <- function(case) {
   tips <- seq_len(nrow(case$y))
   weights <- t(qr.solve(t(case$basis), t(case$y)))
   path <- ape::dist.nodes(case$tree)
-  vapply(1:3, function(j) {
-    k <- rates$sigma[j]^2 * exp(-path / max(rates$mu[j], 1, na.rm = TRUE)) +
-      diag(rates$specific[j]^2, nrow(path))
-    solved <- solve(k[tips, tips], cbind(1, weights[, j]))
-    centre <- sum(solved[, 2]) / sum(solved[, 1])
-    centre + drop(k[-tips, tips] %*% (solved[, 2] - centre * solved[, 1]))
-  }, double(length(tips) - 1)) %*% case$basis
+  vapply(
+    1:3,
+    function(j) {
+      k <- rates$sigma[j]^2 *
+        exp(-path / max(rates$mu[j], 1, na.rm = TRUE)) +
+        diag(rates$specific[j]^2, nrow(path))
+      solved <- solve(k[tips, tips], cbind(1, weights[, j]))
+      centre <- sum(solved[, 2]) / sum(solved[, 1])
+      centre + drop(k[-tips, tips] %*% (solved[, 2] - centre * solved[, 1]))
+    },
+    double(length(tips) - 1)
+  ) %*%
+    case$basis
 }
 
 # The mean absolute cosine, under the best pairing of the curves.
@@ -46,12 +64,14 @@ assess <- function(case, rotation) {
   fit <- pgp_components(case$y, case$tree, rotation = rotation)
   found <- pgp_ancestors(fit)
   truth <- case$ancestors
-  c(three = 30 * (nrow(fit$basis) == 3),
+  c(
+    three = 30 * (nrow(fit$basis) == 3),
     one_unheritable = 30 * (sum(fit$parameters$sigma == 0) == 1),
     cosine = matched_cosine(case$basis, fit$basis),
     rmse = sqrt(mean((found$mean - truth)^2)),
     oracle = sqrt(mean((oracle(case) - truth)^2)),
-    coverage = mean(found$lower < truth & truth < found$upper))
+    coverage = mean(found$lower < truth & truth < found$upper)
+  )
 }
 
 study <- function() {
@@ -60,11 +80,16 @@ study <- function() {
       assess(talk_simulation(1000 + seed, ...), rotation)
     }))
   }
-  print(round(rbind(
-    likelihood = row("likelihood"), ica = row("ica"), pca = row("pca"),
-    noisy = row("likelihood", noise = 0.1),
-    rtree = row("likelihood", make_tree = ape::rtree)
-  ), 3))
+  print(round(
+    rbind(
+      likelihood = row("likelihood"),
+      ica = row("ica"),
+      pca = row("pca"),
+      noisy = row("likelihood", noise = 0.1),
+      rtree = row("likelihood", make_tree = ape::rtree)
+    ),
+    3
+  ))
 }
 
 # The least CPU time of `runs` calls of `job`, in seconds.
@@ -78,21 +103,36 @@ speed <- function() {
   }
   case <- talk_simulation(1, noise = 0.1)
   # The other methods refuse so many columns, or take many times as long.
-  peer <- mapply(function(model, error) {
-    cpu_time(function() {
-      fit <- mvMORPH::mvgls(y ~ 1, list(y = case$y), case$tree, model = model,
-                            error = error, method = "EmpBayes")
-      mvMORPH::ancestral(fit)
-    }, runs = 2)
-  }, c(bm = "BM", ou = "OU", ou_error = "OU"), c(FALSE, FALSE, TRUE))
+  peer <- mapply(
+    function(model, error) {
+      cpu_time(
+        function() {
+          fit <- mvMORPH::mvgls(
+            y ~ 1,
+            list(y = case$y),
+            case$tree,
+            model = model,
+            error = error,
+            method = "EmpBayes"
+          )
+          mvMORPH::ancestral(fit)
+        },
+        runs = 2
+      )
+    },
+    c(bm = "BM", ou = "OU", ou_error = "OU"),
+    c(FALSE, FALSE, TRUE)
+  )
   own <- ours(case, runs = 10)
   print(signif(c(ours = own, mvgls = peer, ratio = peer / own), 3))
   for (points in c(100, 1024)) {
     times <- sapply(c(1000, 10000), function(tips) {
       ours(talk_simulation(2, tips, points, noise = 0.1))
     })
-    print(signif(c(points = points, time = times,
-                   ratio = times[2] / times[1]), 3))
+    print(signif(
+      c(points = points, time = times, ratio = times[2] / times[1]),
+      3
+    ))
   }
 }
 
@@ -103,18 +143,30 @@ held_out <- function() {
     y <- y[, seq(1, ncol(y), by = if (ncol(y) > 100) 5 else 1)]
     y <- y / sqrt(mean(apply(y, 2, var)))
     score <- function(fit, ...) {
-      evocurve:::held_out_score(as_curves(y), function(curves) {
-        fit(curves, data$tree, ...)
-      }, folds = split(seq_len(nrow(y)), seq_len(nrow(y)) %% 8)) -
+      evocurve:::held_out_score(
+        as_curves(y),
+        function(curves) {
+          fit(curves, data$tree, ...)
+        },
+        folds = split(seq_len(nrow(y)), seq_len(nrow(y)) %% 8)
+      ) -
         c(0, 0, log(2 * pi) / 2)
     }
     print(name)
-    print(rbind(pgp_fit = score(pgp_fit), likelihood = score(pgp_components),
-                ica = score(pgp_components, rotation = "ica"),
-                pca = score(pgp_components, rotation = "pca")), digits = 3)
+    print(
+      rbind(
+        pgp_fit = score(pgp_fit),
+        likelihood = score(pgp_components),
+        ica = score(pgp_components, rotation = "ica"),
+        pca = score(pgp_components, rotation = "pca")
+      ),
+      digits = 3
+    )
   }
 }
 
 parts <- list(study = study, speed = speed, "held-out" = held_out)
 asked <- commandArgs(trailingOnly = TRUE)
-for (part in if (length(asked) > 0) parts[asked] else parts) part()
+for (part in if (length(asked) > 0) parts[asked] else parts) {
+  part()
+}

@@ -47,7 +47,11 @@ small <- function(limit = 90) {
   if (requireNamespace("Rphylopars", quietly = TRUE)) {
     table <- data.frame(species = rownames(data$y), data$y)
     setTimeLimit(cpu = limit, transient = TRUE)
-    seconds <- cpu_time(try(Rphylopars::phylopars(table, data$tree, skip_EM = TRUE)))
+    seconds <- cpu_time(try(Rphylopars::phylopars(
+      table,
+      data$tree,
+      skip_EM = TRUE
+    )))
     cat(sprintf("phylopars: %.3g s, stopped at %g\n", seconds, limit))
   }
 }

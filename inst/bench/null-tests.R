@@ -25,8 +25,12 @@ simulated <- function(tips, sigma = 1, specific = 0.3, missing = 0) {
   function() {
     tree <- yule_tree(tips)
     x <- seq(0, 1, length.out = 20)
-    model <- pgp_model(kernel_matern(sigma, 0.15, nu = 5 / 2), process_ou(0.8),
-                       specific = specific, noise = 0.1)
+    model <- pgp_model(
+      kernel_matern(sigma, 0.15, nu = 5 / 2),
+      process_ou(0.8),
+      specific = specific,
+      noise = 0.1
+    )
     y <- as.matrix(pgp_simulate(tree, x, model))
     y[sample(length(y), missing * length(y))] <- NA
     list(curves = y, tree = tree)
@@ -37,7 +41,9 @@ real <- function(name, every = 1, shuffled = FALSE) {
   function() {
     case <- real_data(name)
     y <- as.matrix(case$curves)
-    if (shuffled) rownames(y) <- sample(rownames(y))
+    if (shuffled) {
+      rownames(y) <- sample(rownames(y))
+    }
     list(curves = y[, seq(1, ncol(y), every)], tree = case$tree)
   }
 }
@@ -57,8 +63,10 @@ effect <- function(make, mean, slope = 0) {
     fit <- fit_case(make, mean, slope)
     bands <- pgp_effects(fit)
     rows <- bands$term == tail(bands$term, 1)
-    c(pgp_test_effects(fit, tail(bands$term, 1), n_draws = 199)$p_value,
-      mean(bands$lower[rows, ] < 0 & bands$upper[rows, ] > 0))
+    c(
+      pgp_test_effects(fit, tail(bands$term, 1), n_draws = 199)$p_value,
+      mean(bands$lower[rows, ] < 0 & bands$upper[rows, ] > 0)
+    )
   }
 }
 
@@ -72,8 +80,11 @@ independent <- function(tips, ...) simulated(tips, 1e-8, 1, ...)
 cases <- list(
   "effect, 12 taxa, factor" = effect(simulated(12), ~diet),
   "effect, 32 taxa, number" = effect(simulated(32), ~mass),
-  "effect, 32 taxa, beside a linked cause" =
-    effect(simulated(32), ~ mass + linked, 1),
+  "effect, 32 taxa, beside a linked cause" = effect(
+    simulated(32),
+    ~ mass + linked,
+    1
+  ),
   "effect, mandibles, factor" = effect(real("bat_mandible"), ~diet),
   "effect, mandibles, number" = effect(real("bat_mandible"), ~mass),
   "effect, plants, number" = effect(real("plant_spectra", 10), ~mass),
@@ -89,7 +100,11 @@ cases <- list(
 for (name in grep(pattern, names(cases), value = TRUE)) {
   set.seed(match(name, names(cases)))
   time <- system.time(results <- replicate(runs, cases[[name]]()))
-  cat(sprintf("%-40s rejects %4.1f%%, covers %4.1f%% (%.0f s)\n", name,
-              100 * mean(results[1, ] <= 0.05), 100 * mean(results[2, ]),
-              time[["user.self"]]))
+  cat(sprintf(
+    "%-40s rejects %4.1f%%, covers %4.1f%% (%.0f s)\n",
+    name,
+    100 * mean(results[1, ] <= 0.05),
+    100 * mean(results[2, ]),
+    time[["user.self"]]
+  ))
 }

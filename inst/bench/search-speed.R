@@ -14,11 +14,16 @@ contml_seconds <- function(data) {
   covariance <- (1 + r + r^2 / 3) * exp(-r) + diag(0.1^2, length(data$x))
   white <- data$y %*% solve(chol(covariance))
   withr::local_dir(withr::local_tempdir())
-  writeLines(c(
-    paste(nrow(white), ncol(white)),
-    paste(formatC(rownames(white), width = -10),
-          apply(signif(white, 6), 1, paste, collapse = " "))
-  ), "infile")
+  writeLines(
+    c(
+      paste(nrow(white), ncol(white)),
+      paste(
+        formatC(rownames(white), width = -10),
+        apply(signif(white, 6), 1, paste, collapse = " ")
+      )
+    ),
+    "infile"
+  )
   seconds <- cpu_seconds(
     system2("phylip", "contml", input = c("C", "G", "Y"), stdout = FALSE)
   )
@@ -33,9 +38,12 @@ search_seconds <- function(data, clock) {
 invisible(search_seconds(standard_simulation(10, 20, seed = 1), TRUE))
 for (tips in c(100, 1000)) {
   data <- standard_simulation(tips, 100, seed = 5)
-  print(c(tips = tips, clock = search_seconds(data, TRUE),
-          no_clock = search_seconds(data, FALSE),
-          contml = if (tips == 100) contml_seconds(data)))
+  print(c(
+    tips = tips,
+    clock = search_seconds(data, TRUE),
+    no_clock = search_seconds(data, FALSE),
+    contml = if (tips == 100) contml_seconds(data)
+  ))
 }
 # The peak memory of this process, on Linux.
 writeLines(grep("VmHWM", readLines("/proc/self/status"), value = TRUE))

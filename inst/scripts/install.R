@@ -7,7 +7,9 @@ version_floors <- function(root, fields) {
   text <- read.dcf(file.path(root, "DESCRIPTION"), fields)
   entries <- trimws(unlist(strsplit(text[!is.na(text)], ",")))
   floors <- ifelse(
-    grepl(">=", entries), sub(".*>=\\s*([0-9.-]+).*", "\\1", entries), "0.0"
+    grepl(">=", entries),
+    sub(".*>=\\s*([0-9.-]+).*", "\\1", entries),
+    "0.0"
   )
   stats::setNames(floors, sub("[[:space:](].*", "", entries))
 }
@@ -31,8 +33,12 @@ use_writable_library <- function() {
 }
 
 stop_install <- function(names) {
-  stop("Could not install ", toString(names), ". R's messages above say why.",
-       call. = FALSE)
+  stop(
+    "Could not install ",
+    toString(names),
+    ". R's messages above say why.",
+    call. = FALSE
+  )
 }
 
 install_missing <- function(floors) {

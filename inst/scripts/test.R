@@ -8,13 +8,18 @@ install_evocurve(".", suggests = c("testthat", "withr"))
 Sys.setenv(NOT_CRAN = "true")
 results <- as.data.frame(testthat::test_dir(
   file.path("tests", "testthat"),
-  package = "evocurve", load_package = "installed",
-  reporter = "summary", stop_on_failure = FALSE
+  package = "evocurve",
+  load_package = "installed",
+  reporter = "summary",
+  stop_on_failure = FALSE
 ))
 
 passed <- sum(results$passed)
 failed <- sum(results$failed) + sum(results$error)
 cat(sprintf(
-  "%d passed, %d failed, %d skipped\n", passed, failed, sum(results$skipped)
+  "%d passed, %d failed, %d skipped\n",
+  passed,
+  failed,
+  sum(results$skipped)
 ))
 quit(status = as.integer(failed > 0L || passed == 0L))

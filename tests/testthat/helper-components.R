@@ -1,18 +1,33 @@
-talk_table <- data.frame(sigma = c(4.5, 0, 3), mu = c(17.9, NA, 8.95),
-                         specific = c(0.45, 1, 0.45))
+talk_table <- data.frame(
+  sigma = c(4.5, 0, 3),
+  mu = c(17.9, NA, 8.95),
+  specific = c(0.45, 1, 0.45)
+)
 
 # Three overlapping bumps of mean square 1, with weights from `rates`.
-component_case <- function(seed, tips = 60L, points = 24L, noise = 0,
-                           rates = talk_table) {
+component_case <- function(
+  seed,
+  tips = 60L,
+  points = 24L,
+  noise = 0,
+  rates = talk_table
+) {
   withr::local_seed(seed)
   tree <- ape::rtree(tips)
-  tree$edge.length <- tree$edge.length * 9 /
+  tree$edge.length <- tree$edge.length *
+    9 /
     max(ape::node.depth.edgelength(tree))
   x <- seq(0, 1, length.out = points)
   basis <- exp(-outer(c(0.3, 0.5, 0.7), x, "-")^2 / (2 * 0.12^2))
   basis <- basis / sqrt(rowMeans(basis^2))
-  curves <- pgp_simulate_components(tree, x, basis, rates, mean = 5 * x,
-                                    noise = noise)
+  curves <- pgp_simulate_components(
+    tree,
+    x,
+    basis,
+    rates,
+    mean = 5 * x,
+    noise = noise
+  )
   list(tree = tree, x = x, basis = basis, y = as.matrix(curves))
 }
 
@@ -28,8 +43,10 @@ dense_kriging <- function(k, seen, y, wanted) {
   system <- rbind(cbind(k[seen, seen], 1), c(rep(1, length(seen)), 0))
   across <- rbind(k[seen, wanted, drop = FALSE], 1)
   weights <- solve(system, across)
-  list(mean = drop(crossprod(weights, c(y, 0))),
-       variance = diag(k)[wanted] - colSums(weights * across))
+  list(
+    mean = drop(crossprod(weights, c(y, 0))),
+    variance = diag(k)[wanted] - colSums(weights * across)
+  )
 }
 
 ou_in_time <- function(s, t, mu) exp(-abs(s - t) / mu)
@@ -46,6 +63,9 @@ shared_depths <- function(tree) {
 
 # The log density of y, about zero.
 dense_log_density <- function(y, v) {
-  -(length(y) * log(2 * pi) + c(determinant(v)$modulus) +
-      sum(y * solve(v, y))) / 2
+  -(length(y) *
+    log(2 * pi) +
+    c(determinant(v)$modulus) +
+    sum(y * solve(v, y))) /
+    2
 }

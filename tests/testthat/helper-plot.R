@@ -1,8 +1,12 @@
 # A fit of simulated curves in which no parameter is estimated, and so quick.
 fit_for_plot <- function(tree, x = seq(0, 1, length.out = 12L), ...) {
   model <- pgp_model(
-    kernel_matern(1, 0.3), process_ou(1),
-    specific = 0.1, noise = 0.1, amplitude = 1, ...
+    kernel_matern(1, 0.3),
+    process_ou(1),
+    specific = 0.1,
+    noise = 0.1,
+    amplitude = 1,
+    ...
   )
   pgp_fit(pgp_simulate(tree, x, model), tree, model)
 }

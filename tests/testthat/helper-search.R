@@ -2,19 +2,32 @@
 # root, with the `spec` that helper-dense.R takes.
 search_cases <- function() {
   case <- function(process, mean) {
-    spec <- list(kernel = 1.5, process = process, sigma = 1.2, lambda = 0.2,
-                 mu = 1.5, specific = 0.1, noise = 0.15, mean = mean,
-                 amplitude = function(x) 1 + x)
+    spec <- list(
+      kernel = 1.5,
+      process = process,
+      sigma = 1.2,
+      lambda = 0.2,
+      mu = 1.5,
+      specific = 0.1,
+      noise = 0.15,
+      mean = mean,
+      amplitude = function(x) 1 + x
+    )
     model <- pgp_model(
       kernel_matern(1.2, 0.2),
       if (process == "bm") process_bm() else process_ou(1.5),
-      specific = 0.1, noise = 0.15, amplitude = spec$amplitude,
+      specific = 0.1,
+      noise = 0.15,
+      amplitude = spec$amplitude,
       mean = if (mean) ~1 else ~0
     )
     list(spec = spec, model = model)
   }
-  list(flat = case("bm", TRUE), anchored = case("bm", FALSE),
-       stationary = case("ou", FALSE))
+  list(
+    flat = case("bm", TRUE),
+    anchored = case("bm", FALSE),
+    stationary = case("ou", FALSE)
+  )
 }
 
 dense_on_tree <- function(curves, tree, spec) {

@@ -7,10 +7,16 @@ test_that("principal axes are the singular vectors, by either method", {
     found <- engine_principal_axes(data, 5L)
     truth <- svd(data, 3, 3)
     expect_equal(found$squares[1:3], truth$d[1:3]^2, tolerance = 1e-9)
-    expect_equal(abs(crossprod(found$axes[, 1:3], truth$v)), diag(3),
-                 tolerance = 1e-5)
-    expect_equal(found$scores[, 1:3], data %*% found$axes[, 1:3],
-                 tolerance = 1e-5)
+    expect_equal(
+      abs(crossprod(found$axes[, 1:3], truth$v)),
+      diag(3),
+      tolerance = 1e-5
+    )
+    expect_equal(
+      found$scores[, 1:3],
+      data %*% found$axes[, 1:3],
+      tolerance = 1e-5
+    )
   }
 })
 
@@ -34,6 +40,9 @@ test_that("what is left out is split into a smooth part and noise", {
   expect_lt(mean(colSums(whole$root^2)), 0.01)
   short <- principal_components(case$y, ones, 1L)$left_out
   missed <- sum(prcomp(case$y)$sdev[-1]^2) / 100
-  expect_equal(mean(colSums(short$root^2) + short$noise^2), missed,
-               tolerance = 0.05)
+  expect_equal(
+    mean(colSums(short$root^2) + short$noise^2),
+    missed,
+    tolerance = 0.05
+  )
 })

@@ -7,8 +7,10 @@ test_that("the fitted curves are the projection on the principal axes", {
   expect_equal(fitted(fit), projected)
   expect_equal(residuals(fit), case$y - projected)
   table <- augment(fit)
-  expect_equal(table$.fitted, projected[cbind(as.character(table$taxon),
-                                              as.character(table$x))])
+  expect_equal(
+    table$.fitted,
+    projected[cbind(as.character(table$taxon), as.character(table$x))]
+  )
 })
 
 test_that("the accessors agree with the weights' own fits", {
@@ -24,7 +26,10 @@ test_that("the accessors agree with the weights' own fits", {
 test_that("simulated data have the fitted variance", {
   sets <- simulate(fit, 1500, seed = 1)
   first <- vapply(sets, function(set) as.matrix(set)[1, ], double(24))
-  expected <- colSums((fit$parameters$sigma^2 + fit$parameters$specific^2) *
-                        fit$basis^2) + 0.1^2
+  expected <- colSums(
+    (fit$parameters$sigma^2 + fit$parameters$specific^2) *
+      fit$basis^2
+  ) +
+    0.1^2
   expect_equal(apply(first, 1, var), expected, tolerance = 0.08)
 })

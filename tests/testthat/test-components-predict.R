@@ -8,16 +8,20 @@ dense_curves <- function(seen, wanted, left_out) {
   })
   gather <- function(name) do.call(cbind, lapply(parts, `[[`, name))
   rest <- colMeans((case$y - fit$weights %*% fit$basis)[seen, ])
-  list(mean = sweep(gather("mean") %*% fit$basis, 2, rest, "+"),
-       sd = sqrt(sweep(gather("variance") %*% fit$basis^2, 2, left_out, "+")))
+  list(
+    mean = sweep(gather("mean") %*% fit$basis, 2, rest, "+"),
+    sd = sqrt(sweep(gather("variance") %*% fit$basis^2, 2, left_out, "+"))
+  )
 }
 
 test_that("ancestors are the kriged weights in the basis, and the remainder", {
   expect_gt(fit$parameters$sigma[1], 0)
   found <- pgp_ancestors(fit, parameter_uncertainty = FALSE)
-  expect_equal(found[c("mean", "sd")],
-               dense_curves(1:30, 31:59, colSums(fit$left_out$root^2)),
-               ignore_attr = TRUE)
+  expect_equal(
+    found[c("mean", "sd")],
+    dense_curves(1:30, 31:59, colSums(fit$left_out$root^2)),
+    ignore_attr = TRUE
+  )
 })
 
 test_that("leaving a taxon out is kriging without it", {
@@ -35,8 +39,9 @@ test_that("nodes and positions come in the order asked", {
   some <- predict(fit, c(40, 31, 40), x)
   expect_equal(
     some$mean,
-    cbind(whole$mean[, 24], rowMeans(whole$mean[, 3:4]),
-          whole$mean[, 1])[c(2, 1, 2), ],
+    cbind(whole$mean[, 24], rowMeans(whole$mean[, 3:4]), whole$mean[, 1])[
+      c(2, 1, 2),
+    ],
     ignore_attr = TRUE
   )
 })

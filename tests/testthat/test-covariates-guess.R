@@ -8,8 +8,13 @@ test_that("an unknown covariate is reconstructed, with its uncertainty", {
   # The covariate's own model, by dense REML and kriging.
   guess <- with_node_covariates(fit_to_problem(fit), 16)$model$covariates$guess
   values <- abs(guess$root[2]) * guess$fit$values
-  spec <- new_spec(process = "bm", sigma = values[["sigma"]], specific = 0,
-                   noise = values[["noise"]], amplitude = function(x) 1 + 0 * x)
+  spec <- new_spec(
+    process = "bm",
+    sigma = values[["sigma"]],
+    specific = 0,
+    noise = values[["noise"]],
+    amplitude = function(x) 1 + 0 * x
+  )
   known <- data.frame(node = 1:13, x = 0, y = case$table$mass)
   best <- optim(c(1, 0.1), function(p) {
     spec[c("sigma", "noise")] <- p
@@ -31,8 +36,11 @@ test_that("an unknown covariate is reconstructed, with its uncertainty", {
 
 test_that("ancestors do not depend on how the covariates are coded", {
   ancestors <- lapply(
-    c(~ diet + mass, ~ 0 + diet + I(1e6 * mass - 5),
-      ~ relevel(factor(diet), "nectar") + scale(mass)),
+    c(
+      ~ diet + mass,
+      ~ 0 + diet + I(1e6 * mass - 5),
+      ~ relevel(factor(diet), "nectar") + scale(mass)
+    ),
     function(mean) pgp_ancestors(covariate_fit(covariate_case(mean = mean)))
   )
   for (other in ancestors[-1]) {

@@ -4,7 +4,9 @@ test_that("rows are matched by name, however the table gives it", {
   expected <- dense_regression(case)$REML
   strangers <- data.frame(taxon = c("other", NA), mass = NA, diet = "fish")
   tables <- list(
-    table[c(2:13, 1), ], rbind(strangers, table), rbind(table, table),
+    table[c(2:13, 1), ],
+    rbind(strangers, table),
+    rbind(table, table),
     data.frame(table[-1], row.names = table$taxon)[13:1, ],
     data.frame(table[-1], SPECIES = factor(table$taxon)),
     data.frame(genus = table$taxon, table[-1]),
@@ -42,6 +44,10 @@ test_that("names and levels stay text", {
   case$tree$tip.label[1] <- case$table$taxon[1] <- "{stop('x')} %s"
   rownames(case$y) <- case$tree$tip.label[case$nodes]
   case$curves <- as_curves(case$y, case$x)
-  expect_error(covariate_fit(case, case$table[-1, ]), "{stop('x')}",
-               fixed = TRUE, class = "evocurve_error_covariates")
+  expect_error(
+    covariate_fit(case, case$table[-1, ]),
+    "{stop('x')}",
+    fixed = TRUE,
+    class = "evocurve_error_covariates"
+  )
 })

@@ -34,8 +34,11 @@ test_that("covariates that cannot be used are refused", {
   case$table$diet[13] <- "fish"
   fit <- covariate_fit(case)
   refuses <- function(newdata, message, nodes = 14) {
-    expect_error(predict(fit, nodes, newdata = newdata), message,
-                 class = "evocurve_error")
+    expect_error(
+      predict(fit, nodes, newdata = newdata),
+      message,
+      class = "evocurve_error"
+    )
   }
   expect_true(all(is.finite(pgp_ancestors(fit)$sd)))
   refuses(NULL, "fish", 13)

@@ -1,8 +1,11 @@
 test_that("as.matrix averages repeats and puts channels side by side", {
   withr::local_seed(3)
-  long <- data.frame(taxon = sample(c("B", "A", "C"), 25, TRUE),
-                     x = sample(3, 25, TRUE) / 2, y = stats::rnorm(25),
-                     channel = sample(c("u", "v"), 25, TRUE))
+  long <- data.frame(
+    taxon = sample(c("B", "A", "C"), 25, TRUE),
+    x = sample(3, 25, TRUE) / 2,
+    y = stats::rnorm(25),
+    channel = sample(c("u", "v"), 25, TRUE)
+  )
   curves <- as_curves(long)
   means <- with(long, tapply(y, list(taxon, paste0(channel, ":", x)), mean))
   result <- as.matrix(curves)
@@ -27,6 +30,8 @@ test_that("curves subset as their matrix does", {
 
 test_that("print gives the size and the unmeasured taxa", {
   curves <- as_curves(rbind(`{A}` = 1:2, B = NA), x = 1:2)
-  expect_output(print(curves),
-                "2 taxa: 2 points at 2 positions.*\\{A\\}.*unmeasured: B")
+  expect_output(
+    print(curves),
+    "2 taxa: 2 points at 2 positions.*\\{A\\}.*unmeasured: B"
+  )
 })

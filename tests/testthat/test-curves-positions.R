@@ -5,10 +5,18 @@ positions <- function(headers) {
 test_that("positions are read from column names", {
   expect_identical(positions(c("410", "-4e2", "410")), c(410, -400, 410))
   expect_identical(positions(c("400nm", "410.5 nm")), c(400, 410.5))
-  expect_identical(positions(make.names(c("400 (nm)", "410 (nm)"))),
-                   c(400, 410))
-  for (x in list(c(400, 410.5), c(-10, -5, 0, 5), c(-0.5, 0.5), 0:20 / 10,
-                 c(1e-4, 0.001, 0.01), c(10, 1e4, 1e5))) {
+  expect_identical(
+    positions(make.names(c("400 (nm)", "410 (nm)"))),
+    c(400, 410)
+  )
+  for (x in list(
+    c(400, 410.5),
+    c(-10, -5, 0, 5),
+    c(-0.5, 0.5),
+    0:20 / 10,
+    c(1e-4, 0.001, 0.01),
+    c(10, 1e4, 1e5)
+  )) {
     expect_identical(positions(make.names(x)), x)
   }
 })

@@ -6,8 +6,11 @@ read_text <- function(lines, ..., encoding = "UTF-8") {
 }
 
 expect_unread <- function(lines, pattern, ...) {
-  testthat::expect_error(suppressMessages(read_text(lines, ...)),
-                         gsub(" ", "\\\\s+", pattern), class = "evocurve_error")
+  testthat::expect_error(
+    suppressMessages(read_text(lines, ...)),
+    gsub(" ", "\\\\s+", pattern),
+    class = "evocurve_error"
+  )
 }
 
 small <- rbind(`001` = c(`400` = 0.5, `410.5` = 1234.5), `NA` = c(-2, NA))
@@ -33,8 +36,11 @@ test_that("a table reads the same however it was saved", {
 
 test_that("what R writes is read back", {
   withr::local_seed(4)
-  y <- matrix(round(stats::rnorm(12), 4), 3,
-              dimnames = list(c("a \"b\", c", "X", "d'e;f"), 1:4 / 2))
+  y <- matrix(
+    round(stats::rnorm(12), 4),
+    3,
+    dimnames = list(c("a \"b\", c", "X", "d'e;f"), 1:4 / 2)
+  )
   file <- withr::local_tempfile()
   write_table <- function(...) utils::write.table(..., qmethod = "double")
   for (write in list(utils::write.csv, utils::write.csv2, write_table)) {
@@ -47,11 +53,19 @@ test_that("what R writes is read back", {
 
 test_that("titles are skipped with a message", {
   wide <- c("species,400,410.5", "001,0.5,1234.5", "NA,-2,")
-  titles <- list("Leaf spectra", c("Spectra,,", ",,"), c("Time,12", "Gain,3"),
-                 "sep=,", "Plant,Reflectance,")
+  titles <- list(
+    "Leaf spectra",
+    c("Spectra,,", ",,"),
+    c("Time,12", "Gain,3"),
+    "sep=,",
+    "Plant,Reflectance,"
+  )
   for (title in titles) {
-    expect_message(curves <- read_text(c(title, wide)), "Skipped",
-                   class = "evocurve_message_file")
+    expect_message(
+      curves <- read_text(c(title, wide)),
+      "Skipped",
+      class = "evocurve_message_file"
+    )
     expect_identical(as.matrix(curves), small)
   }
   expect_identical(as.matrix(read_text(c("5\" pots", wide), skip = 1)), small)
@@ -61,15 +75,19 @@ test_that("no line is lost in silence", {
   expect_unread(c("species,400,410", "A,1", "B,2,3"), "Line 2 has 2 cells")
   expect_unread(c("species,400,410", "", "A,1,2", "B,2,3,4"), "Line 4 has 4")
   expect_unread(c("species,400", "A,1,5", "B,2,5"), "Line 2 has 3")
-  expect_unread(c("species,400,410", paste0("t", 1:999, ",1,2"), "B,2,3,4,5"),
-                "Line 1001 has 5")
+  expect_unread(
+    c("species,400,410", paste0("t", 1:999, ",1,2"), "B,2,3,4,5"),
+    "Line 1001 has 5"
+  )
   expect_unread(c("A,0.3,0.1,0.2", "B,1,2,3"), "header or a row of data")
   expect_unread(c("A,1,2", "A,2,3"), "header or a row of data")
   expect_message(read_text(c("A,1,2", "B,2,3")), "as the header")
   expect_unread(c("taxon,x,y", "A,1,2", "\"B,2,3", "C,1,1"), "line 3")
   expect_unread(c("taxon,x,y", "A,1,2", "Total,1,2"), "Line 3.*summary")
-  expect_unread(c("taxon,x,y,note", "A,1,2,\"a", "", "b\"", "B,1,n.d.,"),
-                "Line 5, column \"y\": \"n.d.\"")
+  expect_unread(
+    c("taxon,x,y,note", "A,1,2,\"a", "", "b\"", "B,1,n.d.,"),
+    "Line 5, column \"y\": \"n.d.\""
+  )
   expect_unread(character(), "no rows")
   expect_unread("taxon,x,y", "no rows")
 })
@@ -103,13 +121,19 @@ test_that("the real data sets read as they are", {
   folder <- Sys.getenv("EVOCURVE_DATA")
   skip_if(!nzchar(folder), "EVOCURVE_DATA is not set")
   for (file in Sys.glob(file.path(folder, "*", "curves.csv"))) {
-    expect_equal(as.data.frame(read_curves(file))[1:3],
-                 utils::read.csv(file)[1:3])
+    expect_equal(
+      as.data.frame(read_curves(file))[1:3],
+      utils::read.csv(file)[1:3]
+    )
   }
   file <- file.path(folder, "bird_audiograms", "as-saved.csv")
   curves <- read_curves(file, taxon = "Species", x = "Hz", y = "Threshold")
-  expect_equal(as.data.frame(curves),
-               with(utils::read.csv(file),
-                    data.frame(taxon = Species, x = Hz, y = Threshold)))
+  expect_equal(
+    as.data.frame(curves),
+    with(
+      utils::read.csv(file),
+      data.frame(taxon = Species, x = Hz, y = Threshold)
+    )
+  )
   expect_error(read_curves(file), "name\\s+its\\s+columns")
 })

@@ -1,31 +1,52 @@
 test_that("every layout of a data frame gives the same curves", {
   y <- rbind(B = c(1, NA, 3), C = NA, A = c(4, 5, 6))
   colnames(y) <- c(400, 410, 420)
-  long <- data.frame(Taxon = factor(rownames(y)), note = "n",
-                     X = rep(c(400, 410, 420), each = 3), Y = c(y))
+  long <- data.frame(
+    Taxon = factor(rownames(y)),
+    note = "n",
+    X = rep(c(400, 410, 420), each = 3),
+    Y = c(y)
+  )
   tables <- list(
-    long, data.frame(y), data.frame(X = rownames(y), y, row.names = NULL),
-    data.frame(y, Species = rownames(y)), data.frame(wl = 40:42 * 10, t(y))
+    long,
+    data.frame(y),
+    data.frame(X = rownames(y), y, row.names = NULL),
+    data.frame(y, Species = rownames(y)),
+    data.frame(wl = 40:42 * 10, t(y))
   )
   for (table in tables) {
     expect_identical(as_curves(table), as_curves(y))
   }
   names(long) <- c("bird", "y", "Hz", "dB")
-  expect_identical(as_curves(long, taxon = "bird", x = "hz", y = "dB"),
-                   as_curves(y))
+  expect_identical(
+    as_curves(long, taxon = "bird", x = "hz", y = "dB"),
+    as_curves(y)
+  )
 })
 
 test_that("long data keep individuals, errors, channels and repeats", {
   long <- data.frame(
-    taxon = c(1e5, 1e5, 2, 3, NA), x = c(2, 2, 1, NA, NA), y = c(1:3, NA, NA),
-    individual = c(7, 8, 7, 9, NA), SE = c(0, 0.1, 0.2, NA, NA),
-    channel = c("v", "u", "v", "w", ""), replicate = 1:5
+    taxon = c(1e5, 1e5, 2, 3, NA),
+    x = c(2, 2, 1, NA, NA),
+    y = c(1:3, NA, NA),
+    individual = c(7, 8, 7, 9, NA),
+    SE = c(0, 0.1, 0.2, NA, NA),
+    channel = c("v", "u", "v", "w", ""),
+    replicate = 1:5
   )
-  expect_identical(as_curves(long), new_curves(
-    c("100000", "2", "3"), c(1, 2), c(1L, 1L, 2L), c(2L, 2L, 1L), c(1, 2, 3),
-    individual = factor(c(7, 8, 7)), se = c(0, 0.1, 0.2),
-    channel = factor(c("v", "u", "v"), c("v", "u"))
-  ))
+  expect_identical(
+    as_curves(long),
+    new_curves(
+      c("100000", "2", "3"),
+      c(1, 2),
+      c(1L, 1L, 2L),
+      c(2L, 2L, 1L),
+      c(1, 2, 3),
+      individual = factor(c(7, 8, 7)),
+      se = c(0, 0.1, 0.2),
+      channel = factor(c("v", "u", "v"), c("v", "u"))
+    )
+  )
   expect_null(as_curves(long, se = FALSE)$se)
 })
 
@@ -39,10 +60,14 @@ test_that("bad tables are refused with the column, row and value", {
     expect_error(as_curves(data, ...), pattern, class = "evocurve_error")
   }
   wide <- data.frame(taxon = c("A", "B"), X1 = 1:2, X2 = 3:4)
-  expect_refused(cbind(wide, family = "{cat}"),
-                 "Row 1, column \"family\": \"\\{cat\\}\"")
-  expect_refused(replace(wide, "X2", list(factor(c("1", "n.d.")))),
-                 "Row 2, column \"X2\": \"n.d.\"")
+  expect_refused(
+    cbind(wide, family = "{cat}"),
+    "Row 1, column \"family\": \"\\{cat\\}\""
+  )
+  expect_refused(
+    replace(wide, "X2", list(factor(c("1", "n.d.")))),
+    "Row 2, column \"X2\": \"n.d.\""
+  )
   expect_refused(wide[2:1, -1], "no row names")
   expect_refused(data.frame(a = 1:2, b = 3:4), "no row names")
   expect_refused(data.frame(id = 1:2, X1 = 1:2, X2 = 1:2), "layout")

@@ -1,17 +1,31 @@
 test_that("a matrix keeps its rows, its columns and its unmeasured taxa", {
   y <- rbind(B = c(1, 2, 3), C = NA, A = c(4, NA, 6), B = c(7, NaN, NA))
   curves <- as_curves(y, x = c(5, 1, 5))
-  expect_identical(curves, new_curves(
-    c("B", "C", "A"), c(5, 1, 5), taxon = c(1L, 3L, 1L, 1L, 1L, 3L),
-    column = c(1L, 1L, 1L, 2L, 3L, 3L), y = c(1, 4, 7, 2, 3, 6)
-  ))
+  expect_identical(
+    curves,
+    new_curves(
+      c("B", "C", "A"),
+      c(5, 1, 5),
+      taxon = c(1L, 3L, 1L, 1L, 1L, 3L),
+      column = c(1L, 1L, 1L, 2L, 3L, 3L),
+      y = c(1, 4, 7, 2, 3, 6)
+    )
+  )
   expect_identical(as_curves(curves), curves)
 })
 
 test_that("a complete matrix is in column-major order", {
   curves <- as_curves(matrix(1:4, 2, dimnames = list(c("B", "A"), 8:9)))
-  expect_identical(curves, new_curves(c("B", "A"), c(8, 9), c(1L, 2L, 1L, 2L),
-                                      c(1L, 1L, 2L, 2L), c(1, 2, 3, 4)))
+  expect_identical(
+    curves,
+    new_curves(
+      c("B", "A"),
+      c(8, 9),
+      c(1L, 2L, 1L, 2L),
+      c(1L, 1L, 2L, 2L),
+      c(1, 2, 3, 4)
+    )
+  )
 })
 
 test_that("one column with no position is one trait at zero", {

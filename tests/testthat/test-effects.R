@@ -18,8 +18,10 @@ test_that("effect curves equal generalised least squares", {
 test_that("with independent curves they are those of lm() at each x", {
   case <- regression_data()
   fit <- pgp_fit(case$y, NULL, pgp_model(mean = ~ mass * side), case$table)
-  expect_close(pgp_effects(fit)$mean,
-               coef(lm(case$y ~ mass * side, case$table)))
+  expect_close(
+    pgp_effects(fit)$mean,
+    coef(lm(case$y ~ mass * side, case$table))
+  )
 })
 
 test_that("a simultaneous band holds the whole effect curve", {

@@ -15,8 +15,10 @@ test_that("ancestors are pooled over the trees that have their clade", {
   common <- predict(fit, list(c("A", "B")))
   expect_close(common$mean, Reduce(`+`, means) / 3)
   expect_close(common$sd^2, rubin_variance(means, sds))
-  expect_close(predict(fit, c("F", "A"))$mean["A", ],
-               rowMeans(sapply(fit$fits, function(one) predict(one, "A")$mean)))
+  expect_close(
+    predict(fit, c("F", "A"))$mean["A", ],
+    rowMeans(sapply(fit$fits, function(one) predict(one, "A")$mean))
+  )
 })
 
 test_that("effects and given covariates carry over to every tree", {
@@ -27,8 +29,10 @@ test_that("effects and given covariates carry over to every tree", {
   each <- lapply(fit$fits, pgp_effects)
   effects <- pgp_effects(fit)
   expect_identical(rownames(effects$mean), c("(Intercept)", "mass"))
-  expect_close(effects$sd^2, rubin_variance(lapply(each, `[[`, "mean"),
-                                            lapply(each, `[[`, "sd")))
+  expect_close(
+    effects$sd^2,
+    rubin_variance(lapply(each, `[[`, "mean"), lapply(each, `[[`, "sd"))
+  )
   ask <- function(fit) {
     predict(fit, list(c("A", "B")), newdata = data.frame(mass = 20))$mean
   }

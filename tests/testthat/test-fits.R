@@ -8,12 +8,16 @@ test_that("parameters are pooled by Rubin's rules on the log scale", {
   total <- Reduce(`+`, within) / 3 + 4 / 3 * cov(logs)
   expect_equal(coef(fit), exp(colMeans(logs)), tolerance = 1e-6)
   expect_equal(vcov(fit), total * tcrossprod(coef(fit)), tolerance = 1e-5)
-  expect_equal(summary(fit)$between,
-               unname(4 / 3 * diag(cov(logs)) / diag(total)),
-               tolerance = 1e-4)
-  expect_equal(confint(fit, "sigma")[, "97.5 %"],
-               exp(mean(logs[, 1]) + qnorm(0.975) * sqrt(total[1, 1])),
-               tolerance = 1e-5)
+  expect_equal(
+    summary(fit)$between,
+    unname(4 / 3 * diag(cov(logs)) / diag(total)),
+    tolerance = 1e-4
+  )
+  expect_equal(
+    confint(fit, "sigma")[, "97.5 %"],
+    exp(mean(logs[, 1]) + qnorm(0.975) * sqrt(total[1, 1])),
+    tolerance = 1e-5
+  )
   expect_identical(tidy(fit)$term, c("sigma", "lambda"))
   expect_equal(glance(fit)$logLik, sapply(each, `[[`, "loglik"))
   expect_output(print(fit), "to 3 trees")

@@ -4,10 +4,15 @@ test_that("the statistic is the dense Wald statistic, averaged over x", {
   case$design <- model.matrix(~ mass + diet, case$table)
   dense <- dense_regression(case)
   wald <- function(columns) {
-    mean(vapply(1:5, function(x) {
-      k <- x + 5 * (columns - 1)
-      sum(dense$beta[k] * solve(dense$spread[k, k], dense$beta[k]))
-    }, 0)) / length(columns)
+    mean(vapply(
+      1:5,
+      function(x) {
+        k <- x + 5 * (columns - 1)
+        sum(dense$beta[k] * solve(dense$spread[k, k], dense$beta[k]))
+      },
+      0
+    )) /
+      length(columns)
   }
   tests <- pgp_test_effects(covariate_fit(case), n_draws = 1)
   expect_identical(tests$term, c("mass", "diet"))
@@ -27,11 +32,15 @@ test_that("a real effect is found, and p-values are even without one", {
   case <- regression_data(slope = 3)
   fit <- pgp_fit(case$y, case$tree, pgp_model(mean = ~ side + mass), case$table)
   expect_identical(pgp_test_effects(fit, "mass", 99)$p_value, 0.01)
-  p <- vapply(1:30, function(seed) {
-    case <- regression_data(12, 0, seed)
-    fit <- pgp_fit(case$y, case$tree, pgp_model(mean = ~mass), case$table)
-    pgp_test_effects(fit, n_draws = 9)$p_value
-  }, 0)
+  p <- vapply(
+    1:30,
+    function(seed) {
+      case <- regression_data(12, 0, seed)
+      fit <- pgp_fit(case$y, case$tree, pgp_model(mean = ~mass), case$table)
+      pgp_test_effects(fit, n_draws = 9)$p_value
+    },
+    0
+  )
   expect_lt(abs(mean(p) - 0.55), 3 * sd(1:10 / 10) / sqrt(30))
 })
 
@@ -50,8 +59,12 @@ test_that("effects are tested on curves with gaps and with individuals", {
   twice$y <- twice$y + rnorm(nrow(twice), sd = 0.1)
   fits <- list(
     pgp_fit(gappy, case$tree, pgp_model(mean = ~ side + mass), case$table),
-    pgp_fit(twice, case$tree, pgp_model(mean = ~ side + mass,
-                                        mean_basis = "spline"), case$table)
+    pgp_fit(
+      twice,
+      case$tree,
+      pgp_model(mean = ~ side + mass, mean_basis = "spline"),
+      case$table
+    )
   )
   for (fit in fits) {
     tests <- pgp_test_effects(fit, n_draws = 19)

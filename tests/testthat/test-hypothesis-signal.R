@@ -8,12 +8,23 @@ test_that("the statistic is a dense likelihood ratio", {
   null <- optimize(loglik, c(0.1, 10), sigma = 0, maximum = TRUE, tol = 1e-8)
   height <- max(ape::node.depth.edgelength(case$tree)[case$nodes])
   shares <- c(0.1, 0.4, 0.5, 0.9)
-  best <- max(mapply(loglik, null$maximum * sqrt(shares / height),
-                     null$maximum * sqrt(1 - shares)))
-  fit <- pgp_fit(case$curves, case$tree, case$model, case$table,
-                 control = pgp_control(tolerance = 1e-12))
-  expect_equal(pgp_test_signal(fit, 1)$statistic, 2 * (best - null$objective),
-               tolerance = 1e-4)
+  best <- max(mapply(
+    loglik,
+    null$maximum * sqrt(shares / height),
+    null$maximum * sqrt(1 - shares)
+  ))
+  fit <- pgp_fit(
+    case$curves,
+    case$tree,
+    case$model,
+    case$table,
+    control = pgp_control(tolerance = 1e-12)
+  )
+  expect_equal(
+    pgp_test_signal(fit, 1)$statistic,
+    2 * (best - null$objective),
+    tolerance = 1e-4
+  )
 })
 
 test_that("signal is found, and p-values are even without it", {

@@ -12,10 +12,12 @@ kernel_contracts <- function() {
     list(with(kernel_matern, nu = 0.5), matern(0.5)),
     list(kernel_matern, matern(1.5)),
     list(with(kernel_matern, nu = 2.5), matern(2.5)),
-    list(with(kernel_periodic, period = 0.8),
-         function(d) exp((cos(2 * pi * d / 0.8) - 1) / (2 * pi * 0.3 / 0.8)^2)),
-    list(with(kernel_periodic, period = 2, nu = 1.5),
-         function(d) matern(1.5)(Mod(exp(1i * pi * d) - 1) / pi))
+    list(with(kernel_periodic, period = 0.8), function(d) {
+      exp((cos(2 * pi * d / 0.8) - 1) / (2 * pi * 0.3 / 0.8)^2)
+    }),
+    list(with(kernel_periodic, period = 2, nu = 1.5), function(d) {
+      matern(1.5)(Mod(exp(1i * pi * d) - 1) / pi)
+    })
   )
 }
 
@@ -31,8 +33,10 @@ test_that("every kernel keeps the contract", {
     covariance <- function(a, b) 1.69 * contract[[2]](abs(outer(a, b, "-")))
     v <- covariance(x, x) + diag(0.04, 6)
     fit <- pgp_fit(as_curves(y, x), NULL, model(0.3))
-    expect_close(-2 * fit$loglik,
-                 c(determinant(2 * pi * v)$modulus + y %*% solve(v, t(y))))
+    expect_close(
+      -2 * fit$loglik,
+      c(determinant(2 * pi * v)$modulus + y %*% solve(v, t(y)))
+    )
 
     new <- c(-0.4, 0.5, 2.5)
     weights <- solve(v, covariance(x, new))
@@ -41,11 +45,18 @@ test_that("every kernel keeps the contract", {
     expect_close(prediction$sd^2, 1.69 - colSums(weights * covariance(x, new)))
 
     score <- engine_score(local_engine(fit_to_problem(fit)), fit$values, "ML")
-    ends <- vapply(0.3 * exp(c(-1e-5, 1e-5)), function(lambda) {
-      pgp_loglik(fit$curves, NULL, model(lambda))
-    }, 0)
-    expect_close(score$gradient[names(engine_defaults) == "lambda"],
-                 diff(ends) / 2e-5, 1e-6)
+    ends <- vapply(
+      0.3 * exp(c(-1e-5, 1e-5)),
+      function(lambda) {
+        pgp_loglik(fit$curves, NULL, model(lambda))
+      },
+      0
+    )
+    expect_close(
+      score$gradient[names(engine_defaults) == "lambda"],
+      diff(ends) / 2e-5,
+      1e-6
+    )
 
     draws <- pgp_simulate(NULL, x, model(0.3), nodes = 5000)
     expect_close(cov(as.matrix(draws)), v, 0.08)

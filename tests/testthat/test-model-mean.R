@@ -31,9 +31,13 @@ test_that("its gradient matches central differences of the dense one", {
     dense_regression(case, spec)[[method]]
   }
   for (method in c("REML", "ML")) {
-    expected <- vapply(names, function(name) {
-      (dense_at(name, 1e-6, method) - dense_at(name, -1e-6, method)) / 2e-6
-    }, 0)
+    expected <- vapply(
+      names,
+      function(name) {
+        (dense_at(name, 1e-6, method) - dense_at(name, -1e-6, method)) / 2e-6
+      },
+      0
+    )
     for (route in case$routes) {
       fit <- covariate_fit(case, route = route)
       engine <- local_engine(fit_to_problem(fit))
@@ -62,8 +66,11 @@ test_that("a large effect changes neither the amplitude nor the estimates", {
     case <- regression_data(slope = slope)
     pgp_fit(case$y, case$tree, pgp_model(mean = ~mass), case$table)
   })
-  expect_equal(fits[[2]]$problem$model$amplitude,
-               fits[[1]]$problem$model$amplitude, tolerance = 1e-6)
+  expect_equal(
+    fits[[2]]$problem$model$amplitude,
+    fits[[1]]$problem$model$amplitude,
+    tolerance = 1e-6
+  )
   expect_equal(coef(fits[[2]]), coef(fits[[1]]), tolerance = 1e-4)
 })
 
@@ -74,8 +81,11 @@ test_that("a level with one taxon is fitted, and tells nothing of the rest", {
   fit <- pgp_fit(case$y, case$tree, model, case$table)
   without <- pgp_fit(case$y[-3, ], case$tree, model, case$table)
   expect_equal(fit$calibration, without$calibration, tolerance = 0.05)
-  expect_error(pgp_loo(fit), rownames(case$y)[3],
-               class = "evocurve_error_design")
+  expect_error(
+    pgp_loo(fit),
+    rownames(case$y)[3],
+    class = "evocurve_error_design"
+  )
 })
 
 test_that("a formula keeps its functions and constants, and nothing else", {
@@ -94,15 +104,21 @@ test_that("a formula keeps its functions and constants, and nothing else", {
   # poly() must keep the basis of the fit for new values.
   raw <- update(fit, model = pgp_model(mean = ~ mass + I(mass^2)))
   new <- data.frame(mass = 3)
-  expect_equal(predict(unserialize(saved), 25, newdata = new)$mean,
-               predict(raw, 25, newdata = new)$mean, tolerance = 1e-4)
+  expect_equal(
+    predict(unserialize(saved), 25, newdata = new)$mean,
+    predict(raw, 25, newdata = new)$mean,
+    tolerance = 1e-4
+  )
 })
 
 test_that("a design that cannot be fitted is refused, with its cause", {
   case <- covariate_case()
   refuses <- function(mean, message, table = case$table) {
-    expect_error(pgp_fit(case$curves, case$tree, pgp_model(mean = mean), table),
-                 message, class = "evocurve_error_covariates")
+    expect_error(
+      pgp_fit(case$curves, case$tree, pgp_model(mean = mean), table),
+      message,
+      class = "evocurve_error_covariates"
+    )
   }
   with_first <- function(mass) {
     case$table$mass[1] <- mass
@@ -119,8 +135,10 @@ test_that("a design that cannot be fitted is refused, with its cause", {
   refuses(~mass, "needs", NULL)
   expect_error(pgp_model(mean = y ~ mass), class = "evocurve_error_argument")
   expect_error(pgp_model(mean = ~ offset(mass)), "offset")
-  expect_error(pgp_fit(case$curves, case$tree, data = case$table),
-               "no covariate")
+  expect_error(
+    pgp_fit(case$curves, case$tree, data = case$table),
+    "no covariate"
+  )
 })
 
 test_that("a taxon whose row is all NA needs no covariates", {
@@ -142,6 +160,8 @@ test_that("covariates with gaps in the curves equal the dense Gaussian", {
   effects <- as.data.frame(pgp_effects(fit))
   expect_close(effects$mean, dense$beta)
   expect_close(effects$sd^2, diag(dense$spread))
-  expect_close(predict(fit, 13)$mean,
-               dense_regression_at(case, 13, case$design[13, ])$mean)
+  expect_close(
+    predict(fit, 13)$mean,
+    dense_regression_at(case, 13, case$design[13, ])$mean
+  )
 })

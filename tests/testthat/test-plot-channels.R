@@ -2,8 +2,10 @@ test_that("one channel is drawn against x, and named", {
   fit <- outline_fit()
   tip <- predict(fit, 1)
   plot <- plot(tip, channel = "v")
-  expect_equal(drawn(plot, "GeomLine", "estimate")$y,
-               unname(tip$mean[1, 13:24]))
+  expect_equal(
+    drawn(plot, "GeomLine", "estimate")$y,
+    unname(tip$mean[1, 13:24])
+  )
   observed <- as.matrix(fit$curves)[fit$tree$tip.label[1], ]
   expect_equal(drawn(plot, "GeomPoint")$y, unname(observed[13:24]))
   expect_match(plot$labels$subtitle, "Channel v")
@@ -23,8 +25,10 @@ test_that("effects have a line for each channel", {
   data <- data.frame(taxon = paste0("t", 1:8), mass = 1:8)
   effects <- pgp_effects(outline_fit(data = data, mean = ~mass))
   table <- as.data.frame(effects)
-  expect_equal(table$mean[table$channel == "v" & table$term == "mass"],
-               unname(effects$mean["mass", 13:24]))
+  expect_equal(
+    table$mean[table$channel == "v" & table$term == "mass"],
+    unname(effects$mean["mass", 13:24])
+  )
   lines <- drawn(plot(effects, "mass"), "GeomLine")
   expect_equal(lines$y[order(lines$group)], unname(effects$mean["mass", ]))
 })

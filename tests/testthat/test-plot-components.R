@@ -7,6 +7,8 @@ test_that("the plots show the basis, the weights and the ancestors", {
   expect_equal(tip$weight[1], scale(fit$weights)[[5, 1]])
   expect_match(strip_titles(weights)[3], "Component 3")
   expect_draws_silently(weights)
-  expect_equal(plot(fit, nodes = 21)$layers[[1]]$data$y,
-               c(predict(fit, 21)$mean))
+  expect_equal(
+    plot(fit, nodes = 21)$layers[[1]]$data$y,
+    c(predict(fit, 21)$mean)
+  )
 })

@@ -1,10 +1,14 @@
 test_that("each taxon has a line of its own colour, or a point", {
-  curves <- as_curves(rbind(B = c(1, 2, 4), A = c(3, NA, 0), C = c(NA, 5, NA)),
-                      x = 1:3)
+  curves <- as_curves(
+    rbind(B = c(1, 2, 4), A = c(3, NA, 0), C = c(NA, 5, NA)),
+    x = 1:3
+  )
   plot <- plot(curves)
   lines <- drawn(plot, "GeomLine")
-  expect_setequal(unname(split(lines$y, lines$colour)),
-                  list(c(1, 2, 4), c(3, 0)))
+  expect_setequal(
+    unname(split(lines$y, lines$colour)),
+    list(c(1, 2, 4), c(3, 0))
+  )
   expect_equal(drawn(plot, "GeomPoint")$y, 5)
   expect_equal(drawn(plot(curves, departure = TRUE), "GeomPoint")$y, 1.5)
   expect_draws_silently(plot)
@@ -12,7 +16,10 @@ test_that("each taxon has a line of its own colour, or a point", {
 
 test_that("individuals have separate lines", {
   curves <- as_curves(data.frame(
-    taxon = "A", individual = c(1, 1, 2, 2), x = c(0, 1, 0, 1), y = 1:4
+    taxon = "A",
+    individual = c(1, 1, 2, 2),
+    x = c(0, 1, 0, 1),
+    y = 1:4
   ))
   lines <- drawn(plot(curves), "GeomLine")
   expect_equal(unname(split(lines$y, lines$group)), list(1:2, 3:4))

@@ -5,6 +5,9 @@ test_that("each effect has a panel with its curve and band", {
   expect_equal(drawn(plot, "GeomLine")$y, c(t(effects$mean[2:3, ])))
   expect_equal(drawn(plot, "GeomRibbon")$ymin, c(t(effects$lower[2:3, ])))
   expect_draws_silently(plot)
-  expect_error(plot(effects, "mass"), "log\\(mass\\)",
-               class = "evocurve_error_argument")
+  expect_error(
+    plot(effects, "mass"),
+    "log\\(mass\\)",
+    class = "evocurve_error_argument"
+  )
 })

@@ -7,7 +7,8 @@ boxes_for <- function(tree, favoured = integer()) {
 test_that("insets are of one size, and hide no inset and no marked node", {
   withr::local_seed(1)
   trees <- c(
-    odd_trees(), list(lineage(1:40)),
+    odd_trees(),
+    list(lineage(1:40)),
     lapply(c(3L, 16L, 49L, 1000L), ape::rcoal),
     lapply(c(5L, 23L, 128L), ape::rtree)
   )
@@ -20,8 +21,10 @@ test_that("insets are of one size, and hide no inset and no marked node", {
     expect_lt(diff(range(boxes$ymax - boxes$ymin)), 1e-12)
     at <- tree_layout(tree)[intersect(boxes$node, internal_nodes(tree)), ]
     expect_false(any(
-      outer(at$x, boxes$xmin, ">") & outer(at$x, boxes$xmax, "<") &
-        outer(at$y, boxes$ymin, ">") & outer(at$y, boxes$ymax, "<")
+      outer(at$x, boxes$xmin, ">") &
+        outer(at$x, boxes$xmax, "<") &
+        outer(at$y, boxes$ymin, ">") &
+        outer(at$y, boxes$ymax, "<")
     ))
   }
 })
@@ -44,7 +47,11 @@ test_that("on a large tree the insets start at the root and spread out", {
 
 test_that("data go into their node's box on a common scale", {
   boxes <- data.frame(
-    node = c(7L, 3L), xmin = c(0, 10), xmax = c(1, 11), ymin = 5, ymax = 6
+    node = c(7L, 3L),
+    xmin = c(0, 10),
+    xmax = c(1, 11),
+    ymin = 5,
+    ymax = 6
   )
   data <- data.frame(node = c(3L, 3L, 7L), x = c(400, 800, 400), y = 2)
   moved <- into_insets(data, boxes, list(x = c(400, 800), y = c(2, 2)))

@@ -23,7 +23,8 @@ test_that("a clade's tips are neighbours whatever the order of the edges", {
   expect_equal(spans + 1, lengths(clades))
   nodes <- internal_nodes(tree)
   expect_equal(
-    apply(outer_tips(layout, nodes), 1L, ape::getMRCA, phy = tree), nodes
+    apply(outer_tips(layout, nodes), 1L, ape::getMRCA, phy = tree),
+    nodes
   )
 })
 

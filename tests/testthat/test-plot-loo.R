@@ -21,13 +21,17 @@ test_that("the scatter has every observed value and marks the misses", {
   plot <- plot(loo, style = "scatter")
   expect_equal(drawn(plot, "GeomPoint")$x, c(t(loo$mean[-1L, ])))
   expect_equal(
-    drawn(plot, "GeomPoint", "observed")$y, unname(loo$observed[2L, 1:3])
+    drawn(plot, "GeomPoint", "observed")$y,
+    unname(loo$observed[2L, 1:3])
   )
   expect_match(plot$labels$caption, "93.8% of the observed")
   expect_draws_silently(plot)
   expect_length(strip_titles(plot(loo)), 4L)
-  expect_error(plot(loo, nodes = loo$node[[1L]]), "observed value",
-               class = "evocurve_error_argument")
+  expect_error(
+    plot(loo, nodes = loo$node[[1L]]),
+    "observed value",
+    class = "evocurve_error_argument"
+  )
 })
 
 test_that("departures leave the errors as they are", {

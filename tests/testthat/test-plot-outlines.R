@@ -5,20 +5,26 @@ test_that("a panel draws one channel against the other, and closes it", {
   expect_equal(path$x, unname(ancestors$mean["9", c(1:12, 1)]))
   expect_equal(path$y, unname(ancestors$mean["9", 12 + c(1:12, 1)]))
   band <- drawn(plot, "GeomPolygon")
-  expect_equal(range(band$x), c(min(ancestors$lower["9", 1:12]),
-                                max(ancestors$upper["9", 1:12])))
+  expect_equal(
+    range(band$x),
+    c(min(ancestors$lower["9", 1:12]), max(ancestors$upper["9", 1:12]))
+  )
   expect_identical(plot$coordinates$ratio, 1)
   expect_draws_silently(plot)
 })
 
 test_that("an arc, or a curve with no period, stays open", {
   arc <- predict(outline_fit(), 9, x = c(3, 1, 2))
-  expect_equal(drawn(plot(arc), "GeomPath", "estimate")$x,
-               unname(arc$mean[1, c(2, 3, 1)]))
+  expect_equal(
+    drawn(plot(arc), "GeomPath", "estimate")$x,
+    unname(arc$mean[1, c(2, 3, 1)])
+  )
   open <- predict(outline_fit(kernel_matern(0.1, 2)), 9)
   plot <- plot(open, channel = c("v", "u"))
-  expect_equal(drawn(plot, "GeomPath", "estimate")$x,
-               unname(open$mean[1, 13:24]))
+  expect_equal(
+    drawn(plot, "GeomPath", "estimate")$x,
+    unname(open$mean[1, 13:24])
+  )
 })
 
 test_that("on the tree, outlines keep their shape and stay in their boxes", {
@@ -30,8 +36,10 @@ test_that("on the tree, outlines keep their shape and stay in their boxes", {
   expect_lt(sd(scale) / mean(scale), 1e-8)
   boxes <- drawn(plot, "GeomRect")
   band <- drawn(plot, "GeomPolygon")
-  inside <- outer(band$x, boxes$xmin, ">") & outer(band$x, boxes$xmax, "<") &
-    outer(band$y, boxes$ymin, ">") & outer(band$y, boxes$ymax, "<")
+  inside <- outer(band$x, boxes$xmin, ">") &
+    outer(band$x, boxes$xmax, "<") &
+    outer(band$y, boxes$ymin, ">") &
+    outer(band$y, boxes$ymax, "<")
   expect_true(all(rowSums(inside) == 1))
   expect_identical(plot$coordinates$ratio, 1)
   expect_draws_silently(plot)

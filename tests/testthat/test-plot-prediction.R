@@ -14,8 +14,11 @@ test_that("a fit without a tree is drawn in panels", {
   fit <- pgp_fit(curves, NULL, pgp_model(kernel_matern(1, 0.3), noise = 0.1))
   expect_equal(strip_titles(plot(fit)), curves$taxa)
   expect_equal(strip_titles(plot(fit, nodes = "t2")), "t2")
-  expect_error(plot(fit, style = "tree"), "without a tree",
-               class = "evocurve_error_argument")
+  expect_error(
+    plot(fit, style = "tree"),
+    "without a tree",
+    class = "evocurve_error_argument"
+  )
 })
 
 test_that("one position is drawn as a point with its interval", {

@@ -5,8 +5,12 @@ test_that("each ancestor's curve and band are in its box, on one scale", {
   boxes <- drawn(plot, "GeomRect")
   text <- drawn(plot, "GeomText")
   inside <- function(data, box) {
-    data[data$x > box$xmin & data$x < box$xmax &
-           data$y > box$ymin & data$y < box$ymax, ]
+    data[
+      data$x > box$xmin &
+        data$x < box$xmax &
+        data$y > box$ymin &
+        data$y < box$ymax,
+    ]
   }
   bands <- drawn(plot, "GeomRibbon")
   bands$y <- bands$ymin
@@ -14,12 +18,17 @@ test_that("each ancestor's curve and band are in its box, on one scale", {
   heights <- NULL
   for (box in split(boxes, seq_len(nrow(boxes)))) {
     row <- inside(text, box)$label
-    if (length(row) == 0L) next
+    if (length(row) == 0L) {
+      next
+    }
     band <- inside(bands, box)
-    heights <- rbind(heights, cbind(
-      c(inside(lines, box)$y, band$ymin, band$ymax) - box$ymin,
-      c(ancestors$mean[row, ], ancestors$lower[row, ], ancestors$upper[row, ])
-    ))
+    heights <- rbind(
+      heights,
+      cbind(
+        c(inside(lines, box)$y, band$ymin, band$ymax) - box$ymin,
+        c(ancestors$mean[row, ], ancestors$lower[row, ], ancestors$upper[row, ])
+      )
+    )
   }
   expect_equal(nrow(heights), 3L * length(ancestors$mean))
   expect_equal(cor(heights)[1L, 2L], 1)
@@ -31,10 +40,14 @@ test_that("the caption counts the boxes of a large tree", {
   withr::local_seed(2)
   plot <- plot(fit_for_plot(ape::rtree(1000L)))
   count <- function(role) nrow(drawn(plot, "GeomLine", role)) / 12L
-  expect_match(one_line_caption(plot), sprintf(
-    "%d of 999 ancestors and %d of 1,000 tips",
-    count("estimate"), count("observed")
-  ))
+  expect_match(
+    one_line_caption(plot),
+    sprintf(
+      "%d of 999 ancestors and %d of 1,000 tips",
+      count("estimate"),
+      count("observed")
+    )
+  )
   expect_draws_silently(plot)
 })
 

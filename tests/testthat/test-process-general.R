@@ -31,9 +31,14 @@ test_that("property 3 holds for Ornstein-Uhlenbeck and fails for Matern 3/2", {
 test_that("a squared exponential holds on a lineage only", {
   smooth <- function(s, t) exp(-(s - t)^2 / 2)
   line <- lineage(c(0, 0.5, 2))
-  expect_equal(pgp_covariance(line, process_general(smooth), "all"),
-               pgp_covariance(line, process_se(1), "all"), tolerance = 1e-6)
+  expect_equal(
+    pgp_covariance(line, process_general(smooth), "all"),
+    pgp_covariance(line, process_se(1), "all"),
+    tolerance = 1e-6
+  )
   expect_error(general(smooth), "too smooth", class = "evocurve_error_model")
-  expect_error(pgp_covariance(ape::rtree(1001), process_general(smooth)),
-               class = "evocurve_error_size")
+  expect_error(
+    pgp_covariance(ape::rtree(1001), process_general(smooth)),
+    class = "evocurve_error_size"
+  )
 })

@@ -40,8 +40,13 @@ test_that("fitted branches are those of a general optimiser", {
       with_ages(start, replace(start$age, free, x))
     }
     from <- (if (length(start$age) > 0L) fitted$age else fitted$length)[free]
-    best <- stats::optim(from + 0.01, function(x) -dense(at(x)), lower = 0,
-                         method = "L-BFGS-B", control = list(maxit = 10))
+    best <- stats::optim(
+      from + 0.01,
+      function(x) -dense(at(x)),
+      lower = 0,
+      method = "L-BFGS-B",
+      control = list(maxit = 10)
+    )
     expect_lt(-best$value - dense(fitted), 1e-3)
   })
 })
@@ -62,8 +67,10 @@ test_that("the rotation of curves with gaps is exact when there are none", {
   withr::local_seed(4)
   curves <- clear_curves(points = 15L)
   basis <- mode_basis(pgp_fit(curves, clear_tree(), search_cases()$flat$model))
-  expect_equal(rotate_each(curves, basis),
-               rotate_all(curves, basis, even_counts(curves, basis$x)))
+  expect_equal(
+    rotate_each(curves, basis),
+    rotate_all(curves, basis, even_counts(curves, basis$x))
+  )
 })
 
 test_that("a clade's margin is what its best neighbouring tree loses", {
@@ -74,23 +81,38 @@ test_that("a clade's margin is what its best neighbouring tree loses", {
   best <- climb_form(modes, distance_form(modes, NULL))
   rivals <- distinct_forms(cpp_neighbours(modes, best), FALSE)
   margins <- cpp_clade_margins(modes, best)
-  expect_equal(margins[is.finite(margins)], best$loglik - rivals[[1]]$loglik,
-               tolerance = 0.05)
+  expect_equal(
+    margins[is.finite(margins)],
+    best$loglik - rivals[[1]]$loglik,
+    tolerance = 0.05
+  )
 })
 
 test_that("individuals' curves count through their taxon's mean", {
   withr::local_seed(6)
-  model <- pgp_model(kernel_matern(1, 0.2), process_bm(), specific = 0,
-                     within = 0.3, noise = 0.1, amplitude = 1)
+  model <- pgp_model(
+    kernel_matern(1, 0.2),
+    process_bm(),
+    specific = 0,
+    within = 0.3,
+    noise = 0.1,
+    amplitude = 1
+  )
   data <- as.data.frame(clear_curves(points = 8L))
   extra <- data[data$taxon %in% c("A", "E"), ]
   extra$y <- extra$y + rnorm(16, sd = 0.3)
-  curves <- as_curves(rbind(cbind(data, individual = 1),
-                            cbind(extra, individual = 2)))
+  curves <- as_curves(rbind(
+    cbind(data, individual = 1),
+    cbind(extra, individual = 2)
+  ))
   modes <- fit_modes(pgp_fit(curves, clear_tree(), model))
   forms <- cpp_neighbours(modes, distance_form(modes, double(6)))
-  gaps <- vapply(forms, function(form) {
-    pgp_loglik(curves, form_to_phylo(form, curves$taxa), model) - form$loglik
-  }, 0)
+  gaps <- vapply(
+    forms,
+    function(form) {
+      pgp_loglik(curves, form_to_phylo(form, curves$taxa), model) - form$loglik
+    },
+    0
+  )
   expect_lt(diff(range(gaps)), 1e-8)
 })

@@ -1,8 +1,12 @@
 # The tree with a tip "new" at a row of a placement, built by ape.
 tree_with_site <- function(tree, site) {
   tip <- ape::read.tree(text = sprintf("(new:%.15g);", site$pendant))
-  ape::bind.tree(tree, tip, where = site$node,
-                 position = max(site$position, 1e-12))
+  ape::bind.tree(
+    tree,
+    tip,
+    where = site$node,
+    position = max(site$position, 1e-12)
+  )
 }
 
 test_that("each branch has the dense likelihood of its best site", {
@@ -19,11 +23,16 @@ test_that("each branch has the dense likelihood of its best site", {
     expect_setequal(placed$node, tree$edge[, 2])
     exact <- vapply(split(placed, seq_len(nrow(placed))), dense, 0)
     expect_equal(placed$loglik, unname(exact), tolerance = 1e-7)
-    expect_equal(placed$weight, unname(exp(exact) / sum(exp(exact))),
-                 tolerance = 1e-6)
+    expect_equal(
+      placed$weight,
+      unname(exp(exact) / sum(exp(exact))),
+      tolerance = 1e-6
+    )
     node <- placed$node[1]
     best <- stats::optim(
-      c(0.1, 0.5), method = "L-BFGS-B", lower = 1e-6,
+      c(0.1, 0.5),
+      method = "L-BFGS-B",
+      lower = 1e-6,
       upper = c(node_lengths(tree)[node] - 1e-6, 10),
       function(x) -dense(list(node = node, position = x[1], pendant = x[2]))
     )
@@ -37,8 +46,11 @@ test_that("a partial fossil of known age joins its own branch", {
   stem <- ape::getMRCA(tree, c("D", "F"))
   site <- list(node = stem, position = 0.3, pendant = 0.1)
   curves <- clear_curves(tree_with_site(tree, site))
-  fit <- pgp_fit(curves[tree$tip.label, ], tree,
-                 pgp_model(process = process_bm(), specific = 0))
+  fit <- pgp_fit(
+    curves[tree$tip.label, ],
+    tree,
+    pgp_model(process = process_bm(), specific = 0)
+  )
   placed <- pgp_place(fit, curves["new", 1:30], age = 0.6)
   expect_equal(placed$node[1], stem)
   expect_gt(placed$weight[1], 0.8)
@@ -48,16 +60,21 @@ test_that("a partial fossil of known age joins its own branch", {
   expect_draws_silently(plot(placed))
   expect_equal(drawn(plot(placed), "GeomPoint")$x[1], 0.6 - placed$position[1])
   expect_error(pgp_place(fit, curves["A", ]), class = "evocurve_error_taxa")
-  expect_error(pgp_place(fit, curves["new", ], age = 2),
-               class = "evocurve_error_argument")
+  expect_error(
+    pgp_place(fit, curves["new", ], age = 2),
+    class = "evocurve_error_argument"
+  )
 })
 
 test_that("a curve measured between the others' positions is placed", {
   withr::local_seed(3)
   curves <- clear_curves(points = 59L)
   tree <- ape::drop.tip(clear_tree(), "A")
-  fit <- pgp_fit(curves[tree$tip.label, seq(1, 59, by = 2)], tree,
-                 pgp_model(process = process_bm(), specific = 0))
+  fit <- pgp_fit(
+    curves[tree$tip.label, seq(1, 59, by = 2)],
+    tree,
+    pgp_model(process = process_bm(), specific = 0)
+  )
   placed <- pgp_place(fit, curves["A", seq(2, 50, by = 2)])
   expect_equal(placed$label[1], "B")
   expect_gt(placed$weight[1], 0.5)
@@ -78,6 +95,8 @@ test_that("a curve with gaps is placed by the dense likelihood", {
     dense_on_tree(curves, tree_with_site(tree, site), case$spec)
   }
   expect_equal(site$loglik, dense(site$pendant), tolerance = 1e-7)
-  expect_lt(optimize(dense, c(0, 3), maximum = TRUE)$objective,
-            site$loglik + 0.05)
+  expect_lt(
+    optimize(dense, c(0, 3), maximum = TRUE)$objective,
+    site$loglik + 0.05
+  )
 })

@@ -10,12 +10,16 @@ test_that("support is the share of the replicates that ape counts", {
     counts <- ape::prop.clades(support$tree, trees, rooted = clock)
     expect_equal(support$clades$support, counts[-1] / 20)
     cherry <- support$clades$node == ape::getMRCA(support$tree, c("D", "E"))
-    if (clock) expect_equal(support$clades$support[cherry], 1)
+    if (clock) {
+      expect_equal(support$clades$support[cherry], 1)
+    }
     expect_lt(min(support$clades$support), 1)
   }
   expect_output(print(support), "20 resamples")
-  expect_equal(ape::as.phylo(support)$node.label[-1],
-               sprintf("%.2f", support$clades$support))
+  expect_equal(
+    ape::as.phylo(support)$node.label[-1],
+    sprintf("%.2f", support$clades$support)
+  )
   expect_draws_silently(plot(support))
   expect_equal(nrow(drawn(plot(support), "GeomPoint")), 3)
 })
@@ -30,6 +34,9 @@ test_that("more points on the same smooth curves add no support", {
 })
 
 test_that("a fit on a given tree is refused", {
-  expect_error(pgp_support(fit_for_plot(clear_tree())), "pgp_search",
-               class = "evocurve_error_argument")
+  expect_error(
+    pgp_support(fit_for_plot(clear_tree())),
+    "pgp_search",
+    class = "evocurve_error_argument"
+  )
 })

@@ -3,9 +3,12 @@ test_that("every ranked history is listed once", {
   expect_equal(lengths(histories), c(3, 18, 180, 2700))
   expect_equal(anyDuplicated(histories[[4]]), 0)
   trees <- lapply(histories[[3]], history_tree, LETTERS[1:5], 1)
-  expect_length(unique(lapply(trees, function(tree) {
-    sort(vapply(ape::prop.part(tree), toString, ""))
-  })), 105)
+  expect_length(
+    unique(lapply(trees, function(tree) {
+      sort(vapply(ape::prop.part(tree), toString, ""))
+    })),
+    105
+  )
 })
 
 test_that("each row is the dense likelihood of its tree, in its order", {
@@ -14,12 +17,22 @@ test_that("each row is the dense likelihood of its tree, in its order", {
   curves <- pgp_simulate(tree, 0:50, kerr_model(1, 1, 100))
   table <- pgp_topologies(curves, kerr_model())
   expect_equal(table$history[1], "((A,B)1,(C,D)2)3")
-  expect_true(all(table$age_5 >= table$age_6 - 1e-12 &
-                    table$age_6 >= table$age_7 - 1e-12))
+  expect_true(all(
+    table$age_5 >= table$age_6 - 1e-12 &
+      table$age_6 >= table$age_7 - 1e-12
+  ))
   for (row in c(1, 4, 18)) {
-    spec <- list(kernel = "se", process = "ou", sigma = table$sigma[row],
-                 lambda = table$lambda[row], mu = 1, specific = 0, noise = 0,
-                 mean = FALSE, amplitude = function(x) 1 + 0 * x)
+    spec <- list(
+      kernel = "se",
+      process = "ou",
+      sigma = table$sigma[row],
+      lambda = table$lambda[row],
+      mu = 1,
+      specific = 0,
+      noise = 0,
+      mean = FALSE,
+      amplitude = function(x) 1 + 0 * x
+    )
     fitted <- ape::read.tree(text = table$newick[row])
     expect_equal(table$loglik[row], dense_on_tree(curves, fitted, spec))
   }
@@ -39,8 +52,10 @@ test_that("each row is the dense likelihood of its tree, in its order", {
 
 test_that("names are never read as Newick, and seven taxa are refused", {
   tree <- history_tree(c(5L, 5L, 4L, 0L, 4L), c("a(b):c", "d e", "F"), 2)
-  expect_equal(ape::read.tree(text = newick_text(tree))$tip.label,
-               c("'a(b):c'", "'d e'", "F"))
+  expect_equal(
+    ape::read.tree(text = newick_text(tree))$tip.label,
+    c("'a(b):c'", "'d e'", "F")
+  )
   y <- matrix(1:14, 7, dimnames = list(letters[1:7], 1:2))
   expect_error(pgp_topologies(y), "pgp_search", class = "evocurve_error_size")
 })

@@ -24,9 +24,11 @@ test_that("the search reaches the best of all trees", {
   withr::local_seed(2)
   for (run in 1:3) {
     curves <- pgp_simulate(ape::rcoal(4), 0:8, kerr_model(1, 1, 3))
-    expect_equal(pgp_search(curves, kerr_model())$loglik,
-                 pgp_topologies(curves, kerr_model())$loglik[1],
-                 tolerance = 1e-5)
+    expect_equal(
+      pgp_search(curves, kerr_model())$loglik,
+      pgp_topologies(curves, kerr_model())$loglik[1],
+      tolerance = 1e-5
+    )
   }
 })
 
@@ -61,11 +63,18 @@ test_that("curves with gaps get their tree, and the exact likelihood", {
   y <- as.matrix(clear_curves(points = 24L))
   y[sample(length(y), 20)] <- NA
   model <- pgp_model(process = process_bm(), specific = 0, amplitude = 1)
-  expect_message(fit <- pgp_search(rbind(y, G = NA), model),
-                 class = "evocurve_message_taxa")
+  expect_message(
+    fit <- pgp_search(rbind(y, G = NA), model),
+    class = "evocurve_message_taxa"
+  )
   expect_same_topology(fit$tree, clear_tree())
-  spec <- c(as.list(fit$values), kernel = 1.5, process = "bm", mean = TRUE,
-            amplitude = function(x) 1 + 0 * x)
+  spec <- c(
+    as.list(fit$values),
+    kernel = 1.5,
+    process = "bm",
+    mean = TRUE,
+    amplitude = function(x) 1 + 0 * x
+  )
   expect_equal(fit$loglik, dense_on_tree(as_curves(y), fit$tree, spec))
 })
 

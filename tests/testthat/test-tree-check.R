@@ -4,14 +4,19 @@ four_tips <- function(...) {
 }
 
 expect_bad_tree <- function(tree, pattern) {
-  testthat::expect_error(check_tree(tree), gsub(" ", "\\\\s+", pattern),
-                         class = "evocurve_error_tree")
+  testthat::expect_error(
+    check_tree(tree),
+    gsub(" ", "\\\\s+", pattern),
+    class = "evocurve_error_tree"
+  )
 }
 
 test_that("unusual but sound trees come back unchanged", {
   texts <- c("(A:1,B:1,C:1);", "((A:0,B:0):1,C:1);", "(((A:1):1,B:.2):1,C:.5);")
-  trees <- c(lapply(texts, function(text) ape::read.tree(text = text)),
-             list(four_tips(edge = four_tips()$edge[6:1, ] + 0)))
+  trees <- c(
+    lapply(texts, function(text) ape::read.tree(text = text)),
+    list(four_tips(edge = four_tips()$edge[6:1, ] + 0))
+  )
   for (tree in trees) {
     expect_identical(check_tree(tree), tree)
   }
@@ -19,8 +24,10 @@ test_that("unusual but sound trees come back unchanged", {
 
 test_that("a bad branch length names its edge", {
   for (value in c(NA, NaN, -1, Inf)) {
-    expect_bad_tree(four_tips(edge.length = c(1, 1, value, 1, 1, 1)),
-                    paste("Edge 3 .*tip \"B\", has length", value))
+    expect_bad_tree(
+      four_tips(edge.length = c(1, 1, value, 1, 1, 1)),
+      paste("Edge 3 .*tip \"B\", has length", value)
+    )
   }
   expect_bad_tree(four_tips(edge.length = NULL), "no branch lengths")
   expect_bad_tree(four_tips(edge.length = 1:2), "each of the 6 edges")
@@ -45,8 +52,10 @@ test_that("a broken topology names its edge", {
 })
 
 test_that("bad labels, counts and classes are refused", {
-  expect_bad_tree(four_tips(tip.label = c("A", "{x}", "C", "{x}")),
-                  "Tips 2 and 4")
+  expect_bad_tree(
+    four_tips(tip.label = c("A", "{x}", "C", "{x}")),
+    "Tips 2 and 4"
+  )
   expect_bad_tree(four_tips(tip.label = c("A", NA, "C", "D")), "Tip 2")
   expect_bad_tree(four_tips(node.label = "a"), "1 label")
   for (count in list(NULL, NA, 0, 2.5, 2, 4, 1e12, "3")) {
@@ -64,7 +73,9 @@ test_that("a rewired tree passes only if every node reaches one root", {
     tree <- ape::rtree(5)
     tree$edge[sample(16, 1)] <- sample(9, 1)
     fault <- tryCatch(check_tree(tree), evocurve_error_tree = identity)
-    if (inherits(fault, "error")) next
+    if (inherits(fault, "error")) {
+      next
+    }
     reached <- setdiff(1:9, tree$edge[, 2])
     expect_length(reached, 1L)
     for (step in 1:9) {

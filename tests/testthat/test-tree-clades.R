@@ -7,8 +7,10 @@ test_that("clades are matched as ape matches them", {
     vapply(sets, function(set) toString(sort(tree$tip.label[set])), "")
   }
   sets <- lapply(trees, tips_below)
-  expect_identical(clades$nodes,
-                   sapply(sets, match, x = sets[[clades$reference]]))
+  expect_identical(
+    clades$nodes,
+    sapply(sets, match, x = sets[[clades$reference]])
+  )
   counts <- table(unlist(sets))
   credibility <- vapply(sets, function(set) sum(log(counts[set])), 0)
   expect_equal(credibility[clades$reference], max(credibility))
@@ -18,8 +20,10 @@ test_that("a node with one child is not taken for its child", {
   read <- function(text) ape::read.tree(text = text)
   trees <- list(read("(((A,B)),C);"), read("(C,((B,A)));"), read("((A,B),C);"))
   clades <- match_clades(trees)
-  expect_identical(clades$nodes[, clades$reference],
-                   seq_len(nrow(clades$nodes)))
+  expect_identical(
+    clades$nodes[, clades$reference],
+    seq_len(nrow(clades$nodes))
+  )
   pair <- ape::getMRCA(trees[[clades$reference]], c("A", "B"))
   expect_identical(clades$nodes[pair, ], c(6L, 6L, 5L))
 })
@@ -29,6 +33,9 @@ test_that("a faulty tree of a sample is named", {
   trees[[3]]$tip.label[1] <- "other"
   expect_error(check_tree_sample(trees), "1 and 3.*other")
   trees[[2]]$edge.length[1] <- -1
-  expect_error(check_tree_sample(trees), "tree 2",
-               class = "evocurve_error_tree")
+  expect_error(
+    check_tree_sample(trees),
+    "tree 2",
+    class = "evocurve_error_tree"
+  )
 })
