@@ -25,6 +25,10 @@ cpp_position_moments <- function(points, positions) {
     .Call(`_evocurve_cpp_position_moments`, points, positions)
 }
 
+cpp_all_within <- function(index, size) {
+    .Call(`_evocurve_cpp_all_within`, index, size)
+}
+
 cpp_which_among <- function(index, wanted) {
     .Call(`_evocurve_cpp_which_among`, index, wanted)
 }

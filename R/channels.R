@@ -57,13 +57,26 @@ column_names <- function(problem, x) {
   do.call(paste, c(rev(result_columns(problem, x)), sep = ":"))
 }
 
+# `count` holds how many values each channel has at the one `point`.
+abort_unmatched_point <- function(point, count) {
+  abort(
+    "design",
+    c(
+      "Every point must be measured in all the channels.",
+      x = "At x = {point$x[point$column]}, {.val {point$taxa[point$taxon]}} has
+           {max(count)} value{?s} in {.val {names(which.max(count))}} and
+           {min(count)} in {.val {names(which.min(count))}}.",
+      i = "Drop that point from the other channels, or fit each alone."
+    )
+  )
+}
+
 # The points that were measured together: a row for each such set, and a column
 # for each channel.
 matched_points <- function(curves) {
   if (is.null(curves$channel)) {
     return(matrix(seq_along(curves$y)))
   }
-  x <- curves$x[curves$column]
   key <- point_individuals(curves) *
     as.double(length(curves$x)) +
     match(curves$x, curves$x)[curves$column]
@@ -71,18 +84,7 @@ matched_points <- function(curves) {
   count <- table(key, curves$channel)
   odd <- match(TRUE, rowSums(count != count[, 1L]) > 0L)
   if (!is.na(odd)) {
-    point <- match(odd, key)
-    count <- count[odd, ]
-    abort(
-      "design",
-      c(
-        "Every point must be measured in all the channels.",
-        x = "At x = {x[point]}, {.val {curves$taxa[curves$taxon[point]]}} has
-             {max(count)} value{?s} in {.val {names(which.max(count))}} and
-             {min(count)} in {.val {names(which.min(count))}}.",
-        i = "Drop that point from the other channels, or fit each alone."
-      )
-    )
+    abort_unmatched_point(keep_points(curves, match(odd, key)), count[odd, ])
   }
   matrix(order(curves$channel, key), ncol = nlevels(curves$channel))
 }

@@ -91,8 +91,8 @@ component_notes <- function(fit) {
     note(
       function(part) part$values[["sigma"]] == 0,
       paste(
-        "There is no clear heritable part in %s %s: relatives are no more alike",
-        "than chance allows."
+        "There is no clear heritable part in %s %s: relatives are no more",
+        "alike than chance allows."
       )
     ),
     note(

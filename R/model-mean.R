@@ -165,7 +165,7 @@ check_estimable <- function(design) {
       c(
         "The mean has {ncol(design)} effect curves, so it needs more than the
          {nrow(design)} taxa that have curves.",
-        i = "Use fewer terms, or check that no column of numbers is held as text."
+        i = "Use fewer terms, or check that no numbers are held as text."
       )
     )
   }

@@ -77,10 +77,6 @@ check_points <- function(points, taxa, positions) {
   points
 }
 
-are_indices <- function(index, count, size) {
-  length(index) == count && isTRUE(min(index) >= 1L && max(index) <= size)
-}
-
 check_intact <- function(intact) {
   if (!intact) {
     abort(

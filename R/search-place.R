@@ -93,7 +93,7 @@ placement_ages <- function(age, taxa, tree) {
     abort_argument(
       "age",
       sprintf(
-        "one number, or one named by each taxon, from 0 to the root's age of %s",
+        "one number, or one named by each taxon, from 0 to the root's age, %s",
         format_number(height)
       ),
       age

@@ -23,7 +23,7 @@ new_setting <- function(curves, model, clock, ages, method, control) {
     abort(
       "size",
       c(
-        "There are {count} taxa, and a search takes at most {most_search_taxa}.",
+        "A search takes at most {most_search_taxa} taxa, not {count}.",
         i = "Search on some of them, and add the rest with {.fn pgp_place}."
       )
     )

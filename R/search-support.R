@@ -129,7 +129,4 @@ clade_names <- function(tree, nodes) {
 
 #' @rdname pgp_support
 #' @rawNamespace S3method(ape::as.phylo, pgp_support)
-as.phylo.pgp_support <- function(x, ...) {
-  # nolint: object_name_linter.
-  x$tree
-}
+as.phylo.pgp_support <- function(x, ...) x$tree # nolint: object_name_linter.

@@ -40,13 +40,14 @@ abort_if_coincident <- function(problem, remedy) {
   parents <- node_parents(problem$phylo)
   jumps <- ancestor_jumps(parents * (node_lengths(problem$phylo) == 0))
   top <- jumps[[length(jumps)]][measured_nodes(problem)]
-  taxa <- problem$curves$taxa[problem$measured]
+  names(top) <- problem$curves$taxa[problem$measured]
   if (anyDuplicated(top)) {
     abort(
       "singular",
       c(
-        "{.val {taxa[top == top[anyDuplicated(top)]]}} are joined by branches
-         of length zero, so without noise their curves could not differ.",
+        "{.val {names(top)[top == top[anyDuplicated(top)]]}} are joined by
+         branches of length zero, so without noise their curves could not
+         differ.",
         i = remedy
       )
     )
@@ -55,8 +56,8 @@ abort_if_coincident <- function(problem, remedy) {
     abort(
       "singular",
       c(
-        "{.val {taxa[parents[top] == 0L]}} lies at the root, where Brownian
-         motion has no variance.",
+        "{.val {names(top)[parents[top] == 0L]}} lies at the root, where
+         Brownian motion has no variance.",
         i = remedy
       )
     )

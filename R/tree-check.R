@@ -80,7 +80,7 @@ check_internal_count <- function(count, labels) {
       c(
         "{.code tree$node.label} has {length(labels)} label{?s}, but
          {.code tree$Nnode} is {count}.",
-        i = "Give each internal node a label, or set the labels to {.code NULL}."
+        i = "Give each internal node a label, or set them all to {.code NULL}."
       )
     )
   }

@@ -83,6 +83,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_all_within
+bool cpp_all_within(const Rcpp::IntegerVector& index, int size);
+RcppExport SEXP _evocurve_cpp_all_within(SEXP indexSEXP, SEXP sizeSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type index(indexSEXP);
+    Rcpp::traits::input_parameter< int >::type size(sizeSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_all_within(index, size));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_which_among
 std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index, const Rcpp::LogicalVector& wanted);
 RcppExport SEXP _evocurve_cpp_which_among(SEXP indexSEXP, SEXP wantedSEXP) {
@@ -405,6 +416,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_kernel_spectrum", (DL_FUNC) &_evocurve_cpp_kernel_spectrum, 4},
     {"_evocurve_cpp_on_common_grid", (DL_FUNC) &_evocurve_cpp_on_common_grid, 3},
     {"_evocurve_cpp_position_moments", (DL_FUNC) &_evocurve_cpp_position_moments, 2},
+    {"_evocurve_cpp_all_within", (DL_FUNC) &_evocurve_cpp_all_within, 2},
     {"_evocurve_cpp_which_among", (DL_FUNC) &_evocurve_cpp_which_among, 2},
     {"_evocurve_cpp_open", (DL_FUNC) &_evocurve_cpp_open, 3},
     {"_evocurve_cpp_close", (DL_FUNC) &_evocurve_cpp_close, 1},

@@ -61,6 +61,14 @@ Rcpp::NumericMatrix cpp_position_moments(const Rcpp::List& points,
       evocurve::position_moments(bind::points(points), positions));
 }
 
+// R's min() and max() take ten times as long. An NA lies below 1.
+// [[Rcpp::export(rng = false)]]
+bool cpp_all_within(const Rcpp::IntegerVector& index, int size) {
+  const Eigen::Map<const Eigen::ArrayXi> values(index.begin(), index.size());
+  return values.size() > 0 && values.minCoeff() >= 1 &&
+         values.maxCoeff() <= size;
+}
+
 // which(wanted[index]), without its two vectors of the length of `index`.
 // [[Rcpp::export(rng = false)]]
 std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index,
