@@ -121,7 +121,7 @@ kerr_model <- function(sigma = NULL, lambda = NULL, mu = NULL) {
 }
 
 # A user's function with its own copy of the variables that it reads, so that a
-# fit neither changes with them nor needs them in a later session.
+# fit neither changes with them nor needs them in another R process.
 self_contained <- function(fun, seen = character()) {
   if (!rlang::is_closure(fun) || isNamespace(environment(fun))) {
     return(fun)

@@ -1,7 +1,7 @@
-session <- new.env(parent = emptyenv())
+loaded_in <- new.env(parent = emptyenv())
 
 .onLoad <- function(libname, pkgname) {
-  session$process <- Sys.getpid()
+  loaded_in$process <- Sys.getpid()
 }
 
 # OpenMP hangs in a forked child once the parent has used it. Below some 30,000
@@ -11,5 +11,5 @@ thread_count <- function(size) {
     getOption("evocurve.threads", 2L),
     "options(evocurve.threads)"
   )
-  if (size < 3e4 || Sys.getpid() != session$process) 1L else min(wanted, 64L)
+  if (size < 3e4 || Sys.getpid() != loaded_in$process) 1L else min(wanted, 64L)
 }

@@ -10,6 +10,26 @@ Fit curves with \code{\link[=pgp_fit]{pgp_fit()}}, reconstruct ancestors with \c
 and check the fit with \code{\link[=pgp_loo]{pgp_loo()}}. \code{\link[=pgp_model]{pgp_model()}} defines the model and its
 symbols. \code{vignette("evocurve")} walks through an analysis.
 }
+\section{The thesis and the talk}{
+\tabular{lll}{
+   Source \tab Topic \tab Function \cr
+   Kerr 2.1 \tab Curves in space alone \tab \code{\link[=pgp_fit]{pgp_fit()}} with \code{tree = NULL} \cr
+   Kerr 2.2 \tab Curves along a lineage \tab \code{\link[=lineage]{lineage()}}, \code{\link[=pgp_simulate]{pgp_simulate()}} \cr
+   Kerr 2.3 \tab Checking the model \tab \code{\link[=pgp_check]{pgp_check()}}, \code{\link[=pgp_compare]{pgp_compare()}} \cr
+   Kerr 3 and 4 \tab Node ages \tab \code{\link[=pgp_fit]{pgp_fit()}} with \code{branches = "clock"} \cr
+   Kerr 2 to 5 \tab Intervals and profile plots \tab \code{confint()}, \code{profile()} \cr
+   Kerr 4.4 \tab Ancestral curves \tab \code{\link[=pgp_ancestors]{pgp_ancestors()}} \cr
+   Kerr 5 \tab Trying every tree \tab \code{\link[=pgp_topologies]{pgp_topologies()}} \cr
+   Kerr 6 \tab Searching and testing trees \tab \code{\link[=pgp_search]{pgp_search()}}, \code{\link[=pgp_tree_test]{pgp_tree_test()}} \cr
+   Kerr 6 \tab Bayes factors \tab \code{\link[=pgp_mcmc]{pgp_mcmc()}}, \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}} \cr
+   Kerr 6 \tab Curves with loops \tab \code{\link[=kernel_periodic]{kernel_periodic()}} \cr
+   Moriarty \tab Properties 1 to 3 \tab \code{\link[=pgp_covariance]{pgp_covariance()}}, \code{\link[=process_markov]{process_markov()}} \cr
+   Moriarty \tab Property 4 \tab \code{\link[=pgp_expand]{pgp_expand()}} \cr
+   Moriarty \tab The simulation study \tab \code{\link[=pgp_components]{pgp_components()}} \cr
+   Moriarty \tab Time warping \tab \code{\link[=kernel_warped]{kernel_warped()}} \cr
+}
+}
+
 \section{Threads}{
 
 \code{options(evocurve.threads = )} sets the number of threads. The default is 2,
@@ -19,9 +39,17 @@ and a forked process always uses 1. Results do not depend on it.
 \section{Errors}{
 
 Every error has the class \code{evocurve_error} and a narrower one, such as
-\code{evocurve_error_tree}.
+\code{evocurve_error_tree}. See \link{troubleshooting}.
 }
 
+\references{
+Kerr, M. (2012) \emph{Evolutionary inference for functional data: using Gaussian
+processes on phylogenies of functional data objects}. MSc(R) thesis,
+University of Glasgow.
+
+Moriarty, J. (2012) Gaussian process regression on a phylogeny. Talk at the
+workshop on high dimensional and dependent functional data, Bristol.
+}
 \author{
 \strong{Maintainer}: The evocurve developers \email{evocurve@example.org}
 

@@ -24,7 +24,9 @@ Parameters parameters(const Rcpp::NumericVector& values);
 Structure structure(const Rcpp::List& list);
 // From the same list, for the dense route.
 std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list);
-Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model, const Rcpp::List& measured, const std::string& route);
+Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
+                               const Rcpp::List& measured,
+                               const std::string& route);
 MeanBasis mean_basis(const Rcpp::List& list);
 std::shared_ptr<const Process> tabulated_process(const Rcpp::List& list);
 TreeKernel general_tree_kernel(const Rcpp::List& list);

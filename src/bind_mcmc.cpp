@@ -58,7 +58,8 @@ std::shared_ptr<evocurve::Route> open_route(const Rcpp::List& input,
     structure["parent"] = Rcpp::IntegerVector(parent + 1);
     structure["length"] = tree->length;
   }
-  Rcpp::XPtr<evocurve::Engine> engine = bind::open_engine(structure, input["data"], input["route"]);
+  Rcpp::XPtr<evocurve::Engine> engine =
+      bind::open_engine(structure, input["data"], input["route"]);
   return {&engine->route(),
           [engine](evocurve::Route* /*route*/) mutable { engine.release(); }};
 }

@@ -62,10 +62,9 @@ namespace bind = evocurve::bind;
 Rcpp::NumericMatrix cpp_tree_kernel(const Rcpp::List& structure,
                                     const Rcpp::NumericVector& parameters,
                                     const Rcpp::IntegerVector& nodes) {
-  return bind::wrap(
-      bind::tree_kernel(structure)(bind::parameters(parameters),
-                                   bind::indices(nodes))
-          .value);
+  return bind::wrap(bind::tree_kernel(structure)(bind::parameters(parameters),
+                                                 bind::indices(nodes))
+                        .value);
 }
 
 // [[Rcpp::export(rng = false)]]

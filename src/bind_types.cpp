@@ -130,9 +130,12 @@ Query query(const Rcpp::List& list) {
           static_cast<Layer>(Rcpp::as<int>(list["layer"]) - 1)};
 }
 
-Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model, const Rcpp::List& measured, const std::string& route) {
-  return Rcpp::XPtr<Engine>(new Engine(structure(model), data(measured), route,
-      route == "dense" ? site_covariance(model) : nullptr));
+Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
+                               const Rcpp::List& measured,
+                               const std::string& route) {
+  return Rcpp::XPtr<Engine>(
+      new Engine(structure(model), data(measured), route,
+                 route == "dense" ? site_covariance(model) : nullptr));
 }
 
 Engine& engine(SEXP pointer) { return *Rcpp::XPtr<Engine>(pointer); }

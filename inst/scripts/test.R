@@ -3,7 +3,7 @@
 # From the top of the source folder: Rscript inst/scripts/test.R
 
 source(file.path("inst", "scripts", "install.R"))
-install_evocurve(".", suggests = c("testthat", "withr"))
+install_evocurve(".", suggests = c("testthat", "future"))
 
 Sys.setenv(NOT_CRAN = "true")
 results <- as.data.frame(testthat::test_dir(

@@ -25,10 +25,11 @@ class Gradient {
     const auto state = tree_.state_block(index);
     steps_[index].gained = (share.squaredNorm() - state.trace() +
                             tree_.decay(index) * inner(sway.state, state) +
-                            sway.mean.squaredNorm()) / 2;
+                            sway.mean.squaredNorm()) /
+                           2;
     if (index == 0) return;
-    steps_[index].decay = inner(share, parent_mean(index)) - sway.state.trace() -
-                          inner(sway.mean, above.leak);
+    steps_[index].decay = inner(share, parent_mean(index)) -
+                          sway.state.trace() - inner(sway.mean, above.leak);
   }
 
   void add_leaf(int index, const Doubt& above) {
@@ -75,16 +76,19 @@ class Gradient {
         steps_[above].prior += branch.decay * branch.decay * step.prior;
       }
       total_[kSigma2] += step.gained * branch.variance;
-      total_[kLogMu] += along(index, {branch.decay_slope, branch.variance_slope});
+      total_[kLogMu] +=
+          along(index, {branch.decay_slope, branch.variance_slope});
     }
-    score.gradient.resize(kCoordinates + (order == Order::kBranches ? plan.nodes() : 0));
+    score.gradient.resize(kCoordinates +
+                          (order == Order::kBranches ? plan.nodes() : 0));
     score.gradient.head(kCoordinates) = total_;
     for (int node = 0; kCoordinates + node < score.gradient.size(); ++node) {
       const int index = plan.step_of(node);
       score.gradient[kCoordinates + node] = along(index, plan.rates(index));
     }
     add_heritable_moves();
-    score.information = times(moved_.transpose(), tree_.solve(moved_).alpha, 0.5);
+    score.information =
+        times(moved_.transpose(), tree_.solve(moved_).alpha, 0.5);
     mirror(score.information);
   }
 
@@ -106,7 +110,8 @@ class Gradient {
   }
 
   // The terms of s, the individuals and the noise. Overwrites `kernel`.
-  void add_own_terms(const Group& group, const Matrix& by_own, Covariance& kernel) {
+  void add_own_terms(const Group& group, const Matrix& by_own,
+                     Covariance& kernel) {
     const auto alpha = solution_.alpha.middleRows(group.first, group.size());
     auto moved = moved_.middleRows(group.first, group.size());
     moved.col(kNoise2) = alpha;
@@ -132,7 +137,8 @@ class Gradient {
     };
     for (int taxon = 0; taxon < sample_.taxa(); ++taxon) {
       const Group& group = sample_.groups[taxon];
-      loads.col(taxon) = times(both(group), solution_.alpha.middleRows(group.first, group.size()));
+      loads.col(taxon) = times(
+          both(group), solution_.alpha.middleRows(group.first, group.size()));
     }
     const Covariance spread = spread_over_tree(loads);
     Matrix weights = Matrix::Zero(2 * order, kCoordinates);
@@ -140,9 +146,12 @@ class Gradient {
       const Group& group = sample_.groups[taxon];
       const auto k = spread.value.col(taxon);
       weights.col(kSigma2).head(order) = k.head(order);
-      weights.col(kLogMu).head(order) = parameters_.sigma2 * spread.slope.col(taxon).head(order);
-      weights.col(kLogLambda) << parameters_.sigma2 * k.tail(order), parameters_.sigma2 * k.head(order);
-      accumulate(1, both(group).transpose(), weights, moved_.middleRows(group.first, group.size()));
+      weights.col(kLogMu).head(order) =
+          parameters_.sigma2 * spread.slope.col(taxon).head(order);
+      weights.col(kLogLambda) << parameters_.sigma2 * k.tail(order),
+          parameters_.sigma2 * k.head(order);
+      accumulate(1, both(group).transpose(), weights,
+                 moved_.middleRows(group.first, group.size()));
     }
   }
 
@@ -171,10 +180,12 @@ class Gradient {
 
 Score BlockRoute::score(const Parameters& parameters, Criterion criterion,
                         Order order) {
-  if (!tree_.factor(parameters)) return {-std::numeric_limits<double>::infinity()};
+  if (!tree_.factor(parameters))
+    return {-std::numeric_limits<double>::infinity()};
   const bool restricted = criterion == Criterion::kReml;
   const Solution solution = tree_.solve(sample().residual);
-  Score score{sample().constant(criterion) - (tree_.log_det() + solution.quadratic) / 2};
+  Score score{sample().constant(criterion) -
+              (tree_.log_det() + solution.quadratic) / 2};
   if (restricted) score.loglik -= tree_.design_factor().log_det() / 2;
   if (order == Order::kValue) return score;
   Gradient gradient(tree_, sample(), parameters, solution);

@@ -13,7 +13,9 @@ class BlockRoute final : public PointRoute {
  public:
   // The structure must outlive the route.
   BlockRoute(const Structure& structure, const Data& data)
-      : PointRoute(data), structure_(structure), tree_(structure, sample(), data.knots) {}
+      : PointRoute(data),
+        structure_(structure),
+        tree_(structure, sample(), data.knots) {}
 
   Score score(const Parameters& parameters, Criterion criterion,
               Order order) override;

@@ -63,10 +63,12 @@ class BlockRoute::Posterior {
   // Turns `direct` into the curve's whole loading on b.
   CurveMoments moments(Curve& curve, const Doubt& anchor) const {
     const Vector prior = axis_.amplitude.cwiseAbs2();
-    Vector variance = curve.whole * prior - row_dots(curve.cross, curve.weights);
+    Vector variance =
+        curve.whole * prior - row_dots(curve.cross, curve.weights);
     if (layer_ != Layer::kMean) {
-      variance += curve.missed * (prior - row_dots(features_, features_)) +
-                  row_dots(times(curve.loading, anchor.variance), curve.loading);
+      variance +=
+          curve.missed * (prior - row_dots(features_, features_)) +
+          row_dots(times(curve.loading, anchor.variance), curve.loading);
       accumulate(1, curve.loading, anchor.leak, curve.direct);
     }
     return {curve.mean, variance + row_dots(curve.direct, curve.direct)};
@@ -80,17 +82,23 @@ class BlockRoute::Posterior {
     curve.whole += tree_.gained(index);
     curve.missed = tree_.inherited(index);
     const double missed = tree_.exact() ? 0 : curve.missed;
-    curve.cross = (curve.whole + missed) *
-                  route_.structure_.kernel->between(axis_, group.axis, parameters_.lambda);
+    curve.cross =
+        (curve.whole + missed) * route_.structure_.kernel->between(
+                                     axis_, group.axis, parameters_.lambda);
     if (!tree_.exact()) {
-      accumulate(-missed, features_, columns_of(tree_.table().value, group.position), curve.cross);
+      accumulate(-missed, features_,
+                 columns_of(tree_.table().value, group.position), curve.cross);
     }
     curve.weights = times(curve.cross, leaf.precision);
     curve.loading = tree_.decay(index) * features_;
-    accumulate(1, curve.loading, solution_.z[tree_.plan().parent_of(index)], curve.mean);
-    accumulate(1, curve.cross, solution_.alpha.middleRows(group.first, group.size()), curve.mean);
+    accumulate(1, curve.loading, solution_.z[tree_.plan().parent_of(index)],
+               curve.mean);
+    accumulate(1, curve.cross,
+               solution_.alpha.middleRows(group.first, group.size()),
+               curve.mean);
     accumulate(-1, curve.cross, leaf.loaded.transpose(), curve.loading);
-    accumulate(-1, curve.weights, group.design.before(beta_root_), curve.direct);
+    accumulate(-1, curve.weights, group.design.before(beta_root_),
+               curve.direct);
   }
 
   const BlockRoute& route_;
@@ -136,12 +144,17 @@ Matrix draw_step(const BlockTree& tree, int index, const Matrix& above,
   const double v = tree.gained(index);
   const Matrix carried = tree.decay(index) * above;
   if (!tree.plan().steps()[index].informs) {
-    return carried + std::sqrt(v) * normal_matrix(normals, above.rows(), above.cols());
+    return carried +
+           std::sqrt(v) * normal_matrix(normals, above.rows(), above.cols());
   }
-  const Matrix kept = Matrix::Identity(above.cols(), above.cols()) - v * tree.state_block(index);
-  Matrix result = normal_rows(covariance_root(v * kept, v), static_cast<int>(above.rows()), normals);
+  const Matrix kept = Matrix::Identity(above.cols(), above.cols()) -
+                      v * tree.state_block(index);
+  Matrix result = normal_rows(covariance_root(v * kept, v),
+                              static_cast<int>(above.rows()), normals);
   accumulate(1, carried, kept, result);
-  accumulate(-v, b, tree.design_factor().whitened(tree.mean_block(index)).transpose(), result);
+  accumulate(-v, b,
+             tree.design_factor().whitened(tree.mean_block(index)).transpose(),
+             result);
   return result;
 }
 
@@ -154,8 +167,8 @@ bool BlockRoute::predict(const Parameters& parameters, const Query& query,
   posterior.set_axis(query.axis);
   reset(result, query.size(), query.axis.size());
   const Stops stops(tree_.plan(), query.nodes);
-  const auto visit = [&](int index, const Doubt& above,
-                         const Sway& /*sway*/, const Doubt& own) {
+  const auto visit = [&](int index, const Doubt& above, const Sway& /*sway*/,
+                         const Doubt& own) {
     const int target = stops.target[index];
     if (target == kNone) return;
     Posterior::Curve curve = posterior.curve(index, query.design.row(target));
@@ -166,7 +179,8 @@ bool BlockRoute::predict(const Parameters& parameters, const Query& query,
     tree_.descend(stops.wanted, true, visit);
     return true;
   }
-  for (int index = 0; index < tree_.plan().size(); ++index) visit(index, {}, {}, {});
+  for (int index = 0; index < tree_.plan().size(); ++index)
+    visit(index, {}, {}, {});
   return true;
 }
 
@@ -181,13 +195,15 @@ bool BlockRoute::hold_out(const Parameters& parameters, bool curves,
     if (taxon == kNone) return;
     const Group& group = sample().groups[taxon];
     const Sway sway = tree_.sway_of(index, above);
-    const Holdout holdout(tree_.leaf_precision(taxon, sway),
-                          tree_.leaf(taxon).precision.diagonal(),
-                          posterior.alpha().middleRows(group.first, group.size()));
+    const Holdout holdout(
+        tree_.leaf_precision(taxon, sway),
+        tree_.leaf(taxon).precision.diagonal(),
+        posterior.alpha().middleRows(group.first, group.size()));
     CurveMoments moments;
     if (curves) {
       if (!everywhere()) posterior.set_axis(group.axis);
-      Posterior::Curve curve = posterior.curve(index, sample().terms.row(taxon));
+      Posterior::Curve curve =
+          posterior.curve(index, sample().terms.row(taxon));
       moments = posterior.moments(curve, above);
       accumulate(1, curve.loading, sway.state.transpose(), curve.weights);
       accumulate(1, curve.direct, sway.mean.transpose(), curve.weights);
@@ -207,8 +223,10 @@ bool BlockRoute::draw_errors(const Parameters& parameters, const Query& query,
   if (!tree_.factor(parameters)) return false;
   Posterior posterior(*this, parameters, query.layer);
   posterior.set_axis(query.axis);
-  const Matrix prior = structure_.kernel->within(query.axis, parameters.lambda).value;
-  const Matrix rest = prior - times(posterior.features(), posterior.features().transpose());
+  const Matrix prior =
+      structure_.kernel->within(query.axis, parameters.lambda).value;
+  const Matrix rest =
+      prior - times(posterior.features(), posterior.features().transpose());
   const double scale = 1e4 * prior.diagonal().maxCoeff();
   const Stops stops(tree_.plan(), query.nodes);
   const Matrix b = normal_matrix(normals, count, sample().coefficients());
@@ -224,19 +242,24 @@ bool BlockRoute::draw_errors(const Parameters& parameters, const Query& query,
     }
     const int target = stops.target[index];
     if (target == kNone) continue;
-    const Posterior::Curve curve = posterior.curve(index, query.design.row(target));
+    const Posterior::Curve curve =
+        posterior.curve(index, query.design.row(target));
     auto own = errors.middleRows(Index{target} * count, count);
     accumulate(1, b, curve.direct.transpose(), own);
     if (!random) continue;
-    Matrix covariance = curve.whole * prior + (tree_.exact() ? -curve.whole : curve.missed) * rest;
+    Matrix covariance = curve.whole * prior +
+                        (tree_.exact() ? -curve.whole : curve.missed) * rest;
     accumulate(-1, curve.cross, curve.weights.transpose(), covariance);
-    own += normal_rows(covariance_root(covariance, (curve.whole + curve.missed) * scale), count, normals);
+    own += normal_rows(
+        covariance_root(covariance, (curve.whole + curve.missed) * scale),
+        count, normals);
     accumulate(1, z[anchor], curve.loading.transpose(), own);
   }
   result = Panels(errors);
   if (tree_.exact()) {
-    add_prior_draws(tree_.plan(), parameters, query, covariance_root(rest, scale), count,
-                    normals, structure_.threads, result);
+    add_prior_draws(tree_.plan(), parameters, query,
+                    covariance_root(rest, scale), count, normals,
+                    structure_.threads, result);
   }
   return true;
 }

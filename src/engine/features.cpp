@@ -41,7 +41,8 @@ Covariance Features::at(const Axis& axis) const {
 
 Matrix columns_of(const Matrix& matrix, const std::vector<int>& places) {
   Matrix result(matrix.rows(), places.size());
-  for (Index k = 0; k < result.cols(); ++k) result.col(k) = matrix.col(places[k]);
+  for (Index k = 0; k < result.cols(); ++k)
+    result.col(k) = matrix.col(places[k]);
   return result;
 }
 

@@ -2,10 +2,11 @@
 
 namespace evocurve {
 
-void WeightedScore::add(int lane, const Vector& moves, const Sensitivity& others,
-                        Score& score) const {
+void WeightedScore::add(int lane, const Vector& moves,
+                        const Sensitivity& others, Score& score) const {
   Vector met = own[lane] / 2 * moves;
-  for (int d = 0; d < kDirections; ++d) met += cross[d][lane] * others.row(d).transpose();
+  for (int d = 0; d < kDirections; ++d)
+    met += cross[d][lane] * others.row(d).transpose();
   const Matrix half = times(moves, met.transpose(), 0.5);
   score.gradient += slope[lane] / 2 * moves;
   score.information += half + half.transpose();
@@ -21,13 +22,15 @@ void precision_diagonal(Series<TreePass>& series, int terms, Lanes* diagonal) {
     });
     for (int term = 0; term < terms; ++term) {
       pass.solve(series.basis(term), alpha.data());
-      for (int row = 0; row < pass.size(); ++row) diagonal[row] -= alpha[row] * alpha[row];
+      for (int row = 0; row < pass.size(); ++row)
+        diagonal[row] -= alpha[row] * alpha[row];
     }
   });
 }
 
-WeightedScore score_along_weights(Series<TreePass>& series, const Vector& weights,
-                                  const Lanes* alpha, int removed_terms) {
+WeightedScore score_along_weights(Series<TreePass>& series,
+                                  const Vector& weights, const Lanes* alpha,
+                                  int removed_terms) {
   const int rows = series.pass.size();
   Panels scratch(rows, 4 * kLanes);
   Lanes* diagonal = scratch.panel(0);
@@ -58,18 +61,23 @@ Vector error_moves(const Parameters& parameters, double d, double slope) {
 }
 
 // Off its diagonal, `slope` mixes the modes.
-void score_departures(const Parameters& parameters, Matrix departures, double df,
-                      const Vector& d, const Matrix& slope, Score& score) {
-  const Vector precision = (parameters.within2 * d.array() + parameters.noise2).inverse();
-  const Vector squares = departures.colwise().squaredNorm().transpose().cwiseProduct(precision);
+void score_departures(const Parameters& parameters, Matrix departures,
+                      double df, const Vector& d, const Matrix& slope,
+                      Score& score) {
+  const Vector precision =
+      (parameters.within2 * d.array() + parameters.noise2).inverse();
+  const Vector squares =
+      departures.colwise().squaredNorm().transpose().cwiseProduct(precision);
   score.loglik += (df * precision.array().log().sum() - squares.sum()) / 2;
   const Index rank = slope.rows();
   if (rank == 0) return;
   for (Index mode = 0; mode < d.size(); ++mode) {
-    const Vector moves = precision[mode] *
+    const Vector moves =
+        precision[mode] *
         error_moves(parameters, d[mode], mode < rank ? slope(mode, mode) : 0);
     score.gradient += (squares[mode] - df) / 2 * moves;
-    accumulate((squares[mode] + df) / 4, moves, moves.transpose(), score.information);
+    accumulate((squares[mode] + df) / 4, moves, moves.transpose(),
+               score.information);
     departures.col(mode) *= precision[mode];
   }
   Matrix mixing = parameters.within2 * slope;

@@ -12,8 +12,8 @@ namespace evocurve {
 
 // One panel's score along W.
 struct WeightedScore {
-  Lanes slope{};   // alpha' W alpha - tr(P W)
-  Lanes own{};     // (W alpha)' P (W alpha)
+  Lanes slope{};     // alpha' W alpha - tr(P W)
+  Lanes own{};       // (W alpha)' P (W alpha)
   Directed cross{};  // (W alpha)' P (D alpha)
 
   // Adds one series' part. `moves` says how the coordinates move V along W, and
@@ -26,16 +26,18 @@ struct WeightedScore {
 void precision_diagonal(Series<TreePass>& series, int terms, Lanes* diagonal);
 
 // After series.differentiate(). `weights` is the diagonal of W.
-WeightedScore score_along_weights(Series<TreePass>& series, const Vector& weights,
-                                  const Lanes* alpha, int removed_terms);
+WeightedScore score_along_weights(Series<TreePass>& series,
+                                  const Vector& weights, const Lanes* alpha,
+                                  int removed_terms);
 
 // How the coordinates move t, where log lambda moves d by `slope`.
 Vector error_moves(const Parameters& parameters, double d, double slope);
 
 // Adds the score of the rotated departures, which have `df` degrees of freedom
 // in each mode. `slope` is U' dM U, or empty for the value alone.
-void score_departures(const Parameters& parameters, Matrix departures, double df,
-                      const Vector& d, const Matrix& slope, Score& score);
+void score_departures(const Parameters& parameters, Matrix departures,
+                      double df, const Vector& d, const Matrix& slope,
+                      Score& score);
 
 }  // namespace evocurve
 

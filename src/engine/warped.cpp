@@ -35,7 +35,8 @@ void Warped::prepare(const Parameters& parameters,
   warp_lambda_ = parameters.warp_lambda;
 }
 
-double Warped::between(const CurveSite& a, const CurveSite& b, Slopes* slopes) const {
+double Warped::between(const CurveSite& a, const CurveSite& b,
+                       Slopes* slopes) const {
   const double distance = std::abs(a.x - b.x);
   const Correlation shift = SquaredExponential().at(distance, warp_lambda_);
   const Correlation first = across_.on_tree(a.node, a.node);
@@ -49,8 +50,7 @@ double Warped::between(const CurveSite& a, const CurveSite& b, Slopes* slopes) c
   const double across = across_.between(a, b, slopes);
   if (slopes != nullptr) {
     // The derivative of the covariance with respect to S.
-    const double widening = across * lambda_ *
-                            (blurred.slope - blurred.value) /
+    const double widening = across * lambda_ * (blurred.slope - blurred.value) /
                             (2 * width * width * width);
     *slopes *= c;
     (*slopes)[kLogLambda] = across * c + 2 * lambda_ * lambda_ * widening;

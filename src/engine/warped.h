@@ -24,7 +24,8 @@ class Warped final : public SiteCovariance {
 
   void prepare(const Parameters& parameters,
                const std::vector<int>& nodes) override;
-  double between(const CurveSite& a, const CurveSite& b, Slopes* slopes) const override;
+  double between(const CurveSite& a, const CurveSite& b,
+                 Slopes* slopes) const override;
 
  private:
   Separable across_;  // everything but c

@@ -44,7 +44,8 @@ Values project(const BinaryTree& tree, const Point& point, double size,
   for (int node = 0; node < tree.size(); ++node) {
     wanted[node] += size * point.gradient[node] / point.information[node];
   }
-  if (tree.dated()) wanted = ordered_ages(tree, wanted, point.information, tied);
+  if (tree.dated())
+    wanted = ordered_ages(tree, wanted, point.information, tied);
   for (int node = 0; node < tree.size(); ++node) {
     const bool held = tied[node] && !tree.dated();
     wanted[node] = held ? 0 : std::clamp(wanted[node], 0.0, longest);

@@ -50,9 +50,7 @@ class CachedTree {
   // Notes that the children of `node`, or their branches, have changed.
   void touch(int node);
   bool is_fresh(int node) const { return tree_.is_tip(node) || fresh_[node]; }
-  Arm arm_from(int node) {
-    return modes_.up(below(node), tree_.length(node));
-  }
+  Arm arm_from(int node) { return modes_.up(below(node), tree_.length(node)); }
   const Message& stored_below(int node) const {
     return tree_.is_tip(node) ? modes_.tips[node] : below_[node - tree_.tips()];
   }

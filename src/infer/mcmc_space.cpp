@@ -60,10 +60,10 @@ UserValues ParameterSpace::values(const Vector& point) const {
 Vector ParameterSpace::point(UserValues values) const {
   values[kNoise2] -= floor;
   if (is_free(kSigma2)) {
-    const double accrued = values[kSigma2] *= accrued_sd(values);
+    const double heritable = values[kSigma2] *= accrued_sd(values);
     if (is_free(kSpecific2)) {
-      values[kSigma2] = std::hypot(accrued, values[kSpecific2]);
-      values[kSpecific2] *= unit / accrued;
+      values[kSigma2] = std::hypot(heritable, values[kSpecific2]);
+      values[kSpecific2] *= unit / heritable;
     }
   }
   Vector result(size());

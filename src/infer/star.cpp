@@ -30,8 +30,8 @@ void maximise(const Function& f, const Interval& range, double& x,
     const double bend = (2 * near - far) / (h * h);
     if (!std::isfinite(bend)) return;
     double step = bend > 0 ? slope / bend : std::copysign(4 * reach, slope);
-    step = std::clamp(x + std::min(step, 8 * reach), range.lower, range.upper) -
-           x;
+    step =
+        std::clamp(x + std::min(step, 8 * reach), range.lower, range.upper) - x;
     for (;; step *= 0.4) {
       if (step * slope < kEnough) return;
       const double moved = std::clamp(x + step, range.lower, range.upper);
