@@ -111,7 +111,8 @@ widen_errors <- function(errors, sd, engine, request, nodes) {
       rep(guess$sd[match(nodes, guess$nodes)], each = count)
     shifts <- covariate_shifts(engine, request, nodes)
     for (axis in seq_along(shifts)) {
-      errors <- errors + c(scores[,, axis]) * rep(shifts[[axis]], each = count)
+      shift <- rep(shifts[[axis]], each = count)
+      errors <- errors + c(scores[, , axis]) * shift
       sd[] <- sqrt(c(sd)^2 + c(shifts[[axis]])^2)
     }
   }

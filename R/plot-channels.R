@@ -36,7 +36,7 @@ one_channel <- function(object, channel) {
   parts <- names(object) %in% c("mean", "sd", "lower", "upper", "observed")
   object[parts] <- lapply(object[parts], function(m) m[, kept, drop = FALSE])
   if (inherits(object, "pgp_draws")) {
-    object$draws <- object$draws[,, kept, drop = FALSE]
+    object$draws <- object$draws[, , kept, drop = FALSE]
   } else {
     curves <- object$curves
     object$curves <- keep_points(curves, which(curves$channel == channel))

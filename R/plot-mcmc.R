@@ -29,7 +29,7 @@ plot.pgp_mcmc <- function(
   if (length(variables) == 0L || !all(variables %in% known)) {
     abort_argument("variables", paste("among", toString(known, 60L)), variables)
   }
-  draws <- x$draws[,, as.character(variables), drop = FALSE]
+  draws <- x$draws[, , as.character(variables), drop = FALSE]
   long <- data.frame(
     draw = c(slice.index(draws, 1L)),
     chain = factor(slice.index(draws, 2L)),

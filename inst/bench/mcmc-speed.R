@@ -53,7 +53,7 @@ random_walk <- function(data, posterior, iterations) {
   density <- function(point) {
     loglik(point) + plain_log_prior(posterior$priors, point)
   }
-  known <- log(apply(posterior$draws[,, names(posterior$priors)], 3, c))
+  known <- log(apply(posterior$draws[, , names(posterior$priors)], 3, c))
   root <- 2.38 / sqrt(ncol(known)) * chol(cov(known))
   point <- known[1, ]
   current <- density(point)

@@ -32,12 +32,12 @@ test_that("the ages of a measured ancestor and a polytomy match integration", {
 
   posterior <- pgp_mcmc(fit)
   expect_lt(
-    errors_off(posterior$draws[,, "age_6"], sum(age$node * mass) / sum(mass)),
+    errors_off(posterior$draws[, , "age_6"], sum(age$node * mass) / sum(mass)),
     3.5
   )
   expect_lt(
     errors_off(
-      posterior$draws[,, "age_7"],
+      posterior$draws[, , "age_7"],
       sum(age$node * t(mass)) / sum(mass)
     ),
     3.5
@@ -70,7 +70,7 @@ test_that("with a fossil, the sampler and simulate() give the stated prior", {
   # Three of the 18 histories have A and B for their youngest pair, and one more
   # has them for the older pair of a balanced tree.
   posterior <- pgp_mcmc(fit, TRUE, priors, prior_only = TRUE)
-  expect_lt(errors_off(posterior$draws[,, "root_age"], 2.5), 3.5)
+  expect_lt(errors_off(posterior$draws[, , "root_age"], 2.5), 3.5)
   paired <- vapply(
     posterior$trees,
     function(tree) "AB" %in% ranked_clades(tree),

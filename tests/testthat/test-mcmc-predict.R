@@ -31,7 +31,7 @@ test_that("predictions average over the parameters, the ages and the trees", {
     short_mcmc(dated, TRUE)
   )
   aged <- apply(
-    matrix(posteriors[[2]]$draws[,, paste0("age_", 7:9)], 60),
+    matrix(posteriors[[2]]$draws[, , paste0("age_", 7:9)], 60),
     1,
     function(ages) {
       tree <- dated$tree

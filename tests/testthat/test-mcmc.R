@@ -37,14 +37,14 @@ test_that("the posterior and the marginal likelihood match integration", {
   expect_true(posterior$converged)
   expect_lt(
     errors_off(
-      posterior$draws[,, "sigma"],
+      posterior$draws[, , "sigma"],
       sum(sigma$node * mass) / sum(mass)
     ),
     3.5
   )
   expect_lt(
     errors_off(
-      log(posterior$draws[,, "mu"]),
+      log(posterior$draws[, , "mu"]),
       sum(log(mu$node) * t(mass)) / sum(mass)
     ),
     3.5
@@ -73,11 +73,11 @@ test_that("without the likelihood, every parameter follows its prior", {
     warmup = 200
   )$draws
   uniform <- list(
-    plnorm(draws[,, "sigma"], log(2), 0.5),
-    pgamma(draws[,, "lambda"], 4, 4 / 0.3),
-    plnorm(draws[,, "mu"]),
-    pexp(draws[,, "specific"], 2),
-    plnorm(draws[,, "noise"], log(0.1), 0.7)
+    plnorm(draws[, , "sigma"], log(2), 0.5),
+    pgamma(draws[, , "lambda"], 4, 4 / 0.3),
+    plnorm(draws[, , "mu"]),
+    pexp(draws[, , "specific"], 2),
+    plnorm(draws[, , "noise"], log(0.1), 0.7)
   )
   for (u in uniform) {
     expect_lt(
@@ -154,7 +154,7 @@ test_that("a short run says that it has not converged, and converts", {
   expect_equal(summary(posterior)$ess_bulk, as.double(theirs$ess_bulk))
   expect_identical(
     posterior::as_draws_df(posterior)$mu,
-    c(posterior$draws[,, "mu"])
+    c(posterior$draws[, , "mu"])
   )
   expect_equal(unname(sqrt(diag(vcov(posterior)))), as.double(theirs$sd[1:5]))
   expect_equal(
