@@ -33,7 +33,7 @@ one_run <- function(seed, tips, points, with_peer) {
 settings <- data.frame(
   tips = c(16, 32, 128, 128, 1000, 10000),
   points = c(20, 20, 50, 1024, 100, 100),
-  seeds = c(200, 200, 50, 6, 4, 2)
+  seeds = c(200, 200, 50, 6, 8, 2)
 )
 means <- t(mapply(
   function(tips, points, seeds) {
