@@ -60,6 +60,22 @@ best_time <- function(job, runs = 5) {
   }))
 }
 
+# The mean CPU seconds of `runs` calls of `job`, with any child processes.
+cpu_time <- function(job, runs = 1) {
+  used <- system.time(
+    for (run in seq_len(runs)) {
+      job()
+    }
+  )
+  sum(used[names(used) != "elapsed"], na.rm = TRUE) / runs
+}
+
+# The most memory that this process has held, R itself included. Linux only.
+peak_megabytes <- function() {
+  line <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
+  as.numeric(gsub("\\D", "", line)) / 1000
+}
+
 # One of the real data sets in the folder that EVOCURVE_DATA names.
 real_data <- function(name) {
   folder <- file.path(Sys.getenv("EVOCURVE_DATA"), name)

@@ -92,11 +92,6 @@ study <- function() {
   ))
 }
 
-# The least CPU time of `runs` calls of `job`, in seconds.
-cpu_time <- function(job, runs = 5) {
-  min(replicate(runs, sum(system.time(job())[1:2])))
-}
-
 speed <- function() {
   ours <- function(case, runs = 3) {
     cpu_time(function() pgp_ancestors(pgp_components(case$y, case$tree)), runs)

@@ -21,23 +21,13 @@ own_grids <- function(tips, points, seed) {
   data
 }
 
-cpu_time <- function(job) {
-  sum(system.time(job)[1:2])
-}
-
-# The most memory that this process has held, on Linux.
-peak_megabytes <- function() {
-  line <- grep("VmHWM", readLines("/proc/self/status"), value = TRUE)
-  as.numeric(gsub("\\D", "", line)) / 1000
-}
-
 report <- function(label, data, runs = 1) {
+  fit <- NULL
   seconds <- cpu_time(
-    for (run in seq_len(runs)) {
-      pgp_ancestors(fit <- pgp_fit(data$y, data$tree))
-    }
+    function() pgp_ancestors(fit <<- pgp_fit(data$y, data$tree)),
+    runs
   )
-  cat(sprintf("%s: %.3g s by %s\n", label, seconds / runs, fit$problem$route))
+  cat(sprintf("%s: %.3g s by %s\n", label, seconds, fit$problem$route))
 }
 
 # phylopars fails here unless it skips its EM start, and is then stopped.
@@ -47,18 +37,16 @@ small <- function(limit = 90) {
   if (requireNamespace("Rphylopars", quietly = TRUE)) {
     table <- data.frame(species = rownames(data$y), data$y)
     setTimeLimit(cpu = limit, transient = TRUE)
-    seconds <- cpu_time(try(Rphylopars::phylopars(
-      table,
-      data$tree,
-      skip_EM = TRUE
-    )))
+    seconds <- cpu_time(function() {
+      try(Rphylopars::phylopars(table, data$tree, skip_EM = TRUE))
+    })
     cat(sprintf("phylopars: %.3g s, stopped at %g\n", seconds, limit))
   }
 }
 
 large <- function() {
   data <- standard_simulation(1000, 100, 2)
-  seconds <- cpu_time(mvgls_ancestors(data, "LL"))
+  seconds <- cpu_time(function() mvgls_ancestors(data, "LL"))
   cat(sprintf("mvgls, complete 1000 by 100: %.3g s\n", seconds))
   report("1000 by 100 with gaps", with_gaps(data))
   report("1000 with 30 own x", own_grids(1000, 30, 3))

@@ -3,10 +3,6 @@
 #   Rscript inst/bench/search-speed.R
 source("inst/bench/common.R")
 
-cpu_seconds <- function(code) {
-  sum(system.time(code)[c("user.self", "sys.self", "user.child", "sys.child")])
-}
-
 # contml takes characters to be independent and of one rate, so it is given the
 # curves whitened by the true kernel and noise.
 contml_seconds <- function(data) {
@@ -24,15 +20,15 @@ contml_seconds <- function(data) {
     ),
     "infile"
   )
-  seconds <- cpu_seconds(
+  seconds <- cpu_time(function() {
     system2("phylip", "contml", input = c("C", "G", "Y"), stdout = FALSE)
-  )
+  })
   stopifnot(ape::Ntip(ape::read.tree("outtree")) == nrow(white))
   seconds
 }
 
 search_seconds <- function(data, clock) {
-  cpu_seconds(pgp_search(as_curves(data$y, x = data$x), clock = clock))
+  cpu_time(function() pgp_search(as_curves(data$y, x = data$x), clock = clock))
 }
 
 invisible(search_seconds(standard_simulation(10, 20, seed = 1), TRUE))
@@ -45,5 +41,4 @@ for (tips in c(100, 1000)) {
     contml = if (tips == 100) contml_seconds(data)
   ))
 }
-# The peak memory of this process, on Linux.
-writeLines(grep("VmHWM", readLines("/proc/self/status"), value = TRUE))
+print(c(peak_megabytes = peak_megabytes()))

@@ -22,12 +22,6 @@ against_peer <- function(tips, points) {
   )
 }
 
-# Linux only. The peak includes R itself and the simulation.
-peak_gigabytes <- function() {
-  line <- grep("^VmHWM", readLines("/proc/self/status"), value = TRUE)
-  as.numeric(gsub("\\D", "", line)) / 1e6
-}
-
 on_its_own <- function(tips) {
   job <- ours(standard_simulation(tips, 100, seed = tips))
   times <- vapply(
@@ -42,7 +36,7 @@ on_its_own <- function(tips) {
     one_thread = times[1],
     two_threads = times[2],
     speed_up = times[1] / times[2],
-    gigabytes = peak_gigabytes()
+    gigabytes = peak_megabytes() / 1000
   )
 }
 

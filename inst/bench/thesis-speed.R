@@ -2,16 +2,6 @@
 # with fixed branches. Usage: Rscript <this file>
 source("inst/bench/common.R")
 
-# The mean CPU seconds of a call of `job`.
-cpu_time <- function(job, runs) {
-  sum(system.time(
-    for (run in seq_len(runs)) {
-      job()
-    }
-  )[1:2]) /
-    runs
-}
-
 # Section 4.3. Each method gives the estimates and their covariance.
 set.seed(1)
 x <- 0:100
