@@ -47,7 +47,7 @@ calibration_positions <- 128L
 
 # The problem at `count` of its positions, evenly spaced by rank.
 thinned <- function(problem, count) {
-  kept <- problem$x[round(seq(1, length(problem$x), length.out = count))]
+  kept <- problem$x[evenly(length(problem$x), count)]
   curves <- problem$curves
   curves <- keep_points(curves, which_among(curves$column, curves$x %in% kept))
   thin <- with_curves(problem, curves)

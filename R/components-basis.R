@@ -89,15 +89,3 @@ left_out_variation <- function(residuals, leverage) {
     noise = unname(noise)
   )
 }
-
-# The rows of `curves`, which lie on the increasing `grid`, at other positions.
-interpolate_rows <- function(curves, grid, x) {
-  if (identical(x, grid)) {
-    return(curves)
-  }
-  place <- interpolate(list(x = grid, value = seq_along(grid)), x)
-  share <- rep(place - floor(place), each = nrow(curves))
-  (1 - share) *
-    curves[, floor(place), drop = FALSE] +
-    share * curves[, ceiling(place), drop = FALSE]
-}

@@ -155,12 +155,12 @@ complete_grid <- function(curves) {
       )
     )
   }
-  x <- sort(unique(curves$x[tabulate(curves$column, length(curves$x)) > 0L]))
+  x <- measured_positions(curves)
   if (!identical(x, curves$x)) {
     curves$column <- match(curves$x, x)[curves$column]
     curves$x <- x
   }
-  measured <- which(tabulate(curves$taxon, length(curves$taxa)) > 0L)
+  measured <- which(has_points(curves))
   y <- curves_matrix(curves)[measured, , drop = FALSE]
   if (anyNA(y)) {
     abort(

@@ -70,8 +70,7 @@ print.pgp_components <- function(x, ...) {
     ""
   ))
   table <- as.matrix(summary(x))
-  table[] <- ifelse(is.na(table), "", format_number(table))
-  print(noquote(table), right = TRUE)
+  print_numbers(table)
   write_notes(component_notes(x))
   invisible(x)
 }

@@ -119,7 +119,7 @@ assemble_bands <- function(request, weights, level) {
   ))
   dimnames(mean) <- dimnames(sd) <-
     band_names(request$problem, request$distinct, request$x)
-  new_bands(mean, sd, stats::qnorm((1 + level) / 2))
+  new_bands(mean, sd, normal_reach(level))
 }
 
 # `count` independent draws of what the basis leaves out, a row for each.

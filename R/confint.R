@@ -41,7 +41,7 @@ confint.pgp_fit <- function(
 ) {
   check_dots_empty(...)
   method <- check_choice(method, c("profile", "wald", "bootstrap"))
-  tails <- (1 + c(-1, 1) * check_level(level)) / 2
+  tails <- interval_tails(level)
   parm <- check_parm(parm, object, if (method == "profile") 12L else Inf)
   z <- stats::qnorm(tails)
   ends <- switch(

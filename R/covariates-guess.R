@@ -87,10 +87,7 @@ widen_bands <- function(bands, engine, request, level) {
   }
   shifts <- covariate_shifts(engine, request, request$distinct)
   bands$sd[] <- sqrt(c(bands$sd)^2 + c(Reduce(`+`, lapply(shifts, `^`, 2))))
-  reach <- stats::qnorm((1 + level) / 2) * bands$sd
-  bands$lower <- bands$mean - reach
-  bands$upper <- bands$mean + reach
-  bands
+  new_bands(bands$mean, bands$sd, normal_reach(level))
 }
 
 # Adds joint errors of the reconstructed covariates to the `errors` (draw by

@@ -39,14 +39,14 @@ print.pgp_curves <- function(x, ...) {
       if (length(names) > 4L) "..."
     ))
   }
-  unmeasured <- x$taxa[tabulate(x$taxon, length(x$taxa)) == 0L]
+  unmeasured <- x$taxa[!has_points(x)]
   facts <- c(
     taxa = some(x$taxa),
     x = span(x$x),
     y = span(x$y),
     unmeasured = if (length(unmeasured) > 0L) some(unmeasured),
     individuals = if (!is.null(x$individual)) {
-      length(unique(x$taxon + length(x$taxa) * as.double(x$individual)))
+      max(point_individuals(x))
     },
     se = if (!is.null(x$se)) span(x$se),
     channels = if (!is.null(x$channel)) some(levels(x$channel))

@@ -199,3 +199,24 @@ abort_unnamed_rows <- function() {
     )
   )
 }
+
+# Whether each of curves$taxa was measured.
+has_points <- function(curves) {
+  tabulate(curves$taxon, length(curves$taxa)) > 0L
+}
+
+# The distinct positions that have a point, increasing.
+measured_positions <- function(curves) {
+  used <- tabulate(curves$column, length(curves$x)) > 0L
+  sort.int(unique(curves$x[used]), method = "quick")
+}
+
+# The individual of each point, numbered over all taxa. Without individuals,
+# each taxon is one.
+point_individuals <- function(curves) {
+  if (is.null(curves$individual)) {
+    return(curves$taxon)
+  }
+  key <- curves$taxon + length(curves$taxa) * as.double(curves$individual)
+  match(key, unique(key))
+}

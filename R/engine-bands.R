@@ -173,53 +173,6 @@ check_draw_order <- function(nodes, positions, dense) {
   check_order(positions, "positions")
 }
 
-# Measurements about a mean of zero, given no data, in the same shape.
-engine_simulate <- function(phylo, model, values, nodes, x, type, count) {
-  if (is_warped(model)) {
-    return(simulate_warped(phylo, model, values, nodes, x, type, count))
-  }
-  size <- as.double(count) * length(nodes) * length(x)
-  check_draw_order(nodes, length(x), needs_dense(model))
-  check_result_size(size)
-  simulate <- if (needs_dense(model)) cpp_simulate_dense else cpp_simulate
-  draws <- simulate(
-    engine_structure(phylo, model, size),
-    engine_values(values),
-    engine_query(model, nodes, x, type_layer(type)),
-    count
-  )
-  as_draws_array(draws, count, values, type)
-}
-
 type_layer <- function(type) {
   if (type == "observation") "curve" else type
-}
-
-# The smooth terms of `count` individuals, a row for each.
-individual_terms <- function(model, values, count, x) {
-  model <- list(
-    kernel = model$kernel,
-    process = process_none(),
-    amplitude = model$amplitude,
-    mean = ~0
-  )
-  model$kernel$dense <- NULL
-  own <- replace(values, c("sigma", "specific"), c(values[["within"]], 0))
-  matrix(
-    engine_simulate(star_tree("any"), model, own, 1L, x, "curve", count),
-    count
-  )
-}
-
-as_draws_array <- function(draws, count, values, type) {
-  if (type == "observation") {
-    draws <- add_noise(draws, values)
-  }
-  dim(draws) <- c(count, nrow(draws) %/% count, ncol(draws))
-  draws
-}
-
-add_noise <- function(y, values) {
-  noise <- values[["noise"]]
-  if (noise > 0) y + stats::rnorm(length(y), sd = noise) else y
 }

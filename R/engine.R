@@ -150,11 +150,6 @@ engine_score <- function(engine, values, method, derivatives = TRUE) {
   score
 }
 
-# Adds lists of the same shape, element by element.
-sum_of_lists <- function(lists) {
-  Reduce(function(a, b) Map(`+`, a, b), lists)
-}
-
 unless_singular <- function(result, engine, values) {
   if (is.null(result)) abort_singular(engine$problem, values) else result
 }

@@ -1,12 +1,3 @@
-# A note says in plain words what the data leave open. `unsure` names the
-# parameters that, for that reason, get no standard error or interval.
-new_note <- function(kind, text, unsure = character()) {
-  stats::setNames(
-    list(list(text = paste(text, collapse = " "), unsure = unsure)),
-    kind
-  )
-}
-
 unsure_parameters <- function(fit) {
   unique(unlist(lapply(fit$notes, `[[`, "unsure"), use.names = FALSE))
 }

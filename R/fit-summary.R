@@ -59,7 +59,7 @@ summary.pgp_fit <- function(object, ...) {
 coefficient_table <- function(fit, level = 0.95) {
   estimate <- stats::coef(fit)
   error <- sqrt(diag(stats::vcov(fit)))
-  ratio <- exp(stats::qnorm((1 + level) / 2) * error / estimate)
+  ratio <- exp(normal_reach(level) * error / estimate)
   # An estimate within two standard errors of zero says nothing of its
   # logarithm, and its variance is nearer to normal.
   near_zero <- which(error > estimate / 2)
@@ -93,7 +93,7 @@ heritable_share <- function(fit) {
     return(NA_real_)
   }
   values <- as.list(engine_values(fit$values))
-  power <- mean(amplitude_at(problem$model$amplitude, problem$x)^2)
+  power <- amplitude_power(problem$model, problem$x)
   heritable <- values$sigma^2 *
     accrued_variance(problem$model$process, values$mu, problem$height)[1L]
   heritable / (heritable + values$specific^2 + values$noise^2 / power)
@@ -176,9 +176,8 @@ print.summary.pgp_fit <- function(x, ...) {
   writeLines(c(x$heading, sprintf("Route: %s", x$route_label), ""))
   if (nrow(x$coefficients) > 0L) {
     table <- as.matrix(x$coefficients)
-    table[] <- ifelse(is.na(table), "", format_number(table))
     colnames(table) <- c("Estimate", "Std. error", "2.5%", "97.5%")
-    print(noquote(table), right = TRUE)
+    print_numbers(table)
     writeLines("")
   }
   writeLines(c(
@@ -223,10 +222,4 @@ describe_heritability <- function(x) {
       }
     )
   )
-}
-
-write_notes <- function(notes) {
-  if (length(notes) > 0L) {
-    writeLines(c("", strwrap(paste("Note:", notes), exdent = 2L)))
-  }
 }

@@ -1,16 +1,5 @@
 # The verbs whose results cannot be pooled over a sample of trees.
 
-abort_tree_sample <- function(...) {
-  abort(
-    "argument",
-    c(
-      "This needs the fit of one tree, not of a sample of trees.",
-      i = "Take one, as in {.code fit$fits[[1]]}, or use {.fn lapply} on
-           {.code fit$fits}."
-    )
-  )
-}
-
 #' @export
 logLik.pgp_fits <- function(object, ...) abort_tree_sample()
 

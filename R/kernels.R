@@ -128,7 +128,3 @@ describe_values <- function(values) {
   shown <- ifelse(is.na(values), "estimated", paste("=", format_number(values)))
   paste0("; ", toString(paste(names(values), shown)))
 }
-
-format_number <- function(values, digits = 3L) {
-  vapply(values, format, "", digits = digits, big.mark = ",", USE.NAMES = FALSE)
-}

@@ -42,14 +42,3 @@ exact_loglik <- function(engine, values, method) {
   loglik <- engine_score(engine, values, method, derivatives = FALSE)$loglik
   unless_singular(if (is.finite(loglik)) loglik, engine, values)
 }
-
-required_tree <- function(tree) {
-  if (missing(tree)) {
-    abort(
-      "argument",
-      "{.arg tree} is missing. Give a {.cls phylo}, or {.code tree = NULL} for
-       independent curves."
-    )
-  }
-  tree
-}

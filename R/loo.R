@@ -64,7 +64,7 @@ pgp_loo.pgp_fit <- function(
     problem$curves$taxa[problem$measured],
     column_names(problem, problem$x)
   )
-  quantile <- stats::qnorm((1 + level) / 2)
+  quantile <- normal_reach(level)
   bands <- engine_leave_one_out(
     local_engine(problem),
     request$mixture,

@@ -108,7 +108,7 @@ random_history <- function(form) {
 }
 
 prior_ages <- function(form, role, root_prior) {
-  order <- cpp_preorder(form$parent)
+  order <- preorder(form$parent)
   fixed <- role == age_roles[["fixed"]]
   free <- role == age_roles[["free"]]
   age <- ifelse(fixed, form$age, -Inf)

@@ -4,7 +4,7 @@ checkpoint_format <- 1L
 # What must be the same for a run to go on, named as an error names it. Nothing
 # that the fit estimated is in it, since the run holds what it took from that.
 checkpoint_job <- function(fit, priors, dating, settings) {
-  inputs <- sampler_inputs(fit)
+  inputs <- sampler_inputs(fit_to_problem(fit))
   structure <- inputs[[1L]]$structure
   list(
     "curves" = lapply(inputs, `[[`, "data"),

@@ -50,7 +50,7 @@ vcov.pgp_mcmc <- function(object, ...) {
 #' @export
 confint.pgp_mcmc <- function(object, parm = TRUE, level = 0.95, ...) {
   check_dots_empty(...)
-  tails <- (1 + c(-1, 1) * check_level(level)) / 2
+  tails <- interval_tails(level)
   draws <- parameter_draws(object)
   chosen <- stats::setNames(nm = colnames(draws))[parm]
   if (length(chosen) == 0L || anyNA(chosen)) {

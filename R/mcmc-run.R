@@ -21,7 +21,7 @@ starting_states <- function(run, chains) {
   centre <- run$tuning$centre
   lapply(seq_len(chains), function(chain) {
     step <- 1.5 * drop(run$tuning$root %*% stats::rnorm(length(centre)))
-    inside <- is.finite(cpp_mcmc_values(target$space, centre + step)$log_prior)
+    inside <- is.finite(space_values(target$space, centre + step)$log_prior)
     list(
       chain = chain,
       point = centre + inside * step,
@@ -85,7 +85,14 @@ elapsed <- function() {
 # generator alone.
 advance_run <- function(run, fit, round) {
   pieces <- withr::with_preserve_seed(
-    map_repeats(run$states, advance_chain, fit, run$target, run$tuning, round)
+    map_repeats(
+      run$states,
+      advance_chain,
+      fit_to_problem(fit),
+      run$target,
+      run$tuning,
+      round
+    )
   )
   run$states <- Map(
     function(state, piece) {

@@ -89,7 +89,7 @@ history_ancestors <- function(history, first, second) {
 tree_ancestors <- function(tree, history) {
   parents <- node_parents(tree)
   nodes <- row(history$age)
-  for (node in intersect(rev(cpp_preorder(parents)), internal_nodes(tree))) {
+  for (node in intersect(rev(preorder(parents)), internal_nodes(tree))) {
     children <- which(parents == node)
     nodes[node, ] <- history_ancestors(
       history,

@@ -193,3 +193,21 @@ print.pgp_model <- function(x, ...) {
   ))
   invisible(x)
 }
+
+check_channels <- function(channels) {
+  names <- colnames(channels)
+  valid <- is.null(channels) ||
+    (is.numeric(channels) &&
+      length(names) > 0L &&
+      !anyDuplicated(names) &&
+      isSymmetric(unname(channels)) &&
+      is_positive_definite(channels))
+  if (!valid) {
+    abort_argument(
+      "channels",
+      "a covariance matrix with named columns",
+      channels
+    )
+  }
+  channels
+}

@@ -17,7 +17,7 @@ plot.pgp_curves <- function(x, departure = FALSE, ...) {
   check_dots_empty(...)
   check_flag(departure)
   points <- as.data.frame(x)
-  taxa <- x$taxa[tabulate(x$taxon, length(x$taxa)) > 0L]
+  taxa <- x$taxa[has_points(x)]
   shown <- taxa[evenly(length(taxa), 500L)]
   series <- points[points$taxon %in% shown, ]
   if (departure) {

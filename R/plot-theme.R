@@ -58,19 +58,8 @@ shown_of <- function(shown, total, what) {
   }
 }
 
-shorten <- function(text, width) {
-  long <- !is.na(text) & nchar(text) > width
-  text[long] <- paste0(substr(text[long], 1L, width - 3L), "...")
-  text
-}
-
 y_title <- function(departure) {
   if (departure) "Departure from the average curve" else "y"
-}
-
-# Up to `most` of the indices 1 to `count`, evenly spaced, with both ends.
-evenly <- function(count, most) {
-  round(seq(1, count, length.out = min(count, most)))
 }
 
 # Whether each row is the first of its cell, given columns in units of cells.

@@ -185,3 +185,24 @@ format_range <- function(range) {
   ends <- round(range, 2 - floor(log10(diff(range))))
   paste(sprintf("%.12g", ends + 0), collapse = " to ")
 }
+
+# Two segments for each branch, with the `node` that it leads to. What is finer
+# than 1 / `resolution` of the figure is merged: such a clade is one line.
+branch_segments <- function(layout, resolution = 2000) {
+  wide <- layout$tips > sum(layout$tip) / resolution
+  node <- which(layout$parent %in% which(wide))
+  from <- layout[layout$parent[node], c("x", "y")]
+  y <- layout$y[node]
+  end <- ifelse(wide[node], layout$x[node], layout$reach[node])
+  segments <- data.frame(
+    node = node,
+    x = from$x,
+    y = c(from$y, y),
+    xend = c(from$x, end),
+    yend = y
+  )
+  if (all(wide)) {
+    return(segments)
+  }
+  segments[do.call(first_in_cell, segments[-1L] * resolution), ]
+}

@@ -143,7 +143,7 @@ request_bands <- function(engine, request, level) {
     request$x,
     request$type,
     stretch = request$stretch,
-    quantile = stats::qnorm((1 + level) / 2),
+    quantile = normal_reach(level),
     dimnames = band_names(request$problem, request$distinct, request$x)
   )
   widen_bands(bands, engine, request, level)

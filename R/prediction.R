@@ -78,7 +78,3 @@ count_positions <- function(result) {
     if (channels > 0L) paste(" in", count_of(channels, "channel"))
   )
 }
-
-count_of <- function(count, noun, plural = paste0(noun, "s")) {
-  paste(format_number(count, 15L), if (count == 1L) noun else plural)
-}

@@ -108,8 +108,7 @@ spline_basis <- function(problem) {
     length(problem$x),
     count %/% (2L * ncol(problem$design))
   )
-  sample <- unique(round(seq(1, count, length.out = min(count, 3000L))))
-  sample <- order(cells$position)[sample]
+  sample <- order(cells$position)[evenly(count, 3000L)]
   x <- problem$x[cells$position[sample]]
   terms <- problem$design[cells$taxon[sample], , drop = FALSE]
   for (size in rev(seq_len(largest)[-1L])) {

@@ -1,13 +1,3 @@
-# The individual of each point, numbered over all taxa. Without individuals,
-# each taxon is one.
-point_individuals <- function(curves) {
-  if (is.null(curves$individual)) {
-    return(curves$taxon)
-  }
-  key <- curves$taxon + length(curves$taxa) * as.double(curves$individual)
-  match(key, unique(key))
-}
-
 # `within` is estimated only where it can be told from the other terms: some
 # taxon has several individuals, and some individual several points.
 with_individuals <- function(model, curves) {

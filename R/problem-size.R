@@ -99,10 +99,10 @@ place_knots <- function(problem, count) {
 # The heritable variance that a basis on `knots` misses, over the errors'.
 missed_ratio <- function(problem, values, knots) {
   values <- as.list(engine_values(values))
-  x <- problem$x[unique(round(seq(1, length(problem$x), length.out = 500L)))]
+  x <- problem$x[evenly(length(problem$x), 500L)]
   model <- problem$model
   heritable <- values$sigma^2 *
-    mean(amplitude_at(model$amplitude, x)^2) *
+    amplitude_power(model, x) *
     max(
       accrued_variance(model$process, values$mu, problem$height)[1L],
       model$process$family == "ou"

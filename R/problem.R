@@ -6,7 +6,7 @@
 #   height   the greatest depth of a measured node
 #   complete whether all curves lie on one grid: see with_layout()
 #   basis    of the mean along x, which `mean_basis` names
-#   channels their covariance (see channels.R), or NULL
+#   channels their covariance (see problem-channels.R), or NULL
 #   route    how the engine is to solve it, with the `knots` of a reduced basis
 #   given    the arguments that the problem alters, as the user gave them
 # `model$amplitude` is NULL until estimate_amplitude() has filled it in.
@@ -22,7 +22,7 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
     check_process(model$process, phylo)
     node <- match_taxa(curves$taxa, tree)
   }
-  measured <- tabulate(curves$taxon, length(curves$taxa)) > 0L
+  measured <- has_points(curves)
   model <- with_covariates(model, data, phylo, node[measured])
   problem <- list(tree = tree, phylo = phylo, model = model, node = node)
   problem$given <- given
@@ -38,9 +38,8 @@ with_curves <- function(problem, curves, route = "auto") {
     return(with_channels(problem, curves, route))
   }
   problem$curves <- curves
-  problem$measured <- which(tabulate(curves$taxon, length(curves$taxa)) > 0L)
-  used <- tabulate(curves$column, length(curves$x)) > 0L
-  problem$x <- sort.int(unique(curves$x[used]), method = "quick")
+  problem$measured <- which(has_points(curves))
+  problem$x <- measured_positions(curves)
   problem$design <- mean_design(problem$model, measured_nodes(problem))
   check_design(problem)
   problem$model <- with_individuals(problem$model, curves)

@@ -140,50 +140,6 @@ custom_variance <- function(process, mu, height) {
   c(variance$value, variance$slope / variance$value)
 }
 
-# Tries the function at times across the tree. Later, a time scale at which it
-# fails is only a bad point for the optimiser.
-check_custom_process <- function(process, tree) {
-  height <- max(node_depths(tree))
-  mu <- c(process$values[!is.na(process$values)], max(height, 1e-100))[[1L]]
-  times <- height * c(0, 0.003, 0.01, 0.04, 0.1, 0.23, 0.5, 0.51, 0.8, 1)
-  k <- time_matrix(process, times, mu)
-  if (
-    !all(is.finite(k)) ||
-      !isSymmetric(k, 1e-8) ||
-      max(diag(k)) <= 0 ||
-      min(eigen(k, TRUE, TRUE)$values) < -1e-8 * max(k)
-  ) {
-    abort(
-      "model",
-      "{.arg covariance} is not a covariance on the times from 0 to
-       {format_number(height)}: its matrix must be finite, symmetric and
-       positive semi-definite."
-    )
-  }
-  if (process$family == "general") {
-    check_general_process(process, tree, height, mu)
-  } else {
-    check_markov(process, times, k, mu)
-  }
-}
-
-# `k` is the covariance at `times`. Each step must carry all earlier times.
-check_markov <- function(process, times, k, mu) {
-  last <- length(times)
-  decay <- markov_steps(process, times[-last], times[-1L], mu)[, 1L]
-  missed <- k[, -1L] - k[, -last] * rep(decay, each = last)
-  if (any(decay < 0) || max(abs(missed[upper.tri(missed)])) > 1e-8 * max(k)) {
-    abort(
-      "model",
-      c(
-        "{.arg covariance} is not Markov: k(r, t) k(s, s) must equal k(r, s)
-         k(s, t) whenever r < s < t, and none may be negative.",
-        i = "Use {.fn process_general}."
-      )
-    )
-  }
-}
-
 # The decay and the variance gained from each time `from` to the later `to`.
 markov_steps <- function(process, from, to, mu) {
   before <- covariance_in_time(process, from, from, mu)
@@ -193,26 +149,4 @@ markov_steps <- function(process, from, to, mu) {
     decay,
     pmax(covariance_in_time(process, to, to, mu) - decay * across, 0)
   )
-}
-
-# The process with what src/bind_process.cpp calls on this tree.
-process_on_tree <- function(process, phylo) {
-  if (process$family == "general") {
-    process$among <- general_kernel(process, phylo)
-  }
-  if (process$family == "markov") {
-    depth <- node_depths(phylo)
-    parent <- node_parents(phylo)
-    root <- which(parent == 0L)
-    from <- depth[replace(parent, root, root)]
-    transitions <- function(mu) {
-      steps <- markov_steps(process, from, depth, mu)
-      steps[root, ] <- c(0, covariance_in_time(process, 0, 0, mu))
-      steps
-    }
-    process$table <- function(mu) {
-      do.call(cbind, with_slope(process, transitions, mu))
-    }
-  }
-  process
 }

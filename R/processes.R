@@ -50,25 +50,6 @@ process_se <- function(mu = NULL) {
   )
 }
 
-check_process <- function(process, tree) {
-  if (is_custom(process)) {
-    check_custom_process(process, tree)
-  }
-  if (process$family == "se" && !is_lineage(tree)) {
-    abort(
-      "model",
-      c(
-        "{.fn process_se} needs a single lineage, and this tree has
-         {length(tree$tip.label)} tips.",
-        x = "On a branching tree, a squared exponential of path length is not a
-             valid covariance: it can give negative variances.",
-        i = "Use {.fn process_ou} or {.fn process_bm}, or a tree from
-             {.fn lineage}."
-      )
-    )
-  }
-}
-
 # What stands in for the process when there is no tree.
 process_none <- function() {
   new_process("none", "independent curves")

@@ -6,10 +6,6 @@
 #   tied    whether the node only resolves a polytomy, if any does
 # A form that comes back from the search also has its `loglik` there.
 
-form_tips <- function(form) {
-  (length(form$parent) + 1L) %/% 2L
-}
-
 # Each polytomy becomes a comb of tied nodes, which are numbered last.
 binary_form <- function(parent, length) {
   count <- length(parent)
@@ -48,7 +44,7 @@ phylo_to_form <- function(tree, nodes, tip_ages) {
 # Dates a form, raising each node to at least `gap` above its children.
 with_ages <- function(form, age, gap = 0) {
   tied <- form$tied %||% logical(length(age))
-  order <- cpp_preorder(form$parent)[-1L]
+  order <- preorder(form$parent)[-1L]
   for (node in rev(order)) {
     up <- form$parent[[node]]
     age[[up]] <- max(age[[up]], age[[node]] + gap * !tied[[node]])
@@ -65,7 +61,7 @@ with_ages <- function(form, age, gap = 0) {
 form_to_phylo <- function(form, taxa, rooted = TRUE) {
   parent <- form$parent
   length <- pmax(form$length, 0)
-  order <- cpp_preorder(parent)
+  order <- preorder(parent)
   dropped <- form$tied %||% logical(length(parent))
   basal <- which(parent == order[[1L]])
   if (!rooted && !any(dropped[basal])) {

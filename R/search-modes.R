@@ -74,22 +74,11 @@ mean_curve <- function(fit) {
   list(x = problem$x, value = drop(bands$mean))
 }
 
-kernel_between <- function(basis, rows, columns) {
-  axis <- function(x) list(x = x, amplitude = amplitude_at(basis$amplitude, x))
-  cpp_kernel_between(
-    basis$structure,
-    axis(rows),
-    axis(columns),
-    basis$values$lambda
-  )
-}
-
 # How often each individual, or else each taxon, was measured at every one of
 # `x`, with its `taxon`. NULL if that differs between positions.
 even_counts <- function(curves, x) {
   position <- match(curves$x, x)[curves$column]
-  unit <- curves$taxon +
-    length(curves$taxa) * as.double(curves$individual %||% 0)
+  unit <- point_individuals(curves)
   unit <- match(unit, unique(unit))
   if (
     !is.null(curves$se) ||
@@ -160,14 +149,4 @@ resample_modes <- function(modes) {
 effective_characters <- function(modes) {
   signal <- modes$signal * modes$accrued / 2
   sum((signal / (signal + t(modes$variance)))^2) / nrow(modes$variance)
-}
-
-fit_form <- function(modes, form) {
-  tied <- form$tied %||% logical(length(form$parent))
-  c(cpp_fit_branches(modes, form, tied), list(tied = tied))
-}
-
-# A small tree is scrambled and climbed again, since that costs little.
-climb_form <- function(modes, form, effort = 0) {
-  cpp_search_trees(modes, form, min(effort %/% form_tips(form), 10L))
 }

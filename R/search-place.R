@@ -129,7 +129,7 @@ branch_sites <- function(problem, modes, new, age) {
     modes[[part]] <- rbind(modes[[part]][rows, , drop = FALSE], new[[part]])
   }
   form <- placement_form(tree, age)
-  sites <- cpp_place_tip(modes, form, form_tips(form))[form$node, ]
+  sites <- place_last_tip(modes, form)[form$node, ]
   sites <- data.frame(
     node = seq_along(rows),
     label = node_labels(tree),

@@ -134,7 +134,7 @@ nearby_forms <- function(form, modes, rooted, steps) {
   for (step in seq_len(steps)) {
     found <- c(
       found,
-      unlist(lapply(front, cpp_neighbours, modes = modes), recursive = FALSE)
+      unlist(lapply(front, neighbour_forms, modes = modes), recursive = FALSE)
     )
     found <- Filter(function(near) near$loglik > form$loglik - 2, found)
     found <- distinct_forms(found, rooted)

@@ -58,7 +58,7 @@ search_setting <- function(fit) {
 
 measured_curves <- function(curves) {
   curves <- as_curves(curves)
-  measured <- tabulate(curves$taxon, length(curves$taxa)) > 0L
+  measured <- has_points(curves)
   if (all(measured)) {
     return(curves)
   }

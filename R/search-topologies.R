@@ -111,7 +111,7 @@ ranked_histories <- function(
 history_tree <- function(parent, taxa, height) {
   splits <- length(taxa) - 1L
   age <- c(double(length(taxa)), height * rev(seq_len(splits)) / splits)
-  below <- cpp_preorder(parent)[-1L]
+  below <- preorder(parent)[-1L]
   new_phylo(parent[below], below, age[parent[below]] - age[below], taxa)
 }
 

@@ -98,8 +98,7 @@ pgp_search <- function(
 note_resolution <- function(fit, setting) {
   modes <- fit_modes(fit)
   form <- fit_form(modes, fit_to_form(fit, setting))
-  margins <- cpp_clade_margins(modes, form)
-  margins <- margins[is.finite(margins)]
+  margins <- clade_margins(modes, form)
   clear <- sum(margins >= 2)
   new_note(
     "searched",

@@ -119,13 +119,6 @@ with_errors <- function(curves, model, values, channels) {
   curves
 }
 
-simulated_nodes <- function(nodes, tree) {
-  if (identical(nodes, "all")) {
-    return(seq_len(node_count(tree)))
-  }
-  unique(resolve_nodes(if (!identical(nodes, "tips")) nodes, tree))
-}
-
 # A function of x that gives each channel's mean, one after the other.
 channel_means <- function(mean, x, channels) {
   count <- max(length(channels), 1L)

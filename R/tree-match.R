@@ -171,3 +171,10 @@ near_keys <- function(key, keys, most = 2000L) {
   distance <- drop(utils::adist(key, substr(keys[tried], 1L, 100L)))
   utils::head(tried[which(distance <= min(distance, 0.4 * nchar(key)))], 3L)
 }
+
+simulated_nodes <- function(nodes, tree) {
+  if (identical(nodes, "all")) {
+    return(seq_len(node_count(tree)))
+  }
+  unique(resolve_nodes(if (!identical(nodes, "tips")) nodes, tree))
+}

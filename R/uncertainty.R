@@ -24,8 +24,7 @@ sigma_axes <- function(fit) {
     centre - fit$coordinates$lower,
     fit$coordinates$upper - centre
   )
-  costly <- names(centre) ==
-    if (fit$problem$route == "curve") "mu" else "lambda"
+  costly <- names(centre) == costly_parameter(fit$problem)
   sequence <- order(!costly, room / sqrt(diag(covariance)), method = "radix")
   axes <- chol.default(covariance[sequence, sequence, drop = FALSE])
   axes[, names(centre), drop = FALSE] * sqrt(length(centre))

@@ -1,4 +1,4 @@
-// The verbs of the sampler, on the lists that R/mcmc-engine.R builds.
+// The verbs of the sampler, on the lists that R/mcmc-target.R builds.
 #include <algorithm>
 #include <array>
 #include <memory>

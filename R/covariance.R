@@ -43,17 +43,3 @@ pgp_covariance <- function(tree, process, nodes = "tips", depth = NULL) {
   }
   array(k[rows, rows], rep(length(rows), 2L), list(points$name, points$name))
 }
-
-# k_T among distinct nodes.
-engine_tree_kernel <- function(phylo, process, nodes) {
-  model <- list(kernel = kernel_se(), process = process)
-  cpp_tree_kernel(
-    engine_structure(phylo, model, length(nodes)^2),
-    engine_values(process$values),
-    nodes
-  )
-}
-
-engine_shared_past <- function(in_time, shared) {
-  cpp_shared_past(in_time, shared)
-}

@@ -1,7 +1,5 @@
-# The covariance on a tree of a process that is not Markov. The engine's
-# file shared_past.h gives the method.
-
-largest_general <- 2000L
+# A user's process on a tree. For one that is not Markov, the engine's file
+# shared_past.h gives the method.
 
 # The shared past is known up to white noise of this share of the variance.
 past_resolution <- 1e-10
@@ -31,45 +29,41 @@ general_kernel <- function(process, phylo, resolution = past_resolution) {
     among <- function(mu) {
       k <- time_matrix(process, height * times, mu)
       diag(k) <- diag(k) + resolution * max(diag(k))
-      engine_shared_past(k, shared)
+      cpp_shared_past(k, shared)
     }
     last <<- c(with_slope(process, among, mu), list(key = list(nodes, mu)))
     last
   }
 }
 
-# A process is too smooth if two sisters' covariance still depends on how finely
-# their past is known.
-check_general_process <- function(process, tree, height, mu) {
-  check_order(node_count(tree), "nodes", largest_general)
-  if (is_lineage(tree)) {
-    return()
+# The process with what src/bind_process.cpp calls on this tree.
+process_on_tree <- function(process, phylo) {
+  if (process$family == "general") {
+    process$among <- general_kernel(process, phylo)
   }
-  # The sisters' branches are about as long as a lineage's memory.
-  lags <- height / 2^(1:10)
-  memory <- covariance_in_time(process, lags, 2 * lags, mu) /
-    covariance_in_time(process, 2 * lags, 2 * lags, mu)
-  lag <- lags[order(abs(memory - 0.6))[1L]]
-  probe <- new_phylo(c(3L, 4L, 4L), c(4L, 1L, 2L), rep(lag, 3L), 1:2)
-  apart <- vapply(
-    c(1, 1e4) * past_resolution,
-    function(resolution) {
-      k <- general_kernel(process, probe, resolution)(1:2, mu)$value
-      k[1L, 1L] - k[1L, 2L]
-    },
-    0
+  if (process$family == "markov") {
+    depth <- node_depths(phylo)
+    parent <- node_parents(phylo)
+    root <- which(parent == 0L)
+    from <- depth[replace(parent, root, root)]
+    transitions <- function(mu) {
+      steps <- markov_steps(process, from, depth, mu)
+      steps[root, ] <- c(0, covariance_in_time(process, 0, 0, mu))
+      steps
+    }
+    process$table <- function(mu) {
+      do.call(cbind, with_slope(process, transitions, mu))
+    }
+  }
+  process
+}
+
+# k_T among distinct nodes.
+engine_tree_kernel <- function(phylo, process, nodes) {
+  model <- list(kernel = kernel_se(), process = process)
+  cpp_tree_kernel(
+    engine_structure(phylo, model, length(nodes)^2),
+    engine_values(process$values),
+    nodes
   )
-  if (anyNA(apart)) {
-    abort("model", "{.arg covariance} is not positive semi-definite.")
-  }
-  if (apart[2L] > 3 * apart[1L]) {
-    abort(
-      "model",
-      c(
-        "{.arg covariance} is too smooth for a branching tree: a lineage's past
-         all but fixes its future, so sisters could not differ.",
-        i = "Use a rougher one, such as Matern 3/2, or a shorter time scale."
-      )
-    )
-  }
 }

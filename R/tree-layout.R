@@ -1,6 +1,6 @@
-# Where the nodes and branches of a tree go. Coordinates lie in the unit
-# square: x runs from the root (0) to the farthest tip (1), and the tips share
-# y evenly, from the bottom up in the order of the edges, as in ape.
+# Where the nodes of a tree go. Coordinates lie in the unit square: x runs from
+# the root (0) to the farthest tip (1), and the tips share y evenly, from the
+# bottom up in the order of the edges, as in ape.
 
 # A row per node, in ape's order: its `parent` (0 at the root), whether it is
 # a `tip`, `x` and `y`, and for its clade the number of `tips`, the rank of the
@@ -50,27 +50,6 @@ centre_on_children <- function(y, parent, upward) {
     y[[up]] <- (low[[up]] + high[[up]]) / 2
   }
   y
-}
-
-# Two segments for each branch, with the `node` that it leads to. What is finer
-# than 1 / `resolution` of the figure is merged: such a clade is one line.
-branch_segments <- function(layout, resolution = 2000) {
-  wide <- layout$tips > sum(layout$tip) / resolution
-  node <- which(layout$parent %in% which(wide))
-  from <- layout[layout$parent[node], c("x", "y")]
-  y <- layout$y[node]
-  end <- ifelse(wide[node], layout$x[node], layout$reach[node])
-  segments <- data.frame(
-    node = node,
-    x = from$x,
-    y = c(from$y, y),
-    xend = c(from$x, end),
-    yend = y
-  )
-  if (all(wide)) {
-    return(segments)
-  }
-  segments[do.call(first_in_cell, segments[-1L] * resolution), ]
 }
 
 # The first and last tip below each of `nodes`, as a two-column matrix. Their

@@ -3,30 +3,6 @@
 # such `part` alone, and results are mixed back by L. Wherever results have a
 # column for each x, channels stand side by side.
 
-check_channels <- function(channels) {
-  names <- colnames(channels)
-  valid <- is.null(channels) ||
-    (is.numeric(channels) &&
-      length(names) > 0L &&
-      !anyDuplicated(names) &&
-      isSymmetric(unname(channels)) &&
-      is_positive_definite(channels))
-  if (!valid) {
-    abort_argument(
-      "channels",
-      "a covariance matrix with named columns",
-      channels
-    )
-  }
-  channels
-}
-
-is_positive_definite <- function(covariance) {
-  all(is.finite(covariance)) &&
-    all(diag(covariance) > 0) &&
-    min(eigen(stats::cov2cor(covariance), TRUE, TRUE)$values) > 1e-10
-}
-
 # `df` counts what was estimated.
 new_channels <- function(covariance, df = 0) {
   rownames(covariance) <- colnames(covariance)

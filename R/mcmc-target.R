@@ -27,7 +27,7 @@ new_target <- function(fit, priors, dating, heat) {
 # noise has the optimiser's floor. Without it, curves that have no noise would
 # pull the other parameters to wherever V is last computable.
 new_space <- function(fit, priors) {
-  costly <- if (fit$problem$route == "curve") "mu" else "lambda"
+  costly <- costly_parameter(fit$problem)
   free <- fit$estimated[order(fit$estimated != costly)]
   given <- engine_values(fit$values)
   height <- prior_height(fit)
@@ -44,13 +44,6 @@ new_space <- function(fit, priors) {
       height
     )[[1L]]
   )
-}
-
-# The `values` at a point, shaped like `template`, and its `log_prior`.
-space_values <- function(space, point, template) {
-  result <- cpp_mcmc_values(space, point)
-  template[] <- result$values[match(names(template), names(space$given))]
-  list(values = template, log_prior = result$log_prior)
 }
 
 posterior_mode <- function(engine, fit, space, heat) {
@@ -75,7 +68,7 @@ posterior_mode <- function(engine, fit, space, heat) {
     )
     values <- space$given
     values[space$free] <- clamp(values[space$free], limits[1L, ], limits[2L, ])
-    drop(cpp_mcmc_point(space, values))
+    space_point(space, values)
   })
   costs <- vapply(starts, cost, 0)
   if (!any(is.finite(costs))) {
@@ -170,30 +163,13 @@ spectrum_slope <- function(basis) {
   clamp((moved / basis$spectrum - 1) / step, -20, 20)
 }
 
-# Each process builds these for itself, since they hold its count of threads.
-sampler_inputs <- function(fit) {
-  lapply(channel_parts(fit_to_problem(fit)), engine_input)
-}
-
-advance_chain <- function(state, fit, target, tuning, round) {
-  cpp_mcmc_advance(sampler_inputs(fit), target, tuning, state, round)
-}
-
 # The log weights of `runs` runs of annealed importance sampling.
 anneal_runs <- function(runs, fit, target, tuning, powers) {
   dating <- target$dating
   forms <- lapply(seq_len(runs), function(run) {
     if (!is.null(dating)) prior_form(dating, dating$root_prior)
   })
-  target$offset +
-    cpp_mcmc_anneal(
-      sampler_inputs(fit),
-      target,
-      tuning,
-      forms,
-      powers,
-      draw_seed()
-    )
+  engine_anneal(fit_to_problem(fit), target, tuning, forms, powers, draw_seed())
 }
 
 draw_seed <- function() {

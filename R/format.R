@@ -1,0 +1,35 @@
+# Numbers, counts and notes as they are printed.
+
+format_number <- function(values, digits = 3L) {
+  vapply(values, format, "", digits = digits, big.mark = ",", USE.NAMES = FALSE)
+}
+
+count_of <- function(count, noun, plural = paste0(noun, "s")) {
+  paste(format_number(count, 15L), if (count == 1L) noun else plural)
+}
+
+shorten <- function(text, width) {
+  long <- !is.na(text) & nchar(text) > width
+  text[long] <- paste0(substr(text[long], 1L, width - 3L), "...")
+  text
+}
+
+# A matrix of numbers, with a blank for each NA.
+print_numbers <- function(table) {
+  print_numbers(table)
+}
+
+# A note says in plain words what the data leave open. `unsure` names the
+# parameters that, for that reason, get no standard error or interval.
+new_note <- function(kind, text, unsure = character()) {
+  stats::setNames(
+    list(list(text = paste(text, collapse = " "), unsure = unsure)),
+    kind
+  )
+}
+
+write_notes <- function(notes) {
+  if (length(notes) > 0L) {
+    writeLines(c("", strwrap(paste("Note:", notes), exdent = 2L)))
+  }
+}

@@ -1,0 +1,24 @@
+# An amplitude is a number, a function of x, or an estimate: a list of `x` and
+# `value`, to be interpolated, with its degrees of freedom `df`.
+amplitude_at <- function(amplitude, x) {
+  if (is.list(amplitude)) {
+    return(interpolate(amplitude, x))
+  }
+  if (!is.function(amplitude)) {
+    return(rep(as.double(amplitude), length(x)))
+  }
+  values <- amplitude(x)
+  if (
+    !is.numeric(values) ||
+      length(values) != length(x) ||
+      !all(is.finite(values) & values > 0)
+  ) {
+    abort_argument("amplitude(x)", "a positive number for each x", values)
+  }
+  as.double(values)
+}
+
+# The mean square of the model's amplitude over `x`.
+amplitude_power <- function(model, x) {
+  mean(amplitude_at(model$amplitude, x)^2)
+}

@@ -1,0 +1,59 @@
+# Arithmetic that knows nothing of the model.
+
+# Up to `most` of the indices 1 to `count`, evenly spaced, with both ends.
+evenly <- function(count, most) {
+  round(seq(1, count, length.out = min(count, most)))
+}
+
+# Linear between the profile's positions, and constant beyond them, unless the
+# profile has a `period`.
+interpolate <- function(profile, x) {
+  if (isTRUE(profile$period > 0)) {
+    first <- profile$x[1L]
+    x <- first + (x - first) %% profile$period
+    profile <- list(
+      x = c(profile$x, first + profile$period),
+      value = c(profile$value, profile$value[1L])
+    )
+  }
+  if (identical(x, profile$x)) {
+    profile$value
+  } else if (length(profile$x) == 1L) {
+    rep(profile$value, length(x))
+  } else {
+    stats::approx(profile$x, profile$value, x, rule = 2L, ties = "ordered")$y
+  }
+}
+
+# The rows of `curves`, which lie on the increasing `grid`, at other positions.
+interpolate_rows <- function(curves, grid, x) {
+  if (identical(x, grid)) {
+    return(curves)
+  }
+  place <- interpolate(list(x = grid, value = seq_along(grid)), x)
+  share <- rep(place - floor(place), each = nrow(curves))
+  (1 - share) *
+    curves[, floor(place), drop = FALSE] +
+    share * curves[, ceiling(place), drop = FALSE]
+}
+
+# Adds lists of the same shape, element by element.
+sum_of_lists <- function(lists) {
+  Reduce(function(a, b) Map(`+`, a, b), lists)
+}
+
+is_positive_definite <- function(covariance) {
+  all(is.finite(covariance)) &&
+    all(diag(covariance) > 0) &&
+    min(eigen(stats::cov2cor(covariance), TRUE, TRUE)$values) > 1e-10
+}
+
+# The probabilities at the two ends of an interval.
+interval_tails <- function(level) {
+  (1 + c(-1, 1) * check_level(level)) / 2
+}
+
+# How many standard deviations a normal interval reaches to each side.
+normal_reach <- function(level) {
+  stats::qnorm((1 + level) / 2)
+}

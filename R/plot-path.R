@@ -1,0 +1,54 @@
+#' @rdname pgp_path
+#' @export
+plot.pgp_path <- function(x, departure = FALSE, channel = NULL, ...) {
+  check_dots_empty(...)
+  channel <- choose_channels(x, channel, 1L)
+  x <- one_channel(x, channel)
+  paths <- unique(x$towards)
+  shown <- utils::head(paths, panel_limit(NULL))
+  rows <- which(x$towards %in% shown)
+  series <- long_series(
+    seq_along(x$depth),
+    x$x,
+    rows,
+    y = x$mean,
+    lower = x$lower,
+    upper = x$upper
+  )
+  if (check_flag(departure)) {
+    series <- depart(series, average_curve(observed_points(x)))
+  }
+  series <- thin_series(series, 1000L)
+  series$depth <- x$depth[series$node]
+  series$panel <- factor(match(x$towards, shown)[series$node])
+  end <- function(which) {
+    series$depth == stats::ave(series$depth, series$panel, FUN = which)
+  }
+  panel_canvas(
+    paste("From the root to", shorten(shown, 30L)),
+    y_title(departure)
+  ) +
+    ggplot2::geom_ribbon(
+      ggplot2::aes(
+        ymin = .data$lower,
+        ymax = .data$upper,
+        group = .data$node,
+        fill = .data$depth
+      ),
+      series[end(min) | end(max), ],
+      alpha = 0.15
+    ) +
+    line_layers(
+      series,
+      ggplot2::aes(group = .data$node, colour = .data$depth),
+      linewidth = 0.45
+    ) +
+    ggplot2::scale_colour_gradientn(
+      "Distance from the root",
+      aesthetics = c("colour", "fill"),
+      colours = unname(plot_colours[c("estimate", "frame", "observed")])
+    ) +
+    ggplot2::theme(legend.title = ggplot2::element_text(vjust = 0.8)) +
+    ggplot2::labs(caption = panel_caption(shown, paths)) +
+    channel_label(channel)
+}

@@ -1,0 +1,68 @@
+# The design of the mean, at the taxa that have curves.
+
+# The problem in which the measured nodes have another `design`.
+with_design <- function(problem, design) {
+  rows <- match(seq_len(node_count(problem$phylo)), measured_nodes(problem))
+  problem$model$covariates$design <- design[rows, , drop = FALSE]
+  problem$design <- design
+  problem
+}
+
+# The curves less the covariates' effects by least squares, so that their spread
+# about a plain mean is that about the design. Thinly measured positions are
+# pooled with their neighbours.
+without_effects <- function(problem) {
+  if (!has_covariates(problem$model)) {
+    return(problem)
+  }
+  points <- problem_points(problem)
+  design <- problem$design
+  enough <- min(nrow(design), 10L * ncol(design))
+  stretch <- (cumsum(tabulate(points$position)) - 1L) %/% enough
+  y <- points$y
+  for (rows in split(seq_along(y), stretch[points$position])) {
+    if (length(rows) <= ncol(design)) {
+      next
+    }
+    fit <- stats::.lm.fit(design[points$taxon[rows], , drop = FALSE], y[rows])
+    y[rows] <- mean(y[rows]) + fit$residuals
+  }
+  problem$curves$y <- y
+  problem
+}
+
+# Which measured taxa alone determine an effect, as the only one of a factor's
+# level does. The others cannot predict them.
+sole_taxa <- function(problem) {
+  if (!has_covariates(problem$model)) {
+    return(integer())
+  }
+  problem$measured[stats::hat(problem$design, intercept = FALSE) > 1 - 1e-8]
+}
+
+check_no_sole_taxa <- function(problem) {
+  sole <- problem$curves$taxa[sole_taxa(problem)]
+  if (length(sole) > 0L) {
+    abort(
+      "design",
+      c(
+        "{.val {sole}} cannot be predicted from the other taxa, since
+         {?it/each} alone determines an effect of the mean.",
+        i = "Merge the levels that have one taxon, or leave those taxa out."
+      )
+    )
+  }
+}
+
+# Dropping such taxa and their effects changes no other taxon's prediction.
+without_sole_taxa <- function(problem) {
+  sole <- sole_taxa(problem)
+  if (length(sole) == 0L) {
+    return(problem)
+  }
+  factored <- qr(problem$design[!problem$measured %in% sole, , drop = FALSE])
+  kept <- factored$pivot[seq_len(factored$rank)]
+  problem <- with_design(problem, problem$design[, kept, drop = FALSE])
+  curves <- problem$curves
+  with_curves(problem, keep_points(curves, which(!curves$taxon %in% sole)))
+}
