@@ -16,7 +16,8 @@ shorten <- function(text, width) {
 
 # A matrix of numbers, with a blank for each NA.
 print_numbers <- function(table) {
-  print_numbers(table)
+  table[] <- ifelse(is.na(table), "", format_number(table))
+  print(noquote(table), right = TRUE)
 }
 
 # A note says in plain words what the data leave open. `unsure` names the
