@@ -81,6 +81,10 @@ cpp_mcmc_anneal <- function(inputs, target, tuned, forms, powers, seed) {
     .Call(`_evocurve_cpp_mcmc_anneal`, inputs, target, tuned, forms, powers, seed)
 }
 
+cpp_quadratic_step <- function(gradient, curvature, lower, upper, rows, slack) {
+    .Call(`_evocurve_cpp_quadratic_step`, gradient, curvature, lower, upper, rows, slack)
+}
+
 cpp_basis_matrix <- function(basis, x) {
     .Call(`_evocurve_cpp_basis_matrix`, basis, x)
 }

@@ -6,78 +6,9 @@
 # As newton_step(). A slack that is well above zero may fall only tenfold.
 constrained_step <- function(objective, state, curvature = state$information) {
   trusted <- objective$trusted(state)
-  size <- length(state$point)
-  scale <- sqrt(abs(diag(curvature)) + 1e-10)
   slack <- objective$slack(state$point)
   slack <- slack * (1 - 0.1 * (slack^2 * trusted$weight > 4))
-  rows <- objective$rows / rep(scale, each = length(slack))
-  norms <- sqrt(.rowSums(rows^2, length(slack), size))
-  lower <- pmax.int(objective$lower, trusted$lower) - state$point
-  upper <- pmin.int(objective$upper, trusted$upper) - state$point
-  gradient <- state$gradient / scale
-  curvature <- curvature / tcrossprod(scale) + diag(1e-9, size)
-  solution <- solve_quadratic(
-    gradient,
-    curvature,
-    rbind(diag(size), -diag(size), rows / norms),
-    c(-lower * scale, upper * scale, slack / norms)
-  )
-  step <- solution$step
-  gain <- sum(step * (gradient - drop(curvature %*% step) / 2))
-  boxed <- solution$active[solution$active <= 2L * size]
-  step <- replace(
-    step / scale,
-    (boxed - 1L) %% size + 1L,
-    c(lower, upper)[boxed] * (1 + 1e-12)
-  )
-  list(step = step, gain = gain)
-}
-
-# Maximises g'd - d'Hd / 2 subject to rows %*% d >= -slack, by an active-set
-# method. A row that the active ones imply can block a move only by rounding,
-# and is kept out so that they stay linearly independent.
-solve_quadratic <- function(gradient, curvature, rows, slack) {
-  own <- seq_along(gradient)
-  step <- 0 * gradient
-  active <- implied <- integer()
-  for (pass in seq_len(4L * length(slack))) {
-    held <- rows[active, , drop = FALSE]
-    count <- length(active)
-    system <- rbind(
-      cbind(curvature, -t(held)),
-      cbind(held, matrix(0, count, count))
-    )
-    solution <- solve.default(
-      system,
-      c(gradient - curvature %*% step, double(count)),
-      tol = 0
-    )
-    move <- solution[own]
-    change <- drop(rows %*% move)
-    blocks <- change < -1e-9 * max(abs(move), 1e-4)
-    room <- replace(
-      pmax.int(slack, 0) / -change,
-      c(which(!blocks), active, implied),
-      Inf
-    )
-    fraction <- min(room, 1)
-    step <- step + fraction * move
-    slack <- slack + fraction * change
-    if (fraction < 1) {
-      row <- which.min(room)
-      if (count > 0L && qr.default(cbind(t(held), rows[row, ]))$rank <= count) {
-        implied <- c(implied, row)
-      } else {
-        active <- c(active, row)
-      }
-    } else if (any(solution[-own] < -1e-8)) {
-      active <- active[-which.min(solution[-own])]
-      implied <- integer()
-    } else {
-      break
-    }
-  }
-  list(step = step, active = active)
+  newton_step(objective, state, curvature, trusted, objective$rows, slack)
 }
 
 # constrOptim() carries on wherever scoring has not converged. Its barrier never

@@ -126,48 +126,22 @@ optim_steps <- function(objective, state, tolerance, iterations) {
   search$best()
 }
 
-# The step that maximises the quadratic model inside the trusted part of the
-# box, and its gain, by an active-set method.
-newton_step <- function(objective, state, curvature = state$information) {
-  trusted <- objective$trusted(state)
-  scale <- sqrt(abs(diag(curvature)) + 1e-10)
-  lower <- scale * (pmax.int(objective$lower, trusted$lower) - state$point)
-  upper <- scale * (pmin.int(objective$upper, trusted$upper) - state$point)
-  gradient <- state$gradient / scale
-  curvature <- curvature / tcrossprod(scale) + diag(1e-9, length(scale))
-  step <- 0 * gradient
-  held <- (lower >= 0 & gradient < 0) | (upper <= 0 & gradient > 0)
-  for (pass in seq_len(4L * length(step))) {
-    pull <- gradient - drop(curvature %*% step)
-    move <- 0 * step
-    if (!all(held)) {
-      move[!held] <- solve.default(
-        curvature[!held, !held],
-        pull[!held],
-        tol = 0
-      )
-    }
-    limit <- replace(lower, move > 0, upper[move > 0])
-    room <- replace((limit - step) / move, move == 0, Inf)
-    step <- step + min(room, 1) * move
-    if (min(room) < 1) {
-      first <- which.min(room)
-      step[first] <- limit[first]
-      held[first] <- TRUE
-      next
-    }
-    pull <- gradient - drop(curvature %*% step)
-    eager <- held *
-      pull *
-      ((pull > 0 & step < upper) - (pull < 0 & step > lower))
-    if (max(eager) < 1e-8) {
-      break
-    }
-    held[which.max(eager)] <- FALSE
-  }
-  # A step to a bound overshoots it by a rounding error, and is then clamped.
-  list(
-    step = step / scale * (1 + 1e-12),
-    gain = sum(step * (gradient - drop(curvature %*% step) / 2))
+# The `step` that maximises the quadratic model inside the `trusted` part of the
+# box, and its `gain`. It also keeps rows %*% step >= -slack.
+newton_step <- function(
+  objective,
+  state,
+  curvature = state$information,
+  trusted = objective$trusted(state),
+  rows = double(),
+  slack = double()
+) {
+  engine_step(
+    state$gradient,
+    curvature,
+    pmax.int(objective$lower, trusted$lower) - state$point,
+    pmin.int(objective$upper, trusted$upper) - state$point,
+    rows,
+    slack
   )
 }

@@ -254,6 +254,21 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_quadratic_step
+Rcpp::List cpp_quadratic_step(const Rcpp::NumericVector& gradient, const Rcpp::NumericVector& curvature, const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper, const Rcpp::NumericVector& rows, const Rcpp::NumericVector& slack);
+RcppExport SEXP _evocurve_cpp_quadratic_step(SEXP gradientSEXP, SEXP curvatureSEXP, SEXP lowerSEXP, SEXP upperSEXP, SEXP rowsSEXP, SEXP slackSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type gradient(gradientSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type curvature(curvatureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lower(lowerSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type upper(upperSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type rows(rowsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type slack(slackSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_quadratic_step(gradient, curvature, lower, upper, rows, slack));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_basis_matrix
 Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis, const Rcpp::NumericVector& x);
 RcppExport SEXP _evocurve_cpp_basis_matrix(SEXP basisSEXP, SEXP xSEXP) {
@@ -430,6 +445,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},
     {"_evocurve_cpp_mcmc_anneal", (DL_FUNC) &_evocurve_cpp_mcmc_anneal, 6},
+    {"_evocurve_cpp_quadratic_step", (DL_FUNC) &_evocurve_cpp_quadratic_step, 6},
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
     {"_evocurve_cpp_missed_share", (DL_FUNC) &_evocurve_cpp_missed_share, 4},
     {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},

@@ -1,0 +1,28 @@
+// What the optimisers in R need at every step.
+#include "bind.h"
+#include "linalg/quadratic.h"
+
+namespace bind = evocurve::bind;
+
+// `rows` has a row for each entry of `slack`, which may be empty.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_quadratic_step(const Rcpp::NumericVector& gradient,
+                              const Rcpp::NumericVector& curvature,
+                              const Rcpp::NumericVector& lower,
+                              const Rcpp::NumericVector& upper,
+                              const Rcpp::NumericVector& rows,
+                              const Rcpp::NumericVector& slack) {
+  using Stored = Eigen::Map<const evocurve::Matrix>;
+  const R_xlen_t size = gradient.size();
+  if (curvature.size() != size * size || lower.size() != size ||
+      upper.size() != size || rows.size() != size * slack.size()) {
+    Rcpp::stop("The parts of the quadratic differ in size.");
+  }
+  const evocurve::Step step = evocurve::maximise(
+      {bind::vector(gradient), Stored(curvature.begin(), size, size),
+       bind::vector(lower), bind::vector(upper),
+       Stored(rows.begin(), slack.size(), size), bind::vector(slack)});
+  return Rcpp::List::create(Rcpp::Named("step") = Rcpp::NumericVector(
+                                step.move.data(), step.move.data() + size),
+                            Rcpp::Named("gain") = step.gain);
+}
