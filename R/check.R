@@ -32,10 +32,7 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   nsim <- check_count(nsim)
   tails <- interval_tails(level)
   lagged <- autocovariance(problem, predict_points(fit, "mean"))
-  batches <- lengths(split(
-    seq_len(nsim),
-    (seq_len(nsim) * as.double(nobs(fit))) %/% 5e6
-  ))
+  batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
   tick <- local_ticker(
     "Simulating",
     nsim * as.double(nobs(fit)),

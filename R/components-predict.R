@@ -29,8 +29,7 @@ predict.pgp_components <- function(
       rows <- match(nodes, request$distinct)
       errors <- component_draws(request, nodes, count) -
         rep(bands$mean[rows, ], each = count)
-      sd <- bands$sd[rows, ]
-      errors * rep(ifelse(sd > 1e-6 * max(bands$sd), 1 / sd, 0), each = count)
+      in_sds(errors, bands$sd[rows, ], max(bands$sd))
     }
     bands <- simultaneous_bands(bands, draw, request, level)
   }
@@ -171,9 +170,7 @@ pgp_draws.pgp_components <- function(
   ...
 ) {
   check_dots_empty(...)
-  if (is.null(nodes)) {
-    nodes <- which(node_parents(fit$tree) == 0L)
-  }
+  nodes <- nodes %||% root_node(fit$tree)
   request <- components_request(
     fit,
     nodes,

@@ -60,7 +60,7 @@ confint.pgp_fit <- function(
   )
   dimnames(ends) <- list(
     parm,
-    paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
+    percent_names(tails)
   )
   ends
 }

@@ -57,9 +57,7 @@ pgp_draws.pgp_fit <- function(
 ) {
   check_dots_empty(...)
   n_draws <- check_count(n_draws)
-  if (is.null(nodes)) {
-    nodes <- which(node_parents(fit_to_problem(fit)$phylo) == 0L)
-  }
+  nodes <- nodes %||% root_node(fit_to_problem(fit)$phylo)
   request <- new_request(fit, nodes, x, type, parameter_uncertainty, newdata)
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level = 0.5)
@@ -108,18 +106,19 @@ standard_draws <- function(engine, request, nodes, count) {
     count
   )
   wide <- widen_errors(errors, sd, engine, request, nodes)
-  # A point that is known exactly has only rounding for its error.
-  wide$errors *
-    rep(ifelse(wide$sd > 1e-6 * max(wide$sd), 1 / wide$sd, 0), each = count)
+  in_sds(wide$errors, wide$sd, max(wide$sd))
+}
+
+# Draws of errors over their `sd`. A point that is known exactly has only
+# rounding for its error, which shows against the `largest` sd.
+in_sds <- function(errors, sd, largest) {
+  errors * rep(ifelse(sd > 1e-6 * largest, 1 / sd, 0), each = nrow(errors))
 }
 
 # Makes pointwise bands simultaneous. `draw(nodes, count)` gives joint errors in
 # standard deviations.
 simultaneous_bands <- function(bands, draw, request, level) {
-  reach <- simultaneous_quantiles(draw, request, level) * bands$sd
-  bands$lower <- bands$mean - reach
-  bands$upper <- bands$mean + reach
-  bands
+  new_bands(bands$mean, bands$sd, simultaneous_quantiles(draw, request, level))
 }
 
 # For each distinct node, the number of standard deviations that holds its whole
@@ -131,7 +130,7 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
   cells <- count * drawn_positions(request$problem, request$x)
   # A dense draw costs the cube of the batch.
   room <- if (identical(request$problem$route, "dense")) 5e5 else 5e6
-  batches <- split(nodes, (seq_along(nodes) - 1L) %/% max(room %/% cells, 1))
+  batches <- in_batches(nodes, room %/% cells)
   tick <- local_ticker("Drawing", cells * length(nodes) / 100, length(batches))
   quantiles <- lapply(batches, function(batch) {
     errors <- abs(draw(batch, count))
@@ -181,7 +180,7 @@ summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
       values,
       2L,
       stats::quantile,
-      c(0.5, (1 - level) / 2, (1 + level) / 2),
+      c(0.5, interval_tails(level)),
       names = FALSE
     )
     data.frame(

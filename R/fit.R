@@ -171,8 +171,7 @@ as_start <- function(estimate) {
 # The same model fitted to other curves of the same taxa, from the fit's values.
 refit <- function(fit, curves) {
   problem <- with_curves(fit_to_problem(fit), curves, fit$control$route)
-  problem$model["amplitude"] <- list(fit$model$amplitude)
-  fit_problem(problem, fit$method, as_start(fit), fit$control)
+  fit_problem(unfitted(problem, fit), fit$method, as_start(fit), fit$control)
 }
 
 # A fit keeps its curves once, so that they are saved once.
@@ -205,4 +204,10 @@ warn_unconverged <- function(fit) {
            {.fn pgp_control}, or fewer free parameters."
     )
   )
+}
+
+# A `problem` made from the fit's, less any amplitude that the fit estimated.
+unfitted <- function(problem, fit) {
+  problem$model["amplitude"] <- list(fit$model$amplitude)
+  problem
 }

@@ -110,10 +110,10 @@ pool_bands <- function(present, bands_of) {
   }
   sd <- sqrt(within / count + between * (1 + 1 / count) / pmax(count - 1L, 1L))
   # A band is as many standard deviations wide as the trees' own are.
-  reach <- sd * sqrt(rowSums(reach) / pmax(rowSums(within), 1e-300))
+  reach <- sqrt(rowSums(reach) / pmax(rowSums(within), 1e-300))
   names <- list(if (all(rows)) rownames(bands$mean), colnames(bands$mean))
   bands[c("mean", "sd", "lower", "upper")] <- lapply(
-    list(mean, sd, mean - reach, mean + reach),
+    new_bands(mean, sd, reach),
     `dimnames<-`,
     names
   )

@@ -167,7 +167,7 @@ nobs.pgp_fits <- function(object, ...) {
 #' @export
 confint.pgp_fits <- function(object, parm, level = 0.95, ...) {
   limits <- as.matrix(coefficient_table(object, check_level(level))[3:4])
-  colnames(limits) <- paste(format(50 + c(-50, 50) * level, trim = TRUE), "%")
+  colnames(limits) <- percent_names(interval_tails(level))
   limits[parm, , drop = FALSE]
 }
 

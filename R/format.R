@@ -34,3 +34,8 @@ write_notes <- function(notes) {
     writeLines(c("", strwrap(paste("Note:", notes), exdent = 2L)))
   }
 }
+
+# The names of an interval's two ends, as confint() gives them.
+percent_names <- function(tails) {
+  paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
+}

@@ -88,6 +88,5 @@ tested_problem <- function(fit) {
 # The fit of a `problem` that is a reduced form of `fit`'s. An amplitude or
 # branch lengths that were estimated are estimated again.
 null_fit <- function(fit, problem) {
-  problem$model["amplitude"] <- list(fit$model$amplitude)
-  fit_problem(problem, "REML", NULL, fit$control)
+  fit_problem(unfitted(problem, fit), "REML", NULL, fit$control)
 }

@@ -127,12 +127,10 @@ without_broad <- function(fit) {
   }
   fit$broad <- NULL
   problem <- fit_to_problem(fit)
-  unscaled <- problem
-  unscaled$model["amplitude"] <- list(NULL)
   fit$calibration <- calibrate(
     local_engine(problem),
     fit$values,
-    curve_spread(unscaled)$variogram
+    curve_spread(unfitted(problem, fit))$variogram
   )
   fit
 }

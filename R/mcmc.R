@@ -190,9 +190,8 @@ with_clock <- function(fit) {
     "refit",
     "Refitting with {.code branches = \"clock\"}, to sample dated trees."
   )
-  problem$model["amplitude"] <- list(fit$model$amplitude)
   dated <- fit_problem(
-    with_timing(problem, "clock"),
+    with_timing(unfitted(problem, fit), "clock"),
     fit$method,
     NULL,
     fit$control

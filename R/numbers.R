@@ -57,3 +57,8 @@ interval_tails <- function(level) {
 normal_reach <- function(level) {
   stats::qnorm((1 + level) / 2)
 }
+
+# `items` cut into runs of `size`, as a list.
+in_batches <- function(items, size) {
+  unname(split(items, (seq_along(items) - 1L) %/% max(size, 1)))
+}

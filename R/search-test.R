@@ -43,7 +43,7 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
   basis <- mode_basis(null)
   observed <- gain_over_form(fit$curves, basis, form, setting$tip_ages)
   simulated <- unlist(map_repeats(
-    batches(simulations),
+    lengths(in_batches(seq_len(simulations), 10L)),
     simulated_gains,
     null,
     basis,
@@ -70,12 +70,7 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
   )
 }
 
-# Sizes that sum to `count`. Simulating ten sets of curves costs little more
-# than simulating one.
-batches <- function(count) {
-  tabulate(ceiling(seq_len(count) / 10))
-}
-
+# Simulating ten sets of curves costs little more than simulating one.
 simulated_gains <- function(count, null, basis, form, tip_ages) {
   vapply(stats::simulate(null, count), gain_over_form, 0, basis, form, tip_ages)
 }

@@ -16,6 +16,10 @@ node_parents <- function(tree) {
   parents
 }
 
+root_node <- function(tree) {
+  which(node_parents(tree) == 0L)
+}
+
 # The length of the branch above each node; 0 at the root.
 node_lengths <- function(tree) {
   lengths <- double(node_count(tree))
