@@ -9,8 +9,8 @@ namespace bind = evocurve::bind;
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_principal_axes(Rcpp::NumericMatrix data, int count,
                               int threads) {
-  const evocurve::Principal principal = evocurve::principal_axes(
-      bind::view(data), count, threads, Rcpp::checkUserInterrupt);
+  const evocurve::Principal principal =
+      evocurve::principal_axes(bind::view(data), count, threads);
   return Rcpp::List::create(
       Rcpp::Named("axes") = bind::wrap(principal.axes),
       Rcpp::Named("scores") = bind::wrap(principal.scores),

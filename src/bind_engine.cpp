@@ -21,14 +21,8 @@ SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
     components.push_back(
         {bind::parameters(points[i]), weights[i], leverages[i]});
   }
-  const auto interruptible = [&](const evocurve::Parameters& parameters,
-                                 evocurve::Moments& moments) {
-    Rcpp::checkUserInterrupt();
-    return predict(parameters, moments);
-  };
   evocurve::Moments moments;
-  if (!evocurve::mix(interruptible, components, options["noisy"], threads,
-                     moments)) {
+  if (!evocurve::mix(predict, components, options["noisy"], threads, moments)) {
     return R_NilValue;
   }
   Rcpp::List result;

@@ -191,7 +191,6 @@ Rcpp::List cpp_mcmc_advance(const Rcpp::List& inputs, const Rcpp::List& target,
   for (int draw = 0; draw < count; ++draw) {
     evocurve::Random random(round["seed"], state["chain"], done + draw);
     for (int iteration = 0; iteration < thin; ++iteration) {
-      Rcpp::checkUserInterrupt();
       running.iterate(random);
     }
     trace.record(running, draw);
@@ -213,8 +212,7 @@ std::vector<double> cpp_mcmc_anneal(
   std::vector<double> weights(forms.size());
   for (int run = 0; run < forms.size(); ++run) {
     evocurve::Random random(seed, 0, run);
-    weights[run] = running.anneal(tree_or_none(forms[run]), powers, random,
-                                  Rcpp::checkUserInterrupt);
+    weights[run] = running.anneal(tree_or_none(forms[run]), powers, random);
   }
   return weights;
 }

@@ -71,7 +71,6 @@ Rcpp::NumericMatrix cpp_tree_kernel(const Rcpp::List& structure,
 Rcpp::NumericMatrix cpp_shared_past(Rcpp::NumericMatrix in_time,
                                     Rcpp::IntegerMatrix shared) {
   return bind::wrap(evocurve::shared_past_covariance(
-      bind::view(in_time),
-      Eigen::Map<Eigen::MatrixXi>(shared.begin(), shared.nrow(), shared.ncol()),
-      Rcpp::checkUserInterrupt));
+      bind::view(in_time), Eigen::Map<Eigen::MatrixXi>(
+                               shared.begin(), shared.nrow(), shared.ncol())));
 }

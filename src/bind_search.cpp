@@ -53,13 +53,6 @@ Rcpp::List wrap(const BinaryTree& tree, double loglik) {
       Rcpp::Named("age") = tree.ages(), Rcpp::Named("loglik") = loglik);
 }
 
-Host host() {
-  constexpr unsigned kBetweenChecks = 256;
-  return {unif_rand, [calls = 0U]() mutable {
-            if (++calls % kBetweenChecks == 0) Rcpp::checkUserInterrupt();
-          }};
-}
-
 }  // namespace evocurve::bind
 
 namespace bind = evocurve::bind;
@@ -114,7 +107,7 @@ Rcpp::List cpp_search_trees(const Rcpp::List& modes, const Rcpp::List& tree,
                             int kicks) {
   Search search(modes, tree);
   const double loglik =
-      search_trees(search.cache, search.scale, kicks, bind::host());
+      search_trees(search.cache, search.scale, kicks, unif_rand);
   return bind::wrap(search.cache.tree(), loglik);
 }
 

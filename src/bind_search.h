@@ -11,8 +11,6 @@ namespace evocurve::bind {
 Modes modes(const Rcpp::List& list);
 BinaryTree binary_tree(const Rcpp::List& list);
 Rcpp::List wrap(const BinaryTree& tree, double loglik);
-// R's generator, so that set.seed() holds, and its check for an interrupt.
-Host host();
 
 }  // namespace evocurve::bind
 

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <memory>
 #include <string>
 
@@ -6,6 +7,7 @@
 #include "kernel/matern.h"
 #include "kernel/periodic.h"
 #include "kernel/squared_exponential.h"
+#include "linalg/interrupt.h"
 
 namespace evocurve::bind {
 namespace {
@@ -141,12 +143,9 @@ Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
 Engine& engine(SEXP pointer) { return *Rcpp::XPtr<Engine>(pointer); }
 
 NormalSource normals() {
-  constexpr std::size_t kBetweenChecks = 1000000;
-  return [drawn = std::size_t{0}](double* values, std::size_t count) mutable {
-    for (std::size_t i = 0; i < count; ++i) {
-      values[i] = norm_rand();
-      if (++drawn % kBetweenChecks == 0) Rcpp::checkUserInterrupt();
-    }
+  return [](double* values, std::size_t count) {
+    count_work(50.0 * static_cast<double>(count));
+    std::generate_n(values, count, norm_rand);
   };
 }
 

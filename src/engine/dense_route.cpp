@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/branch_score.h"
+#include "linalg/interrupt.h"
 
 namespace evocurve {
 
@@ -30,6 +31,7 @@ bool DenseRoute::regress(const Parameters& parameters) {
   covariance_->prepare(parameters, sample().node);
   Matrix v = Matrix::Zero(size, size);
   for (Index j = 0; j < size; ++j) {
+    count_work(100.0 * static_cast<double>(size));
     for (Index i = j; i < size; ++i) {
       v(i, j) = covariance_->between(sites_[i], sites_[j], nullptr);
     }
@@ -84,6 +86,7 @@ void DenseRoute::add_derivatives(const Parameters& parameters,
   Slopes trace = Slopes::Zero();
   Slopes slopes = Slopes::Zero();
   for (Index j = 0; j < alpha.size(); ++j) {
+    count_work(100.0 * static_cast<double>(alpha.size()));
     for (Index i = j; i < alpha.size(); ++i) {
       covariance_->between(sites_[i], sites_[j], &slopes);
       slopes[kNoise2] = i == j ? 1 : 0;

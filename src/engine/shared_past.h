@@ -5,8 +5,6 @@
 #ifndef EVOCURVE_ENGINE_SHARED_PAST_H
 #define EVOCURVE_ENGINE_SHARED_PAST_H
 
-#include <functional>
-
 #include "linalg/panels.h"
 
 namespace evocurve {
@@ -14,10 +12,9 @@ namespace evocurve {
 // `in_time` is the covariance at increasing times. `shared(a, b)` counts those
 // up to the common ancestor of nodes a and b, so its diagonal gives the nodes'
 // own times. All NaN unless `in_time` is positive definite. O(G^3 + M^2 G) for
-// G times and M nodes; `poll` is called between nodes.
+// G times and M nodes.
 Matrix shared_past_covariance(const Matrix& in_time,
-                              const Eigen::Ref<const Eigen::MatrixXi>& shared,
-                              const std::function<void()>& poll);
+                              const Eigen::Ref<const Eigen::MatrixXi>& shared);
 
 }  // namespace evocurve
 

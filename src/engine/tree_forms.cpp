@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/tree_pass.h"
+#include "linalg/interrupt.h"
 
 namespace evocurve {
 
@@ -18,6 +19,7 @@ TreeForms tree_forms(const TreePlan& plan, const Matrix& design,
   Panels log_det(1, static_cast<int>(signal.size()));
   Panels forms(count * count, log_det.columns());
   const auto add_series = [&](int panel, int a) {
+    count_work(100.0 * rows);
     for (int i = 0; i < rows; ++i) spread[i] = Lanes::all(series(i, a));
     const SeriesScore score = solver.regress(
         lanes_of(signal, panel), lanes_of(nugget, panel, 1), spread.data());

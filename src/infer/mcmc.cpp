@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "infer/mcmc_walk.h"
+#include "linalg/interrupt.h"
 
 namespace evocurve {
 
@@ -102,6 +103,7 @@ void Chain::make(Move move, Random& random) {
 }
 
 void Chain::iterate(Random& random) {
+  check_interrupt();
   for (int move = 0; move < kMoves; ++move) {
     const auto times = static_cast<int>(tuning_.rate[move] + random.uniform());
     for (int time = 0; time < times; ++time) {
@@ -111,14 +113,12 @@ void Chain::iterate(Random& random) {
 }
 
 double Chain::anneal(std::optional<BinaryTree> tree,
-                     const std::vector<double>& powers, Random& random,
-                     const std::function<void()>& poll) {
+                     const std::vector<double>& powers, Random& random) {
   start(tuning_.proposal.draw(random), std::move(tree), {1, 1});
   if (state_.loglik == kNever) return kNever;
   double log_weight = 0;
   double reached = 0;
   for (const double power : powers) {
-    poll();
     if (reached > 0) iterate(random);
     log_weight +=
         (power - reached) * (state_.loglik + space_.log_prior(state_.point) -

@@ -81,8 +81,7 @@ class Chain {
   // from the prior, through increasing `powers` that end at 1. Its weight has
   // the marginal likelihood for its mean. Returns the logarithm.
   double anneal(std::optional<BinaryTree> tree,
-                const std::vector<double>& powers, Random& random,
-                const std::function<void()>& poll);
+                const std::vector<double>& powers, Random& random);
 
   const ChainState& state() const { return state_; }
   UserValues values() const { return space_.values(state_.point); }

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "infer/branch_fit.h"
+#include "linalg/interrupt.h"
 
 namespace evocurve {
 namespace {
@@ -69,11 +70,11 @@ class Interchange {
 
 class Climber {
  public:
-  Climber(CachedTree& cache, const TimeScale& scale, const Host& host)
+  Climber(CachedTree& cache, const TimeScale& scale, const Uniform& uniform)
       : cache_(cache),
         tree_(cache.tree()),
         scale_(scale),
-        host_(host),
+        uniform_(uniform),
         order_(tree_.size()),
         untied_(tree_.size(), false) {
     std::iota(order_.begin(), order_.end(), 0);
@@ -84,7 +85,7 @@ class Climber {
 
  private:
   int random_below(int count) const {
-    return std::min(static_cast<int>(host_.uniform() * count), count - 1);
+    return std::min(static_cast<int>(uniform_() * count), count - 1);
   }
   void shuffle();
   std::vector<Regraft> survey(int node, int home, const Joint& former);
@@ -94,7 +95,7 @@ class Climber {
   CachedTree& cache_;
   const BinaryTree& tree_;
   TimeScale scale_;
-  const Host& host_;
+  const Uniform& uniform_;
   std::vector<int> order_;
   std::vector<bool> untied_;
   double loglik_ = 0;
@@ -177,7 +178,7 @@ double Climber::climb() {
     shuffle();
     bool moved = false;
     for (const int node : order_) {
-      host_.poll();
+      count_work(1e6);
       if (idle == 0 && node != tree_.root()) moved |= try_regraft(node);
       if (idle == 1 && tree_.has_uncle(node)) moved |= try_interchange(node);
     }
@@ -209,8 +210,8 @@ void interchange(CachedTree& cache, int node) {
 }
 
 double search_trees(CachedTree& cache, const TimeScale& scale, int kicks,
-                    const Host& host) {
-  Climber climber(cache, scale, host);
+                    const Uniform& uniform) {
+  Climber climber(cache, scale, uniform);
   double best_loglik = climber.climb();
   BinaryTree best = cache.tree();
   for (int kick = 0; kick < kicks; ++kick) {

@@ -9,17 +9,14 @@
 
 namespace evocurve {
 
-// What a search needs from its caller.
-struct Host {
-  std::function<double()> uniform;  // a draw from (0, 1)
-  std::function<void()> poll;       // called often; throws to interrupt
-};
+// Draws from (0, 1).
+using Uniform = std::function<double()>;
 
 // Climbs by SPR and NNI moves until none gains. Then, `kicks` times, scrambles
 // the best tree by random interchanges and climbs again. Leaves the best tree
 // in the cache, and returns its log-likelihood.
 double search_trees(CachedTree& cache, const TimeScale& scale, int kicks,
-                    const Host& host);
+                    const Uniform& uniform);
 
 // Exchanges `node` with its parent's sibling, and in a dated tree makes that
 // parent old enough for its new child.

@@ -5,6 +5,8 @@
 #include <cmath>
 #include <utility>
 
+#include "linalg/interrupt.h"
+
 namespace evocurve {
 namespace {
 
@@ -158,6 +160,8 @@ void accumulate(double scale, const View& left, const View& right, Block result,
     for (strip.first = 0; strip.first < left.columns; strip.first += kDepth) {
       strip.depth = std::min(kDepth, left.columns - strip.first);
       for (Index slab = 0; slab < right.columns; slab += kSlabColumns) {
+        count_work(static_cast<double>(left.rows * strip.depth *
+                                       std::min(kSlabColumns, right.columns)));
         strip.row = fill == Fill::kLower ? slab : 0;
         for (; strip.row < left.rows; strip.row += kLanes) {
           strip.height = std::min<Index>(kLanes, left.rows - strip.row);

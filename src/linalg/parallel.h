@@ -4,7 +4,10 @@
 #define EVOCURVE_LINALG_PARALLEL_H
 
 #include <algorithm>
+#include <atomic>
 #include <exception>
+
+#include "linalg/interrupt.h"
 
 #ifdef _OPENMP
 #include <omp.h>
@@ -13,27 +16,33 @@
 namespace evocurve {
 
 // Calls task(index, thread) for each index below `count`, with `thread` below
-// `threads`. A task must not call R. With one thread OpenMP is not entered,
-// which keeps a forked process safe.
+// `threads`. A task must not call R. Once one throws, or the user interrupts,
+// no other is begun. With one thread OpenMP is not entered, which keeps a
+// forked process safe.
 template <class Task>
 void parallel_for(int count, [[maybe_unused]] int threads, const Task& task) {
+  const auto run = [&](int index, int thread) {
+    count_work(2e6);
+    task(index, thread);
+  };
 #ifdef _OPENMP
   if (threads > 1 && count > 1) {
+    std::atomic<bool> failed = false;
     std::exception_ptr failure;
 #pragma omp parallel for num_threads(threads) schedule(dynamic)
     for (int index = 0; index < count; ++index) {
+      if (failed) continue;
       try {
-        task(index, omp_get_thread_num());
+        run(index, omp_get_thread_num());
       } catch (...) {
-#pragma omp critical(evocurve_failure)
-        failure = std::current_exception();
+        if (!failed.exchange(true)) failure = std::current_exception();
       }
     }
     if (failure) std::rethrow_exception(failure);
     return;
   }
 #endif
-  for (int index = 0; index < count; ++index) task(index, 0);
+  for (int index = 0; index < count; ++index) run(index, 0);
 }
 
 // The number of runs of at most `size` that cover `count` things.

@@ -4,6 +4,7 @@
 #include <random>
 
 #include "linalg/factor.h"
+#include "linalg/interrupt.h"
 
 namespace evocurve {
 namespace {
@@ -33,7 +34,7 @@ bool settled(const Vector& now, const Vector& before, int count) {
 
 // For data that have no more columns than rows.
 Principal of_tall(const Panels& data, const Panels& transposed, int count,
-                  int threads, const std::function<void()>& poll) {
+                  int threads) {
   const int order = data.columns();
   const int block =
       order <= kExactOrder ? order : std::min(order, count + kSpareAxes);
@@ -49,7 +50,7 @@ Principal of_tall(const Panels& data, const Panels& transposed, int count,
   Matrix span = arbitrary_columns(order, block);
   Vector before = Vector::Zero(block);
   for (int round = 1;; ++round) {
-    poll();
+    check_interrupt();
     span = orthogonalise(span).basis;
     multiply(data, Panels(span), image, threads);
     multiply(transposed, image, back, threads);
@@ -68,12 +69,12 @@ Principal of_tall(const Panels& data, const Panels& transposed, int count,
 }  // namespace
 
 Principal principal_axes(const Eigen::Ref<const Matrix>& data, int count,
-                         int threads, const std::function<void()>& poll) {
+                         int threads) {
   const Panels panels(data, threads);
   const Panels transposed = panels.transposed();
   if (data.rows() >= data.cols())
-    return of_tall(panels, transposed, count, threads, poll);
-  const Principal dual = of_tall(transposed, panels, count, threads, poll);
+    return of_tall(panels, transposed, count, threads);
+  const Principal dual = of_tall(transposed, panels, count, threads);
   const Vector size = dual.squares.cwiseSqrt();
   return {dual.scores * size.cwiseInverse().asDiagonal(),
           dual.axes * size.asDiagonal(), dual.squares};

@@ -2,8 +2,6 @@
 #ifndef EVOCURVE_LINALG_PRINCIPAL_H
 #define EVOCURVE_LINALG_PRINCIPAL_H
 
-#include <functional>
-
 #include "linalg/panels.h"
 
 namespace evocurve {
@@ -17,10 +15,10 @@ struct Principal {
 
 // The first `count` axes, in time linear in both sides of the data. They are
 // exact if the shorter side is short. Otherwise they come from subspace
-// iteration, which calls `poll` in each round and converges every axis that
-// stands clear of the rest of the spectrum.
+// iteration, which converges every axis that stands clear of the rest of the
+// spectrum.
 Principal principal_axes(const Eigen::Ref<const Matrix>& data, int count,
-                         int threads, const std::function<void()>& poll);
+                         int threads);
 
 }  // namespace evocurve
 
