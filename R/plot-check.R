@@ -24,7 +24,7 @@ plot.pgp_check <- function(x, type = c("autocovariance", "curves"), ...) {
       x = "Distance along x",
       y = "Autocovariance",
       caption = sprintf(
-        "Points: the data. Line: the fitted model, with its %g%% envelope.",
+        "Points: the data.\nLine: the fitted model, with its %g%% envelope.",
         100 * x$level
       )
     ) +
@@ -60,9 +60,10 @@ plot_simulated <- function(check) {
       colour = .data$taxon
     )
   ) +
-    ggplot2::geom_line() +
+    ggplot2::geom_line(linewidth = 0.35) +
     panels +
-    ggplot2::scale_colour_manual(values = series_colours) +
+    sparse_x_scale() +
+    taxon_scale(curves$taxa[shown]) +
     ggplot2::labs(caption = shown_of(length(shown), length(taxa), "taxa")) +
     plot_theme()
 }

@@ -101,8 +101,10 @@ plot_weights <- function(fit) {
       )
     ) +
     ggplot2::scale_colour_gradient2(
+      NULL,
       low = plot_colours[["estimate"]],
       mid = "grey80",
+      guide = colour_bar(),
       high = plot_colours[["observed"]],
       limits = c(-2, 2),
       oob = function(values, range) clamp(values, range[1L], range[2L])

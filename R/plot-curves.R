@@ -63,10 +63,7 @@ taxon_layers <- function(series) {
       series$curve,
       linewidth = 0.5
     ),
-    ggplot2::scale_colour_manual(
-      values = series_colours,
-      breaks = levels(series$taxon)
-    )
+    taxon_scale(levels(series$taxon))
   )
 }
 

@@ -43,10 +43,9 @@ plot.pgp_effects <- function(x, terms = NULL, ...) {
     ) +
     effect_layers(series, x$channel) +
     ggplot2::labs(
-      caption = sprintf(
-        "Bands are %s%% %s.",
-        format(100 * x$level),
-        x$band
+      caption = plot_caption(
+        sprintf("Bands are %s%% %s.", format(100 * x$level), x$band),
+        describe_root(x, rows)
       )
     )
 }
@@ -76,6 +75,7 @@ effect_layers <- function(series, channel) {
     ),
     ggplot2::geom_line(ggplot2::aes(colour = .data$channel), series),
     ggplot2::scale_colour_manual(
+      NULL,
       values = rep_len(series_colours, nlevels(channel)),
       aesthetics = c("colour", "fill")
     )

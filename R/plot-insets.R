@@ -161,7 +161,7 @@ into_insets <- function(data, boxes, limits) {
   box <- match(data$node, boxes$node)
   stretch <- function(value, range, from, to, fill) {
     share <- if (diff(range) > 0) (value - range[[1L]]) / diff(range) else 0.5
-    from[box] + (0.04 + fill * share) * (to - from)[box]
+    from[box] + (0.04 + fill * clamp(share, 0, 1)) * (to - from)[box]
   }
   data$x <- stretch(
     data$x,

@@ -50,7 +50,8 @@ plot.pgp_loo <- function(
   plot <- if (style == "panels") {
     plot_loo_panels(x, rows, panel_limit(nodes), departure, coverage)
   } else {
-    plot_loo_scatter(x, rows, departure) + ggplot2::labs(caption = coverage)
+    plot_loo_scatter(x, rows, departure) +
+      ggplot2::labs(caption = plot_caption(coverage))
   }
   plot + channel_label(channel)
 }
@@ -65,9 +66,9 @@ plot_loo_panels <- function(loo, rows, most, departure, coverage) {
     "\nRMSE ",
     as.character(signif(error[shown], 3L))
   )
-  count <- shown_of(length(shown), length(ranked), "taxa, evenly spaced")
+  count <- shown_of(length(shown), length(ranked), "taxa")
   order <- paste(
-    if (is.null(count)) "Taxa run" else paste("Panels show", count),
+    if (is.null(count)) "Taxa run" else paste0(count, ", evenly"),
     "from the best predicted to the worst."
   )
   series_panels(loo, nodes, titles, departure) +
@@ -117,6 +118,7 @@ plot_loo_scatter <- function(loo, rows, departure) {
 
 outside_scale <- function() {
   ggplot2::scale_colour_manual(
+    NULL,
     values = c(
       "FALSE" = plot_colours[["estimate"]],
       "TRUE" = plot_colours[["observed"]]

@@ -40,6 +40,7 @@ plot.pgp_mcmc <- function(
   ggplot2::ggplot(long, ggplot2::aes(colour = .data$chain)) +
     chain_layers(type) +
     ggplot2::scale_colour_manual(
+      NULL,
       values = rep_len(series_colours, ncol(draws)),
       labels = function(chain) paste("Chain", chain)
     ) +
@@ -76,7 +77,7 @@ chain_layers <- function(type) {
       linewidth = 0.4
     ),
     ggplot2::facet_wrap("variable", scales = "free"),
-    ggplot2::scale_x_continuous(n.breaks = 4L),
+    sparse_x_scale(),
     ggplot2::labs(x = NULL, y = "Density")
   )
 }

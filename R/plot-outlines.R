@@ -102,7 +102,7 @@ outline_canvas <- function(titles, channels) {
     ggplot2::coord_fixed()
 }
 
-outlines_on_tree <- function(prediction, channels, nodes, inset_size) {
+outlines_on_tree <- function(prediction, channels, nodes, inset_size, titles) {
   layout <- tree_layout(prediction$tree)
   wanted <- union(nodes, prediction$curve_node[unique(prediction$curves$taxon)])
   extents <- vapply(
@@ -124,16 +124,15 @@ outlines_on_tree <- function(prediction, channels, nodes, inset_size) {
     clamp(aspect, 0.8, 2.5)
   )
   boxes <- place_insets(layout, wanted, slot, favoured = nodes)
-  key <- key_box(slot)
-  series <- outline_series(prediction, channels, c(boxes$node, key$node))
+  series <- outline_series(prediction, channels, boxes$node)
   limits <- equal_limits(series, slot * inset_share)
-  series <- lapply(series, into_insets, rbind(boxes, key), limits)
-  contents <- list(
-    key_layers(key, limits, channels[[2L]], channels[[1L]]),
-    outline_layers(series, prediction, 0.25 + slot[["height"]])
-  )
+  series <- lapply(series, into_insets, boxes, limits)
+  contents <- outline_layers(series, prediction, 0.25 + slot[["height"]])
   tree_canvas(prediction$tree, layout, boxes, slot, contents, square = TRUE) +
-    ggplot2::labs(caption = inset_caption(layout, boxes$node, wanted))
+    ggplot2::labs(
+      subtitle = inset_scale(limits, titles),
+      caption = inset_caption(layout, boxes$node, wanted)
+    )
 }
 
 # Ranges of x and y that hold all the `series` and have the proportions of

@@ -41,14 +41,14 @@ node_titles <- function(object, nodes, row_names = rownames(object$mean)) {
   named <- !is.na(label) & nzchar(label)
   titles[named] <- paste0(titles, ": ", label)[named]
   tip <- named & label == row_names[rows]
-  shorten(replace(titles, tip, label[tip]), 30L)
+  taxon_text(replace(titles, tip, label[tip]), 24L)
 }
 
 # Further lines for the titles: two tips whose last common ancestor the node is.
 joined_tips <- function(tree, layout, nodes) {
-  ends <- shorten(tree$tip.label[outer_tips(layout, nodes)], 26L)
+  ends <- taxon_text(tree$tip.label[outer_tips(layout, nodes)], 22L)
   ends <- matrix(ends, ncol = 2L)
-  short <- nchar(ends[, 1L]) + nchar(ends[, 2L]) <= 22L
+  short <- nchar(ends[, 1L]) + nchar(ends[, 2L]) <= 20L
   lines <- paste0("\n", ends[, 1L], " +", ifelse(short, " ", "\n"), ends[, 2L])
   ifelse(tabulate(layout$parent, nrow(layout))[nodes] > 1L, lines, "")
 }
@@ -68,6 +68,7 @@ series_panels <- function(
   series <- lapply(series, in_panels, nodes)
   panel_canvas(titles, y_title(departure)) +
     series_layers(series, prediction, linewidth = 0.5, dots = TRUE) +
+    ggplot2::coord_cartesian(ylim = shown_range(series)) +
     channel_label(channels)
 }
 
@@ -81,13 +82,11 @@ panel_canvas <- function(titles, y_title, scales = "fixed") {
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     ggplot2::facet_wrap(
       "panel",
+      ncol = ceiling(sqrt(length(titles))),
       scales = scales,
       labeller = ggplot2::as_labeller(function(i) titles[as.integer(i)])
     ) +
-    ggplot2::scale_x_continuous(
-      n.breaks = 4L,
-      guide = ggplot2::guide_axis(check.overlap = TRUE)
-    ) +
+    sparse_x_scale() +
     ggplot2::labs(x = "x", y = y_title) +
     plot_theme()
 }

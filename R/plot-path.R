@@ -25,7 +25,7 @@ plot.pgp_path <- function(x, departure = FALSE, channel = NULL, ...) {
     series$depth == stats::ave(series$depth, series$panel, FUN = which)
   }
   panel_canvas(
-    paste("From the root to", shorten(shown, 30L)),
+    paste("From the root to", taxon_text(shown)),
     y_title(departure)
   ) +
     ggplot2::geom_ribbon(
@@ -46,9 +46,10 @@ plot.pgp_path <- function(x, departure = FALSE, channel = NULL, ...) {
     ggplot2::scale_colour_gradientn(
       "Distance from the root",
       aesthetics = c("colour", "fill"),
+      guide = colour_bar(),
       colours = unname(plot_colours[c("estimate", "frame", "observed")])
     ) +
-    ggplot2::theme(legend.title = ggplot2::element_text(vjust = 0.8)) +
+    ggplot2::theme(legend.title = ggplot2::element_text(vjust = 1)) +
     ggplot2::labs(caption = panel_caption(shown, paths)) +
     channel_label(channel)
 }

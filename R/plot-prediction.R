@@ -3,11 +3,15 @@
 #' Draws curves with their bands, either on the tree or in a panel for each
 #' node, with the observed curves and the average of those for comparison.
 #'
-#' On the tree, all boxes have the same scale, given in the key, and never
+#' On the tree, all boxes have the same scale, given above it, and never
 #' overlap. Where they cannot all fit, the plot shows the ancestors of the
-#' largest clades and evenly spaced tips, and its caption says how many. Name
-#' the others in `nodes`, or save a larger figure with a smaller `inset_size`.
-#' The defaults suit a figure about seven inches square.
+#' largest clades and evenly spaced tips, and its caption says how many. A tip
+#' with a box is named. A band many times as wide as the rest is cut off.
+#'
+#' The defaults suit a figure about 180 mm wide. For a single column of 85 mm,
+#' choose a few `nodes` or a larger `inset_size`. For every tip, save a taller
+#' figure with a smaller `inset_size`. Any ggplot theme may be added, and
+#' `labs(x = )` names the tree's time axis.
 #'
 #' An outline has equal scales in both directions. Its band is swept by an
 #' ellipse whose axes are the two channels' bands at each point.
@@ -27,6 +31,7 @@
 #'   that channel against x. Two draw the second against the first, as an
 #'   outline. `NULL` takes the first channel, or both of two that were fitted
 #'   with [kernel_periodic()].
+#' @param xlab,ylab Strings that name the curves' axes, or `NULL`.
 #' @param ... For a fit, the other arguments on this page. Otherwise unused.
 #' @return A ggplot object.
 #' @examples
@@ -36,8 +41,12 @@
 #' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, 0.05), model), tree)
 #' ancestors <- pgp_ancestors(fit)
 #' plot(ancestors)
-#' plot(ancestors, nodes = 9:10, departure = TRUE) +
-#'   ggplot2::labs(x = "Age")
+#' plot(ancestors, nodes = 9:10, departure = TRUE)
+#'
+#' # For a paper: save this with ggplot2::ggsave().
+#' plot(ancestors, xlab = "Age (years)", ylab = "Mass (kg)") +
+#'   ggplot2::labs(x = "Million years from the root") +
+#'   ggplot2::theme(text = ggplot2::element_text(size = 8))
 #' @export
 plot.pgp_prediction <- function(
   x,
@@ -46,6 +55,8 @@ plot.pgp_prediction <- function(
   departure = FALSE,
   inset_size = NULL,
   channel = NULL,
+  xlab = NULL,
+  ylab = NULL,
   ...
 ) {
   check_dots_empty(...)
@@ -60,11 +71,19 @@ plot.pgp_prediction <- function(
       "An outline has no {.arg departure}. Name one {.arg channel}."
     )
   }
+  titles <- axis_titles(xlab, ylab, channels, departure)
   if (style == "auto") {
     style <- auto_style(x$tree, chosen)
   }
   if (style == "panels") {
-    return(plot_node_panels(x, chosen, panel_limit(nodes), departure, channels))
+    panels <- plot_node_panels(
+      x,
+      chosen,
+      panel_limit(nodes),
+      departure,
+      channels
+    )
+    return(panels + ggplot2::labs(x = titles[[1L]], y = titles[[2L]]))
   }
   if (is.null(x$tree)) {
     abort(
@@ -76,16 +95,28 @@ plot.pgp_prediction <- function(
     )
   }
   if (length(channels) == 2L) {
-    return(outlines_on_tree(x, channels, chosen, inset_size))
+    return(outlines_on_tree(x, channels, chosen, inset_size, titles))
   }
-  plot_on_tree(one_channel(x, channels), chosen, departure, inset_size) +
-    channel_label(channels)
+  plot_on_tree(one_channel(x, channels), chosen, departure, inset_size, titles)
 }
 
 #' @rdname plot.pgp_prediction
 #' @export
 plot.pgp_fit <- function(x, ...) {
   plot(if (is.null(x$tree)) stats::predict(x) else pgp_ancestors(x), ...)
+}
+
+# The titles of the curves' own axes. A channel names its axis.
+axis_titles <- function(xlab, ylab, channels, departure) {
+  titles <- utils::tail(c("x", channels %||% "y"), 2L)
+  given <- list(xlab = xlab, ylab = ylab)
+  for (k in which(lengths(given) > 0L)) {
+    if (!rlang::is_string(given[[k]])) {
+      abort_argument(names(given)[[k]], "a string", given[[k]])
+    }
+    titles[[k]] <- given[[k]]
+  }
+  c(titles[[1L]], y_title(departure, titles[[2L]]))
 }
 
 check_inset_size <- function(size) {
@@ -127,30 +158,25 @@ choose_nodes <- function(object, nodes) {
   unique(object$node[rows])
 }
 
-plot_on_tree <- function(prediction, nodes, departure, inset_size) {
+plot_on_tree <- function(prediction, nodes, departure, inset_size, titles) {
   layout <- tree_layout(prediction$tree)
   wanted <- union(nodes, prediction$curve_node[unique(prediction$curves$taxon)])
   slot <- inset_slot(sum(layout$tip), length(wanted), inset_size)
   boxes <- place_insets(layout, wanted, slot, favoured = nodes)
-  key <- key_box(slot)
-  series <- node_series(prediction, c(boxes$node, key$node), departure)
+  series <- node_series(prediction, boxes$node, departure)
   series$observed <- pool_replicates(series$observed)
   series <- lapply(series, thin_series, most = 200L)
   limits <- list(
-    x = range(unlist(lapply(series, `[[`, "x"))),
-    y = range(
-      unlist(lapply(series, `[[`, "y"), use.names = FALSE),
-      series$estimate$lower,
-      series$estimate$upper
-    )
+    x = range(unlist(lapply(series, `[[`, "x"), use.names = FALSE)),
+    y = shown_range(series)
   )
-  series <- lapply(series, into_insets, rbind(boxes, key), limits)
-  contents <- list(
-    key_layers(key, limits, y_title(departure)),
-    series_layers(series, prediction, 0.3 + slot[["height"]], dots = FALSE)
-  )
+  series <- lapply(series, into_insets, boxes, limits)
+  contents <- series_layers(series, prediction, 0.3 + slot[["height"]], FALSE)
   tree_canvas(prediction$tree, layout, boxes, slot, contents) +
-    ggplot2::labs(caption = inset_caption(layout, boxes$node, wanted))
+    ggplot2::labs(
+      subtitle = inset_scale(limits, titles),
+      caption = inset_caption(layout, boxes$node, wanted)
+    )
 }
 
 inset_caption <- function(layout, shown, wanted) {
@@ -163,7 +189,7 @@ inset_caption <- function(layout, shown, wanted) {
     plot_caption(paste0(
       "Boxes show ",
       paste(counts, collapse = " and "),
-      ", spread out, with large clades first."
+      "."
     ))
   }
 }

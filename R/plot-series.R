@@ -86,6 +86,16 @@ node_series <- function(prediction, nodes, departure) {
   if (departure) lapply(series, depart, average) else series
 }
 
+# The range of y to show. A band that is many times as wide as all the curves,
+# as where the mean is extrapolated, runs off it instead of flattening them.
+shown_range <- function(series) {
+  curves <- range(unlist(lapply(series, `[[`, "y"), use.names = FALSE))
+  estimate <- series$estimate
+  width <- stats::median(estimate$upper - estimate$lower)
+  most <- curves + c(-1, 1) * max(diff(curves) / 2, 2 * width, na.rm = TRUE)
+  clamp(range(curves, estimate$lower, estimate$upper), most[[1L]], most[[2L]])
+}
+
 observed_points <- function(prediction) {
   curves <- prediction$curves
   data.frame(
@@ -169,16 +179,15 @@ role_scale <- function(prediction) {
   labels <- c(
     estimate = paste0(
       what,
-      ", with ",
+      ", ",
       format(100 * prediction$level),
-      "% ",
-      prediction$band,
-      " band"
+      if (prediction$band == "pointwise") "% band" else "%\nsimultaneous band"
     ),
     observed = "Observed",
-    average = "Average curve"
+    average = "Average"
   )
   ggplot2::scale_colour_manual(
+    NULL,
     values = plot_colours,
     breaks = names(labels),
     labels = labels

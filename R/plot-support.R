@@ -44,6 +44,7 @@ plot.pgp_support <- function(x, ...) {
     ) +
     text_layer(numbered, 7, hjust = 1, vjust = -0.5) +
     ggplot2::scale_colour_manual(
+      NULL,
       values = c(plot_colours[["frame"]], series_colours[c(5L, 1L)]),
       limits = classes
     ) +
@@ -80,26 +81,16 @@ plot.pgp_placement <- function(x, taxon = NULL, ...) {
     ggplot2::labs(
       caption = plot_caption(sprintf(
         "Where %s joins the tree. A dot's area is its branch's weight.",
-        shorten(encodeString(taxon), 32L)
+        taxon_text(encodeString(taxon))
       ))
     )
 }
 
-# The branches in one of plot_colours, and the tips' names while they fit.
+# The branches in one of plot_colours, and the tips' names while they may fit.
 bare_tree <- function(tree, layout, colour) {
-  names <- layout[layout$tip, c("x", "y")]
-  names$label <- paste0(" ", shorten(tree$tip.label, 32L))
-  if (nrow(names) > 60L) {
-    names <- names[0L, ]
-  }
-  points <- if (nrow(names) > 30L) 6 else 7.5
+  tips <- which(layout$tip & sum(layout$tip) <= 100L)
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
-    segment_layer(
-      branch_segments(layout),
-      colour,
-      lineend = "square",
-      linewidth = 0.4
-    ) +
-    text_layer(names, points, hjust = 0) +
-    tree_frame(tree, points * nchar(names$label, "width"))
+    guide_layer(layout, tips, 1) +
+    branch_layer(layout, colour) +
+    tree_frame(tree, layout, tips)
 }

@@ -3,29 +3,40 @@
 # `layout` is from tree_layout(), `boxes` from place_insets(), and `contents`
 # are layers in the same coordinates, drawn over the boxes and under the text.
 tree_canvas <- function(tree, layout, boxes, slot, contents, square = FALSE) {
-  names <- tip_names(tree, layout, boxes, slot)
+  tips <- boxes$node[layout$tip[boxes$node]]
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
-    branch_layers(layout, names, slot) +
+    guide_layer(layout, tips, tip_column(slot)) +
+    branch_layer(layout, "branch") +
     box_layers(layout, boxes) +
     contents +
-    label_layers(tree, layout, boxes, names, slot) +
-    tree_frame(tree, names$points * nchar(names$label, "width"), square)
+    number_layer(tree, layout, boxes, slot) +
+    tree_frame(tree, layout, tips, square)
 }
 
-# The axes and theme of a plot of a tree. `widths` are those of the tips' names,
-# in characters times points. A `square` tree keeps its shape on any device.
-tree_frame <- function(tree, widths, square = FALSE) {
+# The axes and theme of a plot of a tree. The names of the `tips` are an axis,
+# so they get their room and size from any theme, and never overlap. A `square`
+# tree keeps its shape on any device.
+tree_frame <- function(tree, layout, tips, square = FALSE) {
   coord <- if (square) ggplot2::coord_fixed else ggplot2::coord_cartesian
+  tips <- tips[order(layout$y[tips])]
+  named <- length(tips) > 0L
   list(
     depth_scale(max(node_depths(tree))),
-    ggplot2::scale_y_continuous(NULL, breaks = NULL, expand = c(0.01, 0)),
+    ggplot2::scale_y_continuous(
+      NULL,
+      breaks = if (named) layout$y[tips],
+      labels = if (named) taxon_text(tree$tip.label[tips]),
+      minor_breaks = NULL,
+      expand = c(0.01, 0),
+      guide = ggplot2::guide_axis(check.overlap = TRUE, position = "right")
+    ),
     ggplot2::expand_limits(y = c(0, 1)),
     coord(clip = "off"),
     plot_theme(),
     ggplot2::theme(
       panel.border = ggplot2::element_blank(),
-      # The names hang in the margin, whose width does not vary with the device.
-      plot.margin = ggplot2::margin(6, 8 + 0.58 * max(0, widths), 6, 6)
+      axis.ticks.y = ggplot2::element_blank(),
+      axis.text.y = ggplot2::element_text(face = "italic")
     )
   )
 }
@@ -33,27 +44,15 @@ tree_frame <- function(tree, widths, square = FALSE) {
 depth_scale <- function(height) {
   ticks <- pretty(c(0, height))
   ticks <- ticks[ticks >= 0 & ticks <= height * 1.001]
-  ggplot2::scale_x_continuous(
-    "Distance from the root",
-    expand = c(0.005, 0),
-    breaks = if (height > 0) ticks / height else 0,
-    labels = format(ticks, trim = TRUE)
+  list(
+    ggplot2::scale_x_continuous(
+      expand = c(0.005, 0),
+      breaks = if (height > 0) ticks / height else 0,
+      labels = format(ticks, trim = TRUE),
+      guide = ggplot2::guide_axis(check.overlap = TRUE)
+    ),
+    ggplot2::labs(x = "Distance from the root")
   )
-}
-
-# Every tip is named while the names fit; beyond that, those with an inset.
-tip_names <- function(tree, layout, boxes, slot) {
-  tips <- which(layout$tip)
-  boxed <- tips %in% boxes$node
-  named <- boxed | length(tips) <= max(60, 3 / slot[["height"]])
-  data.frame(
-    node = tips,
-    y = layout$y[tips],
-    boxed = boxed,
-    x = tip_column(slot) + slot[["width"]] / 2,
-    label = shorten(tree$tip.label, 32L),
-    points = if (sum(named) > 30L) 6 else 7.5
-  )[named, ]
 }
 
 segment_layer <- function(data, colour, ...) {
@@ -92,21 +91,20 @@ frame_layer <- function(boxes) {
   )
 }
 
-branch_layers <- function(layout, names, slot) {
-  guides <- data.frame(
-    x = layout$x[names$node],
-    y = names$y,
-    yend = names$y,
-    xend = ifelse(names$boxed, tip_column(slot), 1)
-  )
-  list(
-    segment_layer(guides, "average", linewidth = 0.25, linetype = "dotted"),
-    segment_layer(
-      branch_segments(layout),
-      "branch",
-      lineend = "square",
-      linewidth = max(0.15, min(0.45, 3 / sqrt(sum(layout$tip))))
-    )
+# Dotted lines from the `tips` to their boxes or names, which start at `end`.
+guide_layer <- function(layout, tips, end) {
+  guides <- layout[tips, c("x", "y")]
+  guides$xend <- rep(end, length(tips))
+  guides$yend <- guides$y
+  segment_layer(guides, "average", linewidth = 0.25, linetype = "dotted")
+}
+
+branch_layer <- function(layout, colour) {
+  segment_layer(
+    branch_segments(layout),
+    colour,
+    lineend = "square",
+    linewidth = clamp(3 / sqrt(sum(layout$tip)), 0.15, 0.4)
   )
 }
 
@@ -128,7 +126,7 @@ box_layers <- function(layout, boxes) {
 }
 
 # An ancestor's box is headed by its number, and by its label if that fits.
-label_layers <- function(tree, layout, boxes, names, slot) {
+number_layer <- function(tree, layout, boxes, slot) {
   inner <- boxes[!layout$tip[boxes$node], ]
   label <- node_labels(tree)[inner$node]
   full <- paste0(inner$node, ": ", label, recycle0 = TRUE)
@@ -138,43 +136,15 @@ label_layers <- function(tree, layout, boxes, names, slot) {
     y = inner$ymax - 0.003,
     label = replace(as.character(inner$node), fits, full[fits])
   )
-  list(
-    text_layer(
-      numbers,
-      min(8, 4 + 20 * slot[["height"]]),
-      hjust = 0,
-      vjust = 1
-    ),
-    text_layer(
-      names,
-      names$points,
-      hjust = 0,
-      colour = ifelse(names$boxed, plot_colours[["text"]], "grey55")
-    )
-  )
+  text_layer(numbers, min(7, 4 + 15 * slot[["height"]]), hjust = 0, vjust = 1)
 }
 
-# The box above the tree that gives the scale of the insets. It is node 0.
-key_box <- function(slot) {
-  data.frame(node = 0L, boxes_at(0, 1.04 + slot[["height"]] / 2, slot))
-}
-
-key_layers <- function(key, limits, y_title, x_title = "x") {
-  text <- data.frame(
-    x = key$xmax + 0.01,
-    y = (key$ymin + key$ymax) / 2,
-    label = paste0(
-      "Every box has this scale\n",
-      x_title,
-      ": ",
-      format_range(limits$x),
-      "\n",
-      y_title,
-      ": ",
-      format_range(limits$y)
-    )
-  )
-  list(frame_layer(key), text_layer(text, 7, hjust = 0, lineheight = 1))
+# The subtitle that gives the scale of the insets, whose axes have `titles`.
+inset_scale <- function(limits, titles) {
+  ranges <- vapply(limits, format_range, "")
+  spans <- paste(titles, "from", ranges)
+  joint <- if (sum(nchar(spans)) > 44L) ",\n" else ", "
+  paste0("In every box: ", paste(spans, collapse = joint))
 }
 
 # Rounds the ends to three significant digits of the distance between them.

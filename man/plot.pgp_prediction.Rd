@@ -12,6 +12,8 @@
   departure = FALSE,
   inset_size = NULL,
   channel = NULL,
+  xlab = NULL,
+  ylab = NULL,
   ...
 )
 
@@ -39,6 +41,8 @@ that channel against x. Two draw the second against the first, as an
 outline. \code{NULL} takes the first channel, or both of two that were fitted
 with \code{\link[=kernel_periodic]{kernel_periodic()}}.}
 
+\item{xlab, ylab}{Strings that name the curves' axes, or \code{NULL}.}
+
 \item{...}{For a fit, the other arguments on this page. Otherwise unused.}
 }
 \value{
@@ -49,11 +53,15 @@ Draws curves with their bands, either on the tree or in a panel for each
 node, with the observed curves and the average of those for comparison.
 }
 \details{
-On the tree, all boxes have the same scale, given in the key, and never
+On the tree, all boxes have the same scale, given above it, and never
 overlap. Where they cannot all fit, the plot shows the ancestors of the
-largest clades and evenly spaced tips, and its caption says how many. Name
-the others in \code{nodes}, or save a larger figure with a smaller \code{inset_size}.
-The defaults suit a figure about seven inches square.
+largest clades and evenly spaced tips, and its caption says how many. A tip
+with a box is named. A band many times as wide as the rest is cut off.
+
+The defaults suit a figure about 180 mm wide. For a single column of 85 mm,
+choose a few \code{nodes} or a larger \code{inset_size}. For every tip, save a taller
+figure with a smaller \code{inset_size}. Any ggplot theme may be added, and
+\code{labs(x = )} names the tree's time axis.
 
 An outline has equal scales in both directions. Its band is swept by an
 ellipse whose axes are the two channels' bands at each point.
@@ -65,6 +73,10 @@ model <- pgp_model(kernel_matern(1, 0.3), process_ou(2), noise = 0.1)
 fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, 0.05), model), tree)
 ancestors <- pgp_ancestors(fit)
 plot(ancestors)
-plot(ancestors, nodes = 9:10, departure = TRUE) +
-  ggplot2::labs(x = "Age")
+plot(ancestors, nodes = 9:10, departure = TRUE)
+
+# For a paper: save this with ggplot2::ggsave().
+plot(ancestors, xlab = "Age (years)", ylab = "Mass (kg)") +
+  ggplot2::labs(x = "Million years from the root") +
+  ggplot2::theme(text = ggplot2::element_text(size = 8))
 }

@@ -31,3 +31,12 @@ test_that("of many ancestors, panels show the largest clades and say so", {
   expect_match(plot$labels$caption, "16 of 29 curves")
   expect_length(strip_titles(plot(fit, style = "panels", nodes = 31:50)), 20L)
 })
+
+test_that("one vast band does not flatten the curves", {
+  withr::local_seed(4)
+  tips <- predict(fit_for_plot(ape::rtree(4L)))
+  usual <- plot(tips)$coordinates$limits$y
+  expect_equal(usual, range(tips$lower, tips$upper, tips$curves$y))
+  tips$upper[1L, 1L] <- 1000
+  expect_lt(diff(plot(tips)$coordinates$limits$y), 2 * diff(usual))
+})

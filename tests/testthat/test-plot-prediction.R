@@ -42,8 +42,9 @@ test_that("names are plain text", {
   tree <- ape::rtree(3L)
   tree$tip.label <- c("{stop()}", "100%s a_b", "x^2 (")
   fit <- fit_for_plot(tree)
-  expect_true(all(tree$tip.label %in% drawn(plot(fit), "GeomText")$label))
-  expect_equal(strip_titles(plot(predict(fit))), tree$tip.label)
+  shown <- c("{stop()}", "100%s a b", "x^2 (")
+  expect_setequal(ggplot2::layer_scales(plot(fit))$y$get_labels(), shown)
+  expect_equal(strip_titles(plot(predict(fit))), shown)
   expect_draws_silently(plot(predict(fit)))
 })
 
@@ -58,5 +59,6 @@ test_that("bad arguments are named", {
   expect_refused("nodes", nodes = integer())
   expect_refused("departure", departure = NA)
   expect_refused("inset_size", inset_size = 3)
+  expect_refused("ylab", ylab = 1:2)
   expect_refused("colour", colour = "red")
 })

@@ -71,3 +71,25 @@ test_that("the key gives ranges to the precision of their width", {
   expect_equal(format_range(c(1000.001, 1000.002)), "1000.001 to 1000.002")
   expect_equal(format_range(c(3, 3)), "3")
 })
+
+test_that("a tree takes the user's titles, and fits one column in any theme", {
+  withr::local_seed(5)
+  withr::local_pdf(NULL)
+  tree <- ape::rcoal(12L)
+  tree$tip.label <- paste0("Bacillus_weihenstephanensis_", 1:12)
+  plot <- plot(fit_for_plot(tree), xlab = "Age") + ggplot2::labs(x = "Myr")
+  expect_match(plot$labels$subtitle, "Age from 0 to 1")
+  expect_length(unique(ggplot2::layer_scales(plot)$y$get_labels()), 12L)
+  width <- function(table, name) {
+    part <- table$grobs[[match(name, table$layout$name)]]
+    grid::convertWidth(grid::grobWidth(part), "mm", valueOnly = TRUE)
+  }
+  table <- ggplot2::ggplotGrob(plot)
+  title <- table$grobs[[match("xlab-b", table$layout$name)]]
+  expect_identical(title$children[[1L]]$label, "Myr")
+  expect_gt(
+    width(ggplot2::ggplotGrob(plot + ggplot2::theme_bw()), "axis-r"),
+    30
+  )
+  expect_lt(width(table, "axis-r"), 35)
+})
