@@ -1,8 +1,8 @@
 #' Compare fits by their likelihoods
 #'
-#' The fits must be of the same curves. REML likelihoods with different means
-#' are of different contrasts, so such fits are refused: fit them with `method =
-#' "ML"`.
+#' The fits must be of the same curves, with the same mean. To test a covariate
+#' use [pgp_test_effects()]: a likelihood ratio between means rejects far too
+#' often. `AIC()` compares fits of different means if they have `method = "ML"`.
 #'
 #' A fit is tested against the one above it when they share a kernel and it has
 #' more degrees of freedom. The test is right only if the smaller model is a
@@ -40,7 +40,7 @@ anova.pgp_fit <- function(object, ...) {
     },
     ""
   ))
-  check_comparable(fits)
+  check_comparable(fits, same_mean = TRUE)
   table <- likelihood_table(fits)
   rising <- order(table$df)
   table <- table[rising, ]
@@ -67,7 +67,7 @@ likelihood_table <- function(fits) {
   do.call(rbind, lapply(fits, glance))[c("df", "logLik", "AIC", "BIC")]
 }
 
-check_comparable <- function(fits) {
+check_comparable <- function(fits, same_mean = FALSE) {
   if (length(fits) < 2L) {
     return(invisible())
   }
@@ -84,6 +84,17 @@ check_comparable <- function(fits) {
       "comparison",
       "The fits are of different curves, so their likelihoods cannot be
        compared."
+    )
+  }
+  if (same_mean && differ("mean")) {
+    abort(
+      "comparison",
+      c(
+        "The fits have different means, and a likelihood ratio between those
+         rejects far too often.",
+        i = "Test covariates with {.fn pgp_test_effects}, or compare predictions
+             with {.fn pgp_compare}."
+      )
     )
   }
   if (differ("removed")) {
@@ -104,10 +115,12 @@ likelihood_view <- function(fit) {
   x <- curves$x[curves$column]
   sorted <- order(curves$taxa[curves$taxon], x, curves$y, method = "radix")
   taxa <- order(curves$taxa[problem$measured], method = "radix")
+  mean <- if (ncol(problem$design) > 0L) {
+    list(c(problem$design[taxa, ]), mean_df(problem), problem$mean_basis)
+  }
   list(
     points = c(x[sorted], curves$y[sorted]),
-    removed = if (fit$method == "REML" && ncol(problem$design) > 0L) {
-      list(c(problem$design[taxa, ]), mean_df(problem), problem$mean_basis)
-    }
+    mean = mean,
+    removed = if (fit$method == "REML") mean
   )
 }

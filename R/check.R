@@ -7,7 +7,9 @@
 #' The autocovariance at a lag is the mean product of points that many places
 #' apart on one curve, taken about the average curve unless the mean is zero.
 #' Its fitted value is its average over the simulations, and the envelope their
-#' quantiles at each lag. Neighbouring lags tend to leave the envelope together.
+#' quantiles at each lag. Neighbouring lags tend to leave the envelope together,
+#' so one p-value sums them up: the share of data sets that stray as far, at
+#' their worst lag. It is conservative, since the model was fitted to the data.
 #'
 #' @param fit A `pgp_fit`.
 #' @param nsim A whole number: how many data sets to simulate.
@@ -17,8 +19,9 @@
 #'   measured beside simulated.
 #' @param ... Unused.
 #' @return `pgp_check()`: a list of class `pgp_check`, with the `observed`
-#'   curves, one `simulated` set, and `autocovariance`, a data frame of
-#'   `distance`, `observed`, `fitted`, `lower` and `upper`. `plot()`: a ggplot.
+#'   curves, one `simulated` set, the `p_value`, and `autocovariance`, a data
+#'   frame of `distance`, `observed`, `fitted`, `lower` and `upper`. `plot()`: a
+#'   ggplot.
 #' @examples
 #' tree <- lineage(1:4)
 #' rough <- pgp_model(kernel_matern(1, 8), process_ou(3))
@@ -52,14 +55,16 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
     names = FALSE,
     type = 6L
   )
+  observed <- lagged$of(problem$curves)
   structure(
     list(
+      p_value = straying_share(cbind(observed, simulated)),
       observed = problem$curves,
       simulated = sets[[1L]],
       level = level,
       autocovariance = data.frame(
         distance = lagged$distance,
-        observed = lagged$of(problem$curves),
+        observed = observed,
         fitted = rowMeans(simulated),
         lower = envelope[1L, ],
         upper = envelope[2L, ]
@@ -67,6 +72,14 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
     ),
     class = "pgp_check"
   )
+}
+
+# The share of the columns that stray as far as the first does, each at its
+# worst row, in that row's standard deviations.
+straying_share <- function(values) {
+  away <- abs(scale(t(values)))
+  worst <- apply(replace(away, is.na(away), 0), 1L, max)
+  mean(worst >= worst[[1L]])
 }
 
 # The mean `distance` at up to 25 lags, and a function that gives the
@@ -122,6 +135,15 @@ print.pgp_check <- function(x, ...) {
     100 * x$level,
     sum(table$observed < table$lower | table$observed > table$upper),
     nrow(table)
+  ))
+  writeLines(sprintf(
+    "Over all lags p = %s: %s.",
+    format_number(x$p_value, 2L),
+    if (x$p_value < 1 - x$level) {
+      "the model misses something. See ?troubleshooting"
+    } else {
+      "no clear sign of misfit"
+    }
   ))
   invisible(x)
 }

@@ -19,6 +19,7 @@
 #'   negative log predictive density. Lower is better. A model whose likelihood
 #'   is singular gets `NA` and a warning, and with too few taxa to hold any out
 #'   the last three are `NA`. The attribute `fits` is the named list of fits.
+#'   Each channel of a point is scored on its own.
 #' @examples
 #' tree <- ape::rcoal(16)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -167,7 +168,11 @@ predict_fold <- function(fold, curves, fit_curves) {
     x = unique(x),
     type = "observation"
   )
-  cells <- cbind(match(curves$taxon[out], fold), match(x, unique(x)))
+  column <- match(x, unique(x))
+  if (!is.null(curves$channel)) {
+    column <- column - 1L + match(curves$channel[out], bands$channel)
+  }
+  cells <- cbind(match(curves$taxon[out], fold), column)
   known <- if (is.null(curves$se)) 0 else curves$se[out]
   cbind(
     error = curves$y[out] - bands$mean[cells],

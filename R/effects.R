@@ -13,6 +13,15 @@
 #' A pointwise band may leave out zero somewhere by chance alone. To ask whether
 #' a term has any effect, use [pgp_test_effects()].
 #'
+#' A band is wide where the taxa that inform an effect were not measured. Give
+#' `x` to leave such a stretch out.
+#'
+#' @section The Brownian limit:
+#' Under an Ornstein-Uhlenbeck process the intercept is the curve that lineages
+#' are drawn back to. If `mu` may be over ten times the tree's height, the data
+#' say nothing of that curve. The intercept is then the root's curve, as it is
+#' under Brownian motion, and so is each level's under `~ 0 + diet`.
+#'
 #' @section Covariates:
 #' `data` in [pgp_fit()] has a row for each taxon, named by a column `taxon` or
 #' `species`, by its row names, or by a first column of text. Names match as the
@@ -39,7 +48,8 @@
 #' @return A list of class `pgp_effects`, with [plot()][plot.pgp_effects] and
 #'   `as.data.frame()` methods. `mean`, `sd`, `lower` and `upper` are matrices
 #'   with a row for each effect and a column for each of `x`. `term` names the
-#'   term of each row, and `channel` any channel of each column.
+#'   term of each row, `root` says whether the row is the root's curve, and
+#'   `channel` names any channel of each column.
 #' @examples
 #' set.seed(1)
 #' tree <- ape::rcoal(30)
@@ -66,7 +76,8 @@ pgp_effects <- function(
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
   problem <- fit_to_problem(fit)
-  count <- effect_count(fit)
+  rows <- diag(effect_count(fit))
+  root <- loose_root_columns(fit)
   request <- new_request(
     fit,
     measured_nodes(problem)[[1L]],
@@ -74,14 +85,66 @@ pgp_effects <- function(
     "curve",
     parameter_uncertainty
   )
-  request[c("distinct", "type")] <- list(seq_len(count), "mean")
-  engine <- with_query_rows(local_engine(problem), diag(count))
-  bands <- request_bands(engine, request, level)
-  if (band == "simultaneous") {
-    draw <- function(rows, count) standard_draws(engine, request, rows, count)
-    bands <- simultaneous_bands(bands, draw, request, level)
+  request$stretch <- effect_stretch(fit, request$stretch)
+  engine <- local_engine(problem)
+  # A query holds a node once, so each curve of the root has its own.
+  groups <- split(seq_along(root), seq_along(root) * root)
+  parts <- lapply(groups, function(group) {
+    asked <- rows[group, , drop = FALSE]
+    effect_bands(engine, request, asked, any(root[group]), level, band)
+  })
+  bands <- lapply(do.call(Map, c(rbind, parts)), function(values) {
+    values[order(unlist(groups)), , drop = FALSE]
+  })
+  new_effects(bands, problem, request$x, level, band, root)
+}
+
+# The mean curve at `rows` of the design, or the `root`'s curve at one row.
+effect_bands <- function(engine, request, rows, root, level, band) {
+  request[c("distinct", "type")] <- list(seq_len(nrow(rows)), "mean")
+  if (root) {
+    node <- root_node(engine$problem$phylo)
+    request[c("distinct", "type")] <- list(node, "heritable")
+    rows <- rows[rep(1L, node), , drop = FALSE]
   }
-  new_effects(bands, problem, request$x, level, band)
+  engine <- with_query_rows(engine, rows)
+  bands <- request_bands(engine, request, level)
+  if (band == "pointwise") {
+    return(bands)
+  }
+  draw <- function(nodes, count) standard_draws(engine, request, nodes, count)
+  simultaneous_bands(bands, draw, request, level)
+}
+
+# A fit's stretch comes from predicting tips by their near relatives. That they
+# are easy to predict does not make a contrast between clades more certain, so
+# it only ever widens an effect's band. The spread at one x is estimated from
+# the taxa, so the error has the variance of Student's t.
+effect_stretch <- function(fit, stretch) {
+  if (!is.null(fit$model$amplitude)) {
+    return(stretch)
+  }
+  df <- max(nrow(fit$problem$design) - ncol(fit$problem$design), 3)
+  pmax(stretch, 1) * sqrt(df / (df - 2))
+}
+
+# Near the Brownian limit sigma is as large as mu lets it be, so the root may be
+# any distance from the mean curve, and the data give only the sum of the two.
+# Says of each column of the design whether its curve is in that sum: whether it
+# is one of those that add up to a constant.
+loose_root_columns <- function(fit) {
+  problem <- fit$problem
+  design <- problem$design
+  loose <- problem$model$process$family == "ou" &&
+    "mu" %in% fit$estimated &&
+    ncol(design) > 0L &&
+    max(vapply(parameter_mixture(for_prediction(fit))$points, `[[`, 0, "mu")) >
+      10 * problem$height
+  if (!loose) {
+    return(logical(ncol(design)))
+  }
+  columns <- abs(qr.coef(qr(design), rep(1, nrow(design))) - 1) < 1e-6
+  unname(columns & all(abs(design %*% columns - 1) < 1e-6))
 }
 
 effect_count <- function(fit) {
@@ -92,7 +155,7 @@ effect_count <- function(fit) {
   count
 }
 
-new_effects <- function(bands, problem, x, level, band) {
+new_effects <- function(bands, problem, x, level, band, root) {
   covariates <- problem$model$covariates
   effect <- term <- "(Intercept)"
   if (!is.null(covariates)) {
@@ -103,7 +166,7 @@ new_effects <- function(bands, problem, x, level, band) {
     c(
       lapply(bands, `rownames<-`, effect),
       result_columns(problem, x),
-      list(term = term, level = level, band = band)
+      list(term = term, root = root, level = level, band = band)
     ),
     class = "pgp_effects"
   )
@@ -147,7 +210,14 @@ print.pgp_effects <- function(x, ...) {
     ),
     digits = 3L
   )
+  writeLines(strwrap(describe_root(x)))
   invisible(x)
+}
+
+describe_root <- function(effects, rows = TRUE) {
+  if (any(effects$root[rows])) {
+    "Near the Brownian limit, the baseline is the root's curve."
+  }
 }
 
 # An engine whose first nodes have these `rows` of the design. The data keep

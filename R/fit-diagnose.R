@@ -152,7 +152,7 @@ note_time_scale <- function(coordinates, best, no_signal) {
     ratio <- log(2) * best$values[["mu"]] / coordinates$height
     sprintf(
       "The half-life is estimated at %s times the tree's height,",
-      format_number(ratio, 2L)
+      if (ratio > 100) "over 100" else format_number(ratio, 2L)
     )
   }
   # About the 5% point of the likelihood ratio.
@@ -172,14 +172,16 @@ note_time_scale <- function(coordinates, best, no_signal) {
   }
   error <- sqrt(diag(coordinate_covariance(best$information)))
   if (best$point[["mu"]] - coordinates$lower[["mu"]] < 1.96 * error[["mu"]]) {
+    rate <- best$values[["sigma"]] * sqrt(2 / best$values[["mu"]])
     new_note(
       "brownian",
       unsure = c("sigma", "mu"),
       c(
         "The curves cannot be told from Brownian motion.",
         half_life(),
-        "and may be any longer, so only the rate 2 sigma^2 / mu is well",
-        "determined."
+        "and may be any longer. Predictions are sound. In place of sigma and",
+        "mu, report the sigma of process_bm(), about sigma * sqrt(2 / mu) =",
+        paste0(format_number(rate, 2L), ".")
       )
     )
   }

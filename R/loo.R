@@ -17,8 +17,9 @@
 #'   over 200 in all, each is predicted only at its own.
 #'
 #'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
-#'   `coverage` of its band, and its `score`, the mean of
-#'   \eqn{z^2 / 2 + \log sd}, for which lower is better.
+#'   `coverage` of its band, and its `score`, the mean negative log predictive
+#'   density as in [pgp_compare()]. Lower is better. `print()` gives the three
+#'   over all points.
 #' @examples
 #' tree <- ape::rcoal(12)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -115,31 +116,38 @@ first_by_cell <- function(problem, values, empty) {
 #' @export
 summary.pgp_loo <- function(object, ...) {
   check_dots_empty(...)
-  error <- object$observed - object$mean
-  covered <- object$lower <= object$observed & object$observed <= object$upper
   data.frame(
-    taxon = rownames(error),
-    rmse = sqrt(rowMeans(error^2, na.rm = TRUE)),
-    coverage = rowMeans(covered, na.rm = TRUE),
-    score = rowMeans((error / object$sd)^2 / 2 + log(object$sd), na.rm = TRUE),
+    taxon = rownames(object$observed),
+    loo_scores(object, rowMeans),
     row.names = NULL
+  )
+}
+
+loo_scores <- function(loo, average) {
+  error <- loo$observed - loo$mean
+  covered <- loo$lower <= loo$observed & loo$observed <= loo$upper
+  density <- stats::dnorm(error, sd = loo$sd, log = TRUE)
+  list(
+    rmse = sqrt(average(error^2, na.rm = TRUE)),
+    coverage = average(covered, na.rm = TRUE),
+    score = -average(density, na.rm = TRUE)
   )
 }
 
 #' @export
 print.pgp_loo <- function(x, ...) {
-  taxa <- summary(x)
+  all <- loo_scores(x, mean)
   writeLines(c(
     sprintf(
       "%s, each predicted from the others.",
-      count_of(nrow(taxa), "taxon", "taxa")
+      count_of(nrow(x$mean), "taxon", "taxa")
     ),
     sprintf(
       "RMSE %s, score %s. The %s%% bands cover %.1f%% of the points.",
-      format_number(sqrt(mean(taxa$rmse^2, na.rm = TRUE))),
-      format_number(mean(taxa$score, na.rm = TRUE)),
+      format_number(all$rmse),
+      format_number(all$score),
       format(100 * x$level),
-      100 * mean(taxa$coverage, na.rm = TRUE)
+      100 * all$coverage
     )
   ))
   invisible(x)

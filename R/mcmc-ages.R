@@ -24,6 +24,8 @@ new_dating <- function(fit, rearrange) {
   ]
   if (rearrange) {
     check_rearrangeable(problem, hung)
+  } else {
+    check_unranked(timing)
   }
   place <- c(tips, inner + length(hung))
   above <- c(0L, place)[1L + c(parents[tips], hung, parents[inner])]
@@ -51,6 +53,21 @@ new_dating <- function(fit, rearrange) {
     taxon = match(c(tips, hung), problem$node),
     rearrange = rearrange
   )
+}
+
+# The sampler keeps a node younger than its parent, and knows no other order.
+check_unranked <- function(timing) {
+  if (any(timing$older != timing$parent[timing$younger])) {
+    abort(
+      "tree",
+      c(
+        "This fit keeps its splits in the order of a ranked history, and the
+         sampler cannot.",
+        i = "Sample {.code update(fit)}, which has the same topology and lets
+             the splits come in any order."
+      )
+    )
+  }
 }
 
 check_rearrangeable <- function(problem, hung) {

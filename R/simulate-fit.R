@@ -3,9 +3,9 @@
 #' Draws from the fitted model about its estimated mean curve, at the same taxa
 #' and positions as the data. For curves given the data, see [pgp_draws()].
 #'
-#' If an Ornstein-Uhlenbeck fit's `mu` is over ten times the tree's height, the
-#' data do not tell the root's curve from the mean curve. Each data set is then
-#' centred on the estimated mean, which changes no estimate of the parameters.
+#' Near the Brownian limit (see [pgp_effects()]) the data do not tell the root's
+#' curve from the mean curve. Every data set then keeps the average curve of the
+#' measured taxa, and only their differences are new.
 #'
 #' @param object A `pgp_fit`.
 #' @param nsim A whole number: how many data sets.
@@ -39,8 +39,8 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
       nsim
     )
   })
-  if (has_loose_root(object)) {
-    draws <- without_common_curve(draws, problem, nsim)
+  if (any(loose_root_columns(object))) {
+    draws <- with_common_curve(draws, object, nsim)
   }
   cells <- nsim * (point_cells(problem) - 1)
   lapply(seq_len(nsim), function(draw) {
@@ -50,26 +50,17 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   })
 }
 
-# Near the Brownian limit sigma is as large as mu lets it be, so a stationary
-# root would move all the curves far from the data, by an arbitrary amount.
-has_loose_root <- function(fit) {
-  problem <- fit$problem
-  problem$model$process$family == "ou" &&
-    "mu" %in% fit$estimated &&
-    fit$values[["mu"]] > 10 * problem$height &&
-    any(colSums(problem$design != 1) == 0L)
-}
-
-# Takes from each data set as much of its average curve as the mean can absorb.
+# Gives each data set the fit's own average departure from the mean curve.
 # `draws` runs over the `count` sets, then the taxa, x and the channels.
-without_common_curve <- function(draws, problem, count) {
-  size <- length(problem$x)
-  taxa <- length(problem$measured)
-  dim(draws) <- c(count, taxa, length(draws) / (count * taxa))
-  common <- matrix(colMeans(aperm(draws, c(2L, 3L, 1L))), size)
-  if (problem$mean_basis == "spline") {
-    splines <- engine_basis_matrix(problem$basis, problem$x)
-    common <- qr.fitted(qr(splines), common)
+with_common_curve <- function(draws, fit, count) {
+  problem <- fit_to_problem(fit)
+  engine <- local_engine(problem)
+  values <- exactly(for_prediction(fit)$values)
+  nodes <- measured_nodes(problem)
+  average <- function(layer) {
+    colMeans(engine_predict(engine, values, nodes, problem$x, layer)$mean)
   }
-  sweep(draws, c(3L, 1L), matrix(common, ncol = count))
+  common <- average("curve") - average("mean")
+  dim(draws) <- c(count, length(nodes), length(common))
+  sweep(draws, c(3L, 1L), colMeans(aperm(draws, c(2L, 3L, 1L))) - common)
 }

@@ -9,7 +9,8 @@
 #'   curves.
 #' @param x A numeric vector of at most 10,000 positions.
 #' @param model A `pgp_model` that gives its parameters: see [pgp_model()].
-#' @param nodes `"tips"`, `"all"`, or nodes as in [predict.pgp_fit()]. With
+#' @param nodes `"tips"`, `"all"`, or nodes as in [predict.pgp_fit()]. All
+#'   nodes come in ape's order, but those of a [lineage()] oldest first. With
 #'   `tree = NULL`, the number of curves, which is 1 by default.
 #' @param mean The mean curve: a number, a numeric vector with a value for each
 #'   x, or a function of x. If the model gives `channels`, it may be a list with

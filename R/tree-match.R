@@ -174,7 +174,10 @@ near_keys <- function(key, keys, most = 2000L) {
 
 simulated_nodes <- function(nodes, tree) {
   if (identical(nodes, "all")) {
-    return(seq_len(node_count(tree)))
+    nodes <- seq_len(node_count(tree))
+    return(
+      if (is_lineage(tree)) order(node_depths(tree), nodes == 1L) else nodes
+    )
   }
   unique(resolve_nodes(if (!identical(nodes, "tips")) nodes, tree))
 }

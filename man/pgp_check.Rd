@@ -25,8 +25,9 @@ measured beside simulated.}
 }
 \value{
 \code{pgp_check()}: a list of class \code{pgp_check}, with the \code{observed}
-curves, one \code{simulated} set, and \code{autocovariance}, a data frame of
-\code{distance}, \code{observed}, \code{fitted}, \code{lower} and \code{upper}. \code{plot()}: a ggplot.
+curves, one \code{simulated} set, the \code{p_value}, and \code{autocovariance}, a data
+frame of \code{distance}, \code{observed}, \code{fitted}, \code{lower} and \code{upper}. \code{plot()}: a
+ggplot.
 }
 \description{
 The two checks of Kerr (2012), section 2.3: do simulated curves look like the
@@ -37,7 +38,9 @@ could have given?
 The autocovariance at a lag is the mean product of points that many places
 apart on one curve, taken about the average curve unless the mean is zero.
 Its fitted value is its average over the simulations, and the envelope their
-quantiles at each lag. Neighbouring lags tend to leave the envelope together.
+quantiles at each lag. Neighbouring lags tend to leave the envelope together,
+so one p-value sums them up: the share of data sets that stray as far, at
+their worst lag. It is conservative, since the model was fitted to the data.
 }
 \examples{
 tree <- lineage(1:4)

@@ -33,6 +33,7 @@ A data frame with a row for each model, best score first: \code{model},
 negative log predictive density. Lower is better. A model whose likelihood
 is singular gets \code{NA} and a warning, and with too few taxa to hold any out
 the last three are \code{NA}. The attribute \code{fits} is the named list of fits.
+Each channel of a point is scored on its own.
 }
 \description{
 Fits each model to all the curves, for its AIC. Then holds out each fold of

@@ -30,7 +30,8 @@ uncertainty of the estimated parameters.}
 A list of class \code{pgp_effects}, with \link[=plot.pgp_effects]{plot()} and
 \code{as.data.frame()} methods. \code{mean}, \code{sd}, \code{lower} and \code{upper} are matrices
 with a row for each effect and a column for each of \code{x}. \code{term} names the
-term of each row, and \code{channel} any channel of each column.
+term of each row, \code{root} says whether the row is the root's curve, and
+\code{channel} names any channel of each column.
 }
 \description{
 With \code{mean = ~ diet + log(mass)} in \code{\link[=pgp_model]{pgp_model()}}, the mean curve of a taxon
@@ -46,7 +47,18 @@ has its own mean curve instead.
 
 A pointwise band may leave out zero somewhere by chance alone. To ask whether
 a term has any effect, use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
+
+A band is wide where the taxa that inform an effect were not measured. Give
+\code{x} to leave such a stretch out.
 }
+\section{The Brownian limit}{
+
+Under an Ornstein-Uhlenbeck process the intercept is the curve that lineages
+are drawn back to. If \code{mu} may be over ten times the tree's height, the data
+say nothing of that curve. The intercept is then the root's curve, as it is
+under Brownian motion, and so is each level's under \code{~ 0 + diet}.
+}
+
 \section{Covariates}{
 
 \code{data} in \code{\link[=pgp_fit]{pgp_fit()}} has a row for each taxon, named by a column \code{taxon} or

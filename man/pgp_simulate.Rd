@@ -22,7 +22,8 @@ curves.}
 
 \item{model}{A \code{pgp_model} that gives its parameters: see \code{\link[=pgp_model]{pgp_model()}}.}
 
-\item{nodes}{\code{"tips"}, \code{"all"}, or nodes as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}. With
+\item{nodes}{\code{"tips"}, \code{"all"}, or nodes as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}. All
+nodes come in ape's order, but those of a \code{\link[=lineage]{lineage()}} oldest first. With
 \code{tree = NULL}, the number of curves, which is 1 by default.}
 
 \item{mean}{The mean curve: a number, a numeric vector with a value for each

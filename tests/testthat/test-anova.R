@@ -18,7 +18,7 @@ test_that("anova tests nested fits, and refuses unlike likelihoods", {
   for (other in list(zero, ml, update(ou, curves = curves[-1, ]))) {
     expect_error(anova(ou, other), class = "evocurve_error_comparison")
   }
-  expect_s3_class(anova(zero, ml), "anova")
+  expect_error(anova(zero, ml), "pgp_test_effects", class = "evocurve_error")
   expect_error(
     pgp_compare(curves, data$tree, list(ou$model, zero$model)),
     "REML"

@@ -33,3 +33,13 @@ test_that("each channel's curves have their own panels", {
   check <- pgp_check(pgp_fit(both, fit$tree), nsim = 20)
   expect_equal(nlevels(ggplot2::layer_data(plot(check, "curves"))$PANEL), 4)
 })
+
+test_that("the p-value holds its level, and finds a wrong kernel", {
+  set.seed(1)
+  p_value <- function(lambda) {
+    curves <- pgp_simulate(NULL, 1:15, kerr_model(1, lambda), nodes = 10)
+    pgp_check(pgp_fit(curves, NULL, kerr_model(1, 1)), 19)$p_value
+  }
+  expect_lt(abs(mean(replicate(40, p_value(1))) - 0.525), 0.14)
+  expect_equal(p_value(20), 0.05)
+})

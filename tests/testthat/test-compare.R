@@ -49,3 +49,18 @@ test_that("models with and without covariates share `data`", {
   )
   expect_true(all(is.finite(table$score)))
 })
+
+test_that("each channel is scored against its own prediction", {
+  fit <- outline_fit()
+  points <- as.data.frame(fit$curves)
+  model <- fit$model
+  table <- pgp_compare(points, fit$tree, list(model), folds = 8)
+  held_out <- lapply(fit$tree$tip.label, function(tip) {
+    rest <- pgp_fit(points[points$taxon != tip, ], fit$tree, model)
+    bands <- as.data.frame(predict(rest, tip, type = "observation"))
+    merge(bands, points[points$taxon == tip, ], by = c("x", "channel"))
+  })
+  both <- do.call(rbind, held_out)
+  expect_close(table$score, -mean(dnorm(both$y, both$mean, both$sd, TRUE)))
+  expect_close(table$rmse, sqrt(mean((both$y - both$mean)^2)))
+})

@@ -41,3 +41,42 @@ test_that("a plain mean is one effect, and a zero mean has none", {
   expect_identical(pgp_effects(fit_for_plot(tree))$term, "(Intercept)")
   expect_error(pgp_effects(fit_for_plot(tree, mean = ~0)), "no effect curve")
 })
+
+test_that("at the Brownian limit the baseline is that of Brownian motion", {
+  set.seed(3)
+  tree <- ape::rcoal(15)
+  truth <- pgp_model(kernel_matern(1, 3), process_bm(), noise = 0.1)
+  curves <- pgp_simulate(tree, 1:8, truth)
+  data <- data.frame(taxon = tree$tip.label, side = gl(2, 1, 15), mass = 1:15)
+  for (mean in c(~ side + mass, ~ 0 + mass + side)) {
+    fit <- function(sigma, process) {
+      kernel <- kernel_matern(sigma, 3)
+      model <- pgp_model(kernel, process, 0, NULL, 0.1, 1, mean)
+      pgp_fit(curves, tree, model, data)
+    }
+    loose <- replace(fit(1000, process_ou(2e6)), "estimated", "mu")
+    effects <- pgp_effects(loose)
+    parts <- c("mean", "sd")
+    expect_equal(
+      effects[parts],
+      pgp_effects(fit(1, process_bm()))[parts],
+      tolerance = 1e-4
+    )
+    expect_output(print(effects), "root's curve")
+    whole <- pgp_effects(loose, band = "simultaneous")
+    expect_true(all(whole$upper > effects$upper))
+  }
+})
+
+test_that("bands of an effect hold their level with few taxa", {
+  set.seed(1)
+  truth <- pgp_model(kernel_matern(1, 0.15, 5 / 2), process_ou(1), noise = 0.1)
+  covered <- replicate(60, {
+    tree <- ape::rcoal(10)
+    data <- data.frame(mass = ape::rTraitCont(tree), size = rnorm(10))
+    curves <- pgp_simulate(tree, 0:15 / 15, truth)
+    fit <- pgp_fit(curves, tree, pgp_model(mean = ~ mass + size), data)
+    with(pgp_effects(fit), mean(lower[-1, ] < 0 & upper[-1, ] > 0))
+  })
+  expect_lt(abs(mean(covered) - 0.95), 0.025)
+})

@@ -10,7 +10,10 @@ test_that("each taxon is predicted as by a fit that never saw it", {
     expect_close(loo$lower[row, ], expected$lower)
     z <- (y[row, ] - expected$mean) / expected$sd
     expect_close(residuals(fit, "loo")[row, ], z)
-    expect_equal(summary(loo)$score[row], mean(z^2 / 2 + log(expected$sd)))
+    expect_equal(
+      summary(loo)$score[row],
+      mean(z^2 / 2 + log(sqrt(2 * pi) * expected$sd))
+    )
   }
   expect_output(print(loo), "6 taxa")
 })

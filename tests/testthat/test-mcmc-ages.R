@@ -89,3 +89,21 @@ test_that("trees that cannot be rearranged are refused", {
   refused(pgp_fit(curves, tree, kerr_model(), branches = "clock"), "measured")
   refused(pgp_fit(curves, NULL, kerr_model()), "three tips")
 })
+
+test_that("an order of splits that the sampler cannot keep is refused", {
+  set.seed(1)
+  tree <- ape::read.tree(text = "((A:1,B:1):2,(C:2,D:2):1);")
+  curves <- pgp_simulate(tree, 1:20, kerr_model(1, 1, 5))
+  table <- pgp_topologies(curves, kerr_model(1, 1))
+  comb <- vapply(
+    table$newick,
+    function(text) {
+      !all(ape::balance(ape::read.tree(text = text))[1, ] == 2)
+    },
+    NA
+  )
+  ranked <- pgp_history(table, which(!comb)[1])
+  expect_error(pgp_mcmc(ranked), "update", class = "evocurve_error_tree")
+  expect_no_error(new_dating(update(ranked), FALSE))
+  expect_no_error(new_dating(pgp_history(table, which(comb)[1]), FALSE))
+})

@@ -16,14 +16,15 @@ test_that("a fit at the Brownian limit simulates curves like its data", {
     loose <- replace(given, "estimated", "mu")
     raw <- simulate(given, 3, seed = 1)
     centred <- simulate(loose, 3, seed = 1)
-    expect_equal(
-      vapply(centred, pgp_loglik, 0, tree, held),
-      vapply(raw, pgp_loglik, 0, tree, held)
-    )
-    largest <- function(sets) max(abs(unlist(lapply(sets, as.matrix))))
-    expect_lt(
-      largest(centred),
-      if (basis == "pointwise") 10 else largest(raw) / 2
-    )
+    if (basis == "pointwise") {
+      expect_equal(
+        vapply(centred, pgp_loglik, 0, tree, held),
+        vapply(raw, pgp_loglik, 0, tree, held)
+      )
+    }
+    average <- function(curves) colMeans(as.matrix(curves))
+    expect_lt(max(abs(sapply(centred, average) - average(curves))), 0.25)
+    spread <- function(curves) scale(as.matrix(curves), scale = FALSE)[,]
+    expect_equal(lapply(centred, spread), lapply(raw, spread))
   }
 })

@@ -68,3 +68,9 @@ test_that("a parameter that is needed and omitted is named", {
     class = "evocurve_error_size"
   )
 })
+
+test_that("all of a lineage comes oldest first", {
+  line <- lineage(c(old = 0, mid = 1, late = 2, now = 2))
+  curves <- pgp_simulate(line, 1:3, kerr_model(1, 1, 1), nodes = "all")
+  expect_identical(curves$taxa, c("old", "mid", "late", "now"))
+})
