@@ -1,5 +1,7 @@
 #include "engine/branch_score.h"
 
+#include "linalg/dense.h"
+
 namespace evocurve {
 
 Exposures exposures(const TreePlan& plan) {
@@ -23,11 +25,16 @@ Exposures exposures(const TreePlan& plan) {
 
 namespace {
 
-Matrix moved_covariance(const Exposures& exposed, int step, double decay,
-                        double variance) {
-  const Vector u = exposed.own.col(step);
+// The v with which dK = u v' + v u'.
+Vector partner(const Exposures& exposed, int step, const Rates& rates) {
+  return rates.variance / 2 * exposed.own.col(step) +
+         rates.decay * exposed.parent.col(step);
+}
+
+Matrix moved_covariance(const Exposures& exposed, int step,
+                        const Rates& rates) {
   const Matrix half =
-      u * (variance / 2 * u + decay * exposed.parent.col(step)).transpose();
+      exposed.own.col(step) * partner(exposed, step, rates).transpose();
   return half + half.transpose();
 }
 
@@ -58,12 +65,12 @@ Matrix joint_information(const TreePlan& plan, const Parameters& parameters,
                          const Matrix& contrasts, const Vector& d,
                          const Matrix& slope) {
   Exposures exposed = exposures(plan);
-  Matrix root = product(contrasts.transpose(), exposed.own);
+  Matrix root = times(contrasts.transpose(), exposed.own);
   for (int index = 0; index < plan.size(); ++index)
     root.col(index) *= std::sqrt(plan.steps()[index].branch.variance);
-  const Spectrum k = diagonalise(product(root, root.transpose()));
-  const Matrix rotation = product(contrasts, k.vectors).transpose();
-  exposed = {product(rotation, exposed.own), product(rotation, exposed.parent)};
+  const Spectrum k = diagonalise(times(root, root.transpose()));
+  const Matrix rotation = times(contrasts, k.vectors).transpose();
+  exposed = {times(rotation, exposed.own), times(rotation, exposed.parent)};
 
   const Eigen::Index count = k.values.size();
   const Vector t =
@@ -82,17 +89,16 @@ Matrix joint_information(const TreePlan& plan, const Parameters& parameters,
   for (int node = 0; node < plan.nodes(); ++node) {
     const int index = plan.step_of(node);
     const Transition& branch = plan.steps()[index].branch;
-    const Rates rates = plan.rates(index);
     move(kLogMu) +=
-        parameters.sigma2 * moved_covariance(exposed, index, branch.decay_slope,
-                                             branch.variance_slope);
-    move(kCoordinates + node) =
         parameters.sigma2 *
-        moved_covariance(exposed, index, rates.decay, rates.variance);
+        moved_covariance(exposed, index,
+                         {branch.decay_slope, branch.variance_slope});
+    move(kCoordinates + node) =
+        parameters.sigma2 * moved_covariance(exposed, index, plan.rates(index));
   }
-  const Matrix weights = product(seen, seen.transpose());
+  const Matrix weights = times(seen, seen.transpose());
   const Eigen::Map<const Vector> weight(weights.data(), weights.size());
-  Matrix result = product(moves.transpose(), weight.asDiagonal() * moves);
+  Matrix result = times(moves.transpose(), Matrix(weight.asDiagonal() * moves));
 
   // The noise and lambda meet those moves only on the diagonal.
   const Matrix scaled = t.asDiagonal() * precision.leftCols(slope.cols());
@@ -111,8 +117,47 @@ Matrix joint_information(const TreePlan& plan, const Parameters& parameters,
   result(kNoise2, kLogLambda) = result(kLogLambda, kNoise2) =
       precision.cwiseProduct(stretched).sum();
   result(kLogLambda, kLogLambda) =
-      product(scaled, slope.cwiseAbs2()).cwiseProduct(scaled).sum();
+      times(scaled, Matrix(slope.cwiseAbs2())).cwiseProduct(scaled).sum();
   return result / 2;
+}
+
+RotatedBranches::RotatedBranches(const TreePlan& plan,
+                                 const Parameters& parameters, const Matrix& q)
+    : u_(plan.nodes(), plan.rows()), v_(plan.nodes(), plan.rows()) {
+  const Exposures exposed = exposures(plan);
+  for (int node = 0; node < plan.nodes(); ++node) {
+    const int index = plan.step_of(node);
+    u_.row(node) = exposed.own.col(index);
+    v_.row(node) = partner(exposed, index, plan.rates(index));
+  }
+  u_ = times(u_, q);
+  v_ = times(v_, q, parameters.sigma2);
+}
+
+Vector RotatedBranches::gradient(const Matrix& pull) const {
+  return row_dots(times(u_, pull), v_);
+}
+
+void RotatedBranches::extend(const SignalInformation& information, Matrix slope,
+                             Score& score) const {
+  const Index nodes = u_.rows();
+  const Index size = kCoordinates + nodes;
+  score.gradient.conservativeResizeLike(Vector::Zero(size));
+  const Vector weight = information.own.cwiseAbs().cwiseSqrt();
+  const Matrix u = u_ * weight.asDiagonal();
+  const Matrix v = v_ * weight.asDiagonal();
+  score.length_information = row_dots(u, u_).cwiseProduct(row_dots(v, v_)) +
+                             row_dots(u, v_).cwiseAbs2();
+  if (nodes > kMostJointNodes) return;
+  Matrix shared = times(Matrix(u_.cwiseProduct(v_)), information.shared);
+  slope.diagonal().setZero();
+  shared.col(kLogMu) += row_dots(times(u, slope), v);
+  const Matrix across = times(u, v_.transpose());
+  Matrix joint(size, size);
+  joint << score.information, shared.transpose(), shared,
+      times(u, u_.transpose()).cwiseProduct(times(v, v_.transpose())) +
+          across.cwiseProduct(across.transpose());
+  score.information = joint;
 }
 
 }  // namespace evocurve

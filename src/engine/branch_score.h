@@ -69,6 +69,32 @@ Matrix joint_information(const TreePlan& plan, const Parameters& parameters,
                          const Matrix& contrasts, const Vector& d,
                          const Matrix& slope);
 
+// Twice the information in each series' signal, and that which it shares with
+// each coordinate.
+struct SignalInformation {
+  Vector own;
+  Matrix shared;
+};
+
+// The same derivatives where the columns of Q diagonalise T = sigma^2 K +
+// specific^2 I. A length moves Q' T Q by u v' + v u'. Costs O(N^3).
+class RotatedBranches {
+ public:
+  RotatedBranches(const TreePlan& plan, const Parameters& parameters,
+                  const Matrix& q);
+
+  // From twice the gradient in the entries of Q' T Q.
+  Vector gradient(const Matrix& pull) const;
+  // Makes room in the gradient, and adds the lengths' information, bounded as
+  // in SeriesScores::add_mixing(). Log mu moves Q' T Q by `slope`.
+  void extend(const SignalInformation& information, Matrix slope,
+              Score& score) const;
+
+ private:
+  Matrix u_;  // a row for each node
+  Matrix v_;
+};
+
 }  // namespace evocurve
 
 #endif  // EVOCURVE_ENGINE_BRANCH_SCORE_H

@@ -5,15 +5,9 @@
 #include <memory>
 
 #include "engine/tree_covariance.h"
+#include "linalg/congruence.h"
 
 namespace evocurve {
-namespace {
-
-Matrix congruence(const Matrix& matrix, const Matrix& columns) {
-  return product(columns.transpose(), product(matrix, columns));
-}
-
-}  // namespace
 
 CurveRoute::CurveRoute(const Structure& structure, const Grid& grid)
     : structure_(structure),
@@ -85,12 +79,25 @@ bool CurveRoute::add_parts(const Parameters& parameters, Rotation& rotation,
   });
   if (!regular) return false;
 
+  if ((parts & kDeterminant) != 0)
+    score.loglik -= scores.log_det(Criterion::kMl) / 2;
+  if ((parts & kQuadratic) != 0) score.loglik -= scores.quadratic() / 2;
+  if (order != Order::kValue)
+    add_derivatives(parameters, rotation, scores, parts, order, score);
+  return true;
+}
+
+void CurveRoute::add_derivatives(const Parameters& parameters,
+                                 const Rotation& rotation,
+                                 const SeriesScores& scores, int parts,
+                                 Order order, Score& score) const {
   const bool determinant = (parts & kDeterminant) != 0;
   const bool quadratic = (parts & kQuadratic) != 0;
-  if (determinant) score.loglik -= scores.log_det(Criterion::kMl) / 2;
-  if (quadratic) score.loglik -= scores.quadratic() / 2;
-  if (order == Order::kValue) return true;
+  const Vector signal = rotation.signal(parameters);
   const Matrix slope = parameters.sigma2 * rotation.slope;
+  const int count = rotation.series.columns();
+  Vector traces(count);
+  SignalInformation information{Vector(count), Matrix(count, kCoordinates)};
   for (int series = 0; series < count; ++series) {
     Sensitivity moves = Sensitivity::Zero();
     moves(kSignal, kSigma2) = rotation.values[series];
@@ -100,20 +107,30 @@ bool CurveRoute::add_parts(const Parameters& parameters, Rotation& rotation,
     moves(kSignal, kLogMu) = slope(series, series);
     if (determinant) scores.add_trace(series, moves, score);
     if (quadratic) scores.add_energy(series, moves, score);
+    const Directions gram = scores.gram(series).col(kSignal);
+    traces[series] = scores.trace(series)[kSignal];
+    information.own[series] = gram[kSignal];
+    information.shared.row(series) = gram.transpose() * moves;
   }
   if (quadratic) {
     scores.add_mixing(kLogMu, slope, alpha_, smoothed_,
                       Directions::Unit(kSignal), structure_.threads, score);
   }
-  return true;
+  if (order != Order::kBranches) return;
+  const RotatedBranches branches(tree_plan_, parameters, rotation.vectors);
+  Matrix pull = Matrix::Zero(count, count);
+  if (determinant) pull.diagonal() = -traces;
+  if (quadratic) {
+    accumulate(1, alpha_.matrix().transpose(), smoothed_.matrix(), pull);
+    branches.extend(information, slope, score);
+  }
+  score.gradient.tail(tree_plan_.nodes()) += branches.gradient(pull);
 }
 
 // The contrasts give REML whole. Maximum likelihood has the same quadratic
 // form, with the determinant of all N series.
 Score CurveRoute::score(const Parameters& parameters, Criterion criterion,
                         Order order) {
-  if (order == Order::kBranches)
-    return by_modes_.score(parameters, criterion, order);
   Score score;
   const bool regular =
       criterion == Criterion::kReml || grid_.terms() == 0

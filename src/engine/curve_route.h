@@ -54,6 +54,9 @@ class CurveRoute final : public Route {
   void prepare(const Parameters& parameters, Rotation& rotation);
   bool add_parts(const Parameters& parameters, Rotation& rotation, int parts,
                  Order order, Score& score);
+  void add_derivatives(const Parameters& parameters, const Rotation& rotation,
+                       const SeriesScores& scores, int parts, Order order,
+                       Score& score) const;
   template <std::size_t D>
   bool smooth(const Parameters& parameters, const Axis& axis, Smoothed& result);
 

@@ -32,6 +32,10 @@ double SeriesScores::quadratic() const {
   return total;
 }
 
+Directions SeriesScores::trace(int series) const {
+  return lane_of(panels_[series / kLanes].trace, series);
+}
+
 Eigen::Matrix<double, kDirections, kDirections> SeriesScores::gram(
     int series) const {
   Eigen::Matrix<double, kDirections, kDirections> result;
@@ -50,8 +54,7 @@ void SeriesScores::add_energy(int series, const Sensitivity& moves,
 
 void SeriesScores::add_trace(int series, const Sensitivity& moves,
                              Score& score) const {
-  score.gradient -=
-      moves.transpose() * lane_of(panels_[series / kLanes].trace, series) / 2;
+  score.gradient.head<kCoordinates>() -= moves.transpose() * trace(series) / 2;
 }
 
 // The information of a pair of series is bounded, by Cauchy-Schwarz, by the

@@ -224,9 +224,10 @@ class SeriesScores {
                   const Panels& mixed, const Directions& weights, int threads,
                   Score& score) const;
 
- private:
+  Directions trace(int series) const;
   Eigen::Matrix<double, kDirections, kDirections> gram(int series) const;
 
+ private:
   int count_;
   std::vector<SeriesScore> panels_;
 };

@@ -1,7 +1,10 @@
 #include "engine/tree_route.h"
 
 #include <limits>
+#include <optional>
 #include <utility>
+
+#include "linalg/congruence.h"
 
 namespace evocurve {
 
@@ -21,14 +24,18 @@ TreeRoute::Workspace& TreeRoute::workspace(int thread) {
   return *work;
 }
 
-void TreeRoute::rotate(double lambda) {
-  if (lambda == lambda_) return;
+void TreeRoute::rotate(double lambda, bool orthogonal) {
+  if (lambda == lambda_ && orthogonal == orthogonal_) return;
   lambda_ = lambda;
+  orthogonal_ = orthogonal;
   const Kernel& kernel = *structure_.kernel;
   Covariance covariance = kernel.within(grid_.axis, lambda);
   kernel_slope_ = std::move(covariance.slope);
   rotated_slope_.resize(0, 0);
-  spectrum_ = diagonalise(covariance.value, !kernel.markov_form());
+  std::optional<Spectrum> oblique =
+      orthogonal ? std::nullopt : decorrelate(covariance.value);
+  spectrum_ = oblique ? *std::move(oblique)
+                      : diagonalise(covariance.value, !kernel.markov_form());
   multiply(grid_.residual, Panels(spectrum_.vectors), rotated_,
            structure_.threads);
   if (grid_.replicated())
@@ -45,8 +52,8 @@ void TreeRoute::set_nuggets(const Parameters& parameters, const Lanes& d,
   work.series.pass.row_nuggets = work.nuggets.data();
 }
 
-bool TreeRoute::prepare(const Parameters& parameters) {
-  rotate(parameters.lambda);
+bool TreeRoute::prepare(const Parameters& parameters, bool orthogonal) {
+  rotate(parameters.lambda, orthogonal);
   plan_.set_branches(parameters);
   const double gained =
       plan_.branch_variance() > 0 ? plan_.branch_variance() : 1;
@@ -83,9 +90,8 @@ EVOCURVE_INLINE void TreeRoute::differentiate(const Parameters& parameters,
 
 const Matrix& TreeRoute::rotated_slope() {
   if (rotated_slope_.size() == 0) {
-    const auto leading = spectrum_.vectors.leftCols(spectrum_.rank);
     rotated_slope_ =
-        product(leading.transpose(), product(kernel_slope_, leading));
+        congruence(kernel_slope_, spectrum_.vectors.leftCols(spectrum_.rank));
   }
   return rotated_slope_;
 }
@@ -112,7 +118,8 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
     }
     scores.panel(panel) = part;
   };
-  if (!prepare(parameters) || !each_panel(parameters, score_panel)) {
+  const bool noisy = parameters.noise2 > 0;
+  if (!prepare(parameters, noisy) || !each_panel(parameters, score_panel)) {
     return {-std::numeric_limits<double>::infinity()};
   }
   Score score{-(scores.log_det(criterion) + scores.quadratic()) / 2};
@@ -126,6 +133,11 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
   }
   if (order == Order::kBranches)
     add_branches(parameters, criterion, branches, slope, score);
+  if (!noisy) {
+    score.gradient[kNoise2] = 0;
+    score.information.row(kNoise2).setZero();
+    score.information.col(kNoise2).setZero();
+  }
   grid_.complete(score, parameters.noise2, criterion);
   return score;
 }

@@ -1,6 +1,8 @@
 // The route for many taxa. With M = U diag(d) U', column j of Y U is a series
 // on the tree, a mode, with signal sigma^2 d_j and nugget specific^2 d_j +
 // noise^2. Costs O(n^3 + N n^2) for a new lambda, and O(N n) otherwise.
+// Without noise U need not be orthogonal, and a score takes it from Cholesky's
+// factor. Such a score's derivatives in noise^2 are zero.
 #ifndef EVOCURVE_ENGINE_TREE_ROUTE_H
 #define EVOCURVE_ENGINE_TREE_ROUTE_H
 
@@ -40,8 +42,8 @@ class TreeRoute final : public Route {
   struct Loadings;
 
   // Brings the rotation and the plan up to date. False if V is singular.
-  bool prepare(const Parameters& parameters);
-  void rotate(double lambda);
+  bool prepare(const Parameters& parameters, bool orthogonal = true);
+  void rotate(double lambda, bool orthogonal);
   Workspace& workspace(int thread);
 
   // The variance of a row's error in modes of variance d: see replicates.h.
@@ -95,6 +97,7 @@ class TreeRoute final : public Route {
   std::vector<std::unique_ptr<Workspace>> workspaces_;
 
   double lambda_ = -1;
+  bool orthogonal_ = true;
   Matrix kernel_slope_;                  // dM
   Matrix rotated_slope_;                 // U' dM U, or empty until it is needed
   Spectrum spectrum_;                    // of M

@@ -35,9 +35,16 @@ Matrix Kernel::between(const Axis& rows, const Axis& columns,
 Covariance Kernel::within(const Axis& axis, double lambda) const {
   Covariance result{Matrix(axis.size(), axis.size()),
                     Matrix(axis.size(), axis.size())};
+  // On an even grid each diagonal repeats one distance.
+  Vector distance = Vector::Constant(axis.size(), NAN);
+  std::vector<Correlation> last(axis.size());
   for (int j = 0; j < axis.size(); ++j) {
     for (int i = j; i < axis.size(); ++i) {
-      const Correlation c = apart(axis.x[i] - axis.x[j], lambda);
+      Correlation& c = last[i - j];
+      if (axis.x[i] - axis.x[j] != distance[i - j]) {
+        distance[i - j] = axis.x[i] - axis.x[j];
+        c = apart(distance[i - j], lambda);
+      }
       const double scale = axis.amplitude[i] * axis.amplitude[j];
       result.value(j, i) = result.value(i, j) = scale * c.value;
       result.slope(j, i) = result.slope(i, j) = scale * c.slope;

@@ -1,22 +1,23 @@
 test_that("the gradient in the lengths equals differences of the dense value", {
-  for (seed in c(1, 2, 3, 4, 6, 7)) {
+  for (seed in 1:12) {
     case <- random_case(seed)
     case$tree$edge.length <- case$tree$edge.length + 0.01
-    problem <- new_problem(case$curves, case$tree, case$model)
-    engine <- local_engine(problem)
     moved <- case$tree
     moved$edge.length <- moved$edge.length * runif(nrow(moved$edge), 0.5, 2)
     values <- structure(model_values(case$model), lengths = node_lengths(moved))
     method <- c("REML", "ML")[seed %% 2 + 1]
-    score <- engine_score(engine, values, method, 2L)
     shift <- rnorm(nrow(moved$edge))
     dense <- function(step) {
       moved$edge.length <- moved$edge.length + step * shift
       dense_loglik(moved, case$spec, case$data, method)
     }
-    expect_close(score$loglik, dense(0))
-    slope <- score$gradient[length(engine_defaults) + moved$edge[, 2]]
-    expect_close(sum(slope * shift), (dense(1e-6) - dense(-1e-6)) / 2e-6, 1e-5)
+    expected <- (dense(1e-6) - dense(-1e-6)) / 2e-6
+    for (route in intersect(case$routes, c("tree", "curve"))) {
+      score <- engine_score(case_engine(case, route), values, method, 2L)
+      expect_close(score$loglik, dense(0))
+      slope <- score$gradient[length(engine_defaults) + moved$edge[, 2]]
+      expect_close(sum(slope * shift), expected, 1e-5)
+    }
   }
 })
 
@@ -50,4 +51,29 @@ test_that("a small tree's score holds the exact expected information", {
   expected <- crossprod(sapply(moves, c), sapply(lapply(moves, t), c)) / 2
   kept <- c(1:5, length(engine_defaults) + case$tree$edge[, 2])
   expect_close(score$information[kept, kept], expected, 1e-6)
+})
+
+test_that("on long curves both routes agree on the lengths' information", {
+  set.seed(1)
+  tree <- ape::rtree(5)
+  model <- pgp_model(
+    kernel_matern(1, 2),
+    process_ou(2),
+    specific = 0.2,
+    noise = 0.05,
+    amplitude = 1
+  )
+  curves <- pgp_simulate(tree, 1:300, model)
+  scores <- lapply(c("tree", "curve"), function(route) {
+    engine <- local_engine(new_problem(curves, tree, model, route))
+    engine_score(engine, model_values(model), "REML", 2L)
+  })
+  # One is the expected information, and the other that of these curves.
+  scale <- tcrossprod(sqrt(diag(scores[[1]]$information)) + 1e-10)
+  apart <- (scores[[2]]$information - scores[[1]]$information) / scale
+  expect_lt(max(abs(apart)), 0.25)
+  expect_close(
+    c(scores[[2]]$length_information),
+    diag(scores[[2]]$information)[-seq_along(engine_defaults)]
+  )
 })
