@@ -13,7 +13,8 @@ test_that("the gradient in the lengths equals differences of the dense value", {
     }
     expected <- (dense(1e-6) - dense(-1e-6)) / 2e-6
     for (route in intersect(case$routes, c("tree", "curve"))) {
-      score <- engine_score(case_engine(case, route), values, method, 2L)
+      problem <- new_problem(case$curves, case$tree, case$model, route)
+      score <- engine_score(local_engine(problem), values, method, 2L)
       expect_close(score$loglik, dense(0))
       slope <- score$gradient[length(engine_defaults) + moved$edge[, 2]]
       expect_close(sum(slope * shift), expected, 1e-5)
