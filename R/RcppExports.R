@@ -65,6 +65,10 @@ cpp_simulate <- function(structure, parameters, query, count) {
     .Call(`_evocurve_cpp_simulate`, structure, parameters, query, count)
 }
 
+cpp_fingerprints <- function(parts) {
+    .Call(`_evocurve_cpp_fingerprints`, parts)
+}
+
 cpp_mcmc_point <- function(parameters, values) {
     .Call(`_evocurve_cpp_mcmc_point`, parameters, values)
 }

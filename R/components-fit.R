@@ -124,7 +124,7 @@ pgp_components <- function(
     },
     simplify = FALSE
   )
-  structure(
+  sealed(structure(
     c(
       list(
         format = fit_format,
@@ -141,7 +141,7 @@ pgp_components <- function(
       principal[c("mean", "left_out", "explained")]
     ),
     class = "pgp_components"
-  )
+  ))
 }
 
 # The matrix `y` of the `measured` among the `taxa`, at increasing `x`.

@@ -124,6 +124,7 @@ pgp_expand <- function(model, x, k = NULL) {
   if (length(x) > 2000L) {
     abort_argument("x", "at most 2,000 positions", x)
   }
+  model <- opened(model)
   if (inherits(model, "pgp_fit")) {
     values <- model$values
     model <- fit_to_problem(model)$model

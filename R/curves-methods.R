@@ -27,6 +27,7 @@ NULL
 #' @rdname pgp_curves
 #' @export
 print.pgp_curves <- function(x, ...) {
+  check_curves(x)
   span <- function(values) {
     paste(
       unique(vapply(range(values), format, "", digits = 4L)),
@@ -64,7 +65,7 @@ print.pgp_curves <- function(x, ...) {
 #' @rdname pgp_curves
 #' @export
 as.matrix.pgp_curves <- function(x, ...) {
-  curves_matrix(x)
+  curves_matrix(check_curves(x))
 }
 
 # Lays out `values`, one for each point, as taxa by columns.
@@ -117,6 +118,7 @@ as.data.frame.pgp_curves <- function(
   ...
 ) {
   # nolint end
+  check_curves(x)
   columns <- list(
     taxon = x$taxa[x$taxon],
     x = x$x[x$column],
@@ -131,6 +133,7 @@ as.data.frame.pgp_curves <- function(
 #' @rdname pgp_curves
 #' @export
 `[.pgp_curves` <- function(x, i, j, ...) {
+  check_curves(x)
   taxa <- if (missing(i)) seq_along(x$taxa) else pick(i, x$taxa, "taxon")
   columns <- if (missing(j)) {
     seq_along(x$x)

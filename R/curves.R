@@ -87,7 +87,10 @@ as_curves <- function(
        {.obj_type_friendly {data}}."
     )
   }
-  if (inherits(data, "pgp_curves")) data else array_to_curves(data, x)
+  if (inherits(data, "pgp_curves")) {
+    return(check_curves(data))
+  }
+  array_to_curves(data, x)
 }
 
 new_curves <- function(

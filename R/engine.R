@@ -45,11 +45,6 @@ engine_query <- function(model, nodes, x, layer) {
 
 # Whether all taxa have the same number of points at each x; or all curves, if
 # `curve` numbers that of each point.
-# Whether `index` holds `count` whole numbers from 1 to `size`.
-are_indices <- function(index, count, size) {
-  length(index) == count && is.numeric(index) && cpp_all_within(index, size)
-}
-
 # The places in `index` whose entry is TRUE in `wanted`.
 which_among <- function(index, wanted) {
   cpp_which_among(index, wanted)
@@ -111,9 +106,6 @@ engine_input <- function(problem) {
       knots = as.double(problem$knots),
       markov = !needs_dense(problem$model)
     )
-  )
-  check_intact(
-    are_indices(data$node, NROW(data$design), node_count(problem$phylo))
   )
   structure <- engine_structure(problem$phylo, problem$model, length(data$y))
   list(structure = structure, data = data, route = problem$route)

@@ -91,7 +91,7 @@ pgp_fit <- function(
     return(fit_tree_sample(as.list(environment()), match.call()))
   }
   method <- check_choice(method, c("REML", "ML"))
-  check_class(control, "pgp_control", "pgp_control()")
+  control <- check_control(control)
   tree <- check_branches(branches, ages, required_tree(tree))
   problem <- new_problem(curves, tree, model, control$route, data)
   if (branches != "fixed") {
@@ -103,7 +103,18 @@ pgp_fit <- function(
   if (!fit$converged) {
     warn_unconverged(fit)
   }
-  fit
+  sealed(fit)
+}
+
+# Users may edit a control, so it is made again.
+check_control <- function(control) {
+  check_class(control, "pgp_control", "pgp_control()")
+  if (
+    !is.list(control) || !identical(names(control), names(formals(pgp_control)))
+  ) {
+    abort_argument("control", "made by pgp_control()", unclass(control))
+  }
+  do.call(pgp_control, unclass(control), quote = TRUE)
 }
 
 # Stamped on every fit, so that a later version can tell how to read it.
@@ -179,17 +190,7 @@ fit_to_problem <- function(fit) {
   if (inherits(fit, "pgp_fits")) {
     abort_tree_sample()
   }
-  check_class(fit, "pgp_fit", "pgp_fit()")
-  if (!identical(fit$format, fit_format)) {
-    abort(
-      "format",
-      c(
-        "This fit has format {.val {fit$format}}, and this version of evocurve
-         reads format {fit_format}.",
-        i = "Update evocurve, or fit the curves again."
-      )
-    )
-  }
+  fit <- check_class(opened(fit), "pgp_fit", "pgp_fit()", "fit")
   c(fit$problem, list(curves = fit$curves))
 }
 

@@ -51,7 +51,7 @@ read_checkpoint <- function(path, job) {
   remedy <- c(
     i = "The file is untouched. To start afresh, remove it or name another."
   )
-  if (!inherits(saved, "pgp_checkpoint")) {
+  if (!inherits(saved, "pgp_checkpoint") || !is.list(saved)) {
     abort(
       "checkpoint",
       c(
@@ -60,7 +60,7 @@ read_checkpoint <- function(path, job) {
       )
     )
   }
-  if (!identical(saved$format, checkpoint_format)) {
+  if (is_number(saved$format) && saved$format != checkpoint_format) {
     abort(
       "checkpoint",
       c(
@@ -69,6 +69,9 @@ read_checkpoint <- function(path, job) {
         remedy
       )
     )
+  }
+  if (!is_intact(saved)) {
+    abort("checkpoint", c("{.path {path}} has been edited or damaged.", remedy))
   }
   same <- mapply(
     function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-12)),
@@ -94,7 +97,7 @@ write_checkpoint <- function(path, job, run) {
   partial <- paste0(path, ".partial")
   on.exit(unlink(partial))
   saved <- list(format = checkpoint_format, job = job, run = run)
-  saveRDS(structure(saved, class = "pgp_checkpoint"), partial)
+  saveRDS(structure(stamped(saved), class = "pgp_checkpoint"), partial)
   if (!file.rename(partial, path)) {
     abort("checkpoint", "The checkpoint could not be moved to {.path {path}}.")
   }

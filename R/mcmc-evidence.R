@@ -47,6 +47,7 @@
 #' )
 #' @export
 pgp_marginal_likelihood <- function(posterior, runs = NULL, steps = NULL) {
+  posterior <- opened(posterior)
   check_posterior(posterior)
   ages <- sum(posterior$target$dating$role == age_roles[["free"]])
   runs <- check_count(runs %||% if (ages > 0L) 100L else 4000L, "runs")
@@ -77,7 +78,7 @@ pgp_marginal_likelihood <- function(posterior, runs = NULL, steps = NULL) {
       )
     )
   }
-  structure(
+  sealed(structure(
     list(
       log_marginal = max(log_weights) + log(mean(weights)),
       error = stats::sd(weights) / mean(weights) / sqrt(runs),
@@ -86,14 +87,14 @@ pgp_marginal_likelihood <- function(posterior, runs = NULL, steps = NULL) {
       fit = posterior$fit
     ),
     class = "pgp_marginal"
-  )
+  ))
 }
 
 #' @rdname pgp_marginal_likelihood
 #' @export
 pgp_bayes_factor <- function(...) {
   names <- make.unique(names(rlang::enquos(..., .named = TRUE)))
-  models <- list(...)
+  models <- lapply(list(...), opened)
   if (length(models) < 2L) {
     abort("argument", "A Bayes factor needs two posteriors or more.")
   }

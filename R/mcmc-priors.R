@@ -59,6 +59,7 @@
 #' simulate(priors, 3)
 #' @export
 pgp_priors <- function(fit, ...) {
+  fit <- opened(fit)
   check_sampled(fit)
   dating <- new_dating(fit, rearrange = FALSE)
   priors <- default_priors(fit, dating)
@@ -80,10 +81,10 @@ prior_gamma <- function(mean, shape = 1) {
 }
 
 new_prior <- function(family, scale, shape) {
-  structure(
+  stamped(structure(
     list(family = family, scale = as.double(scale), shape = as.double(shape)),
     class = "pgp_prior"
-  )
+  ))
 }
 
 default_priors <- function(fit, dating) {
@@ -141,13 +142,9 @@ check_priors <- function(priors, known) {
       )
     )
   }
-  Map(
-    check_class,
-    priors,
-    "pgp_prior",
-    "prior_lognormal() or prior_gamma()",
-    names(priors)
-  )
+  maker <- "prior_lognormal() or prior_gamma()"
+  Map(check_class, priors, "pgp_prior", maker, names(priors))
+  lapply(priors, check_stamp, "prior")
 }
 
 prior_quantile <- function(prior, p) {

@@ -25,3 +25,21 @@ simulate.pgp_mcmc <- function(object, nsim, seed, ...) abort_posterior()
 
 #' @export
 update.pgp_mcmc <- function(object, ...) abort_posterior()
+
+#' @export
+tidy.pgp_mcmc <- function(x, ...) abort_posterior()
+
+#' @export
+glance.pgp_mcmc <- function(x, ...) abort_posterior()
+
+#' @export
+augment.pgp_mcmc <- function(x, ...) abort_posterior()
+
+#' @export
+nobs.pgp_mcmc <- function(object, ...) abort_posterior()
+
+#' @export
+anova.pgp_mcmc <- function(object, ...) abort_posterior()
+
+#' @export
+profile.pgp_mcmc <- function(fitted, ...) abort_posterior()

@@ -37,11 +37,7 @@ starting_states <- function(run, chains) {
 finish_run <- function(run, fit, settings, draws, save) {
   windows <- round(settings$warmup * c(0.1, 0.25, 0.5, 1))
   total <- settings$warmup + draws
-  bar <- cli::cli_progress_bar(
-    "Sampling",
-    total = total,
-    auto_terminate = FALSE
-  )
+  tick <- local_ticker("Sampling", Inf, total)
   began <- elapsed()
   most <- min(windows[[1L]], 50L)
   while (run$done < total) {
@@ -58,7 +54,8 @@ finish_run <- function(run, fit, settings, draws, save) {
         count = count,
         thin = settings$thin,
         heat = run$target$heat * if (scatter) 0.3 else 1
-      )
+      ),
+      function(chains) tick(run$done)
     )
     pace <- count / max(elapsed() - before, 1e-3)
     most <- ceiling(pace * clamp((elapsed() - began) / 4, 2, 60))
@@ -72,18 +69,14 @@ finish_run <- function(run, fit, settings, draws, save) {
       run$pieces <- list()
     }
     save(run)
-    cli::cli_progress_update(id = bar, set = run$done)
+    tick(run$done)
   }
   run
 }
 
-elapsed <- function() {
-  proc.time()[["elapsed"]]
-}
-
 # How many rounds there are depends on the clock, so they must leave R's
 # generator alone.
-advance_run <- function(run, fit, round) {
+advance_run <- function(run, fit, round, tick) {
   pieces <- withr::with_preserve_seed(
     map_repeats(
       run$states,
@@ -91,7 +84,8 @@ advance_run <- function(run, fit, round) {
       fit_to_problem(fit),
       run$target,
       run$tuning,
-      round
+      round,
+      tick = tick
     )
   )
   run$states <- Map(

@@ -86,6 +86,7 @@ pgp_mcmc <- function(
   prior_only = FALSE,
   checkpoint = NULL
 ) {
+  fit <- opened(fit)
   settings <- list(
     sample_tree = check_flag(sample_tree),
     chains = check_count(chains),
@@ -125,7 +126,7 @@ pgp_mcmc <- function(
   if (!result$converged) {
     warn("convergence", "{convergence_faults(result)}")
   }
-  result
+  sealed(result)
 }
 
 check_sampled <- function(fit) {

@@ -7,7 +7,7 @@ amplitude_at <- function(amplitude, x) {
   if (!is.function(amplitude)) {
     return(rep(as.double(amplitude), length(x)))
   }
-  values <- amplitude(x)
+  values <- in_user_function(amplitude(x), "amplitude")
   if (
     !is.numeric(values) ||
       length(values) != length(x) ||

@@ -25,29 +25,6 @@ check_mean <- function(mean) {
   mean
 }
 
-# A saved fit would carry the whole environment of its formula. This one holds
-# just the functions and the single values that the formula names.
-formula_needs <- function(formula) {
-  scope <- environment(formula)
-  functions <- mget(called_names(formula), scope, "function", list(NULL), TRUE)
-  values <- mget(all.vars(formula), scope, "any", list(NULL), TRUE)
-  constant <- vapply(values, rlang::is_scalar_atomic, NA)
-  list2env(
-    c(Filter(is.function, functions), values[constant]),
-    parent = baseenv()
-  )
-}
-
-called_names <- function(call) {
-  if (!is.call(call)) {
-    return(character())
-  }
-  unique(c(
-    if (is.name(call[[1L]])) as.character(call[[1L]]),
-    unlist(lapply(as.list(call), called_names))
-  ))
-}
-
 # Gives R's own complaint about a formula a class.
 in_formula <- function(code, formula) {
   tryCatch(code, error = function(error) {

@@ -84,27 +84,19 @@ pgp_model <- function(
   mean_basis = c("auto", "pointwise", "spline"),
   channels = NULL
 ) {
-  check_class(kernel, "pgp_kernel", "a kernel such as kernel_matern()")
-  check_class(process, "pgp_process", "a process such as process_ou()")
-  if (!is.null(amplitude) && !is.function(amplitude)) {
-    check_positive(amplitude)
-  }
-  structure(
-    list(
-      kernel = kernel,
-      process = process,
-      values = c(
-        specific = given_or_na(specific, check_non_negative),
-        within = if (!is.null(within)) check_non_negative(within)[[1L]],
-        noise = given_or_na(noise, check_non_negative)
-      ),
-      amplitude = self_contained(amplitude),
-      mean = check_mean(mean),
-      mean_basis = check_choice(mean_basis, c("auto", "pointwise", "spline")),
-      channels = check_channels(channels)
+  new_model(list(
+    kernel = kernel,
+    process = process,
+    values = c(
+      specific = given_or_na(specific, check_non_negative),
+      within = if (!is.null(within)) given_or_na(within, check_non_negative),
+      noise = given_or_na(noise, check_non_negative)
     ),
-    class = "pgp_model"
-  )
+    amplitude = amplitude,
+    mean = mean,
+    mean_basis = mean_basis,
+    channels = channels
+  ))
 }
 
 #' @rdname pgp_model
@@ -118,33 +110,6 @@ kerr_model <- function(sigma = NULL, lambda = NULL, mu = NULL) {
     amplitude = 1,
     mean = ~0
   )
-}
-
-# A user's function with its own copy of the variables that it reads, so that a
-# fit neither changes with them nor needs them in another R process.
-self_contained <- function(fun, seen = character()) {
-  if (!rlang::is_closure(fun) || isNamespace(environment(fun))) {
-    return(fun)
-  }
-  used <- c(all.names(body(fun)), unlist(lapply(formals(fun), all.names)))
-  used <- setdiff(used, c(names(formals(fun)), "...", seen))
-  scope <- environment(fun)
-  copies <- new.env(parent = scope)
-  for (scope in c(list(scope), rlang::env_parents(scope))) {
-    if (isNamespace(scope)) {
-      break
-    }
-    found <- mget(setdiff(intersect(used, names(scope)), names(copies)), scope)
-    chains <- lapply(names(found), c, seen)
-    list2env(Map(self_contained, found, chains), copies)
-    if (identical(scope, globalenv())) break
-  }
-  environment(fun) <- copies
-  fun
-}
-
-check_model <- function(model) {
-  check_class(model, "pgp_model", "pgp_model() or kerr_model()")
 }
 
 # Every parameter of the model, NA where it is to be estimated.

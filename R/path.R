@@ -31,6 +31,7 @@
 #' plot(pgp_path(fit, c("t1", "t2")))
 #' @export
 pgp_path <- function(fit, nodes, depth = NULL, ...) {
+  fit <- opened(fit)
   if (inherits(fit, "pgp_fits")) {
     abort_tree_sample()
   }

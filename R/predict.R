@@ -76,6 +76,7 @@ predict.pgp_fit <- function(
 #' @rdname predict.pgp_fit
 #' @export
 pgp_ancestors <- function(fit, nodes = NULL, ...) {
+  fit <- opened(fit)
   if (!is.list(fit) || !"tree" %in% names(fit)) {
     abort_argument("fit", "made by pgp_fit()", fit)
   }

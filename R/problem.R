@@ -12,7 +12,8 @@
 # `model$amplitude` is NULL until estimate_amplitude() has filled it in.
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   curves <- as_curves(curves)
-  given <- list(model = check_model(model), data = data)
+  model <- check_model(model)
+  given <- list(model = model, data = data)
   if (is.null(tree)) {
     model <- model_without_tree(model)
     phylo <- star_tree(curves$taxa)
@@ -58,34 +59,11 @@ problem_points <- function(problem) {
   renumber <- function(index, from, to) {
     if (identical(from, to)) index else match(from, to)[index]
   }
-  points <- list(
+  list(
     taxon = renumber(curves$taxon, seq_along(curves$taxa), problem$measured),
     position = renumber(curves$column, curves$x, problem$x),
     y = curves$y
   )
-  check_points(points, length(problem$measured), length(problem$x))
-}
-
-# C++ indexes by these without looking, and users can edit curves and fits.
-check_points <- function(points, taxa, positions) {
-  count <- length(points$y)
-  check_intact(
-    are_indices(points$taxon, count, taxa) &&
-      are_indices(points$position, count, positions)
-  )
-  points
-}
-
-check_intact <- function(intact) {
-  if (!intact) {
-    abort(
-      "damaged",
-      c(
-        "The parts of these curves, or of this fit, no longer agree.",
-        i = "Edit the data, and call {.fn as_curves} or {.fn pgp_fit} again."
-      )
-    )
-  }
 }
 
 # Each point's index in a matrix of `measured` by `x`, channels side by side.

@@ -71,7 +71,7 @@ custom_process <- function(family, label, covariance, mu) {
   values <- if (scaled) c(mu = given_or_na(mu, check_positive)) else double()
   process <- new_process(family, label, values, dense = family == "general")
   process$covariance <- self_contained(covariance)
-  process
+  stamped(process)
 }
 
 is_custom <- function(process) {
@@ -91,11 +91,14 @@ check_free_branches <- function(model) {
 }
 
 covariance_in_time <- function(process, s, t, mu) {
-  values <- if (length(process$values) > 0L) {
-    process$covariance(s, t, mu)
-  } else {
-    process$covariance(s, t)
-  }
+  values <- in_user_function(
+    if (length(process$values) > 0L) {
+      process$covariance(s, t, mu)
+    } else {
+      process$covariance(s, t)
+    },
+    "covariance"
+  )
   if (!is.numeric(values) || length(values) != length(s)) {
     abort(
       "model",

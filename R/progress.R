@@ -1,16 +1,65 @@
-# A function to call after each piece of the calling function's work. cli shows
-# the bar only once the work has taken two seconds. Setting one up takes
-# longer than a small fit does, so work on under 100,000 numbers gets none.
+# A function to call after each piece of the calling function's work, or with
+# how many pieces are `done`. Setting up a bar takes longer than a small fit
+# does, so it waits until the work has taken as long as cli would wait.
 local_ticker <- function(name, size, total = NA, frame = parent.frame()) {
-  if (size < 1e5) {
-    return(function() NULL)
+  force(frame)
+  began <- elapsed()
+  due <- began + getOption("cli.progress_show_after", 2)
+  bar <- NULL
+  count <- 0
+  function(done = count + 1) {
+    count <<- done
+    now <- elapsed()
+    if (now < due) {
+      return(invisible())
+    }
+    due <<- now + if (cli::is_dynamic_tty()) 0.5 else 5
+    if (getOption("evocurve.in_repeat", FALSE)) {
+      return(signal_progress(0L))
+    }
+    bar <<- bar %||% new_bar(name, total, frame)
+    cli::cli_progress_update(
+      set = done,
+      status = time_taken(now - began, done / total),
+      id = bar,
+      force = TRUE,
+      .envir = frame
+    )
   }
-  bar <- cli::cli_progress_bar(
+}
+
+new_bar <- function(name, total, frame) {
+  gauge <- if (is.na(total)) "{cli::pb_spin}" else "{cli::pb_bar}"
+  cli::cli_progress_bar(
     name,
     total = total,
-    .envir = frame,
-    .auto_close = TRUE,
-    auto_terminate = FALSE
+    format = paste0("{cli::pb_name}", gauge, " {cli::pb_status}"),
+    current = FALSE,
+    auto_terminate = FALSE,
+    .envir = frame
   )
-  function() cli::cli_progress_update(id = bar, .envir = frame)
+}
+
+# cli's own times would count from when the bar was set up.
+time_taken <- function(seconds, share) {
+  paste0(
+    sprintf("%.0f s", seconds),
+    if (isTRUE(share > 0)) {
+      sprintf(", about %.0f s left", seconds / share - seconds)
+    }
+  )
+}
+
+elapsed <- function() {
+  proc.time()[["elapsed"]]
+}
+
+# Tells map_repeats() that work goes on, and that so many more repeats are
+# `finished`. future passes a condition of this class on from a worker at once.
+signal_progress <- function(finished) {
+  signalCondition(structure(
+    list(message = "", call = NULL, finished = finished),
+    class = c("evocurve_progress", "immediateCondition", "condition")
+  ))
+  invisible()
 }

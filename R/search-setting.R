@@ -10,7 +10,8 @@ most_search_taxa <- 5000L
 
 new_setting <- function(curves, model, clock, ages, method, control) {
   curves <- measured_curves(curves)
-  check_searchable(curves, check_model(model))
+  model <- check_model(model)
+  check_searchable(curves, model)
   count <- length(curves$taxa)
   if (count < 3L) {
     abort(
@@ -38,7 +39,7 @@ new_setting <- function(curves, model, clock, ages, method, control) {
       model = model,
       rooted = clock || from_zero,
       method = check_choice(method, c("REML", "ML")),
-      control = check_class(control, "pgp_control", "pgp_control()")
+      control = check_control(control)
     ),
     if (clock) search_ages(ages, curves$taxa)
   )
@@ -147,8 +148,8 @@ match_tips <- function(taxa, tree) {
 }
 
 # The topology of a user's tree, with its nodes evenly spaced up to `height`.
-given_form <- function(tree, setting, height) {
-  check_tree_class(tree)
+given_form <- function(tree, setting, height, name = "tree") {
+  check_tree_class(tree, name)
   tree$edge.length <- rep(1, NROW(tree$edge))
   tips <- match_tips(setting$curves$taxa, check_tree(tree))
   labels <- tree$tip.label[tips]

@@ -34,6 +34,7 @@
 #' @export
 pgp_tree_test <- function(fit, tree, simulations = 199) {
   name <- deparse1(substitute(tree))
+  fit <- opened(fit)
   setting <- search_setting(fit)
   simulations <- check_count(simulations)
   form <- given_form(tree, setting, fit$problem$height)
@@ -64,7 +65,7 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
       alternative = "another tree gave rise to the curves",
       data.name = name,
       simulated = simulated,
-      null = null
+      null = sealed(null)
     ),
     class = "htest"
   )

@@ -75,7 +75,7 @@ pgp_search <- function(
 ) {
   setting <- new_setting(curves, model, clock, ages, method, control)
   starts <- check_count(starts)
-  given <- if (!is.null(start)) given_form(start, setting, 1)
+  given <- if (!is.null(start)) given_form(start, setting, 1, "start")
   tick <- local_ticker("Searching", 100 * length(setting$curves$y))
   rough <- first_tree(setting, tick)
   modes <- fit_modes(rough)
@@ -92,7 +92,7 @@ pgp_search <- function(
   if (!fit$converged) {
     warn_unconverged(fit)
   }
-  fit
+  sealed(fit)
 }
 
 note_resolution <- function(fit, setting) {

@@ -9,12 +9,12 @@ check_tree <- function(tree) {
   tree
 }
 
-check_tree_class <- function(tree) {
+check_tree_class <- function(tree, name = "tree") {
   if (inherits(tree, "multiPhylo")) {
     abort(
       "tree",
       c(
-        "{.arg tree} must be one tree, not a set of {length(tree)}.",
+        "{.arg {name}} must be one tree, not a set of {length(tree)}.",
         i = "Choose one, as in {.code trees[[1]]}."
       )
     )
@@ -23,7 +23,7 @@ check_tree_class <- function(tree) {
     abort(
       "tree",
       c(
-        "{.arg tree} must be a {.cls phylo} tree, not text or a file name.",
+        "{.arg {name}} must be a {.cls phylo} tree, not text or a file name.",
         i = "Read it with {.fn ape::read.tree} or {.fn ape::read.nexus}."
       )
     )
@@ -32,7 +32,7 @@ check_tree_class <- function(tree) {
     abort(
       "tree",
       c(
-        "{.arg tree} must be a {.cls phylo} tree, not
+        "{.arg {name}} must be a {.cls phylo} tree, not
          {.obj_type_friendly {tree}}.",
         i = "See {.fn ape::read.tree} and {.fn ape::as.phylo}."
       )

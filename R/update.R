@@ -18,6 +18,7 @@
 #' @importFrom stats update
 #' @export
 update.pgp_fit <- function(object, ..., evaluate = TRUE) {
+  object <- opened(object)
   changes <- as.list(match.call(expand.dots = FALSE)$...)
   if (!all(nzchar(rlang::names2(changes)))) {
     abort(
@@ -29,19 +30,29 @@ update.pgp_fit <- function(object, ..., evaluate = TRUE) {
     )
   }
   # The default method would drop an argument that is set to NULL.
-  call <- as.list(object$call)
+  call <- as.list(if (is.call(object$call)) object$call else quote(pgp_fit()))
   call[names(changes)] <- changes
   call <- as.call(call)
   if (!check_flag(evaluate)) {
     return(call)
   }
-  # Only a search has no tree among its arguments.
-  if (!"tree" %in% names(object$call)) {
-    return(eval(call, parent.frame()))
-  }
-  unknown <- setdiff(names(changes), names(formals(pgp_fit)))
+  searched <- !is.null(object$search) && is.call(object$call)
+  maker <- if (searched) eval(call[[1L]], parent.frame()) else pgp_fit
+  unknown <- setdiff(names(changes), names(formals(maker)))
   if (length(unknown) > 0L) {
-    abort("argument", "Unknown argument{?s}: {.arg {unknown}}.")
+    abort(
+      "argument",
+      c(
+        "Unknown argument{?s}: {.arg {unknown}}.",
+        i = if (searched) {
+          "This fit is updated by {.fn pgp_search}. To keep its tree, give
+           {.code ape::as.phylo(fit)} to {.fn pgp_fit}."
+        }
+      )
+    )
+  }
+  if (searched) {
+    return(eval(call, parent.frame()))
   }
   arguments <- held_arguments(object)
   arguments[names(changes)] <- list(...)

@@ -203,6 +203,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fingerprints
+Rcpp::NumericVector cpp_fingerprints(const Rcpp::List& parts);
+RcppExport SEXP _evocurve_cpp_fingerprints(SEXP partsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type parts(partsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fingerprints(parts));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_mcmc_point
 Rcpp::NumericMatrix cpp_mcmc_point(const Rcpp::List& parameters, const Rcpp::NumericVector& values);
 RcppExport SEXP _evocurve_cpp_mcmc_point(SEXP parametersSEXP, SEXP valuesSEXP) {
@@ -441,6 +451,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 4},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
+    {"_evocurve_cpp_fingerprints", (DL_FUNC) &_evocurve_cpp_fingerprints, 1},
     {"_evocurve_cpp_mcmc_point", (DL_FUNC) &_evocurve_cpp_mcmc_point, 2},
     {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},

@@ -72,7 +72,7 @@ test_that("the summary tree's ancestors carry their clades' probabilities", {
 
 test_that("a posterior predicts with its draws, not with a broad estimate", {
   fit <- small_fit()
-  broad <- fit
+  broad <- opened(fit)
   broad$broad <- list(values = 3 * fit$values, optimum = fit$optimum)
   broad$calibration$stretch$value <- 2 * fit$calibration$stretch$value
   expect_equal(

@@ -1,0 +1,85 @@
+# Users may edit a model, as in `model$mean <- ~diet`. One that has changed
+# since pgp_model() made it is checked again.
+check_model <- function(model) {
+  check_class(model, "pgp_model", "pgp_model() or kerr_model()")
+  if (is_intact(model)) model else new_model(unclass(model))
+}
+
+model_parts <- c(
+  "kernel",
+  "process",
+  "values",
+  "amplitude",
+  "mean",
+  "mean_basis",
+  "channels"
+)
+
+# The `covariates` of a fit's model are made anew by the next fit.
+new_model <- function(parts) {
+  unknown <- setdiff(names(parts), c(model_parts, "covariates"))
+  if (!is.list(parts) || length(unknown) > 0L) {
+    abort_edited_model(unknown)
+  }
+  model <- stats::setNames(parts[model_parts], model_parts)
+  check_part(model$kernel, "kernel", "a kernel such as kernel_matern()")
+  check_part(model$process, "process", "a process such as process_ou()")
+  check_values(model)
+  model["amplitude"] <- list(check_amplitude(model$amplitude))
+  model$mean <- check_mean(model$mean)
+  model$mean_basis <- check_choice(
+    model$mean_basis,
+    c("auto", "pointwise", "spline"),
+    "mean_basis"
+  )
+  check_channels(model$channels)
+  class(model) <- "pgp_model"
+  stamped(model)
+}
+
+check_part <- function(part, name, maker) {
+  check_stamp(check_class(part, paste0("pgp_", name), maker, name), name)
+}
+
+check_values <- function(model) {
+  parts <- list(model$kernel$values, model$process$values, model$values)
+  own <- c(
+    if (model$process$family != "none") "specific",
+    intersect("within", names(model$values)),
+    "noise"
+  )
+  if (
+    !all(vapply(parts, rlang::is_bare_double, NA)) ||
+      !identical(sort(names(model$values)), sort(own))
+  ) {
+    abort_edited_model("values")
+  }
+  values <- model_values(model)
+  for (name in names(values)[!is.na(values) | is.nan(values)]) {
+    is_scale <- engine_defaults[[name]] == 1
+    (if (is_scale) check_positive else check_non_negative)(values[[name]], name)
+  }
+}
+
+# An estimated amplitude is a list of its `value` at each `x`.
+check_amplitude <- function(amplitude) {
+  estimated <- is.list(amplitude) && all(c("x", "value") %in% names(amplitude))
+  if (is.null(amplitude) || estimated) {
+    return(amplitude)
+  }
+  if (is.function(amplitude)) {
+    return(self_contained(amplitude))
+  }
+  as.double(check_positive(amplitude))
+}
+
+abort_edited_model <- function(parts) {
+  abort(
+    "damaged",
+    c(
+      "This model has been edited, and cannot be read.",
+      x = if (length(parts) > 0L) "Changed: {.field {parts}}.",
+      i = "Give each setting to {.fn pgp_model}."
+    )
+  )
+}
