@@ -58,3 +58,14 @@ test_that("a kernel of the wrong smoothness does not bias the ancestors", {
   )
   expect_equal(fitted(fit), predict(fit)$mean)
 })
+
+test_that("the amplitude is smooth where own grids crowd about a few x", {
+  set.seed(1)
+  x <- sort(rep(1:8, 15) + rnorm(120, sd = 0.01))
+  long <- data.frame(taxon = c(replicate(8, sample(paste0("t", 1:15)))), x)
+  long$y <- rnorm(120, sd = exp(0.3 * x))
+  fit <- pgp_fit(long, ape::rcoal(15))
+  level <- log(amplitude_at(fit$problem$model$amplitude, x))
+  expect_lt(max(tapply(level, round(x), function(v) diff(range(v)))), 0.05)
+  expect_gt(cor(level, x), 0.8)
+})
