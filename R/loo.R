@@ -19,7 +19,7 @@
 #'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
 #'   `coverage` of its band, and its `score`, the mean negative log predictive
 #'   density as in [pgp_compare()]. Lower is better. `print()` gives the three
-#'   over all points.
+#'   over all points. Both count every replicate.
 #' @examples
 #' tree <- ape::rcoal(12)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -116,27 +116,53 @@ first_by_cell <- function(problem, values, empty) {
 #' @export
 summary.pgp_loo <- function(object, ...) {
   check_dots_empty(...)
-  data.frame(
-    taxon = rownames(object$observed),
-    loo_scores(object, rowMeans),
-    row.names = NULL
-  )
+  points <- loo_points(object)
+  taxa <- rownames(object$mean)
+  by_taxon <- function(values) {
+    as.vector(tapply(values, factor(points$row, seq_along(taxa)), mean))
+  }
+  data.frame(taxon = taxa, loo_scores(points, by_taxon))
 }
 
-loo_scores <- function(loo, average) {
-  error <- loo$observed - loo$mean
-  covered <- loo$lower <= loo$observed & loo$observed <= loo$upper
-  density <- stats::dnorm(error, sd = loo$sd, log = TRUE)
+# Every measurement that has a prediction, with the `row` of its taxon.
+loo_points <- function(loo) {
+  curves <- loo$curves
+  row <- match(loo$curve_node, loo$node)[curves$taxon]
+  column <- match(curves$x, loo$x)[curves$column]
+  if (!is.null(loo$channel)) {
+    column <- column - 1L + match(curves$channel, loo$channel)
+  }
+  cell <- row + (column - 1) * length(loo$node)
+  sd <- loo$sd[cell]
+  if (!is.null(curves$se)) {
+    # A cell's band holds the known error of its first measurement.
+    sd <- sqrt(pmax(sd^2 - curves$se[match(cell, cell)]^2, 0) + curves$se^2)
+  }
+  predicted <- loo$mean[cell]
+  outside <- abs(curves$y - predicted) > normal_reach(loo$level) * sd
+  points <- data.frame(
+    row,
+    x = loo$x[column],
+    y = curves$y,
+    predicted,
+    sd,
+    outside
+  )
+  if (anyNA(outside)) points[!is.na(outside), ] else points
+}
+
+loo_scores <- function(points, average = mean) {
+  error <- points$y - points$predicted
   list(
-    rmse = sqrt(average(error^2, na.rm = TRUE)),
-    coverage = average(covered, na.rm = TRUE),
-    score = -average(density, na.rm = TRUE)
+    rmse = sqrt(average(error^2)),
+    coverage = average(!points$outside),
+    score = -average(stats::dnorm(error, sd = points$sd, log = TRUE))
   )
 }
 
 #' @export
 print.pgp_loo <- function(x, ...) {
-  all <- loo_scores(x, mean)
+  all <- loo_scores(loo_points(x))
   writeLines(c(
     sprintf(
       "%s, each predicted from the others.",

@@ -38,29 +38,30 @@ plot.pgp_loo <- function(
   channel <- choose_channels(x, channel, most = 1L)
   x <- one_channel(x, channel)
   rows <- match(choose_nodes(x, nodes), x$node)
-  inside <- (x$observed >= x$lower & x$observed <= x$upper)[rows, ]
-  if (all(is.na(inside))) {
+  points <- loo_points(x)
+  points <- points[points$row %in% rows, ]
+  if (nrow(points) == 0L) {
     abort("argument", "None of {.arg nodes} has an observed value to compare.")
   }
   coverage <- sprintf(
     "%.1f%% of the observed values lie within their %s%% bands.",
-    100 * mean(inside, na.rm = TRUE),
+    100 * mean(!points$outside),
     format(100 * x$level)
   )
   plot <- if (style == "panels") {
-    plot_loo_panels(x, rows, panel_limit(nodes), departure, coverage)
+    plot_loo_panels(x, points, panel_limit(nodes), departure, coverage)
   } else {
-    plot_loo_scatter(x, rows, departure) +
+    plot_loo_scatter(x, points, departure) +
       ggplot2::labs(caption = plot_caption(coverage))
   }
   plot + channel_label(channel)
 }
 
-plot_loo_panels <- function(loo, rows, most, departure, coverage) {
-  error <- sqrt(rowMeans((loo$observed - loo$mean)^2, na.rm = TRUE))
-  ranked <- rows[order(error[rows], na.last = NA)]
+plot_loo_panels <- function(loo, points, most, departure, coverage) {
+  error <- sqrt(tapply((points$y - points$predicted)^2, points$row, mean))
+  ranked <- order(error)
   shown <- ranked[evenly(length(ranked), most)]
-  nodes <- loo$node[shown]
+  nodes <- loo$node[as.integer(names(error))[shown]]
   titles <- paste0(
     node_titles(loo, nodes),
     "\nRMSE ",
@@ -75,16 +76,7 @@ plot_loo_panels <- function(loo, rows, most, departure, coverage) {
     ggplot2::labs(caption = plot_caption(order, coverage))
 }
 
-plot_loo_scatter <- function(loo, rows, departure) {
-  points <- long_series(
-    loo$node,
-    loo$x,
-    rows,
-    y = loo$observed,
-    predicted = loo$mean,
-    outside = loo$observed < loo$lower | loo$observed > loo$upper
-  )
-  points <- points[!is.na(points$outside), ]
+plot_loo_scatter <- function(loo, points, departure) {
   if (departure) {
     error <- points$y - points$predicted
     points <- depart(points, average_curve(observed_points(loo)))

@@ -17,3 +17,20 @@ test_that("each taxon is predicted as by a fit that never saw it", {
   }
   expect_output(print(loo), "6 taxa")
 })
+
+test_that("every replicate is scored, with its own known error", {
+  set.seed(1)
+  tree <- ape::rcoal(6)
+  model <- pgp_model(kernel_matern(1, 2), process_ou(1), 0, NULL, 0.1, 1)
+  long <- expand.grid(taxon = tree$tip.label, x = 1:4, copy = 1:2)
+  long$se <- runif(48)
+  long$y <- rnorm(48)
+  own <- long$taxon == "t1"
+  bands <- predict(pgp_fit(long[!own, ], tree, model), "t1", 1:4, "observation")
+  sd <- sqrt(c(bands$sd)^2 + long$se[own]^2)
+  taxa <- summary(pgp_loo(pgp_fit(long, tree, model)))
+  expect_close(
+    taxa$score[taxa$taxon == "t1"],
+    -mean(dnorm(long$y[own], c(bands$mean), sd, log = TRUE))
+  )
+})

@@ -15,11 +15,11 @@ test_that("panels run from the best predicted taxon to the worst", {
 test_that("the scatter has every observed value and marks the misses", {
   withr::local_seed(2)
   loo <- pgp_loo(fit_for_plot(ape::rtree(5L)))
-  loo$observed <- loo$mean
-  loo$observed[1L, ] <- NA
-  loo$observed[2L, 1:3] <- loo$upper[2L, 1:3] + 1
+  loo$mean <- loo$observed
+  loo$mean[1L, ] <- NA
+  loo$mean[2L, 1:3] <- loo$observed[2L, 1:3] - 3 * loo$sd[2L, 1:3]
   plot <- plot(loo, style = "scatter")
-  expect_equal(drawn(plot, "GeomPoint")$x, c(t(loo$mean[-1L, ])))
+  expect_equal(sort(drawn(plot, "GeomPoint")$x), sort(loo$mean[-1L, ]))
   expect_equal(
     drawn(plot, "GeomPoint", "observed")$y,
     unname(loo$observed[2L, 1:3])
@@ -38,7 +38,7 @@ test_that("departures leave the errors as they are", {
   withr::local_seed(3)
   loo <- pgp_loo(fit_for_plot(ape::rtree(5L)))
   points <- drawn(plot(loo, "scatter", departure = TRUE), "GeomPoint")
-  expect_equal(points$y - points$x, c(t(loo$observed - loo$mean)))
+  expect_equal(sort(points$y - points$x), sort(loo$observed - loo$mean))
   expect_equal(mean(points$y), 0)
 })
 
