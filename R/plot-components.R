@@ -1,5 +1,8 @@
 #' Plot components
 #'
+#' Shows the ancestors, the basis curves, or how each weight changes on the
+#' tree.
+#'
 #' @param x A `pgp_components`.
 #' @param what A string. `"ancestors"` draws the ancestral curves, as for
 #'   [any fit][plot.pgp_prediction]. `"basis"` draws each basis curve, headed by

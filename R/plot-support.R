@@ -8,7 +8,13 @@
 #' @param taxon A string: which of the placed taxa to show. `NULL` is the first.
 #' @param ... Unused.
 #' @return A ggplot.
-#' @seealso The examples in [pgp_support()] and [pgp_place()].
+#' @examples
+#' set.seed(1)
+#' truth <- pgp_model(kernel_matern(1, 0.1), process_bm(), noise = 0.05)
+#' curves <- pgp_simulate(ape::rcoal(8), seq(0, 1, by = 0.04), truth)
+#' fit <- pgp_search(curves[-1, ])
+#' plot(pgp_support(fit, replicates = 20))
+#' plot(pgp_place(fit, curves[1, ]))
 #' @export
 plot.pgp_support <- function(x, ...) {
   check_dots_empty(...)

@@ -6,27 +6,98 @@
 \alias{evocurve-package}
 \title{evocurve: Gaussian processes for curves on a phylogeny}
 \description{
-Fit curves with \code{\link[=pgp_fit]{pgp_fit()}}, reconstruct ancestors with \code{\link[=pgp_ancestors]{pgp_ancestors()}},
-and check the fit with \code{\link[=pgp_loo]{pgp_loo()}}. \code{\link[=pgp_model]{pgp_model()}} defines the model and its
-symbols. \code{vignette("evocurve")} walks through an analysis.
+Estimates how curves measured on related species evolved, reconstructs their
+ancestors, and infers their tree. \code{vignette("evocurve")} walks through an
+analysis, and \code{\link[=pgp_model]{pgp_model()}} defines the model and its symbols.
 }
-\section{The thesis and the talk}{
-\tabular{lll}{
-   Source \tab Topic \tab Function \cr
-   Kerr 2.1 \tab Curves in space alone \tab \code{\link[=pgp_fit]{pgp_fit()}} with \code{tree = NULL} \cr
-   Kerr 2.2 \tab Curves along a lineage \tab \code{\link[=lineage]{lineage()}}, \code{\link[=pgp_simulate]{pgp_simulate()}} \cr
-   Kerr 2.3 \tab Checking the model \tab \code{\link[=pgp_check]{pgp_check()}}, \code{\link[=pgp_compare]{pgp_compare()}} \cr
-   Kerr 3 and 4 \tab Node ages \tab \code{\link[=pgp_fit]{pgp_fit()}} with \code{branches = "clock"} \cr
-   Kerr 2 to 5 \tab Intervals and profile plots \tab \code{confint()}, \code{profile()} \cr
-   Kerr 4.4 \tab Ancestral curves \tab \code{\link[=pgp_ancestors]{pgp_ancestors()}} \cr
-   Kerr 5 \tab Trying every tree \tab \code{\link[=pgp_topologies]{pgp_topologies()}} \cr
-   Kerr 6 \tab Searching and testing trees \tab \code{\link[=pgp_search]{pgp_search()}}, \code{\link[=pgp_tree_test]{pgp_tree_test()}} \cr
-   Kerr 6 \tab Bayes factors \tab \code{\link[=pgp_mcmc]{pgp_mcmc()}}, \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}} \cr
-   Kerr 6 \tab Curves with loops \tab \code{\link[=kernel_periodic]{kernel_periodic()}} \cr
-   Moriarty \tab Properties 1 to 3 \tab \code{\link[=pgp_covariance]{pgp_covariance()}}, \code{\link[=process_markov]{process_markov()}} \cr
-   Moriarty \tab Property 4 \tab \code{\link[=pgp_expand]{pgp_expand()}} \cr
-   Moriarty \tab The simulation study \tab \code{\link[=pgp_components]{pgp_components()}} \cr
-   Moriarty \tab Time warping \tab \code{\link[=kernel_warped]{kernel_warped()}} \cr
+\section{Read and fit}{
+
+\itemize{
+\item Curves: \code{\link[=read_curves]{read_curves()}}, \code{\link[=as_curves]{as_curves()}}, and \link[=pgp_curves]{subsets} of them.
+\item The model: \code{\link[=pgp_model]{pgp_model()}}, with its \link{kernels} and \link{processes}.
+\item The fit: \code{\link[=pgp_fit]{pgp_fit()}}, on one tree or \link[=pgp_fits]{a sample of trees}, and
+\code{\link[=pgp_control]{pgp_control()}}.
+\item Its estimates: \link[=summary.pgp_fit]{summary()}, \link[=confint.pgp_fit]{confint()},
+\link[=profile.pgp_fit]{profile()}, \link[=tidiers]{tidy()} and \link[=fit-methods]{others}.
+}
+}
+
+\section{Check and compare}{
+
+\itemize{
+\item Are the bands right? \code{\link[=pgp_loo]{pgp_loo()}}.
+\item Do simulated curves look like mine? \code{\link[=pgp_check]{pgp_check()}}.
+\item Which model is best? \code{\link[=pgp_compare]{pgp_compare()}}, \link[=anova.pgp_fit]{anova()}.
+\item Is anything inherited? \code{\link[=pgp_test_signal]{pgp_test_signal()}}.
+}
+}
+
+\section{Ancestors and covariates}{
+
+\itemize{
+\item Curves with bands: \code{\link[=pgp_ancestors]{pgp_ancestors()}}, \link[=predict.pgp_fit]{predict()} and
+their \link[=plot.pgp_prediction]{figures}; \code{\link[=pgp_path]{pgp_path()}} between nodes.
+\item An interval for a peak, an area or any other feature: \code{\link[=pgp_draws]{pgp_draws()}}.
+\item Regression: \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
+}
+}
+
+\section{Trees}{
+
+\itemize{
+\item Date one: \code{\link[=pgp_fit]{pgp_fit()}} with \code{branches = "clock"}.
+\item Infer one: \code{\link[=pgp_search]{pgp_search()}} and \code{\link[=pgp_support]{pgp_support()}}, or \code{\link[=pgp_topologies]{pgp_topologies()}}.
+\item Test one: \code{\link[=pgp_tree_test]{pgp_tree_test()}}.
+\item Place a fossil on one: \code{\link[=pgp_place]{pgp_place()}}.
+}
+}
+
+\section{Other models, and simulation}{
+
+\itemize{
+\item Parts of a curve with their own rates: \code{\link[=pgp_components]{pgp_components()}}.
+\item Shifts along x: \code{\link[=kernel_warped]{kernel_warped()}}.
+\item Your own covariance in time: \code{\link[=process_markov]{process_markov()}}, \code{\link[=process_general]{process_general()}}.
+\item Posteriors: \code{\link[=pgp_mcmc]{pgp_mcmc()}}, \code{\link[=pgp_priors]{pgp_priors()}}, \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}}.
+\item Simulated curves: \code{\link[=pgp_simulate]{pgp_simulate()}}, \code{\link[=pgp_simulate_components]{pgp_simulate_components()}}, and
+\link[=simulate.pgp_fit]{simulate()} from a fit.
+}
+}
+
+\section{The thesis}{
+
+\code{\link[=kerr_model]{kerr_model()}} is the model of Kerr (2012). The vignettes whose names begin
+with \code{thesis} redo its chapters 2 to 5.\tabular{lll}{
+   Section \tab Topic \tab Function \cr
+   1.2, 1.3 \tab The model and its likelihood \tab \code{\link[=pgp_model]{pgp_model()}}, \code{\link[=pgp_loglik]{pgp_loglik()}} \cr
+   2.1 \tab Curves in space \tab \code{\link[=pgp_simulate]{pgp_simulate()}}, \code{\link[=pgp_fit]{pgp_fit()}} with \code{tree = NULL} \cr
+   2.2 \tab Curves in space and time \tab \code{\link[=lineage]{lineage()}}, \code{\link[=process_se]{process_se()}} \cr
+   2.2.2 \tab A curve given its ancestors \tab \code{\link[=pgp_simulate]{pgp_simulate()}} with \code{given} \cr
+   2.3, appendices \tab Copied drawings \tab \code{\link[=pgp_check]{pgp_check()}}, \code{\link[=pgp_compare]{pgp_compare()}} \cr
+   3.1, 3.2 \tab Ages of measured ancestors \tab \code{\link[=pgp_fit]{pgp_fit()}} with \code{branches} \cr
+   4.1 to 4.3 \tab Ages from the tips alone \tab the same \cr
+   2 to 5 \tab Intervals \tab \link[=confint.pgp_fit]{confint()} with \code{method = "wald"} \cr
+   2 to 5 \tab Profile plots \tab \link[=profile.pgp_fit]{profile()} with \code{type} \cr
+   4.4 \tab Ancestral curves \tab \code{\link[=pgp_ancestors]{pgp_ancestors()}} \cr
+   5.1, 5.2 \tab Trying every tree \tab \code{\link[=pgp_topologies]{pgp_topologies()}}, \code{\link[=pgp_history]{pgp_history()}} \cr
+   6 \tab Searching and testing trees \tab \code{\link[=pgp_search]{pgp_search()}}, \code{\link[=pgp_tree_test]{pgp_tree_test()}} \cr
+   6 \tab Bayes factors \tab \code{\link[=pgp_mcmc]{pgp_mcmc()}}, \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}} \cr
+   6 \tab Other kernels, and loops \tab \code{\link[=kernel_matern]{kernel_matern()}}, \code{\link[=kernel_periodic]{kernel_periodic()}} \cr
+}
+}
+
+\section{The talk}{
+
+\code{vignette("components")} follows Moriarty (2012).\tabular{ll}{
+   Topic \tab Function \cr
+   Gaussian process regression \tab \link[=predict.pgp_fit]{predict()}, \code{\link[=pgp_draws]{pgp_draws()}} \cr
+   The two assumptions; property 3 \tab \code{\link[=process_general]{process_general()}}, \code{\link[=pgp_covariance]{pgp_covariance()}} \cr
+   Property 1: separability \tab \code{\link[=pgp_covariance]{pgp_covariance()}}, \code{\link[=pgp_loglik]{pgp_loglik()}} \cr
+   Property 2: Markov time \tab \code{\link[=process_markov]{process_markov()}} \cr
+   Property 4: a sum of components \tab \code{\link[=pgp_expand]{pgp_expand()}} \cr
+   Synthetic data \tab \code{\link[=pgp_simulate_components]{pgp_simulate_components()}} \cr
+   IPCA, and validation \tab \code{\link[=pgp_components]{pgp_components()}} with \code{rotation = "ica"} \cr
+   Time warping \tab \code{\link[=kernel_warped]{kernel_warped()}} \cr
 }
 }
 
@@ -54,4 +125,3 @@ workshop on high dimensional and dependent functional data, Bristol.
 \strong{Maintainer}: The evocurve developers \email{evocurve@example.org}
 
 }
-\keyword{internal}

@@ -21,7 +21,8 @@ deviations of the measured weights.}
 A ggplot object.
 }
 \description{
-Plot components
+Shows the ancestors, the basis curves, or how each weight changes on the
+tree.
 }
 \examples{
 set.seed(1)

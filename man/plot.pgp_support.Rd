@@ -24,6 +24,11 @@ For support, each clade's branch is drawn by how firm it is, and a clade
 below 0.5 fades out. For a placement, each branch that has 1\% of the weight
 or more gets a dot where the new taxon would join it.
 }
-\seealso{
-The examples in \code{\link[=pgp_support]{pgp_support()}} and \code{\link[=pgp_place]{pgp_place()}}.
+\examples{
+set.seed(1)
+truth <- pgp_model(kernel_matern(1, 0.1), process_bm(), noise = 0.05)
+curves <- pgp_simulate(ape::rcoal(8), seq(0, 1, by = 0.04), truth)
+fit <- pgp_search(curves[-1, ])
+plot(pgp_support(fit, replicates = 20))
+plot(pgp_place(fit, curves[1, ]))
 }

@@ -12,6 +12,6 @@ tree <- ape::read.tree(file.path(example, "simulated-tree.nwk"))
 fit <- pgp_fit(curves, tree)
 print(summary(fit))
 
-figure <- plot(pgp_ancestors(fit))
+figure <- plot(pgp_ancestors(fit), xlab = "wavelength", ylab = "reflectance")
 ggplot2::ggsave("ancestors.png", figure, width = 7, height = 7, dpi = 200)
 cat("\nSaved the plot as ", normalizePath("ancestors.png"), "\n", sep = "")
