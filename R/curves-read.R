@@ -6,7 +6,7 @@
 #' The header may have no cell above the row names. Blank rows and columns are
 #' passed over, and so are title lines above the header, with a message. Every
 #' other line is read, or is named in an error. Names stay text: `001` is not
-#' `1`. A file can hold up to 2 GB.
+#' `1`. A file can hold up to 1 GB.
 #'
 #' @inheritSection as_curves Layouts
 #' @param file A string: the path of the file.
@@ -55,61 +55,10 @@ read_curves <- function(
   if (!is.character(na)) {
     abort_argument("na", "a character vector", na)
   }
-  lines <- read_lines(file, encoding)
-  lines[seq_len(min(length(lines), max(0, skip)))] <- ""
-  grid <- split_cells(lines, sep)
+  grid <- split_cells(filled_lines(read_text(file, encoding), skip), sep)
   format <- file_format(grid, dec, na)
   header <- if (is.null(skip)) find_header(grid, format, list(...)) else 1L
   as_curves(grid_table(grid, header, format), ...)
-}
-
-read_lines <- function(file, encoding) {
-  check_file(file)
-  if (!rlang::is_string(encoding)) {
-    abort_argument("encoding", "one string", encoding)
-  }
-  bytes <- readBin(file, "raw", file.size(file))
-  text <- tryCatch(
-    iconv(list(bytes), encoding, "UTF-8"),
-    error = function(error) NA_character_
-  )
-  if (is.na(text) || !validUTF8(text)) {
-    abort(
-      "file",
-      c(
-        "{.file {file}} is not text in the encoding {.val {encoding}}.",
-        i = "Give its {.arg encoding}, such as {.val windows-1252} or
-             {.val UTF-16}. Save a workbook as CSV, and unpack an archive."
-      )
-    )
-  }
-  # A byte-order mark and no-break spaces cannot be seen in an editor.
-  from <- c("\r\n", "\r", "\ufeff", "\u00a0")
-  to <- c("\n", "\n", "", " ")
-  for (k in seq_along(from)) {
-    text <- gsub(from[k], to[k], text, fixed = TRUE, useBytes = TRUE)
-  }
-  lines <- strsplit(text, "\n", fixed = TRUE, useBytes = TRUE)[[1L]]
-  Encoding(lines) <- "UTF-8"
-  lines
-}
-
-check_file <- function(file) {
-  if (!rlang::is_string(file)) {
-    abort_argument("file", "the path of one file", file)
-  }
-  if (dir.exists(file) || file.access(file, 4L) != 0L) {
-    abort("file", "There is no readable file at {.file {file}}.")
-  }
-  if (file.size(file) > 2e9) {
-    abort(
-      "size",
-      c(
-        "{.file {file}} is over the limit of 2 GB.",
-        i = "Read it with {.fn data.table::fread} and call {.fn as_curves}."
-      )
-    )
-  }
 }
 
 # In order of preference: cells often hold commas and spaces, and seldom tabs.
@@ -119,14 +68,10 @@ separators <- function() {
 
 # The separator that splits the most lines into equally many cells.
 find_separator <- function(lines) {
-  lines <- lines[unique(c(
-    utils::head(seq_along(lines), 100L),
-    utils::tail(seq_along(lines), 100L)
-  ))]
-  lines <- gsub("\"[^\"]*\"", "q", lines)
+  lines <- replace_all(lines, "\"[^\"]*\"", "q")
   marks <- setdiff(separators(), " ")
   counts <- lapply(marks, function(mark) {
-    nchar(lines) - nchar(gsub(mark, "", lines, fixed = TRUE))
+    nchar(replace_all(lines, sprintf("[^%s]+", mark), ""))
   })
   agreeing <- vapply(counts, function(count) max(tabulate(count)), 0L)
   best <- which.max(agreeing)
@@ -140,25 +85,15 @@ find_separator <- function(lines) {
 #   lines    the line on which each row starts
 #   counts   how many cells each row has
 split_cells <- function(lines, sep) {
-  numbers <- grep("[^ \t]", lines, useBytes = TRUE)
-  if (length(numbers) == 0L) {
-    abort_no_rows()
-  }
-  lines <- lines[numbers]
-  if (is.null(sep)) {
-    sep <- find_separator(lines)
-  }
+  numbers <- lines$numbers
+  text <- lines$text
+  sep <- sep %||% find_separator(lines$sample)
   if (sep == " ") {
     # Outside quotes, a run of spaces is one separator.
-    lines <- gsub(
-      "\"[^\"]*\"(*SKIP)(*FAIL)| +",
-      " ",
-      trimws(lines),
-      perl = TRUE
-    )
+    text <- replace_all(text, "(?m)^[ \t]+|[ \t]+$", "")
+    text <- replace_all(text, "\"[^\"\n]*\"(*SKIP)(*FAIL)| {2,}", " ")
   }
-  text <- paste0(paste(lines, collapse = "\n"), "\n")
-  counts <- count_cells(text, sep)[seq_along(lines)]
+  counts <- count_cells(text, sep)[seq_along(numbers)]
   # The count is NA where a quoted cell runs on to the next line.
   starts <- numbers[c(TRUE, !is.na(counts[-length(counts)]))]
   open <- numbers[is.na(counts)][1L]
@@ -167,14 +102,14 @@ split_cells <- function(lines, sep) {
     read_columns(text, sep, max(counts))
   }
   if (length(columns[[1L]]) != length(starts)) {
-    abort_quote(if (is.na(open)) numbers[grep("\"", lines)[1L]] else open)
+    abort_quote(if (is.na(open)) numbers[first_quoted_line(text)] else open)
   }
   filled <- Reduce(function(any, cells) any | nzchar(cells), columns, FALSE)
   if (!any(filled)) {
     abort_no_rows()
   }
   list(
-    columns = lapply(columns, `[`, filled),
+    columns = if (all(filled)) columns else lapply(columns, `[`, filled),
     lines = starts[filled],
     counts = counts[filled],
     sep = sep
@@ -197,6 +132,7 @@ count_cells <- function(text, sep) {
 # widest row, stops it from skipping lines or guessing the width from a sample.
 read_columns <- function(text, sep, width) {
   header <- paste0("V", seq_len(width + 1L), collapse = sep)
+  Encoding(text) <- "UTF-8"
   sound <- TRUE
   cells <- withCallingHandlers(
     data.table::fread(
@@ -224,6 +160,11 @@ read_columns <- function(text, sep, width) {
   lapply(unname(as.list(cells))[seq_len(width)], function(column) {
     gsub("\"\"", "\"", replace(column, is.na(column), ""), fixed = TRUE)
   })
+}
+
+first_quoted_line <- function(text) {
+  before <- replace_all(text, "(?s)\".*", "")
+  sum(charToRaw(before) == charToRaw("\n")) + 1L
 }
 
 abort_quote <- function(line) {

@@ -39,7 +39,7 @@
 #' | [pgp_topologies()] | 6 taxa |
 #' | [pgp_search()] | 5,000 taxa |
 #' | [pgp_components()] | 50 components |
-#' | [read_curves()] | a file of 2 GB |
+#' | [read_curves()] | a file of 1 GB |
 #'
 #' @name troubleshooting
 NULL
