@@ -27,21 +27,25 @@ void scale_and_jitter(const Lanes& scale, const Lanes& variance, int count,
 Lineages::Lineages(const TreePlan& plan, const std::vector<int>& nodes) {
   const std::vector<int> target = plan.places_of(nodes);
   std::vector<int> last_child(plan.size(), kNone);
+  std::vector<bool> forks(plan.size(), false);
   const auto needed = [&](int step) {
     return target[step] != kNone || last_child[step] != kNone;
   };
   for (int step = plan.size() - 1; step > 0; --step) {
-    int& last = last_child[plan.parent_of(step)];
-    if (needed(step) && last == kNone) last = step;
+    if (!needed(step)) continue;
+    const int parent = plan.parent_of(step);
+    forks[parent] = last_child[parent] != kNone;
+    if (!forks[parent]) last_child[parent] = step;
   }
   std::vector<int> slot(plan.size(), 0);
-  stops_.push_back({0, 0, kNone, target[0]});
+  stops_.push_back({0, 0, kNone, target[0], false});
   for (int step = 1; step < plan.size(); ++step) {
     if (!needed(step)) continue;
     const int parent = plan.parent_of(step);
     slot[step] = slot[parent] + (last_child[parent] == step ? 0 : 1);
     slots_ = std::max(slots_, slot[step] + 1);
-    stops_.push_back({step, slot[step], slot[parent], target[step]});
+    stops_.push_back({step, slot[step], slot[parent], target[step],
+                      target[step] == kNone && !forks[step]});
   }
 }
 
@@ -49,13 +53,18 @@ void Lineages::draw(const Rule& rule, int count, const NormalSource& normals,
                     Lanes* result) const {
   Panels slots(count, kLanes * slots_);
   std::fill_n(slots.panel(0), count, Lanes{});
+  const TreePass::Conditional unmoved{Lanes::all(1), Lanes{}};
+  TreePass::Conditional path = unmoved;  // since the last draw
   for (const Stop& stop : stops_) {
     Lanes* values = slots.panel(stop.slot);
     if (stop.source != kNone && stop.source != stop.slot) {
       std::copy_n(slots.panel(stop.source), count, values);
     }
     const TreePass::Conditional h = rule(stop.step);
-    scale_and_jitter(h.pull, h.variance, count, normals, values);
+    path = {h.pull * path.pull, h.pull * h.pull * path.variance + h.variance};
+    if (stop.passing) continue;
+    scale_and_jitter(path.pull, path.variance, count, normals, values);
+    path = unmoved;
     if (stop.target == kNone) continue;
     std::copy_n(values, count, result + std::ptrdiff_t{stop.target} * count);
   }

@@ -15,7 +15,8 @@ void fill_normal(const NormalSource& normals, Lanes* values, int count);
 void scale_and_jitter(const Lanes& scale, const Lanes& variance, int count,
                       const NormalSource& normals, Lanes* values);
 
-// The paths from the root to some nodes. A draw visits nothing else.
+// The paths from the root to some nodes. A draw visits nothing else, and takes
+// normals only at those nodes and where their paths part.
 class Lineages {
  public:
   using Rule = std::function<TreePass::Conditional(int step)>;
@@ -29,9 +30,10 @@ class Lineages {
  private:
   struct Stop {
     int step;
-    int slot;    // where its draws wait for its children
-    int source;  // its parent's slot, or kNone
-    int target;  // its place among the nodes, or kNone
+    int slot;      // where its draws wait for its children
+    int source;    // its parent's slot, or kNone
+    int target;    // its place among the nodes, or kNone
+    bool passing;  // whether it only leads on to the next stop
   };
   std::vector<Stop> stops_;
   int slots_ = 1;

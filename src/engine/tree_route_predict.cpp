@@ -8,6 +8,7 @@
 //   sum_j l_j f_j + sum_j (g_j - l_j) u_j + rest,
 //
 // and on the grid only the first sum remains.
+#include <algorithm>
 #include <vector>
 
 #include "engine/simulate.h"
@@ -66,6 +67,7 @@ class TreeRoute::ModePosterior {
         terms_(route.grid_.terms()),
         design_row_(terms_),
         leak_(terms_) {
+    if (query.layer == Layer::kMean) return;
     smoothed_.resize(route.plan_.size(), kLanes * (terms_ + 2));
     for (int term = 0; term <= terms_; ++term) {
       series_.pass.smooth(
@@ -81,16 +83,16 @@ class TreeRoute::ModePosterior {
   EVOCURVE_INLINE Node at(int target) {
     const int step = route_.plan_.step_of(query_.nodes[target]);
     const int row = route_.plan_.row_of(query_.nodes[target]);
-    const double keep = query_.layer == Layer::kMean ? 0 : 1;
-    Node node{{},
-              keep * smoothed_.panel(terms_)[step],
-              Lanes::all(keep),
-              specific_,
-              {},
-              design_row_.data(),
-              leak_.data()};
+    Node node{{}, {}, {}, specific_, {}, design_row_.data(), leak_.data()};
+    if (query_.layer == Layer::kMean) {
+      std::fill_n(leak_.data(), terms_, Lanes{});
+      node.mean = mean_at(design_, target);
+      return node;
+    }
+    node.random = smoothed_.panel(terms_)[step];
+    node.keep = Lanes::all(1);
     for (int term = 0; term < terms_; ++term)
-      leak_[term] = keep * smoothed_.panel(term)[step];
+      leak_[term] = smoothed_.panel(term)[step];
     if (row != kNone) add_own_data(row, node);
     node.mean = mean_at(design_, target);
     node.variance =

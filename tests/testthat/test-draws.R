@@ -36,3 +36,15 @@ test_that("draws follow the seed, and too many are refused", {
   expect_output(print(draw()), "3 joint draws of 1 node")
   expect_error(pgp_draws(fit, n_draws = 1e9), class = "evocurve_error_size")
 })
+
+test_that("draws far down a comb have the dense joint covariance", {
+  set.seed(2)
+  tree <- ape::compute.brlen(ape::stree(12, "left"))
+  case <- new_case(tree, new_spec(), x = 0:2 / 2)
+  nodes <- c(12, 9, 16, 2)
+  exact <- dense_predict(case$tree, case$spec, case$data, nodes, case$x)
+  draws <- pgp_draws(case_fit(case), nodes, n_draws = 20000)$draws
+  sd <- sqrt(diag(exact$covariance))
+  error <- (cov(matrix(draws, 20000)) - exact$covariance) / outer(sd, sd)
+  expect_lt(max(abs(error)), 0.04)
+})
