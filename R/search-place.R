@@ -44,6 +44,7 @@ pgp_place <- function(fit, curves, age = NULL) {
     abort("argument", "{.arg fit} has no tree to place the curves on.")
   }
   curves <- measured_curves(curves)
+  curves$x <- snapped(curves$x, problem$x)
   check_searchable(problem$curves, problem$model)
   check_searchable(curves, problem$model)
   known <- intersect(curves$taxa, problem$curves$taxa[problem$measured])
@@ -76,6 +77,13 @@ pgp_place <- function(fit, curves, age = NULL) {
     tree = problem$phylo,
     class = c("pgp_placement", "data.frame")
   )
+}
+
+# Positions that have been through text, as a file's or a matrix's headers, miss
+# the increasing `grid` by rounding. That would cost a route for gaps.
+snapped <- function(x, grid) {
+  nearest <- grid[findInterval(x, grid[-1L] - diff(grid) / 2) + 1L]
+  ifelse(abs(x - nearest) <= 1e-8 * diff(range(grid)), nearest, x)
 }
 
 placement_ages <- function(age, taxa, tree) {

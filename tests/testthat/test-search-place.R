@@ -100,3 +100,15 @@ test_that("a curve with gaps is placed by the dense likelihood", {
     site$loglik + 0.05
   )
 })
+
+test_that("positions that were rounded as text are the fit's own", {
+  withr::local_seed(4)
+  model <- pgp_model(kernel_matern(1, 0.3), process_ou(1), 0.2, noise = 0.1)
+  tree <- ape::rcoal(6)
+  curves <- pgp_simulate(tree, 0:7 / 7, model)
+  fit <- pgp_fit(curves[-1, ], ape::drop.tip(tree, curves$taxa[1]), model)
+  expect_identical(
+    pgp_place(fit, as.matrix(curves[1, ])),
+    pgp_place(fit, curves[1, ])
+  )
+})
