@@ -79,7 +79,7 @@ check_comparable <- function(fits, same_mean = FALSE) {
       NA
     ))
   }
-  if (differ("points")) {
+  if (!same_points(lapply(fits, `[[`, "curves"))) {
     abort(
       "comparison",
       "The fits are of different curves, so their likelihoods cannot be
@@ -108,18 +108,30 @@ check_comparable <- function(fits, same_mean = FALSE) {
   }
 }
 
-# What a likelihood is the density of, whatever the order of the data.
+# Whether all of a list of curves hold the same points, in whatever order.
+same_points <- function(sets) {
+  sorted <- function(curves) {
+    x <- curves$x[curves$column]
+    along <- order(curves$taxa[curves$taxon], x, curves$y, method = "radix")
+    c(x[along], curves$y[along])
+  }
+  like_first <- function(curves) {
+    identical(curves, sets[[1L]]) ||
+      isTRUE(all.equal(sorted(curves), sorted(sets[[1L]])))
+  }
+  all(vapply(sets, like_first, NA))
+}
+
+# A fit's mean, and what of it the likelihood leaves out, whatever the order of
+# the data.
 likelihood_view <- function(fit) {
   problem <- fit_to_problem(fit)
   curves <- problem$curves
-  x <- curves$x[curves$column]
-  sorted <- order(curves$taxa[curves$taxon], x, curves$y, method = "radix")
   taxa <- order(curves$taxa[problem$measured], method = "radix")
   mean <- if (ncol(problem$design) > 0L) {
     list(c(problem$design[taxa, ]), mean_df(problem), problem$mean_basis)
   }
   list(
-    points = c(x[sorted], curves$y[sorted]),
     mean = mean,
     removed = if (fit$method == "REML") mean
   )

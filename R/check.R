@@ -96,7 +96,7 @@ autocovariance <- function(problem, centre) {
   pairs <- lapply(evenly(ceiling(longest / 3) + 1L, 25L) - 1L, function(lag) {
     first <- seq_len(length(x) - lag)
     first <- first[curve[sorted[first]] == curve[sorted[first + lag]]]
-    cbind(sorted[first], sorted[first + lag])
+    list(from = sorted[first], to = sorted[first + lag])
   })
   # Where few curves share a position, their average is taken over a stretch.
   shared <- length(x) >= 2L * length(problem$x)
@@ -104,7 +104,7 @@ autocovariance <- function(problem, centre) {
   list(
     distance = vapply(
       pairs,
-      function(pair) mean(x[pair[, 2L]] - x[pair[, 1L]]),
+      function(pair) mean(x[pair$to] - x[pair$from]),
       0
     ),
     of = function(curves) {
@@ -112,7 +112,11 @@ autocovariance <- function(problem, centre) {
       if (ncol(problem$design) > 0L) {
         y <- y - (rowsum(y, bin) / tabulate(bin))[bin]
       }
-      vapply(pairs, function(pair) mean(y[pair[, 1L]] * y[pair[, 2L]]), 0)
+      vapply(
+        pairs,
+        function(pair) crossprod(y[pair$from], y[pair$to]) / length(pair$to),
+        0
+      )
     }
   )
 }

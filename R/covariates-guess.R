@@ -107,11 +107,16 @@ widen_errors <- function(errors, sd, engine, request, nodes) {
     ) /
       rep(guess$sd[match(nodes, guess$nodes)], each = count)
     shifts <- covariate_shifts(engine, request, nodes)
-    for (axis in seq_along(shifts)) {
-      shift <- rep(shifts[[axis]], each = count)
-      errors <- errors + c(scores[, , axis]) * shift
-      sd[] <- sqrt(c(sd)^2 + c(shifts[[axis]])^2)
+    by_axis <- vapply(shifts, c, double(length(sd)))
+    dim(by_axis) <- c(length(nodes), length(sd) / length(nodes), length(shifts))
+    for (row in seq_along(nodes)) {
+      errors[, row, ] <- errors[, row, ] +
+        tcrossprod(
+          matrix(scores[, row, ], count),
+          matrix(by_axis[row, , ], ncol = length(shifts))
+        )
     }
+    sd[] <- sqrt(c(sd)^2 + c(rowSums(by_axis^2, dims = 2L)))
   }
   list(errors = errors, sd = sd)
 }

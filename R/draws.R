@@ -161,14 +161,19 @@ summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
   positions <- length(object$x) / max(length(channels), 1L)
   x <- object$x[seq_len(positions)]
   along <- order(x)
+  x <- x[along]
+  columns <- c(outer(along, seq(0L, length(object$x) - 1L, positions), `+`))
   measure <- function(y) {
-    y <- matrix(y, positions, dimnames = list(NULL, channels))
-    statistic(x[along], y[along, , drop = is.null(channels)])
+    if (!is.null(channels)) {
+      y <- matrix(y, positions, dimnames = list(NULL, channels))
+    }
+    statistic(x, y)
   }
   tables <- lapply(seq_along(object$node), function(row) {
+    y <- t(matrix(object$draws[, row, columns], ncol = length(columns)))
     values <- do.call(
       rbind,
-      apply(object$draws[, row, , drop = FALSE], 1L, measure, simplify = FALSE)
+      lapply(seq_len(ncol(y)), function(k) measure(y[, k]))
     )
     if (!is.numeric(values) || anyNA(values)) {
       abort(
@@ -204,7 +209,7 @@ peak_and_area <- function(x, y) {
   c(
     peak_position = x[which.max(y)],
     peak_height = max(y),
-    area = sum(diff(x) * (y[-1L] + y[-length(y)])) / 2
+    area = sum((x[-1L] - x[-length(x)]) * (y[-1L] + y[-length(y)])) / 2
   )
 }
 

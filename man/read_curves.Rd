@@ -47,7 +47,7 @@ spectrometers and R save it.
 The header may have no cell above the row names. Blank rows and columns are
 passed over, and so are title lines above the header, with a message. Every
 other line is read, or is named in an error. Names stay text: \code{001} is not
-\code{1}. A file can hold up to 2 GB.
+\code{1}. A file can hold up to 1 GB.
 }
 \section{Layouts}{
 

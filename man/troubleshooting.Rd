@@ -48,7 +48,7 @@ Work past a limit is refused before it starts.\tabular{ll}{
    \code{\link[=pgp_topologies]{pgp_topologies()}} \tab 6 taxa \cr
    \code{\link[=pgp_search]{pgp_search()}} \tab 5,000 taxa \cr
    \code{\link[=pgp_components]{pgp_components()}} \tab 50 components \cr
-   \code{\link[=read_curves]{read_curves()}} \tab a file of 2 GB \cr
+   \code{\link[=read_curves]{read_curves()}} \tab a file of 1 GB \cr
 }
 }
 
