@@ -54,25 +54,21 @@ new_coordinates <- function(problem, values, variance) {
   )
 }
 
+no_slope <- 0 * outer(engine_defaults, engine_defaults)
+
 # The parameters at `point`, with the derivatives of the engine's coordinates
 # (rows) with respect to ours (columns).
 coordinates_to_values <- function(coordinates, point) {
   values <- engine_values(coordinates$values)
   free <- is.na(values)
-  at <- replace(values, names(point), point)
-  slope <- matrix(
-    0,
-    length(values),
-    length(values),
-    dimnames = list(names(values), names(values))
-  )
+  slope <- no_slope
   if (free[["lambda"]]) {
-    values[["lambda"]] <- coordinates$span * exp(at[["lambda"]])
+    values[["lambda"]] <- coordinates$span * exp(point[["lambda"]])
     slope["lambda", "lambda"] <- 1
   }
   if (free[["mu"]]) {
-    values[["mu"]] <- coordinates$height / expm1(at[["mu"]])
-    slope["mu", "mu"] <- 1 / expm1(-at[["mu"]])
+    values[["mu"]] <- coordinates$height / expm1(point[["mu"]])
+    slope["mu", "mu"] <- 1 / expm1(-point[["mu"]])
   }
   accrued <- accrued_variance(
     coordinates$process,
@@ -81,8 +77,8 @@ coordinates_to_values <- function(coordinates, point) {
   )
   total <- 0
   if (free[["sigma"]]) {
-    total <- coordinates$smooth * exp(at[["sigma"]])
-    share <- if (coordinates$shares) at[["specific"]] else 0
+    total <- coordinates$smooth * exp(point[["sigma"]])
+    share <- if (coordinates$shares) point[["specific"]] else 0
     sigma2 <- total * (1 - share) / accrued[1L]
     values[["sigma"]] <- sqrt(sigma2)
     slope["sigma", c("sigma", "specific", "mu")] <- c(
@@ -93,19 +89,21 @@ coordinates_to_values <- function(coordinates, point) {
   }
   if (free[["specific"]]) {
     unit <- if (coordinates$shares) total else coordinates$smooth
-    values[["specific"]] <- sqrt(unit * at[["specific"]])
+    values[["specific"]] <- sqrt(unit * point[["specific"]])
     slope["specific", c("sigma", "specific")] <- c(
-      total * at[["specific"]],
+      total * point[["specific"]],
       unit
     )
   }
   if (free[["within"]]) {
-    values[["within"]] <- sqrt(coordinates$smooth * at[["within"]])
+    values[["within"]] <- sqrt(coordinates$smooth * point[["within"]])
     slope["within", "within"] <- coordinates$smooth
   }
   if (free[["noise"]]) {
     floor <- coordinates$floor * c(total, coordinates$smooth)
-    values[["noise"]] <- sqrt(coordinates$variance * at[["noise"]] + sum(floor))
+    values[["noise"]] <- sqrt(
+      coordinates$variance * point[["noise"]] + sum(floor)
+    )
     slope["noise", c("sigma", "noise")] <- c(floor[1L], coordinates$variance)
   }
   mapped <- warp_values(values, slope, point, coordinates$span, accrued)
@@ -147,23 +145,25 @@ clamp <- function(x, lower, upper) {
 # How far a quadratic model of the likelihood is trusted about `point`. A noise
 # or `within` that is well above zero may fall only tenfold in one step.
 trusted_box <- function(coordinates, point, information) {
-  reach <- c(
-    sigma = 2.5,
-    specific = Inf,
-    within = Inf,
-    noise = Inf,
-    lambda = 1,
-    mu = 1.5,
-    warp = 1,
-    warp_lambda = 1
-  )
-  lower <- point - reach[coordinates$free]
-  clear <- coordinates$free %in%
-    c("within", "noise") &
-    point^2 * diag(information) > 4
+  reach <- trusted_reach[coordinates$free]
+  lower <- point - reach
+  clear <- is.infinite(reach) &
+    coordinates$free != "specific" &
+    point^2 * diag(information, names = FALSE) > 4
   lower[clear] <- point[clear] / 10
-  list(lower = lower, upper = point + reach[coordinates$free])
+  list(lower = lower, upper = point + reach)
 }
+
+trusted_reach <- c(
+  sigma = 2.5,
+  specific = Inf,
+  within = Inf,
+  noise = Inf,
+  lambda = 1,
+  mu = 1.5,
+  warp = 1,
+  warp_lambda = 1
+)
 
 # What maximise() needs. `evaluate` returns the log-likelihood with its gradient
 # and information at a point, and calls `tick` each time. `lengths`, if given,
@@ -178,6 +178,7 @@ new_objective <- function(
   list(
     lower = coordinates$lower,
     upper = coordinates$upper,
+    smooth = is_smooth(engine$problem$model$kernel),
     step = newton_step,
     polish = optim_steps,
     rounding = 1e-12 * length(engine$problem$curves$y),
@@ -206,7 +207,7 @@ new_objective <- function(
 
 # How far each coordinate can move from `point` while no variance or scale
 # changes by much more than a quarter.
-linear_reach <- function(coordinates, point) {
+linear_reach <- function(point) {
   size <- c(
     sigma = 1,
     specific = 0.02,
@@ -217,6 +218,12 @@ linear_reach <- function(coordinates, point) {
     warp = 1,
     warp_lambda = 1
   )
-  size <- size[coordinates$free]
+  size <- size[names(point)]
   0.25 * pmax.int(size, (size < 1) * pmin.int(point, 1))
+}
+
+# Whether a kernel's spectrum falls so fast that each mode is either all signal
+# or all noise. Every split between them can then be a peak.
+is_smooth <- function(kernel) {
+  !kernel$markov && !isTRUE(kernel$planar$markov)
 }

@@ -170,7 +170,7 @@ note_time_scale <- function(coordinates, best, no_signal) {
   if (!has_mu) {
     return(NULL)
   }
-  error <- sqrt(diag(coordinate_covariance(best$information)))
+  error <- coordinate_errors(best)
   if (best$point[["mu"]] - coordinates$lower[["mu"]] < 1.96 * error[["mu"]]) {
     rate <- best$values[["sigma"]] * sqrt(2 / best$values[["mu"]])
     new_note(
@@ -188,9 +188,17 @@ note_time_scale <- function(coordinates, best, no_signal) {
 }
 
 # A weak prior, with a standard deviation of 3 in each coordinate, keeps the
-# directions that the data leave flat from being infinitely wide.
+# directions that the data leave flat from being infinitely wide. Rounding can
+# leave the information indefinite along them.
 coordinate_covariance <- function(information) {
   diag(information) <- abs(diag(information)) + 1 / 9
-  scale <- tcrossprod(sqrt(diag(information)))
-  solve.default(information / scale + diag(1e-10, nrow(scale)), tol = 0) / scale
+  scale <- sqrt(diag(information))
+  axes <- eigen(information / tcrossprod(scale), symmetric = TRUE)
+  root <- t(axes$vectors / scale) / sqrt(abs(axes$values) + 1e-10)
+  structure(crossprod(root), dimnames = dimnames(information))
+}
+
+coordinate_errors <- function(state) {
+  errors <- sqrt(diag(coordinate_covariance(state$information)))
+  stats::setNames(errors, names(state$point))
 }

@@ -26,9 +26,15 @@ estimate_parameters <- function(engine, spread, method, start, control) {
     abort_singular(engine$problem, values)
   }
   best <- maximise(objective, state, control)
-  best <- search_length_scales(objective, best, state$point, points, control)
-  no_signal <- fit_without_signal(objective, coordinates, best, control)
-  best <- search_time_scales(objective, best, no_signal, control)
+  found <- search_peaks(
+    objective,
+    coordinates$shares,
+    best,
+    state$point,
+    points,
+    control
+  )
+  best <- found$best
   converged <- has_converged(best, control)
   if (!converged) {
     abort_if_against_wall(engine$problem, objective, best)
@@ -40,7 +46,7 @@ estimate_parameters <- function(engine, spread, method, start, control) {
     converged = converged,
     coordinates = coordinates,
     optimum = best[c("point", "information", "shortfall")],
-    notes = c(held$notes, diagnose(coordinates, best, no_signal))
+    notes = c(held$notes, diagnose(coordinates, best, found$no_signal))
   )
 }
 

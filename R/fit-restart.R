@@ -1,48 +1,158 @@
 # The likelihood can have several peaks, but only in situations that show at the
-# first. Further starts are tried just there.
-
-# The best of `best` and the optima reached from each of `points`.
-best_from <- function(points, objective, best, control) {
-  for (point in points) {
-    state <- objective$evaluate(clamp(point, objective$lower, objective$upper))
-    if (!is.finite(state$loglik)) {
-      next
-    }
-    state <- maximise(objective, state, control)
-    if (state$loglik > best$loglik + control$tolerance) best <- state
+# first. Scouts (see optimise-peaks.R) are sent out just there, and again from
+# each higher peak. `start` is the point that the data suggested, and `points`
+# their number. Returns the `best` state, and the best with `no_signal`.
+search_peaks <- function(objective, shares, best, start, points, control) {
+  if (warp_in_doubt(objective, best, points)) {
+    best <- best_without_warp(objective, shares, best, start, points, control)
   }
-  best
+  repeat {
+    before <- best$loglik
+    no_signal <- fit_without_signal(objective, shares, best, control)
+    if (isTRUE(no_signal$loglik > best$loglik)) {
+      best <- maximise(objective, no_signal, control)
+    }
+    weak <- points <= few_points || isTRUE(best$loglik - no_signal$loglik < 10)
+    doubt <- doubts(best, points)
+    scouts <- c(
+      noise_scouts(objective, best, start, doubt),
+      if (isTRUE(doubt["lambda"] > 0.3)) length_scouts(objective, start),
+      if (weak) tree_scouts(objective, best, start),
+      if (warp_in_doubt(objective, best, points)) warp_scouts(best, start)
+    )
+    best <- best_from(scouts, objective, best, control)
+    if (best$loglik < before + 0.005) {
+      return(list(best = best, no_signal = no_signal))
+    }
+  }
 }
 
-# Fine wiggles can pass for noise under a long lambda, or the reverse. Short
-# lambdas are tried when the noise found is well above that at the `start`,
-# which came from neighbouring points, and long ones too when there are few
-# `points`.
+# With no more points than this, standard errors are no guide to other peaks.
+few_points <- 100L
+
+# How far each coordinate is in doubt: its standard error, if that can be
+# trusted.
+doubts <- function(state, points) {
+  clamp(coordinate_errors(state), 0.25 * (points <= few_points), Inf)
+}
+
 search_length_scales <- function(objective, best, start, points, control) {
-  if (!all(c("lambda", "noise") %in% names(start))) {
+  if (!"noise" %in% names(start)) {
     return(best)
   }
-  moved <- function(factor, noise) {
-    lambda <- best$point[["lambda"]] + log(factor)
-    replace(start, c("lambda", "noise"), c(lambda, noise))
+  scouts <- noise_scouts(objective, best, start, doubts(best, points))
+  best_from(scouts, objective, best, control)
+}
+
+# Fine wiggles can pass for noise under a long lambda, or the reverse. That is
+# ruled out only where lambda is well determined, the kernel is rough, and the
+# noise found is near that at the `start`, which came from neighbouring points.
+noise_scouts <- function(objective, best, start, doubt) {
+  if (!"lambda" %in% names(start)) {
+    return(NULL)
   }
-  few <- points <= 400
-  noise <- start[["noise"]]
-  starts <- c(
-    if (few || best$point[["noise"]] > 2 * noise) {
-      list(moved(0.3, noise / 10), moved(0.08, noise / 10))
+  lambda <- best$point[["lambda"]]
+  noise <- unname(c(start["noise"], best$point["noise"]))
+  ratio <- noise[2L] / noise[1L]
+  at <- function(shift, noise) {
+    new_scout(start, c(lambda = lambda + shift), noise = noise)
+  }
+  exact <- function(point, lambda) {
+    new_scout(point, c(noise = 0), lambda = lambda)
+  }
+  vague <- doubt[["lambda"]] > 0.15
+  open <- vague || isTRUE(objective$smooth)
+  c(
+    if (open || isTRUE(ratio > 2 | ratio < 0.1)) {
+      list(
+        new_scout(start, c(lambda = lambda - 1, noise = 0)),
+        at(-0.5, min(noise) / 30)
+      )
     },
-    if (few) list(moved(5, max(noise, best$point[["noise"]], 0.1)))
+    if (open || isTRUE(ratio < 0.1)) list(at(0.6, max(noise))),
+    if (open) list(exact(best$point, lambda - 0.3), at(-1.2, min(noise) / 30)),
+    if (vague) {
+      list(
+        exact(start, objective$lower[["lambda"]] + 2.5),
+        exact(start, start[["lambda"]]),
+        at(1.6, max(noise))
+      )
+    }
   )
-  best_from(starts, objective, best, control)
+}
+
+# Where lambda is poorly determined, a faint smooth term can fit at any length
+# scale, and be inherited either for long or hardly at all.
+length_scouts <- function(objective, start) {
+  lambdas <- c(
+    seq(objective$lower[["lambda"]] + 1.5, 0.7, length.out = 6L),
+    objective$upper[["lambda"]]
+  )
+  faint <- c(sigma = unname(start["sigma"]) - 2, noise = 0.7)
+  brief <- 0.6 * unname(objective$upper["mu"])
+  c(
+    lapply(lambdas, function(lambda) {
+      new_scout(start, c(lambda = lambda, mu = 0, specific = 0), faint)
+    }),
+    lapply(lambdas, function(lambda) {
+      new_scout(start, c(lambda = lambda, mu = brief), specific = 0.5, faint)
+    })
+  )
+}
+
+# A weak signal can be a small share that is inherited for long, or a large one
+# that is soon forgotten. Individuals can take up either.
+tree_scouts <- function(objective, best, start) {
+  point <- best$point
+  lost <- names(point) == "sigma" & point < start - 4
+  point[lost] <- start[lost] - 4
+  rates <- unname(objective$upper["mu"]) * c(0, 0.07, 0.2, 0.4, 0.65, 0.85)
+  c(
+    lapply(rates[c(1L, 3L, 4L)], function(mu) {
+      new_scout(point, c(mu = mu), specific = 0.5)
+    }),
+    lapply(rates[-1L], function(mu) new_scout(point, c(mu = mu, specific = 0))),
+    list(
+      new_scout(start, c(specific = 0)),
+      new_scout(start, c(specific = 0.9))
+    ),
+    if ("within" %in% names(point)) list(new_scout(point, c(within = 0)))
+  )
+}
+
+warp_in_doubt <- function(objective, best, points) {
+  isTRUE(objective$lower["warp"] < objective$upper["warp"]) &&
+    doubts(best, points)[["warp"]] > 0.2
+}
+
+# A shift can be small or large, and vary quickly or slowly along x.
+warp_scouts <- function(best, start) {
+  from <- function(point, warp) {
+    grid <- expand.grid(warp = warp, warp_lambda = c(-4, -2, 0, 4))
+    apply(grid, 1L, new_scout, point = point, simplify = FALSE)
+  }
+  c(from(best$point, c(-4, -2, -0.5)), from(start, 0.5))
+}
+
+# The plain kernel is the warped one without a shift, so it must never fit
+# better. The search for its peaks is the one that its own fit would make.
+best_without_warp <- function(objective, shares, best, start, points, control) {
+  plain <- holding(objective, objective$lower["warp"])
+  state <- first_state(plain, clamp(start, plain$lower, plain$upper))
+  if (!is.finite(state$loglik)) {
+    return(best)
+  }
+  state <- maximise(plain, state, control)
+  state <- search_peaks(plain, shares, state, start, points, control)$best
+  if (state$loglik > best$loglik) maximise(objective, state, control) else best
 }
 
 # The best fit in which relatives are no more alike than any two taxa, or NULL
 # if the model has none or it is plainly far worse than `best`.
-fit_without_signal <- function(objective, coordinates, best, control) {
+fit_without_signal <- function(objective, shares, best, control) {
   pinned <- objective$upper[intersect(
-    c(if (coordinates$shares) "specific", "mu"),
-    coordinates$free
+    c(if (shares) "specific", "mu"),
+    names(best$point)
   )]
   if (length(pinned) == 0L) {
     return(NULL)
@@ -51,30 +161,5 @@ fit_without_signal <- function(objective, coordinates, best, control) {
   if (objective$evaluate(point, FALSE)$loglik < best$loglik - 30) {
     return(NULL)
   }
-  objective$lower[names(pinned)] <- pinned
-  maximise(objective, objective$evaluate(point), control)
-}
-
-# With a weak signal the likelihood can have several peaks in mu.
-search_time_scales <- function(objective, best, no_signal, control) {
-  if (is.null(no_signal)) {
-    return(best)
-  }
-  if (no_signal$loglik > best$loglik) {
-    best <- maximise(objective, no_signal, control)
-  }
-  if (!"mu" %in% names(best$point) || best$loglik - no_signal$loglik > 10) {
-    return(best)
-  }
-  point <- no_signal$point
-  if (isTRUE(point["specific"] == 1)) {
-    point[["specific"]] <- 0.5
-  }
-  rates <- c(0.02, 0.15, 0.4, 0.65, 0.85) * objective$upper[["mu"]]
-  best_from(
-    lapply(rates, replace, x = point, list = "mu"),
-    objective,
-    best,
-    control
-  )
+  maximise(holding(objective, pinned), objective$evaluate(point), control)
 }

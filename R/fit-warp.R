@@ -20,7 +20,7 @@ note_warp <- function(best) {
   if (!any(c("warp", "warp_lambda") %in% names(best$point))) {
     return(NULL)
   }
-  error <- sqrt(diag(coordinate_covariance(best$information)))
+  error <- coordinate_errors(best)
   if (isTRUE(error["warp"] > 0.4)) {
     new_note(
       "warp",

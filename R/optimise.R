@@ -27,11 +27,18 @@ maximise <- function(objective, state, control) {
 
 # Fisher scoring. It renews the curvature at every step, so from a rough start
 # it needs a third of the evaluations that a quasi-Newton method does.
-score_steps <- function(objective, state, tolerance, iterations) {
+# It stops early where a state and its proposed step are `hopeless`.
+score_steps <- function(
+  objective,
+  state,
+  tolerance,
+  iterations,
+  hopeless = function(state, proposal) FALSE
+) {
   curvature <- state$information
   for (iteration in seq_len(iterations)) {
     proposal <- objective$step(objective, state, curvature)
-    if (proposal$gain < tolerance) {
+    if (proposal$gain < tolerance || hopeless(state, proposal)) {
       return(c(state[names(state) != "shortfall"], shortfall = proposal$gain))
     }
     moved <- backtrack(objective, state, proposal)

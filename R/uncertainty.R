@@ -43,7 +43,7 @@ axis_points <- function(name, axes, fit) {
     point <- clamp(centre + end * axis, coordinates$lower, coordinates$upper)
     coordinates_to_values(coordinates, point)$values
   }
-  length <- max(abs(axis) / linear_reach(coordinates, centre))
+  length <- max(abs(axis) / linear_reach(centre))
   if (length < 0.04) {
     return(NULL)
   }
