@@ -77,7 +77,6 @@ pgp_effects <- function(
   band <- check_choice(band, c("pointwise", "simultaneous"))
   problem <- fit_to_problem(fit)
   rows <- diag(effect_count(fit))
-  root <- loose_root_columns(fit)
   request <- new_request(
     fit,
     measured_nodes(problem)[[1L]],
@@ -85,6 +84,7 @@ pgp_effects <- function(
     "curve",
     parameter_uncertainty
   )
+  root <- loose_root_columns(fit, request$mixture)
   request$stretch <- effect_stretch(fit, request$stretch)
   engine <- local_engine(problem)
   # A query holds a node once, so each curve of the root has its own.
@@ -131,15 +131,15 @@ effect_stretch <- function(fit, stretch) {
 # Near the Brownian limit sigma is as large as mu lets it be, so the root may be
 # any distance from the mean curve, and the data give only the sum of the two.
 # Says of each column of the design whether its curve is in that sum: whether it
-# is one of those that add up to a constant.
-loose_root_columns <- function(fit) {
+# is one of those that add up to a constant. `mixture` holds the parameters
+# in use.
+loose_root_columns <- function(fit, mixture) {
   problem <- fit$problem
   design <- problem$design
   loose <- problem$model$process$family == "ou" &&
     "mu" %in% fit$estimated &&
     ncol(design) > 0L &&
-    max(vapply(parameter_mixture(for_prediction(fit))$points, `[[`, 0, "mu")) >
-      10 * problem$height
+    max(vapply(mixture$points, `[[`, 0, "mu")) > 10 * problem$height
   if (!loose) {
     return(logical(ncol(design)))
   }

@@ -3,9 +3,10 @@
 #' Draws from the fitted model about its estimated mean curve, at the same taxa
 #' and positions as the data. For curves given the data, see [pgp_draws()].
 #'
-#' Near the Brownian limit (see [pgp_effects()]) the data do not tell the root's
-#' curve from the mean curve. Every data set then keeps the average curve of the
-#' measured taxa, and only their differences are new.
+#' If an Ornstein-Uhlenbeck fit's `mu` is over ten times the tree's height, the
+#' data do not tell the root's curve from the mean curve. Every data set then
+#' keeps the average curve of the measured taxa, and only their differences are
+#' new.
 #'
 #' @param object A `pgp_fit`.
 #' @param nsim A whole number: how many data sets.
@@ -39,7 +40,7 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
       nsim
     )
   })
-  if (any(loose_root_columns(object))) {
+  if (any(loose_root_columns(object, exactly(object$values)))) {
     draws <- with_common_curve(draws, object, nsim)
   }
   cells <- nsim * (point_cells(problem) - 1)

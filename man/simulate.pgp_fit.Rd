@@ -24,9 +24,10 @@ Draws from the fitted model about its estimated mean curve, at the same taxa
 and positions as the data. For curves given the data, see \code{\link[=pgp_draws]{pgp_draws()}}.
 }
 \details{
-Near the Brownian limit (see \code{\link[=pgp_effects]{pgp_effects()}}) the data do not tell the root's
-curve from the mean curve. Every data set then keeps the average curve of the
-measured taxa, and only their differences are new.
+If an Ornstein-Uhlenbeck fit's \code{mu} is over ten times the tree's height, the
+data do not tell the root's curve from the mean curve. Every data set then
+keeps the average curve of the measured taxa, and only their differences are
+new.
 }
 \examples{
 tree <- ape::rcoal(10)
