@@ -5,7 +5,7 @@
 #' scores the prediction of their measurements. Fine wiggles dominate a
 #' likelihood, so the two rankings can differ: trust the score for prediction.
 #'
-#' @inheritParams pgp_fit
+#' @inheritParams pgp_loglik
 #' @param models A list of models, whose names label the rows. `NULL` takes the
 #'   squared exponential and the three Matern kernels, each with
 #'   Ornstein-Uhlenbeck and Brownian motion. Models with different means need

@@ -4,7 +4,6 @@
 #' process, and adds them up: the model of [pgp_components()]. Every node,
 #' ancestors included, has its own `specific` term. It follows [set.seed()].
 #'
-#' @inheritParams pgp_simulate
 #' @param tree An ape `phylo` with branch lengths.
 #' @param x A numeric vector of positions.
 #' @param basis A numeric matrix with a row for each component and a column for
@@ -14,6 +13,8 @@
 #'   `sigma` is 0. Where `mu` is `Inf` the weight is Brownian motion, and gains
 #'   the variance `sigma^2` in one unit of branch length.
 #' @param nodes `"tips"`, `"all"`, or nodes as in [predict.pgp_fit()].
+#' @param mean The mean curve: a number, a numeric vector with a value for each
+#'   x, or a function of x.
 #' @param noise A number, zero or more: the standard deviation of white noise.
 #' @return Curves, of class `pgp_curves`, named as by [pgp_simulate()].
 #' @seealso [pgp_expand()] for the basis of a separable model.

@@ -1,5 +1,8 @@
 #' Print, reshape and subset curves
 #'
+#' Curves are indexed as a matrix of taxa by positions. To change their values
+#' or names, edit the result of `as.data.frame()`, and fit that.
+#'
 #' @param x Curves, from [as_curves()] or [read_curves()].
 #' @param i The taxa to keep, in order: names, numbers or a logical vector.
 #' @param j The columns to keep, in order: numbers or a logical vector over the

@@ -12,6 +12,8 @@
 #' \eqn{\log |X' V^{-1} X|}. The two agree under `mean = ~0`.
 #'
 #' @inheritParams pgp_fit
+#' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
+#'   curves.
 #' @return One number.
 #' @examples
 #' tree <- ape::rcoal(10)

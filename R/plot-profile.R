@@ -50,6 +50,7 @@ plot.pgp_profile <- function(x, ...) {
       colour = plot_colours[["text"]]
     ) +
     ggplot2::facet_wrap("panel", ncol = 2L, scales = "free") +
+    sparse_x_scale() +
     ggplot2::labs(x = NULL, y = NULL, caption = profile_caption(x)) +
     plot_theme()
 }
@@ -60,7 +61,7 @@ profile_caption <- function(profile) {
     if (slice) {
       "Slices: the other parameters stay at their estimates."
     } else {
-      "Profiles: the other parameters are fitted again at each value."
+      "Profiles: the other parameters are refitted at each value."
     },
     if (!all(is.na(attr(profile, "intervals")$lower))) {
       sprintf(

@@ -1,28 +1,49 @@
 #' Troubleshooting, and limits of size
 #'
-#' What to do about the errors and notes that you may meet.
+#' What to do about the errors, notes and odd results that you may meet.
 #'
-#' @section Errors:
-#' | It says | Do this |
-#' |---|---|
-#' | Names match no node | Correct them. The error lists near matches. |
-#' | The covariance is singular | Leave `noise` at `NULL`, or give it a value. |
-#' | A single curve has no mean | Use `pgp_model(mean = ~0)`. |
-#' | A cell is not a number | Mend it, or name it in [read_curves()]'s `na`. |
-#' | The fit did not converge | Fit again from `start = coef(fit)`. |
+#' @section Errors and warnings:
+#' * **... is not a finite number.** Mend the cell, or list it in the `na` of
+#'   [read_curves()]. If its column is no part of the curves, name those that
+#'   are, as in `read_curves(file, taxon = "Bird", x = "Hz", y = "dB")`.
+#' * **The column name ... is not a position.** Give each column's position in
+#'   `x`. Unordered traits are not a curve.
+#' * **... names are not in the tree.** Correct them: the error lists near
+#'   matches. To leave them out, fit
+#'   `curves[curves$taxa %in% tree$tip.label, ]`.
+#' * **The covariance is singular**, or **The curves repeat a measurement.**
+#'   Leave `noise` at `NULL`, or give it a value above zero.
+#' * **A single curve cannot give both a mean curve and the variation.** Use
+#'   `pgp_model(mean = ~0)`.
+#' * **The fit did not converge.** Try `update(fit, start = coef(fit))`.
+#' * **The fits have different means.** Use [pgp_test_effects()].
 #'
 #' @section Notes on a fit:
 #' * **No clear phylogenetic signal.** Ancestors are then close to the mean
 #'   curve, with wide bands. [pgp_test_signal()] gives a p-value.
-#' * **Cannot be told from Brownian motion.** Predictions are sound, but `sigma`
-#'   and `mu` are not determined one by one. [process_bm()] fits the rate.
+#' * **Cannot be told from Brownian motion.** This is common. Predictions are
+#'   sound, but `sigma` and `mu` may be huge. Report the `sigma` of a fit with
+#'   `pgp_model(process = process_bm())`.
 #' * **At its boundary.** The data need no such term. Nothing need be done.
-#' * **The kernel does not suit the fine detail.** Compare kernels with
+#' * **The standard errors assume the model.** Some taxa lie much further from
+#'   their predictions than others. Widen the intervals of `summary()` and
+#'   `confint()` by the factor given, and distrust a marginal `anova()`. Bands,
+#'   [pgp_test_effects()] and [pgp_test_signal()] need no correction.
+#' * **The kernel does not suit the curves' fine detail.** Compare kernels with
 #'   [pgp_compare()].
 #'
-#' If the leave-one-out bands of [pgp_loo()] miss whole taxa, look for a
-#' covariate or a mislabelled curve. If they miss parts of every curve, try
-#' another scale for y or x, such as the logarithm.
+#' @section Results that look wrong:
+#' * **The bands of [pgp_loo()] miss whole taxa.** Look for a covariate, or a
+#'   mislabelled curve.
+#' * **They miss part of every curve, or [pgp_check()] fails.** Compare kernels,
+#'   or try another scale. The kernel is as smooth everywhere, so frequencies
+#'   and doses usually need `log(x)`. Curves that were each centred or scaled
+#'   fail the check at long lags.
+#' * **A band crosses zero, though y cannot.** Fit `log(y)`. To change a scale,
+#'   fit a table such as `transform(as.data.frame(curves), y = log(y))`.
+#' * **All the ancestors look alike.** Plot them with `departure = TRUE`.
+#' * **A band flares at one end.** Few taxa were measured there. Give a narrower
+#'   `x` to [predict()][predict.pgp_fit] or [pgp_effects()].
 #'
 #' @section Limits:
 #' Work past a limit is refused before it starts.
@@ -36,8 +57,11 @@
 #' | [process_general()] | 2,000 nodes |
 #' | Simulation, joint draws and [pgp_loo()] | 10,000 positions |
 #' | One prediction, or one set of draws | 250 million numbers |
+#' | One set of joint draws, on the dense route | 6,000 nodes times positions |
+#' | [pgp_covariance()] | 10,000 nodes |
+#' | [pgp_expand()] | 2,000 positions |
 #' | [pgp_topologies()] | 6 taxa |
-#' | [pgp_search()] | 5,000 taxa |
+#' | [pgp_search()] | 5,000 taxa, and 10,000 positions |
 #' | [pgp_components()] | 50 components |
 #' | [read_curves()] | a file of 1 GB |
 #'

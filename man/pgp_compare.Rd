@@ -10,8 +10,7 @@ pgp_compare(curves, tree, models = NULL, folds = 8, data = NULL, ...)
 \item{curves}{Curves: anything that \code{\link[=as_curves]{as_curves()}} takes.}
 
 \item{tree}{An ape \code{phylo} with branch lengths, or \code{NULL} for independent
-curves, which drops \code{mu} and \code{specific} from the model. A \code{multiPhylo} is
-a sample of trees: see \link{pgp_fits}.}
+curves.}
 
 \item{models}{A list of models, whose names label the rows. \code{NULL} takes the
 squared exponential and the three Matern kernels, each with

@@ -39,7 +39,8 @@ where the curves have them.
 \code{[} gives curves, and \code{print()} gives \code{x} invisibly.
 }
 \description{
-Print, reshape and subset curves
+Curves are indexed as a matrix of taxa by positions. To change their values
+or names, edit the result of \code{as.data.frame()}, and fit that.
 }
 \examples{
 y <- rbind(A = c(1, 2, 3), B = c(2, NA, 5), C = c(0, 1, 1))

@@ -10,8 +10,7 @@ pgp_loglik(curves, tree, model, method = c("REML", "ML"), data = NULL)
 \item{curves}{Curves: anything that \code{\link[=as_curves]{as_curves()}} takes.}
 
 \item{tree}{An ape \code{phylo} with branch lengths, or \code{NULL} for independent
-curves, which drops \code{mu} and \code{specific} from the model. A \code{multiPhylo} is
-a sample of trees: see \link{pgp_fits}.}
+curves.}
 
 \item{model}{A \code{pgp_model}: see \code{\link[=pgp_model]{pgp_model()}}.}
 

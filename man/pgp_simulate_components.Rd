@@ -30,8 +30,7 @@ the variance \code{sigma^2} in one unit of branch length.}
 \item{nodes}{\code{"tips"}, \code{"all"}, or nodes as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}.}
 
 \item{mean}{The mean curve: a number, a numeric vector with a value for each
-x, or a function of x. If the model gives \code{channels}, it may be a list with
-one of these for each.}
+x, or a function of x.}
 
 \item{noise}{A number, zero or more: the standard deviation of white noise.}
 }

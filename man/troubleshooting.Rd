@@ -4,16 +4,25 @@
 \alias{troubleshooting}
 \title{Troubleshooting, and limits of size}
 \description{
-What to do about the errors and notes that you may meet.
+What to do about the errors, notes and odd results that you may meet.
 }
-\section{Errors}{
-\tabular{ll}{
-   It says \tab Do this \cr
-   Names match no node \tab Correct them. The error lists near matches. \cr
-   The covariance is singular \tab Leave \code{noise} at \code{NULL}, or give it a value. \cr
-   A single curve has no mean \tab Use \code{pgp_model(mean = ~0)}. \cr
-   A cell is not a number \tab Mend it, or name it in \code{\link[=read_curves]{read_curves()}}'s \code{na}. \cr
-   The fit did not converge \tab Fit again from \code{start = coef(fit)}. \cr
+\section{Errors and warnings}{
+
+\itemize{
+\item \strong{... is not a finite number.} Mend the cell, or list it in the \code{na} of
+\code{\link[=read_curves]{read_curves()}}. If its column is no part of the curves, name those that
+are, as in \code{read_curves(file, taxon = "Bird", x = "Hz", y = "dB")}.
+\item \strong{The column name ... is not a position.} Give each column's position in
+\code{x}. Unordered traits are not a curve.
+\item \strong{... names are not in the tree.} Correct them: the error lists near
+matches. To leave them out, fit
+\code{curves[curves$taxa \%in\% tree$tip.label, ]}.
+\item \strong{The covariance is singular}, or \strong{The curves repeat a measurement.}
+Leave \code{noise} at \code{NULL}, or give it a value above zero.
+\item \strong{A single curve cannot give both a mean curve and the variation.} Use
+\code{pgp_model(mean = ~0)}.
+\item \strong{The fit did not converge.} Try \code{update(fit, start = coef(fit))}.
+\item \strong{The fits have different means.} Use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 }
 }
 
@@ -22,16 +31,34 @@ What to do about the errors and notes that you may meet.
 \itemize{
 \item \strong{No clear phylogenetic signal.} Ancestors are then close to the mean
 curve, with wide bands. \code{\link[=pgp_test_signal]{pgp_test_signal()}} gives a p-value.
-\item \strong{Cannot be told from Brownian motion.} Predictions are sound, but \code{sigma}
-and \code{mu} are not determined one by one. \code{\link[=process_bm]{process_bm()}} fits the rate.
+\item \strong{Cannot be told from Brownian motion.} This is common. Predictions are
+sound, but \code{sigma} and \code{mu} may be huge. Report the \code{sigma} of a fit with
+\code{pgp_model(process = process_bm())}.
 \item \strong{At its boundary.} The data need no such term. Nothing need be done.
-\item \strong{The kernel does not suit the fine detail.} Compare kernels with
+\item \strong{The standard errors assume the model.} Some taxa lie much further from
+their predictions than others. Widen the intervals of \code{summary()} and
+\code{confint()} by the factor given, and distrust a marginal \code{anova()}. Bands,
+\code{\link[=pgp_test_effects]{pgp_test_effects()}} and \code{\link[=pgp_test_signal]{pgp_test_signal()}} need no correction.
+\item \strong{The kernel does not suit the curves' fine detail.} Compare kernels with
 \code{\link[=pgp_compare]{pgp_compare()}}.
 }
+}
 
-If the leave-one-out bands of \code{\link[=pgp_loo]{pgp_loo()}} miss whole taxa, look for a
-covariate or a mislabelled curve. If they miss parts of every curve, try
-another scale for y or x, such as the logarithm.
+\section{Results that look wrong}{
+
+\itemize{
+\item \strong{The bands of \code{\link[=pgp_loo]{pgp_loo()}} miss whole taxa.} Look for a covariate, or a
+mislabelled curve.
+\item \strong{They miss part of every curve, or \code{\link[=pgp_check]{pgp_check()}} fails.} Compare kernels,
+or try another scale. The kernel is as smooth everywhere, so frequencies
+and doses usually need \code{log(x)}. Curves that were each centred or scaled
+fail the check at long lags.
+\item \strong{A band crosses zero, though y cannot.} Fit \code{log(y)}. To change a scale,
+fit a table such as \code{transform(as.data.frame(curves), y = log(y))}.
+\item \strong{All the ancestors look alike.} Plot them with \code{departure = TRUE}.
+\item \strong{A band flares at one end.} Few taxa were measured there. Give a narrower
+\code{x} to \link[=predict.pgp_fit]{predict()} or \code{\link[=pgp_effects]{pgp_effects()}}.
+}
 }
 
 \section{Limits}{
@@ -45,8 +72,11 @@ Work past a limit is refused before it starts.\tabular{ll}{
    \code{\link[=process_general]{process_general()}} \tab 2,000 nodes \cr
    Simulation, joint draws and \code{\link[=pgp_loo]{pgp_loo()}} \tab 10,000 positions \cr
    One prediction, or one set of draws \tab 250 million numbers \cr
+   One set of joint draws, on the dense route \tab 6,000 nodes times positions \cr
+   \code{\link[=pgp_covariance]{pgp_covariance()}} \tab 10,000 nodes \cr
+   \code{\link[=pgp_expand]{pgp_expand()}} \tab 2,000 positions \cr
    \code{\link[=pgp_topologies]{pgp_topologies()}} \tab 6 taxa \cr
-   \code{\link[=pgp_search]{pgp_search()}} \tab 5,000 taxa \cr
+   \code{\link[=pgp_search]{pgp_search()}} \tab 5,000 taxa, and 10,000 positions \cr
    \code{\link[=pgp_components]{pgp_components()}} \tab 50 components \cr
    \code{\link[=read_curves]{read_curves()}} \tab a file of 1 GB \cr
 }
