@@ -89,6 +89,10 @@ cpp_quadratic_step <- function(gradient, curvature, lower, upper, rows, slack) {
     .Call(`_evocurve_cpp_quadratic_step`, gradient, curvature, lower, upper, rows, slack)
 }
 
+cpp_nearest_ages <- function(parent, wanted, weight, fixed) {
+    .Call(`_evocurve_cpp_nearest_ages`, parent, wanted, weight, fixed)
+}
+
 cpp_basis_matrix <- function(basis, x) {
     .Call(`_evocurve_cpp_basis_matrix`, basis, x)
 }

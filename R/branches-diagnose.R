@@ -1,14 +1,14 @@
-# Notes on the ages that the data leave open.
-note_times <- function(timing, values) {
+# Notes on the times that the data leave open, at a state of climb_times().
+note_times <- function(task, state) {
+  timing <- state$timing
   dated <- dated_nodes(timing)
   lengths <- timing_lengths(timing, timing$times)
   met <- abs(timing$times[timing$older] - timing$times[timing$younger]) <=
     1e-12 * max(lengths)
   met <- met & !timing$older %in% timing$idle & !timing$younger %in% timing$idle
   meeting <- names(dated)[dated %in% c(timing$older[met], timing$younger[met])]
-  # Beyond this two lines keep a correlation of under 1%.
-  remote <- timing$parent[which(lengths > 4.6 * values["mu"])]
-  remote <- names(dated)[dated %in% remote]
+  remote <- names(dated)[dated %in% remote_nodes(timing, state$values)]
+  brownian <- identical(timing$scale, "mu") && max(lengths) < 1e-3
   c(
     if (length(meeting) > 0L) {
       new_note(
@@ -16,13 +16,12 @@ note_times <- function(timing, values) {
         unsure = meeting,
         c(
           "These ages are at a boundary, where two nodes meet, so a Wald",
-
           "interval would be invalid:",
           paste0(toString(meeting, 80L), ".")
         )
       )
     },
-    if (identical(timing$scale, "mu") && max(lengths) < 1e-3) {
+    if (brownian) {
       new_note(
         "brownian",
         unsure = c("sigma", names(dated)),
@@ -42,6 +41,29 @@ note_times <- function(timing, values) {
           paste0(toString(remote, 80L), ".")
         )
       )
-    }
+    },
+    if (!timing$usual && !is_large(timing)) note_ridge(task, state),
+    note_many_times(timing)
   )
+}
+
+# The nodes above a branch whose ends keep a correlation of under 1%.
+remote_nodes <- function(timing, values) {
+  lengths <- timing_lengths(timing, timing$times)
+  timing$parent[which(lengths > 4.6 * values["mu"])]
+}
+
+note_many_times <- function(timing) {
+  if (length(timing$free) > most_varied_times) {
+    new_note(
+      "many_times",
+      unsure = c("sigma", "specific", "mu", names(dated_nodes(timing))),
+      c(
+        "With over",
+        format_number(most_varied_times),
+        "estimated ages or lengths, neither they nor sigma, specific and mu",
+        "get a standard error. confint() profiles any that `parm` names."
+      )
+    )
+  }
 }

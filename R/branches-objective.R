@@ -55,121 +55,77 @@ longest_time <- function(timing, coordinates) {
   max(timing$times) + if (is.na(mu)) 1e3 * coordinates$height else 20 * mu[[1L]]
 }
 
-# The derivatives of older - younger in the free ages, a row for each pair.
-order_rows <- function(timing, older, younger) {
-  outer(older, timing$free, "==") - outer(younger, timing$free, "==")
+# The gradient in each node's time.
+time_gradient <- function(timing, by_length) {
+  if (timing$type == "free") {
+    return(by_length)
+  }
+  sum_over_children(timing, by_length) - by_length
 }
 
-# For small trees. Times are in units of the starting height, and `rows` and
-# `slack` describe the linear constraints on them (see constrained_step).
-joint_objective <- function(engine, coordinates, timing, method) {
-  objective <- new_objective(engine, coordinates, method)
-  unit <- coordinates$height
-  nodes <- seq_along(timing$times)
+# The root counts among its own children.
+sum_over_children <- function(timing, values) {
+  sums <- double(length(values))
+  sums[unique.default(timing$parent)] <- rowsum.default(
+    values,
+    timing$parent,
+    FALSE
+  )
+  sums
+}
+
+point_times <- function(timing, free) {
+  timing$times[timing$free] <- free
+  timing$times
+}
+
+# The point for the parameters' `values` and the timing's own times, which it
+# holds in units of the starting height.
+joint_point <- function(coordinates, values, timing) {
+  c(
+    values_to_coordinates(coordinates, values),
+    timing$times[timing$free] / coordinates$height
+  )
+}
+
+# A function that moves a point strictly inside its constraints.
+joint_interior <- function(coordinates, timing) {
+  own <- seq_along(coordinates$free)
+  margin <- 1e-3 * pmin.int(coordinates$upper - coordinates$lower, 1e-3)
+  function(point) {
+    spaced <- spaced_times(timing)[timing$free] / coordinates$height
+    c(
+      clamp(point[own], coordinates$lower + margin, coordinates$upper - margin),
+      0.99 * point[length(own) + seq_along(spaced)] + 0.01 * spaced
+    )
+  }
+}
+
+# An objective's `evaluate`. `chain(score, slope, times)` turns the derivatives
+# in the parameters and the lengths into those in the point.
+timed_evaluator <- function(engine, coordinates, timing, method, chain, tick) {
   own <- seq_along(coordinates$free)
   timed <- length(own) + seq_along(timing$free)
-  clock <- timing$type == "clock"
-  map <- unit *
-    if (clock) {
-      order_rows(timing, timing$parent, nodes)
-    } else {
-      outer(nodes, timing$free, "==")
-    }
-  rows <- if (clock) {
-    order_rows(timing, timing$older, timing$younger)
-  } else {
-    diag(length(timed))
-  }
-  binds <- rowSums(rows != 0) > 0
-  branch <- (if (clock) timing$younger else timing$free)[binds]
-  times_at <- function(point) {
-    replace(timing$times, timing$free, unit * point[timed])
-  }
-  list(
-    lower = c(
-      objective$lower,
-      rep(if (clock) min(timing$times) / unit else 0, length(timed))
-    ),
-    upper = c(
-      objective$upper,
-      rep(longest_time(timing, coordinates) / unit, length(timed))
-    ),
-    rounding = objective$rounding,
-    step = constrained_step,
-    polish = barrier_steps,
-    rows = cbind(
-      matrix(0, sum(binds), length(own)),
-      rows[binds, , drop = FALSE]
-    ),
-    slack = function(point) {
-      times <- times_at(point)
-      gaps <- if (clock) {
-        times[timing$older] - times[timing$younger]
-      } else {
-        times[timing$free]
-      }
-      pmax.int(gaps[binds], 0) / unit
-    },
-    interior = function(point) {
-      margin <- 1e-3 * pmin.int(objective$upper - objective$lower, 1e-3)
-      c(
-        clamp(point[own], objective$lower + margin, objective$upper - margin),
-        0.99 * point[timed] + 0.01 * spaced_times(timing)[timing$free] / unit
-      )
-    },
-    trusted = function(state) {
-      box <- trusted_box(
-        coordinates,
-        state$point[own],
-        state$information[own, own, drop = FALSE]
-      )
-      reach <- max(times_at(state$point) - min(timing$times)) / unit
+  function(point, derivatives = TRUE) {
+    tick()
+    mapped <- coordinates_to_values(coordinates, point[own])
+    times <- point_times(timing, coordinates$height * point[timed])
+    score <- score_branches(
+      engine,
+      mapped$values,
+      timing,
+      times,
+      method,
+      derivatives
+    )
+    c(
       list(
-        lower = c(box$lower, rep(-Inf, length(timed))),
-        upper = c(box$upper, state$point[timed] + reach),
-        weight = unit^2 * state$weight[branch]
-      )
-    },
-    evaluate = function(point, derivatives = TRUE) {
-      mapped <- coordinates_to_values(coordinates, point[own])
-      times <- times_at(point)
-      score <- score_branches(
-        engine,
-        mapped$values,
-        timing,
-        times,
-        method,
-        derivatives
-      )
-      c(
-        list(point = point, values = mapped$values, times = times),
-        joint_derivatives(score, mapped$slope, map)
-      )
-    }
-  )
-}
-
-# The chain rule, through the parameters' `slope` and the lengths' `map`.
-joint_derivatives <- function(score, slope, map) {
-  jacobian <- matrix(0, nrow(slope) + nrow(map), ncol(slope) + ncol(map))
-  own <- seq_len(nrow(slope))
-  timed <- ncol(slope) + seq_len(ncol(map))
-  jacobian[own, -timed] <- slope
-  jacobian[-own, timed] <- map
-  information <- score$information
-  rough <- nrow(information) < nrow(jacobian)
-  if (rough) {
-    information <- diag(c(0 * own, score$weight))
-    information[own, own] <- score$information
+        point = point,
+        values = mapped$values,
+        times = times,
+        loglik = score$loglik
+      ),
+      chain(score, mapped$slope, times)
+    )
   }
-  information <- crossprod(jacobian, information %*% jacobian)
-  # A time that the data leave flat stays where it is.
-  information[cbind(timed, timed)] <- information[cbind(timed, timed)] + 1e-4
-  list(
-    loglik = score$loglik,
-    weight = score$weight,
-    rough = rough,
-    gradient = drop(crossprod(jacobian, c(score$gradient, score$by_length))),
-    information = information
-  )
 }

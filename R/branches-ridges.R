@@ -2,6 +2,9 @@
 # each, and a note says which.
 hold_ridges <- function(problem) {
   design <- timing_design(problem)
+  problem$timing$usual <- !design$anchored &&
+    design$tips_only &&
+    ncol(problem$design) <= 1L
   problem <- hold_process(problem, design)
   problem <- hold_specific(problem, design)
   if (!design$anchored) {
@@ -93,11 +96,15 @@ hold_specific <- function(problem, design) {
   )
 }
 
+# The heights, in units of mu, from which a climb can start. Lower, sigma trades
+# against them; higher, the likelihood is nearly flat.
+usual_heights <- c(0.02, 2.5)
+
 hold_time_unit <- function(problem, design) {
   if (is_estimated(problem, "mu")) {
     problem$model$process$values[["mu"]] <- 1
     problem$timing$scale <- "mu"
-    if (problem$height < 0.02 || problem$height > 5) {
+    if (findInterval(problem$height, usual_heights) != 1L) {
       problem$timing <- stretched_to(problem$timing, 0.5, design)
     }
     return(with_note(

@@ -7,6 +7,7 @@
 #   parent   of each node; the root is its own
 #   upward   the nodes, children first
 #   scale    the parameter that is held to give time a unit, if any
+#   usual    whether the design is one whose ridges are all held
 #   notes    what is held, and why
 
 check_branches <- function(branches, ages, tree) {
@@ -91,9 +92,7 @@ clock_timing <- function(timing, tree, given, ranking) {
     tips,
     ifelse(is.na(given[tips]), age[tips], given[tips])
   )
-  children <- timing$upward[timing$upward != timing$root]
-  timing$younger <- c(children, ranking[-length(ranking)])
-  timing$older <- c(timing$parent[children], ranking[-1L])
+  timing <- with_parents(timing, timing$parent, ranking)
   timing$free <- which(is.na(fixed))
   ratios <- (given / age)[-tips]
   ratios <- ratios[is.finite(ratios) & ratios > 0]
@@ -126,6 +125,15 @@ clock_timing <- function(timing, tree, given, ranking) {
   if (all(timing$times[timing$root] == timing$times[tips])) {
     timing$times <- spaced_times(timing)
   }
+  timing
+}
+
+# A clock's timing for these parents, whose nodes keep their order in `upward`.
+with_parents <- function(timing, parent, ranking) {
+  children <- timing$upward[timing$upward != timing$root]
+  timing$parent[children] <- parent[children]
+  timing$younger <- c(children, ranking[-length(ranking)])
+  timing$older <- c(parent[children], ranking[-1L])
   timing
 }
 
@@ -186,10 +194,14 @@ timing_lengths <- function(timing, times) {
   lengths * (lengths > 1e-12 * max(lengths))
 }
 
+timed_tree <- function(tree, timing) {
+  tree$edge.length <- timing_lengths(timing, timing$times)[tree$edge[, 2L]]
+  tree
+}
+
 with_times <- function(problem, times) {
   problem$timing$times <- times
-  lengths <- timing_lengths(problem$timing, times)
-  problem$phylo$edge.length <- lengths[problem$phylo$edge[, 2L]]
+  problem$phylo <- timed_tree(problem$phylo, problem$timing)
   problem$tree$edge.length <- problem$phylo$edge.length
   problem$height <- max(node_depths(problem$phylo)[measured_nodes(problem)])
   problem

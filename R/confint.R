@@ -127,7 +127,7 @@ pgp_bootstrap <- function(fit, nsim = 200) {
     rbind,
     map_repeats(seq_len(check_count(nsim)), bootstrap_once, fit)
   )
-  failed <- sum(is.na(estimates[, 1L]))
+  failed <- sum(rowSums(!is.na(estimates)) == 0L)
   if (failed > 0L) {
     warn(
       "bootstrap",

@@ -139,14 +139,3 @@ fit_hessian <- function(fit, engine, moves, groups) {
   }
   (hessian + t(hessian)) / 2
 }
-
-time_gradient <- function(timing, by_length) {
-  if (timing$type == "free") {
-    return(by_length)
-  }
-  c(rowsum(
-    c(-by_length, by_length),
-    c(seq_along(by_length), timing$parent),
-    reorder = FALSE
-  ))
-}

@@ -27,9 +27,16 @@
 #' | A mean curve, and tips of one age or free lengths | Brownian motion |
 #' | Brownian motion, no two ages known | The root's age, or `sigma`, at 1 |
 #'
+#' Fossils, known ages and measured ancestors can leave other ridges, such as
+#' when the only fossil hangs from the root. Up to 64 nodes the fit finds them:
+#' a note names the estimates on one, and [coef()] gives `NA` for those. On
+#' larger trees they show in [summary()][summary.pgp_fit], as missing or huge
+#' standard errors.
+#'
 #' Up to 64 nodes, scoring steps obey the order of the ages and end exactly on
 #' the boundary where nodes meet; [stats::constrOptim()] takes over if they
-#' stall. Larger trees go to [stats::optim()] in a form whose bounds are a box.
+#' stall. Larger trees take quasi-Newton steps, each to the nearest ages that
+#' are in order.
 #'
 #' @section Optimisation:
 #' Starts, bounds and tolerances are relative to the data, so a change of units

@@ -11,9 +11,11 @@
 #' @param ... For `AIC()` and `BIC()`, more fits. Otherwise unused.
 #' @return
 #' * `coef()`: a named vector of the estimated parameters, then any ages.
+#'   One that a ridge in the likelihood leaves open is `NA`, and a note names it.
 #' * `vcov()`: their covariance matrix, from the Hessian of the log-likelihood.
-#'   It is `NA` for a parameter that is at a boundary or not identified. More
-#'   than 1,000 estimated branches or ages are taken as known, and are `NA`.
+#'   It is `NA` for a parameter that is at a boundary or not identified. With
+#'   over 1,000 estimated branches or ages it is `NA` for those, and for `sigma`,
+#'   `specific` and `mu`, which trade against them; [confint()] still profiles any.
 #' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
 #'   mean curve, and an amplitude and branches that were estimated.
 #' * `AIC()` and `BIC()`: a number, or a data frame with a row for each fit.
@@ -34,11 +36,16 @@ NULL
 #' @rdname fit-methods
 #' @export
 coef.pgp_fit <- function(object, ...) {
-  timing <- object$problem$timing
+  replace(optimum_values(object), object$notes$ridge$unsure, NA)
+}
+
+# Where the optimiser stopped, on a ridge or not.
+optimum_values <- function(fit) {
+  timing <- fit$problem$timing
   dated <- dated_nodes(timing)
   stats::setNames(
-    c(object$values[object$estimated], as.double(timing$times[dated])),
-    c(object$estimated, names(dated))
+    c(fit$values[fit$estimated], as.double(timing$times[dated])),
+    c(fit$estimated, names(dated))
   )
 }
 

@@ -17,6 +17,12 @@ barrier_steps <- function(objective, state, tolerance, iterations) {
   if (!is.null(state$shortfall)) {
     return(state)
   }
+  state <- barrier_search(objective, state, tolerance, iterations, 2L)
+  score_steps(objective, state, tolerance, iterations)
+}
+
+# The best state that constrOptim() sees in so many `rounds` of its barrier.
+barrier_search <- function(objective, state, tolerance, iterations, rounds) {
   from <- objective$interior(state$point)
   scale <- 1 / sqrt(abs(diag(state$information)) + 1)
   slack <- c(
@@ -31,13 +37,14 @@ barrier_steps <- function(objective, state, tolerance, iterations) {
   if (all(slack > 0)) {
     stats::constrOptim(
       0 * scale,
-      search$loss,
+      # The loss is near zero, and the tolerance is relative to it.
+      function(offset) 1 + search$loss(offset),
       search$gradient,
       ui = (rows * rep(scale, each = nrow(rows)))[near, , drop = FALSE],
       ci = -slack[near],
-      outer.iterations = 2L,
+      outer.iterations = rounds,
       control = list(maxit = iterations, reltol = tolerance)
     )
   }
-  score_steps(objective, search$best(), tolerance, iterations)
+  search$best()
 }

@@ -78,7 +78,7 @@ profile.pgp_fit <- function(
     loglik = fitted$loglik,
     intervals = data.frame(
       parameter = parm,
-      estimate = unname(stats::coef(fitted)[parm]),
+      estimate = unname(optimum_values(fitted)[parm]),
       lower = unname(ends[, 1L]),
       upper = unname(ends[, 2L])
     )
@@ -135,7 +135,7 @@ check_on_path <- function(values, path, name) {
 new_path <- function(fit, engine, name, type) {
   timing <- engine$problem$timing
   node <- dated_nodes(timing)[name]
-  estimate <- stats::coef(fit)[[name]]
+  estimate <- optimum_values(fit)[[name]]
   visited <- estimate
   states <- list(list(values = fit$values, times = timing$times))
   solve_at <- if (type == "slice") slice_state else profile_state

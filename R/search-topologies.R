@@ -7,8 +7,8 @@
 #' boundary where two ages meet, so scoring steps finish the fit. Histories that
 #' collapse to the same tree then agree in likelihood.
 #'
-#' The fits are spread over the [future::plan()], and show progress under
-#' [progressr::handlers()]. For more taxa use [pgp_search()].
+#' The fits are spread over the [future::plan()], and show progress. For more
+#' taxa use [pgp_search()].
 #'
 #' @inheritParams pgp_fit
 #' @param table,x A result of `pgp_topologies()`, or some of its rows.
@@ -115,17 +115,36 @@ history_tree <- function(parent, taxa, height) {
   new_phylo(parent[below], below, age[parent[below]] - age[below], taxa)
 }
 
-# Every fit starts from the parameters of the `pilot`, and shares its amplitude.
+# Every fit shares the amplitude of the `pilot`. Histories differ only in each
+# node's parent, and one's ages are in order for any other. Neighbours differ in
+# their oldest splits, so each fit starts where the last ended.
 fit_histories <- function(histories, setting, pilot) {
   setting$model$amplitude <- pilot$problem$model$amplitude
-  variance <- curve_spread(fit_to_problem(pilot))$pooled
+  taxa <- setting$curves$taxa
+  tree <- history_tree(histories[[1L]], taxa, pilot$problem$height)
+  ranking <- rev(internal_nodes(tree))
+  problem <- timed_problem(tree, setting, ranking)
+  problem$timing$upward <- c(seq_along(taxa), ranking)
+  coordinates <- new_coordinates(
+    problem,
+    replace(pilot$values, pilot$estimated, NA),
+    pilot$coordinates$variance
+  )
+  point <- first <- joint_point(coordinates, pilot$values, problem$timing)
+  dated <- dated_nodes(problem$timing)
   lapply(histories, function(parent) {
-    tree <- history_tree(parent, setting$curves$taxa, pilot$problem$height)
-    problem <- timed_problem(tree, setting, rev(internal_nodes(tree)))
-    best <- climb_history(problem, pilot, variance, setting)
-    dated <- dated_nodes(problem$timing)
+    problem$phylo <- history_tree(parent, taxa, 1)
+    problem$timing <- with_parents(problem$timing, parent, ranking)
+    best <- climb_history(problem, coordinates, point, setting)
+    # From a remote split the likelihood shows no way back.
+    problem$timing$times <- best$times
+    point <<- if (length(remote_nodes(problem$timing, best$values)) > 0L) {
+      first
+    } else {
+      best$point
+    }
     list(
-      tree = with_times(problem, best$times)$tree,
+      tree = timed_tree(problem$phylo, problem$timing),
       estimates = c(
         best$values[pilot$estimated],
         stats::setNames(best$times[dated], names(dated)),
@@ -135,23 +154,19 @@ fit_histories <- function(histories, setting, pilot) {
   })
 }
 
-climb_history <- function(problem, pilot, variance, setting) {
-  values <- replace(pilot$values, pilot$estimated, NA)
-  coordinates <- new_coordinates(problem, values, variance)
-  timing <- problem$timing
+climb_history <- function(problem, coordinates, point, setting) {
   engine <- local_engine(problem)
-  objective <- joint_objective(engine, coordinates, timing, setting$method)
-  state <- first_state(
-    objective,
-    c(
-      values_to_coordinates(coordinates, pilot$values),
-      timing$times[timing$free] / coordinates$height
-    )
+  objective <- joint_objective(
+    engine,
+    coordinates,
+    problem$timing,
+    setting$method
   )
+  state <- first_state(objective, point)
   if (!is.finite(state$loglik)) {
-    abort_singular(problem, pilot$values)
+    abort_singular(problem, state$values)
   }
-  state <- barrier_steps(objective, state, 1e-3, 10L)
+  state <- barrier_search(objective, state, 0.05, 10L, 1L)
   maximise(objective, state, setting$control)
 }
 
@@ -202,7 +217,7 @@ pgp_history <- function(table, row = 1) {
     list(tree = tree, branches = "clock"),
     setting[c("model", "method", "control")]
   ))
-  fit
+  sealed(fit)
 }
 
 #' @rdname pgp_topologies

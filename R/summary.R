@@ -158,8 +158,10 @@ fit_heading <- function(fit) {
 #' @export
 print.pgp_fit <- function(x, ...) {
   writeLines(c(fit_heading(x), ""))
-  ages <- stats::coef(x)[names(dated_nodes(x$problem$timing))]
-  values <- c(x$values, utils::head(ages, 12L))
+  estimates <- stats::coef(x)
+  ages <- estimates[names(dated_nodes(x$problem$timing))]
+  values <- replace(x$values, x$estimated, estimates[x$estimated])
+  values <- c(values, utils::head(ages, 12L))
   print(
     noquote(stats::setNames(format_number(values), names(values))),
     right = TRUE

@@ -76,9 +76,16 @@ Some quantities then cannot be told apart. One is held, and a note says so:\tabu
 }
 
 
+Fossils, known ages and measured ancestors can leave other ridges, such as
+when the only fossil hangs from the root. Up to 64 nodes the fit finds them:
+a note names the estimates on one, and \code{\link[=coef]{coef()}} gives \code{NA} for those. On
+larger trees they show in \link[=summary.pgp_fit]{summary()}, as missing or huge
+standard errors.
+
 Up to 64 nodes, scoring steps obey the order of the ages and end exactly on
 the boundary where nodes meet; \code{\link[stats:constrOptim]{stats::constrOptim()}} takes over if they
-stall. Larger trees go to \code{\link[stats:optim]{stats::optim()}} in a form whose bounds are a box.
+stall. Larger trees take quasi-Newton steps, each to the nearest ages that
+are in order.
 }
 
 \section{Optimisation}{

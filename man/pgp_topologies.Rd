@@ -59,8 +59,8 @@ boundary where two ages meet, so scoring steps finish the fit. Histories that
 collapse to the same tree then agree in likelihood.
 }
 \details{
-The fits are spread over the \code{\link[future:plan]{future::plan()}}, and show progress under
-\code{\link[progressr:handlers]{progressr::handlers()}}. For more taxa use \code{\link[=pgp_search]{pgp_search()}}.
+The fits are spread over the \code{\link[future:plan]{future::plan()}}, and show progress. For more
+taxa use \code{\link[=pgp_search]{pgp_search()}}.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):4,C:5);")

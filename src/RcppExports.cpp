@@ -279,6 +279,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_nearest_ages
+std::vector<double> cpp_nearest_ages(const Rcpp::IntegerVector& parent, const std::vector<double>& wanted, const std::vector<double>& weight, const std::vector<bool>& fixed);
+RcppExport SEXP _evocurve_cpp_nearest_ages(SEXP parentSEXP, SEXP wantedSEXP, SEXP weightSEXP, SEXP fixedSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type parent(parentSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type wanted(wantedSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type weight(weightSEXP);
+    Rcpp::traits::input_parameter< const std::vector<bool>& >::type fixed(fixedSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_nearest_ages(parent, wanted, weight, fixed));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_basis_matrix
 Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis, const Rcpp::NumericVector& x);
 RcppExport SEXP _evocurve_cpp_basis_matrix(SEXP basisSEXP, SEXP xSEXP) {
@@ -457,6 +470,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},
     {"_evocurve_cpp_mcmc_anneal", (DL_FUNC) &_evocurve_cpp_mcmc_anneal, 6},
     {"_evocurve_cpp_quadratic_step", (DL_FUNC) &_evocurve_cpp_quadratic_step, 6},
+    {"_evocurve_cpp_nearest_ages", (DL_FUNC) &_evocurve_cpp_nearest_ages, 4},
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
     {"_evocurve_cpp_missed_share", (DL_FUNC) &_evocurve_cpp_missed_share, 4},
     {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},

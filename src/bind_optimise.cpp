@@ -1,6 +1,7 @@
 // What the optimisers in R need at every step.
 #include "bind.h"
 #include "linalg/quadratic.h"
+#include "tree/ordered_ages.h"
 
 namespace bind = evocurve::bind;
 
@@ -25,4 +26,13 @@ Rcpp::List cpp_quadratic_step(const Rcpp::NumericVector& gradient,
   return Rcpp::List::create(Rcpp::Named("step") = Rcpp::NumericVector(
                                 step.move.data(), step.move.data() + size),
                             Rcpp::Named("gain") = step.gain);
+}
+
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_nearest_ages(const Rcpp::IntegerVector& parent,
+                                     const std::vector<double>& wanted,
+                                     const std::vector<double>& weight,
+                                     const std::vector<bool>& fixed) {
+  return evocurve::ordered_ages(bind::indices(parent), wanted, weight, fixed,
+                                std::vector<bool>(fixed.size()));
 }

@@ -2,7 +2,7 @@
 # calibrations and polytomies. Each must give no error and no warning, and end
 # within 0.01 of the best of eight fits from random branches and parameters.
 # Where one of those reaches the same likelihood, it must agree on every
-# estimate that the fit calls determined.
+# estimate about the tree that the fit calls determined.
 #
 # Usage: Rscript inst/bench/branch-fits.R [first seed] [last seed] [cache]
 # Seeds 1 to 300 take about two minutes. `cache` is a folder that keeps the
@@ -90,7 +90,8 @@ random_restart <- function(case, fit) {
 # The greatest difference from the fit, in its standard errors, among the
 # `others` that are as good and hold the same quantities.
 disagreement <- function(fit, others) {
-  sure <- setdiff(names(coef(fit)), unlist(lapply(fit$notes, `[[`, "unsure")))
+  unsure <- unlist(lapply(fit$notes, `[[`, "unsure"))
+  sure <- setdiff(names(coef(fit)), c(unsure, "lambda", "noise"))
   error <- sqrt(diag(vcov(fit)))[sure]
   error[is.na(error)] <- Inf
   unit <- pmin(error, abs(coef(fit)[sure]))

@@ -44,8 +44,13 @@ Values project(const BinaryTree& tree, const Point& point, double size,
   for (int node = 0; node < tree.size(); ++node) {
     wanted[node] += size * point.gradient[node] / point.information[node];
   }
-  if (tree.dated())
-    wanted = ordered_ages(tree, wanted, point.information, tied);
+  if (tree.dated()) {
+    std::vector<bool> tips(tree.size());
+    std::fill_n(tips.begin(), tree.tips(), true);
+    std::copy_n(point.x.begin(), tree.tips(), wanted.begin());
+    wanted = ordered_ages(tree.shape().parent, wanted, point.information, tips,
+                          tied);
+  }
   for (int node = 0; node < tree.size(); ++node) {
     const bool held = tied[node] && !tree.dated();
     wanted[node] = held ? 0 : std::clamp(wanted[node], 0.0, longest);

@@ -5,6 +5,8 @@
 #include <queue>
 #include <utility>
 
+#include "tree/topology.h"
+
 namespace evocurve {
 namespace {
 
@@ -12,12 +14,16 @@ namespace {
 struct Pool {
   double weight = 0;
   double moment = 0;
-  double oldest_tip = 0;
+  // The oldest fixed node at or below the top.
+  double least = std::numeric_limits<double>::lowest();
+  bool fixed = false;
   bool absorbed = false;
   // The age and top node of each pool just below.
   std::priority_queue<std::pair<double, int>> below;
 
-  double age() const { return std::max(moment / weight, oldest_tip); }
+  double age() const {
+    return fixed ? least : std::max(moment / weight, least);
+  }
 
   void absorb(Pool& other) {
     weight += other.weight;
@@ -33,40 +39,38 @@ struct Pool {
 }  // namespace
 
 // Pools adjacent violators, from the tips up and the oldest first.
-std::vector<double> ordered_ages(const BinaryTree& tree,
+std::vector<double> ordered_ages(const std::vector<int>& parent,
                                  const std::vector<double>& wanted,
                                  const std::vector<double>& weight,
+                                 const std::vector<bool>& fixed,
                                  const std::vector<bool>& tied) {
-  const std::vector<int> order = preorder(tree.shape().parent);
-  std::vector<Pool> pools(tree.size());
+  const std::vector<int> order = preorder(parent);
+  std::vector<Pool> pools(parent.size());
   for (auto node = order.rbegin(); node != order.rend(); ++node) {
     Pool& pool = pools[*node];
-    pool.oldest_tip = tree.is_tip(*node)
-                          ? tree.age(*node)
-                          : std::numeric_limits<double>::lowest();
-    if (tree.is_tip(*node)) continue;
-    pool.weight = weight[*node];
-    pool.moment = weight[*node] * wanted[*node];
-    for (const int child : tree.children(*node)) {
-      pool.oldest_tip = std::max(pool.oldest_tip, pools[child].oldest_tip);
-      if (tree.is_tip(child)) continue;
-      if (tied[child]) {
-        pool.absorb(pools[child]);
-      } else {
-        pool.below.emplace(pools[child].age(), child);
-      }
-    }
+    pool.weight += weight[*node];
+    pool.moment += weight[*node] * wanted[*node];
+    pool.fixed = fixed[*node];
+    if (pool.fixed) pool.least = wanted[*node];
     while (!pool.below.empty() && pool.below.top().first > pool.age()) {
       const int oldest = pool.below.top().second;
       pool.below.pop();
       pool.absorb(pools[oldest]);
     }
+    if (parent[*node] == kNone) break;
+    Pool& above = pools[parent[*node]];
+    above.least = std::max(above.least, pool.least);
+    if (pool.fixed) continue;
+    if (tied[*node]) {
+      above.absorb(pool);
+    } else {
+      above.below.emplace(pool.age(), *node);
+    }
   }
-  std::vector<double> ages = tree.ages();
+  std::vector<double> ages(parent.size());
   for (const int node : order) {
-    if (tree.is_tip(node)) continue;
     const Pool& pool = pools[node];
-    ages[node] = pool.absorbed ? ages[tree.parent(node)] : pool.age();
+    ages[node] = pool.absorbed ? ages[parent[node]] : pool.age();
   }
   return ages;
 }

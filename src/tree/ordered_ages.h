@@ -4,16 +4,15 @@
 
 #include <vector>
 
-#include "tree/binary_tree.h"
-
 namespace evocurve {
 
-// Minimises the sum of weight * (age - wanted)^2 over the inner nodes, such
-// that no node is older than its parent and each `tied` node is as old. Tips
-// keep the tree's ages. Vectors have an entry for each node. O(N log^2 N).
-std::vector<double> ordered_ages(const BinaryTree& tree,
+// Minimises the sum of weight * (age - wanted)^2 such that no node is older
+// than its parent, each `tied` node is as old, and each `fixed` one has the age
+// wanted. Vectors have an entry for each node. O(N log^2 N).
+std::vector<double> ordered_ages(const std::vector<int>& parent,
                                  const std::vector<double>& wanted,
                                  const std::vector<double>& weight,
+                                 const std::vector<bool>& fixed,
                                  const std::vector<bool>& tied);
 
 }  // namespace evocurve

@@ -15,7 +15,7 @@ test_that("each row is the dense likelihood of its tree, in its order", {
   withr::local_seed(1)
   tree <- ape::read.tree(text = "((A:1,B:1):8,(C:5,D:5):4);")
   curves <- pgp_simulate(tree, 0:50, kerr_model(1, 1, 100))
-  table <- pgp_topologies(curves, kerr_model())
+  table <- pgp_topologies(curves, kerr_model(), control = pgp_control(1e-8))
   expect_equal(table$history[1], "((A,B)1,(C,D)2)3")
   expect_true(all(
     table$age_5 >= table$age_6 - 1e-12 &

@@ -1,0 +1,29 @@
+test_that("ages come back from where nothing is inherited", {
+  case <- four_tips(x = 0:20)
+  fit <- clock_fit(case, start = c(age_5 = 40, age_6 = 20, age_7 = 30))
+  truth <- c(2, 1.5, c(5, 1, 2) / 6)
+  dense <- optim(
+    truth,
+    function(at) -dense_clock(case, at),
+    method = "BFGS",
+    control = list(parscale = truth / 20)
+  )
+  expect_gt(fit$loglik, -dense$value - 1e-4)
+})
+
+test_that("free lengths recover from a start that shows no signal", {
+  set.seed(3)
+  tree <- ape::read.tree(text = "((A:1,B:1)ab:1,(C:1,D:1)cd:1)root;")
+  truth <- pgp_model(kernel_matern(1, 2), process_bm(), noise = 0.05)
+  curves <- pgp_simulate(tree, 1:10, truth, "all")
+  loglik <- function(lengths) {
+    tree$edge.length <- lengths
+    model <- pgp_model(process = process_bm())
+    pgp_fit(curves, tree, model, branches = "free")$loglik
+  }
+  expect_close(
+    loglik(c(1e-3, 1e-3, 1e3, 1e-3, 1e-3, 1e-3)),
+    loglik(rep(1, 6)),
+    1e-5
+  )
+})
