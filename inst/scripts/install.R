@@ -49,6 +49,8 @@ install_missing <- function(floors) {
   if ("@CRAN@" %in% getOption("repos")) {
     utils::chooseCRANmirror(ind = 1L, local.only = TRUE)
   }
+  # testthat needs fs, which otherwise wants the system's libuv headers.
+  Sys.setenv(USE_BUNDLED_LIBUV = "1")
   utils::install.packages(needed, Ncpus = 2L)
   failed <- unmet(floors)
   if (length(failed) > 0L) {
