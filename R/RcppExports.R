@@ -97,6 +97,10 @@ cpp_basis_matrix <- function(basis, x) {
     .Call(`_evocurve_cpp_basis_matrix`, basis, x)
 }
 
+cpp_variogram <- function(points, x) {
+    .Call(`_evocurve_cpp_variogram`, points, x)
+}
+
 cpp_missed_share <- function(structure, knots, lambda, x) {
     .Call(`_evocurve_cpp_missed_share`, structure, knots, lambda, x)
 }

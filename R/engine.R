@@ -75,6 +75,12 @@ engine_position_moments <- function(problem) {
   list(count = moments[, 1L], mean = moments[, 2L], squares = moments[, 3L])
 }
 
+# The variogram of `y`, where `curve` and `position` index each point's curve
+# and its place in `x`.
+engine_variogram <- function(curve, position, y, x) {
+  cpp_variogram(list(taxon = curve, position = position, y = y), x)
+}
+
 # The value of each of the mean's splines (columns) at each x.
 engine_basis_matrix <- function(basis, x) {
   cpp_basis_matrix(basis, x)

@@ -167,7 +167,7 @@ trusted_reach <- c(
 
 # What maximise() needs. `evaluate` returns the log-likelihood with its gradient
 # and information at a point, and calls `tick` each time. `lengths`, if given,
-# stand in for the tree's.
+# stand in for the tree's. `shares` and `smooth` guide search_peaks().
 new_objective <- function(
   engine,
   coordinates,
@@ -178,6 +178,7 @@ new_objective <- function(
   list(
     lower = coordinates$lower,
     upper = coordinates$upper,
+    shares = coordinates$shares,
     smooth = is_smooth(engine$problem$model$kernel),
     step = newton_step,
     polish = optim_steps,

@@ -26,15 +26,9 @@ estimate_parameters <- function(engine, spread, method, start, control) {
     abort_singular(engine$problem, values)
   }
   best <- maximise(objective, state, control)
-  found <- search_peaks(
-    objective,
-    coordinates$shares,
-    best,
-    state$point,
-    points,
-    control
-  )
-  best <- found$best
+  guess <- values_to_coordinates(coordinates, start_values(coordinates, spread))
+  found <- search_peaks(objective, best, guess, points, control)
+  best <- with_steady_information(objective, found$best)
   converged <- has_converged(best, control)
   if (!converged) {
     abort_if_against_wall(engine$problem, objective, best)
@@ -48,6 +42,17 @@ estimate_parameters <- function(engine, spread, method, start, control) {
     optimum = best[c("point", "information", "shortfall")],
     notes = c(held$notes, diagnose(coordinates, best, found$no_signal))
   )
+}
+
+# Next to Brownian motion, the information in mu is a small difference of vast
+# numbers. Where it changes slowly, it is read a little further in.
+with_steady_information <- function(objective, state) {
+  rate <- state$point["mu"]
+  if (isTRUE(rate < 1e-3) && rate^2 * state$information["mu", "mu"] < 0.01) {
+    inside <- objective$evaluate(replace(state$point, "mu", 1e-3))
+    if (is.finite(inside$loglik)) state$information <- inside$information
+  }
+  state
 }
 
 has_converged <- function(state, control) {
@@ -76,8 +81,7 @@ climb <- function(
 # An estimate that stopped because the likelihood could no longer be computed
 # would be an artefact of rounding.
 abort_if_against_wall <- function(problem, objective, best) {
-  beyond <- objective$evaluate(
-    best$point + objective$step(objective, best)$step
-  )
+  point <- best$point + objective$step(objective, best)$step
+  beyond <- objective$evaluate(clamp(point, objective$lower, objective$upper))
   if (!is.finite(beyond$loglik)) abort_singular(problem, beyond$values)
 }

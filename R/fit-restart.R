@@ -2,13 +2,13 @@
 # first. Scouts (see optimise-peaks.R) are sent out just there, and again from
 # each higher peak. `start` is the point that the data suggested, and `points`
 # their number. Returns the `best` state, and the best with `no_signal`.
-search_peaks <- function(objective, shares, best, start, points, control) {
+search_peaks <- function(objective, best, start, points, control) {
   if (warp_in_doubt(objective, best, points)) {
-    best <- best_without_warp(objective, shares, best, start, points, control)
+    best <- best_without_warp(objective, best, start, points, control)
   }
   repeat {
     before <- best$loglik
-    no_signal <- fit_without_signal(objective, shares, best, control)
+    no_signal <- fit_without_signal(objective, best, control)
     if (isTRUE(no_signal$loglik > best$loglik)) {
       best <- maximise(objective, no_signal, control)
     }
@@ -136,22 +136,22 @@ warp_scouts <- function(best, start) {
 
 # The plain kernel is the warped one without a shift, so it must never fit
 # better. The search for its peaks is the one that its own fit would make.
-best_without_warp <- function(objective, shares, best, start, points, control) {
+best_without_warp <- function(objective, best, start, points, control) {
   plain <- holding(objective, objective$lower["warp"])
   state <- first_state(plain, clamp(start, plain$lower, plain$upper))
   if (!is.finite(state$loglik)) {
     return(best)
   }
   state <- maximise(plain, state, control)
-  state <- search_peaks(plain, shares, state, start, points, control)$best
+  state <- search_peaks(plain, state, start, points, control)$best
   if (state$loglik > best$loglik) maximise(objective, state, control) else best
 }
 
 # The best fit in which relatives are no more alike than any two taxa, or NULL
 # if the model has none or it is plainly far worse than `best`.
-fit_without_signal <- function(objective, shares, best, control) {
+fit_without_signal <- function(objective, best, control) {
   pinned <- objective$upper[intersect(
-    c(if (shares) "specific", "mu"),
+    c(if (objective$shares) "specific", "mu"),
     names(best$point)
   )]
   if (length(pinned) == 0L) {

@@ -43,45 +43,23 @@ pooled_spread <- function(parts) {
 }
 
 # Half the mean squared difference between standardised points 1, 2, 4, ...
-# places apart, and their mean distance, on a sample of the curves.
+# places apart, and their mean distance. Of many points it reads a sample of the
+# taxa, taken by name so that the order of rows and tips does not matter.
 curve_variogram <- function(problem, spread) {
   points <- problem_points(problem)
-  taxa <- length(problem$measured)
-  wanted <- min(taxa, max(12, 800 * taxa / length(points$y)))
-  sampled <- logical(taxa)
-  evenly <- seq.int(1, taxa, taxa / wanted)
-  sampled[order(measured_nodes(problem))[evenly]] <- TRUE
-  kept <- which_among(points$taxon, sampled)
-  curve <- point_individuals(problem$curves)[kept]
-  position <- points$position[kept]
-  # Of a repeated point, only the first measurement is used.
-  along <- order(curve, position, method = "radix")
-  along <- along[c(
-    TRUE,
-    diff(curve[along]) != 0L | diff(position[along]) != 0L
-  )]
-  curve <- curve[along]
-  position <- position[along]
-  x <- problem$x[position]
-  variance <- replace(spread$squares / spread$df, spread$df < 2, spread$pooled)
-  z <- (points$y[kept[along]] - spread$mean[position]) /
-    sqrt(variance[position] + 1e-6 * spread$pooled)
-  distance <- semivariance <- double()
-  for (lag in 2^(0:30)) {
-    first <- seq_len(max(length(z) - lag, 0))
-    first <- first[curve[first] == curve[first + lag]]
-    if (length(first) == 0L) {
-      break
-    }
-    distance <- c(distance, mean(x[first + lag] - x[first]))
-    semivariance <- c(
-      semivariance,
-      sum((z[first + lag] - z[first])^2) /
-        max(sum(z[first + lag]^2, z[first]^2), 1e-300)
-    )
-    if (lag > 1 && semivariance[length(semivariance)] > 0.9) break
+  points$curve <- point_individuals(problem$curves)
+  taxa <- problem$curves$taxa[problem$measured]
+  every <- min(length(points$y) / 1e4, length(taxa) / 12)
+  if (every > 1) {
+    sampled <- logical(length(taxa))
+    evenly <- seq.int(1, length(taxa), every)
+    sampled[order(taxa, method = "radix")[evenly]] <- TRUE
+    points <- lapply(points, `[`, which_among(points$taxon, sampled))
   }
-  list(distance = distance, semivariance = semivariance)
+  variance <- replace(spread$squares / spread$df, spread$df < 2, spread$pooled)
+  sd <- sqrt(variance + 1e-6 * spread$pooled)
+  z <- (points$y - spread$mean[points$position]) / sd[points$position]
+  engine_variogram(points$curve, points$position, z, problem$x)
 }
 
 variogram_correlation <- function(variogram, distance) {
@@ -108,7 +86,7 @@ read_variogram <- function(variogram, span, noisy) {
 }
 
 # Every parameter's value: given by the model, by the user, or by the data.
-start_values <- function(coordinates, spread, start) {
+start_values <- function(coordinates, spread, start = double()) {
   values <- coordinates$values
   values[names(start)] <- start
   guess <- read_variogram(

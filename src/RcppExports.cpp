@@ -303,6 +303,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_variogram
+Rcpp::List cpp_variogram(const Rcpp::List& points, const Rcpp::NumericVector& x);
+RcppExport SEXP _evocurve_cpp_variogram(SEXP pointsSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_variogram(points, x));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_missed_share
 double cpp_missed_share(const Rcpp::List& structure, const Rcpp::NumericVector& knots, double lambda, const Rcpp::NumericVector& x);
 RcppExport SEXP _evocurve_cpp_missed_share(SEXP structureSEXP, SEXP knotsSEXP, SEXP lambdaSEXP, SEXP xSEXP) {
@@ -472,6 +483,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_quadratic_step", (DL_FUNC) &_evocurve_cpp_quadratic_step, 6},
     {"_evocurve_cpp_nearest_ages", (DL_FUNC) &_evocurve_cpp_nearest_ages, 4},
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
+    {"_evocurve_cpp_variogram", (DL_FUNC) &_evocurve_cpp_variogram, 2},
     {"_evocurve_cpp_missed_share", (DL_FUNC) &_evocurve_cpp_missed_share, 4},
     {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},
     {"_evocurve_cpp_simulate_dense", (DL_FUNC) &_evocurve_cpp_simulate_dense, 4},

@@ -2,6 +2,7 @@
 #include "bind.h"
 #include "engine/features.h"
 #include "engine/point_route.h"
+#include "engine/variogram.h"
 
 namespace bind = evocurve::bind;
 
@@ -12,6 +13,15 @@ Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis,
   return bind::wrap(bind::mean_basis(basis)
                         .design(evocurve::Vector::Ones(1), bind::vector(x))
                         .matrix());
+}
+
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_variogram(const Rcpp::List& points,
+                         const Rcpp::NumericVector& x) {
+  const evocurve::Variogram result =
+      evocurve::variogram(bind::points(points), bind::vector(x));
+  return Rcpp::List::create(Rcpp::Named("distance") = result.distance,
+                            Rcpp::Named("semivariance") = result.semivariance);
 }
 
 // The share of the variance at `x` that features on these knots miss.
