@@ -38,8 +38,7 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
   tick <- local_ticker(
     "Simulating",
-    nsim * as.double(nobs(fit)),
-    length(batches)
+    total = length(batches)
   )
   simulated <- NULL
   for (count in batches) {

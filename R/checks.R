@@ -11,7 +11,10 @@ abort_argument <- function(name, rule, value) {
 }
 
 is_number <- function(value) {
-  is.numeric(value) && length(value) == 1L && is.finite(value)
+  is.numeric(value) &&
+    length(value) == 1L &&
+    !is.matrix(value) &&
+    is.finite(value)
 }
 
 check_positive <- function(value, name = deparse(substitute(value))) {
@@ -66,6 +69,28 @@ check_numbers <- function(value, name = deparse(substitute(value))) {
     abort_argument(name, "a vector of finite numbers", value)
   }
   as.double(value)
+}
+
+# A data frame that was built as a list can have columns of any length.
+check_frame <- function(value, name = deparse(substitute(value))) {
+  if (!is.data.frame(value) || !is.list(value)) {
+    abort_argument(name, "a data frame", value)
+  }
+  rows <- vapply(unclass(value), NROW, 0)
+  odd <- which(rows != nrow(value))[1L]
+  if (!is.na(odd) || is.null(names(value))) {
+    abort(
+      "argument",
+      c(
+        "{.arg {name}} is not a sound data frame.",
+        x = if (!is.na(odd)) {
+          "It has {nrow(value)} row{?s}, and its column {odd} has {rows[odd]}."
+        },
+        i = "Make it with {.fn data.frame}."
+      )
+    )
+  }
+  value
 }
 
 # `maker` names the function that makes such an object.

@@ -147,6 +147,11 @@ vcov.pgp_components <- function(object, ...) {
   result
 }
 
+#' @export
+confint.pgp_components <- function(object, parm = NULL, level = 0.95, ...) {
+  stats::confint.default(object, check_parm(parm, object), check_level(level))
+}
+
 #' @rdname components-methods
 #' @export
 nobs.pgp_components <- function(object, ...) {

@@ -68,7 +68,7 @@ confint.pgp_fit <- function(
 profile_intervals <- function(fit, parm, z) {
   engine <- local_engine(fit_to_problem(fit))
   errors <- sqrt(diag(stats::vcov(fit)))
-  tick <- local_ticker("Profiling", 100 * nobs(fit), length(parm))
+  tick <- local_ticker("Profiling", total = length(parm))
   t(vapply(
     parm,
     function(name) {

@@ -20,7 +20,7 @@
 #' @export
 pgp_covariance <- function(tree, process, nodes = "tips", depth = NULL) {
   check_tree(required_tree(tree))
-  check_class(process, "pgp_process", "a process such as process_ou()")
+  process <- pgp_model(process = process)$process
   if (anyNA(process$values)) {
     abort(
       "model",

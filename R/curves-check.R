@@ -18,11 +18,11 @@ check_curves <- function(curves) {
   )
   if (!all(sound)) {
     part <- names(sound)[!sound][[1L]]
+    rule <- curves_rules[[part]] # nolint: object_usage_linter. cli reads it.
     abort(
       "damaged",
       c(
-        "These curves have been edited: {.field {part}} must hold
-         {curves_rules[[part]]}.",
+        "These curves have been edited: {.field {part}} must hold {rule}.",
         i = "Edit a matrix or a table of them, and call {.fn as_curves} again."
       )
     )

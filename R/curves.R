@@ -72,8 +72,11 @@ as_curves <- function(
     se = se,
     channel = channel
   )
-  if (is.data.frame(data) || inherits(data, "pgp_table")) {
-    return(table_to_curves(as_table(data), x, named, layout))
+  if (is.data.frame(data)) {
+    data <- as_table(check_frame(data))
+  }
+  if (inherits(data, "pgp_table")) {
+    return(table_to_curves(data, x, named, layout))
   }
   unused <- c(
     names(named)[lengths(named) > 0L],

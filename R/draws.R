@@ -131,7 +131,7 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
   # A dense draw costs the cube of the batch.
   room <- if (identical(request$problem$route, "dense")) 5e5 else 5e6
   batches <- in_batches(nodes, room %/% cells)
-  tick <- local_ticker("Drawing", cells * length(nodes) / 100, length(batches))
+  tick <- local_ticker("Drawing", total = length(batches))
   quantiles <- lapply(batches, function(batch) {
     errors <- abs(draw(batch, count))
     dim(errors) <- c(count * length(batch), columns)

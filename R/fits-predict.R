@@ -91,7 +91,7 @@ pool_effects <- function(fits, ...) {
 # with the pooled matrices in it.
 pool_bands <- function(present, bands_of) {
   trees <- which(colSums(present) > 0L)
-  tick <- local_ticker("Pooling", 100 * length(present), length(trees))
+  tick <- local_ticker("Pooling", total = length(trees))
   count <- integer(nrow(present))
   for (index in trees) {
     bands <- bands_of(index)

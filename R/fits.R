@@ -165,10 +165,10 @@ nobs.pgp_fits <- function(object, ...) {
 
 #' @importFrom stats confint
 #' @export
-confint.pgp_fits <- function(object, parm, level = 0.95, ...) {
+confint.pgp_fits <- function(object, parm = NULL, level = 0.95, ...) {
   limits <- as.matrix(coefficient_table(object, check_level(level))[3:4])
   colnames(limits) <- percent_names(interval_tails(level))
-  limits[parm, , drop = FALSE]
+  limits[check_parm(parm, object), , drop = FALSE]
 }
 
 #' @rawNamespace S3method(ape::as.phylo, pgp_fits)

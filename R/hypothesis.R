@@ -60,7 +60,7 @@ NULL
 # `draw` gives one from the reference.
 monte_carlo_test <- function(statistic, draw, n_draws) {
   enough <- max(ceiling(n_draws / 20), 10)
-  tick <- local_ticker("Testing", Inf, n_draws)
+  tick <- local_ticker("Testing", total = n_draws)
   # A draw that only relabels equivalent taxa differs by rounding, and is a tie.
   bar <- statistic - 1e-8 * (1 + abs(statistic))
   reached <- draws <- 0L

@@ -37,7 +37,7 @@ starting_states <- function(run, chains) {
 finish_run <- function(run, fit, settings, draws, save) {
   windows <- round(settings$warmup * c(0.1, 0.25, 0.5, 1))
   total <- settings$warmup + draws
-  tick <- local_ticker("Sampling", Inf, total)
+  tick <- local_ticker("Sampling", total = total)
   began <- elapsed()
   most <- min(windows[[1L]], 50L)
   while (run$done < total) {

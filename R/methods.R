@@ -75,6 +75,7 @@ logLik.pgp_fit <- function(object, ...) {
 #' @importFrom stats AIC
 #' @export
 AIC.pgp_fit <- function(object, ..., k = 2) {
+  check_non_negative(k)
   check_comparable(fits_among(object, ...))
   NextMethod()
 }

@@ -56,7 +56,7 @@ check_values <- function(model) {
   }
   values <- model_values(model)
   for (name in names(values)[!is.na(values) | is.nan(values)]) {
-    is_scale <- engine_defaults[[name]] == 1
+    is_scale <- name %in% c("lambda", "mu", "warp_lambda")
     (if (is_scale) check_positive else check_non_negative)(values[[name]], name)
   }
 }

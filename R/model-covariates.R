@@ -12,7 +12,7 @@ match_covariates <- function(data, formula, phylo) {
       )
     )
   }
-  data <- check_covariate_table(data, "data")
+  data <- as.data.frame(check_frame(data))
   names <- covariate_names(data, formula)
   if (is.null(names)) {
     abort(
@@ -42,13 +42,6 @@ match_covariates <- function(data, formula, phylo) {
     covariate_nodes(names[used], phylo),
     phylo
   )
-}
-
-check_covariate_table <- function(data, name) {
-  if (!is.data.frame(data)) {
-    abort_argument(name, "a data frame", data)
-  }
-  as.data.frame(data)
 }
 
 # The name of each row, or NULL if the table has none.
@@ -91,6 +84,7 @@ covariate_nodes <- function(names, phylo) {
 rows_by_node <- function(data, node, phylo) {
   first <- match(node, node)
   for (name in names(data)) {
+    check_covariate(data[[name]], name)
     if (is_text(data[[name]])) {
       data[[name]][data[[name]] %in% ""] <- NA
     }
@@ -115,13 +109,23 @@ rows_by_node <- function(data, node, phylo) {
   list(data = data, node = node[kept])
 }
 
+check_covariate <- function(values, name) {
+  if (!typeof(values) %in% c("logical", "integer", "double", "character")) {
+    abort(
+      "covariates",
+      "{.field {name}} must hold numbers, text or logical values, not be
+       {.obj_type_friendly {unclass(values)}}."
+    )
+  }
+}
+
 # The same for the `newdata` of a prediction at `nodes`. Rows without names go
 # with those nodes in order.
 match_newdata <- function(newdata, model, nodes, phylo) {
   if (!has_covariates(model)) {
     abort("argument", "{.arg newdata} is given, but the mean has no covariate.")
   }
-  newdata <- check_covariate_table(newdata, "newdata")
+  newdata <- as.data.frame(check_frame(newdata))
   names <- covariate_names(newdata, model$mean)
   variables <- names(model$covariates$data)
   if (!any(variables %in% names(newdata))) {

@@ -25,11 +25,14 @@ plot.pgp_mcmc <- function(
   check_dots_empty(...)
   type <- check_choice(type, c("trace", "density"))
   known <- rownames(x$summary)
-  variables <- unique(variables %||% utils::head(known, 12L))
-  if (length(variables) == 0L || !all(variables %in% known)) {
+  variables <- variables %||% utils::head(known, 12L)
+  if (
+    !is_text(variables) || length(variables) == 0L || !all(variables %in% known)
+  ) {
     abort_argument("variables", paste("among", toString(known, 60L)), variables)
   }
-  draws <- x$draws[, , as.character(variables), drop = FALSE]
+  variables <- unique(as.character(variables))
+  draws <- x$draws[, , variables, drop = FALSE]
   long <- data.frame(
     draw = c(slice.index(draws, 1L)),
     chain = factor(slice.index(draws, 2L)),

@@ -55,7 +55,7 @@ profile.pgp_fit <- function(
       if (type == "slice") "wald" else "profile"
     )
   }
-  tick <- local_ticker("Profiling", 100 * nobs(fitted), length(parm))
+  tick <- local_ticker("Profiling", total = length(parm))
   traces <- lapply(parm, function(name) {
     on.exit(tick())
     path <- new_path(fitted, engine, name, type)

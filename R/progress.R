@@ -3,6 +3,7 @@
 # does, so it waits until the work has taken as long as cli would wait.
 local_ticker <- function(name, size, total = NA, frame = parent.frame()) {
   force(frame)
+  nested <- getOption("evocurve.in_repeat", FALSE)
   began <- elapsed()
   due <- began + getOption("cli.progress_show_after", 2)
   bar <- NULL
@@ -14,7 +15,7 @@ local_ticker <- function(name, size, total = NA, frame = parent.frame()) {
       return(invisible())
     }
     due <<- now + if (cli::is_dynamic_tty()) 0.5 else 5
-    if (getOption("evocurve.in_repeat", FALSE)) {
+    if (nested) {
       return(signal_progress(0L))
     }
     bar <<- bar %||% new_bar(name, total, frame)

@@ -2,7 +2,8 @@
 # gets its own random stream, so results are the same under any plan. `tick` is
 # told how many are finished.
 map_repeats <- function(items, task, ..., tick = NULL) {
-  tick <- tick %||% local_ticker("Repeating", Inf, length(items))
+  tick <- tick %||% local_ticker("Repeating", total = length(items))
+  caller <- list(process = Sys.getpid(), halt = tempfile("evocurve-halt-"))
   finished <- 0L
   withCallingHandlers(
     future.apply::future_lapply(
@@ -10,24 +11,31 @@ map_repeats <- function(items, task, ..., tick = NULL) {
       run_repeat,
       task,
       list(...),
-      Sys.getpid(),
+      caller,
       future.seed = TRUE,
       future.globals = FALSE,
       future.packages = "evocurve"
     ),
-    # future signals some of these again at the end.
+    # A forked worker inherits this, and future repeats some signals at the end.
     evocurve_progress = function(progress) {
-      finished <<- min(finished + progress$finished, length(items))
-      tick(finished)
-    }
+      if (Sys.getpid() == caller$process) {
+        finished <<- min(finished + progress$finished, length(items))
+        tick(finished)
+      }
+    },
+    # Workers would otherwise go on, and hold up the next job until they end.
+    interrupt = function(interrupt) file.create(caller$halt)
   )
 }
 
 # Workers share the cores among them, so each takes one thread.
 run_repeat <- function(item, task, arguments, caller) {
+  if (file.exists(caller$halt)) {
+    abort("interrupted", "The repeats were interrupted.")
+  }
   saved <- options(c(
     list(evocurve.in_repeat = TRUE),
-    if (Sys.getpid() != caller) list(evocurve.threads = 1L)
+    if (Sys.getpid() != caller$process) list(evocurve.threads = 1L)
   ))
   on.exit(options(saved))
   result <- rlang::exec(task, item, !!!arguments)

@@ -60,7 +60,7 @@ pgp_place <- function(fit, curves, age = NULL) {
   ages <- placement_ages(age, curves$taxa, problem$phylo)
   basis <- mode_basis(fit)
   modes <- curves_to_modes(problem$curves, basis)
-  tick <- local_ticker("Placing", 100 * length(curves$taxa) * stats::nobs(fit))
+  tick <- local_ticker("Placing")
   rows <- lapply(seq_along(curves$taxa), function(i) {
     curve <- curves[i, ]
     new <- curves_to_modes(curve, basis)

@@ -10,7 +10,7 @@
 #' some length. Without a clock, a clade stands for the split that its branch
 #' makes. Curves with gaps have only approximate modes, which say less than the
 #' curves do. Replicates are spread over the [future::plan()], follow
-#' [set.seed()], and show progress under [progressr::handlers()].
+#' [set.seed()], and show progress.
 #'
 #' @param fit A fit made by [pgp_search()].
 #' @param replicates A whole number: how many resamples.

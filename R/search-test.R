@@ -13,7 +13,7 @@
 #' reject a true tree.
 #'
 #' Simulations are spread over the [future::plan()], follow [set.seed()], and
-#' show progress under [progressr::handlers()].
+#' show progress.
 #'
 #' @param fit A fit made by [pgp_search()].
 #' @param tree An ape `phylo` with a tip for each taxon; other tips are dropped.

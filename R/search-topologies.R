@@ -20,6 +20,8 @@
 #'   * `history`: the tree, with each split's rank after its bracket, counted
 #'     from the youngest.
 #'   * `newick`: the fitted tree, for [ape::read.tree()]. It is not printed.
+#'     An apostrophe in a name is written as a curly one, which still matches
+#'     the curves.
 #'   * The estimates, as [coef()] names them. The root has the lowest node
 #'     number, and each younger split the next.
 #'   * `loglik`.
@@ -170,12 +172,18 @@ climb_history <- function(problem, coordinates, point, setting) {
   maximise(objective, state, setting$control)
 }
 
-# With `ranks`, each split's rank stands in for the branch lengths. A name that
-# would read as Newick's own syntax is quoted.
+# A name that would read as Newick's own syntax is quoted, unless ape has left
+# its quotes on. ape reads a name with Newick's doubled apostrophe as NA.
+newick_names <- function(names) {
+  odd <- grepl("[][(),:;'[:space:]]", names, useBytes = TRUE) &
+    !grepl("^'[^']*'$", names, useBytes = TRUE)
+  curled <- gsub("'", "\u2019", enc2utf8(names[odd]), fixed = TRUE)
+  replace(names, odd, paste0("'", curled, "'"))
+}
+
+# With `ranks`, each split's rank stands in for the branch lengths.
 newick_text <- function(tree, ranks = FALSE) {
-  names <- tree$tip.label
-  odd <- grepl("[][(),:;'[:space:]]", names, useBytes = TRUE)
-  names[odd] <- paste0("'", gsub("'", "''", names[odd], fixed = TRUE), "'")
+  names <- newick_names(tree$tip.label)
   parents <- node_parents(tree)
   lengths <- if (ranks) "" else sprintf(":%.10g", node_lengths(tree))
   lengths <- rep_len(lengths, length(parents))

@@ -43,7 +43,7 @@ pgp_simulate <- function(
   individuals = NULL
 ) {
   x <- check_numbers(x)
-  check_model(model)
+  model <- check_model(model)
   if (is.null(required_tree(tree))) {
     count <- if (identical(nodes, "tips")) 1L else check_count(nodes)
     tree <- star_tree(paste0("curve_", seq_len(count)))

@@ -1,7 +1,13 @@
 loaded_in <- new.env(parent = emptyenv())
 
+# The package may first be loaded in a child, whose parent has used OpenMP
+# through another package. parallel exports no way to tell.
 .onLoad <- function(libname, pkgname) {
-  loaded_in$process <- Sys.getpid()
+  is_child <- if (isNamespaceLoaded("parallel")) {
+    asNamespace("parallel")[["isChild"]]
+  }
+  forked <- is.function(is_child) && is_child()
+  loaded_in$process <- if (forked) 0L else Sys.getpid()
 }
 
 # OpenMP hangs in a forked child once the parent has used it. Below some 30,000

@@ -42,8 +42,13 @@ check_tree_sample <- function(trees) {
   if (length(trees) == 0L) {
     abort("tree", "{.arg tree} is a {.cls multiPhylo} that holds no tree.")
   }
-  trees <- unname(unclass(ape::.uncompressTipLabel(trees)))
+  # ape may keep the labels once, for all of the trees.
+  shared <- attr(trees, "TipLabel")
+  trees <- lapply(unname(unclass(trees)), identity)
   for (index in seq_along(trees)) {
+    if (!is.null(shared) && is.list(trees[[index]])) {
+      trees[[index]]$tip.label <- shared
+    }
     in_tree(index, check_tree(trees[[index]]))
     tips <- lapply(trees[c(1L, index)], `[[`, "tip.label")
     odd <- c(setdiff(tips[[1L]], tips[[2L]]), setdiff(tips[[2L]], tips[[1L]]))

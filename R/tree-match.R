@@ -127,6 +127,13 @@ abort_unmatched <- function(names, tree) {
     function(name) {
       hint <- if (name %in% labels) {
         " labels several nodes: use a number, as in \"node_12\""
+      } else if (name %in% seq_len(node_count(tree))) {
+        sprintf(
+          ": for node %s give the number %s, or \"node_%s\"",
+          name,
+          name,
+          name
+        )
       } else {
         near <- encodeString(
           labels[near_keys(name_key(name), keys)],

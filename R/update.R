@@ -2,7 +2,8 @@
 #'
 #' Fits again, with the arguments that you name replaced. The others, apart from
 #' `start`, are those that the fit holds, whatever has since become of the
-#' variables in its call. A fit from [pgp_search()] repeats its call.
+#' variables in its call. Components, fits to a sample of trees and a fit from
+#' [pgp_search()] repeat their call.
 #'
 #' @param object A `pgp_fit`.
 #' @param ... Named arguments of [pgp_fit()], or of [pgp_search()] for a fit
@@ -36,22 +37,13 @@ update.pgp_fit <- function(object, ..., evaluate = TRUE) {
   if (!check_flag(evaluate)) {
     return(call)
   }
-  searched <- !is.null(object$search) && is.call(object$call)
-  maker <- if (searched) eval(call[[1L]], parent.frame()) else pgp_fit
-  unknown <- setdiff(names(changes), names(formals(maker)))
-  if (length(unknown) > 0L) {
-    abort(
-      "argument",
-      c(
-        "Unknown argument{?s}: {.arg {unknown}}.",
-        i = if (searched) {
-          "This fit is updated by {.fn pgp_search}. To keep its tree, give
-           {.code ape::as.phylo(fit)} to {.fn pgp_fit}."
-        }
-      )
-    )
+  held <- inherits(object, "pgp_fit") && is.null(object$search)
+  if (!held && !is.call(object$call)) {
+    abort("damaged", "This fit has lost the call that would be repeated.")
   }
-  if (searched) {
+  maker <- if (held) pgp_fit else eval(call[[1L]], parent.frame())
+  check_changes(setdiff(names(changes), names(formals(maker))), object)
+  if (!held) {
     return(eval(call, parent.frame()))
   }
   arguments <- held_arguments(object)
@@ -59,6 +51,27 @@ update.pgp_fit <- function(object, ..., evaluate = TRUE) {
   fit <- do.call(pgp_fit, arguments)
   fit$call <- call
   fit
+}
+
+#' @export
+update.pgp_fits <- update.pgp_fit
+
+#' @export
+update.pgp_components <- update.pgp_fit
+
+check_changes <- function(unknown, fit) {
+  if (length(unknown) > 0L) {
+    abort(
+      "argument",
+      c(
+        "Unknown argument{?s}: {.arg {unknown}}.",
+        i = if (!is.null(fit$search)) {
+          "This fit is updated by {.fn pgp_search}. To keep its tree, give
+           {.code ape::as.phylo(fit)} to {.fn pgp_fit}."
+        }
+      )
+    )
+  }
 }
 
 held_arguments <- function(fit) {

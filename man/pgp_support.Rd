@@ -43,7 +43,7 @@ A clade's support is the share of replicates whose tree has it on a branch of
 some length. Without a clock, a clade stands for the split that its branch
 makes. Curves with gaps have only approximate modes, which say less than the
 curves do. Replicates are spread over the \code{\link[future:plan]{future::plan()}}, follow
-\code{\link[=set.seed]{set.seed()}}, and show progress under \code{\link[progressr:handlers]{progressr::handlers()}}.
+\code{\link[=set.seed]{set.seed()}}, and show progress.
 }
 \examples{
 tree <- ape::rcoal(8)

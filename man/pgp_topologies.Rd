@@ -41,6 +41,8 @@ first:
 \item \code{history}: the tree, with each split's rank after its bracket, counted
 from the youngest.
 \item \code{newick}: the fitted tree, for \code{\link[ape:read.tree]{ape::read.tree()}}. It is not printed.
+An apostrophe in a name is written as a curly one, which still matches
+the curves.
 \item The estimates, as \code{\link[=coef]{coef()}} names them. The root has the lowest node
 number, and each younger split the next.
 \item \code{loglik}.

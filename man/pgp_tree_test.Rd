@@ -36,7 +36,7 @@ Like any test by simulation it trusts the model: curves that fit it badly can
 reject a true tree.
 
 Simulations are spread over the \code{\link[future:plan]{future::plan()}}, follow \code{\link[=set.seed]{set.seed()}}, and
-show progress under \code{\link[progressr:handlers]{progressr::handlers()}}.
+show progress.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):2,(C:2,D:2):1);")

@@ -20,7 +20,8 @@ A fit, or a call.
 \description{
 Fits again, with the arguments that you name replaced. The others, apart from
 \code{start}, are those that the fit holds, whatever has since become of the
-variables in its call. A fit from \code{\link[=pgp_search]{pgp_search()}} repeats its call.
+variables in its call. Components, fits to a sample of trees and a fit from
+\code{\link[=pgp_search]{pgp_search()}} repeat their call.
 }
 \examples{
 tree <- ape::rcoal(12)

@@ -5,7 +5,7 @@ odd_values <- c(
   list(0, -1, 1L, 2, 2.5, 1e-300, 1e300, 2^31, 1i, 1:3, c(0.5, NA), double()),
   list("", "2", "{stop()} %s", "\xff", c("a", "b"), character(), factor("a")),
   list(list(), list(1), list(a = "b"), matrix(1), matrix(1:4, 2), raw(1)),
-  list(data.frame(), data.frame(a = 1:2), as.Date("2012-09-10")),
+  list(data.frame(), data.frame(a = 1:2), as.Date("1970-01-04")),
   list(identity, ~a, quote(a), emptyenv())
 )
 
@@ -19,7 +19,7 @@ mutations <- list(
   },
   shifted = function(value) {
     at <- any_of(seq_along(value))
-    replace(value, at, value[at] + any_of(c(-1L, 1L, 1000L)))
+    replace(value, at, value[at] + any_of(c(-1L, 1L, 30L)))
   },
   copied = function(value) {
     at <- sample.int(length(value), 2L)

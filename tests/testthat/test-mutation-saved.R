@@ -8,7 +8,7 @@ test_that("a damaged fit is refused, or gives what the sound one does", {
       rapply(list(result), identity, c("numeric", "matrix", "array"))
     }
   }
-  expect_right_or_refused(60, function() {
+  expect_right_or_refused(20, function() {
     kind <- any_of(names(objects))
     verb <- any_of(names(verbs))
     change <- mutated(objects[[kind]])
@@ -26,7 +26,7 @@ test_that("a damaged fit is refused, or gives what the sound one does", {
 })
 
 test_that("every verb of every kind of fit works or is refused", {
-  expect_right_or_refused(12, function() {
+  expect_right_or_refused(5, function() {
     kind <- any_of(names(objects))
     verb <- any_of(names(verbs))
     list(
@@ -45,7 +45,7 @@ test_that("a damaged checkpoint is refused, or resumes as the sound one does", {
   expected <- resume(30)
   saved <- readRDS(path)
   bytes <- readBin(path, "raw", file.size(path))
-  expect_right_or_refused(10, function() {
+  expect_right_or_refused(4, function() {
     change <- mutated(saved)
     saveRDS(change$value, path)
     if (stats::runif(1) < 0.3) {

@@ -56,6 +56,9 @@ test_that("names are never read as Newick, and seven taxa are refused", {
     ape::read.tree(text = newick_text(tree))$tip.label,
     c("'a(b):c'", "'d e'", "F")
   )
+  tree$tip.label <- c("'Homo sapiens'", "Darwin's finch", "\"F\"")
+  read <- ape::read.tree(text = newick_text(tree))
+  expect_identical(suppressMessages(match_taxa(tree$tip.label, read)), 1:3)
   y <- matrix(1:14, 7, dimnames = list(letters[1:7], 1:2))
   expect_error(pgp_topologies(y), "pgp_search", class = "evocurve_error_size")
 })

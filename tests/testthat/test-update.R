@@ -29,3 +29,24 @@ test_that("update() needs none of the variables that made the fit", {
   bare <- pgp_fit(curves, tree, branches = "clock")
   expect_error(update(bare, branches = "fixed"), "no branch lengths")
 })
+
+test_that("an argument that the fit's maker lacks is named", {
+  fit <- small_fit()
+  searched <- pgp_search(fit$curves[1:4, ], starts = 1)
+  expect_error(
+    update(searched, branches = "free"),
+    "pgp_search",
+    class = "evocurve_error_argument"
+  )
+  expect_error(
+    update(pgp_components(fit$curves, fit$tree, 1), method = "ML"),
+    "method",
+    class = "evocurve_error_argument"
+  )
+  expect_error(predict(fit, "13"), "number 13", class = "evocurve_error_taxa")
+  expect_error(
+    pgp_search(fit$curves, start = c(fit$tree, fit$tree)),
+    "`start`",
+    class = "evocurve_error_tree"
+  )
+})
