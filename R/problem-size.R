@@ -18,10 +18,13 @@ with_point_route <- function(problem, route) {
   problem$route <- route
   if (route == "dense") {
     check_order(length(problem$curves$y), "points", largest_dense)
+  } else if (route == "gaps") {
+    check_memory(problem, gap_cost(problem))
+    problem <- with_gap_curves(problem)
   } else if (route == "blocks") {
-    check_blocks(problem, length(problem$x))
+    check_memory(problem, block_cost(problem, length(problem$x)))
   } else {
-    check_blocks(problem, knot_counts[1L])
+    check_memory(problem, block_cost(problem, knot_counts[1L]))
     problem$knots <- place_knots(problem, knot_counts[1L])
   }
   problem
@@ -34,18 +37,22 @@ cheapest_point_route <- function(problem) {
   errorless <- identical(problem$model$values[["noise"]], 0) &&
     !any(problem$curves$se > 0)
   dense <- if (points <= largest_dense) points^2 * (points + 600) else Inf
-  blocks <- block_cost(problem, length(problem$x))$time
   if (is.finite(dense) && errorless) {
     return("dense")
   }
+  exact <- c(
+    blocks = block_cost(problem, length(problem$x))$time,
+    gaps = gap_cost(problem)$time,
+    dense = dense
+  )
   reducible <- points > most_always_exact &&
     length(problem$x) > 128L &&
     !errorless
   limit <- max(4 * block_cost(problem, 64L)$time, 1e10)
-  if (reducible && min(dense, blocks) >= limit) {
+  if (reducible && min(exact) >= limit) {
     return("reduced")
   }
-  if (dense < blocks) "dense" else "blocks"
+  names(which.min(exact))
 }
 
 # The operations of one score with `order` features, and the numbers stored. The
@@ -53,23 +60,32 @@ cheapest_point_route <- function(problem) {
 block_cost <- function(problem, order) {
   own <- as.double(tabulate(problem$curves$taxon)) / channel_count(problem)
   width <- order + as.double(ncol(problem$design)) * basis_size(problem$basis)
-  blocks <- order * width * min(problem$phylo$Nnode, 30 * length(own))
+  blocks <- order * width * inner_nodes(problem)
   memory <- blocks +
     sum(own * (own + order)) +
     8 * max(own)^2 +
-    4 * width^2 +
+    12 * width^2 +
     4 * order * length(problem$x)
   time <- 6 *
     order *
     blocks +
     width^3 +
     sum(3 * own^3 + 4 * own * order * width + 3e5)
+  list_cost(problem, time, memory)
+}
+
+# How many of them have data below them, at most or nearly so.
+inner_nodes <- function(problem) {
+  min(problem$phylo$Nnode, 30 * length(problem$measured))
+}
+
+list_cost <- function(problem, time, memory) {
   memory <- memory * channel_count(problem)
   list(time = if (memory > largest_blocks) Inf else time, memory = memory)
 }
 
-check_blocks <- function(problem, order) {
-  memory <- block_cost(problem, order)$memory
+check_memory <- function(problem, cost) {
+  memory <- cost$memory
   if (memory > largest_blocks) {
     abort(
       "size",
@@ -138,7 +154,7 @@ with_enough_knots <- function(problem, values) {
 # The problem on a more accurate route, if its estimate calls for one. With
 # next to no noise, blocks lose more digits than one factorisation does.
 refined_problem <- function(problem, estimate, control) {
-  stalled <- problem$route == "blocks" &&
+  stalled <- problem$route %in% c("gaps", "blocks") &&
     control$route == "auto" &&
     !estimate$converged
   points <- length(problem$curves$y) / channel_count(problem)

@@ -108,8 +108,11 @@ SEXP cpp_predict(SEXP engine, const Rcpp::List& query,
   evocurve::Query wanted = bind::query(query);
   const std::vector<int> source = sort_in_preorder(open.tree(), wanted);
   return mixed_bands(
-      [&](const evocurve::Parameters& parameters, evocurve::Moments& moments) {
-        return open.route().predict(parameters, wanted, moments);
+      [&](const evocurve::Parameters& parameters, bool mean_only,
+          evocurve::Moments& moments) {
+        return mean_only
+                   ? open.route().predict_mean(parameters, wanted, moments)
+                   : open.route().predict(parameters, wanted, moments);
       },
       options, source, open.threads());
 }
@@ -118,7 +121,8 @@ SEXP cpp_predict(SEXP engine, const Rcpp::List& query,
 SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
   evocurve::Engine& open = bind::engine(engine);
   return mixed_bands(
-      [&](const evocurve::Parameters& parameters, evocurve::Moments& moments) {
+      [&](const evocurve::Parameters& parameters, bool /*mean_only*/,
+          evocurve::Moments& moments) {
         evocurve::Vector unused;
         return open.route().leave_one_out(parameters, moments, unused);
       },

@@ -1,10 +1,10 @@
-// The route for many points of any design: see block_tree.h.
+// The route for many points of any design: see leaf_tree.h.
 #ifndef EVOCURVE_ENGINE_BLOCK_ROUTE_H
 #define EVOCURVE_ENGINE_BLOCK_ROUTE_H
 
 #include <vector>
 
-#include "engine/block_tree.h"
+#include "engine/leaf_tree.h"
 #include "engine/point_route.h"
 
 namespace evocurve {
@@ -21,17 +21,23 @@ class BlockRoute final : public PointRoute {
               Order order) override;
   bool predict(const Parameters& parameters, const Query& query,
                Moments& result) override;
+  bool predict_mean(const Parameters& parameters, const Query& query,
+                    Moments& result) override;
   bool draw_errors(const Parameters& parameters, const Query& query, int count,
                    const NormalSource& normals, Panels& result) override;
 
  private:
   class Posterior;
 
+  // Factorises the tree, and solves it for the data. False if V is singular.
+  bool prepare(const Parameters& parameters);
   bool hold_out(const Parameters& parameters, bool curves,
                 const HoldoutVisitor& visit) override;
 
   const Structure& structure_;
-  BlockTree tree_;
+  LeafTree tree_;
+  Solution solution_;  // for the data
+  Solution moved_;     // for dV alpha
 };
 
 }  // namespace evocurve

@@ -1,23 +1,18 @@
 // Pruning with blocks, in O(N r^3). Each node's h is F z, for r features, and
-// along a branch z = decay * z(parent) + N(0, v I). A taxon's points are
-//
-//   y = decay * F z(parent) + X beta + N(0, R),
-//
-// where R holds the last branch, s, the individuals' terms and the errors. If
-// the knots are not all the positions, R also holds the part of h that the
-// features miss: it keeps its variance, and loses only its inheritance.
+// along a branch z = x + N(0, v I), where x = decay * z(parent).
 //
 // All the data below a node add -z' J z / 2 - z' B beta to the log density.
-// Seen from above its branch, that is [J B] times (I + v J)^-1.
+// Seen from above its branch, that is [J B] times (I + v J)^-1. The steps that
+// hold J and B in full are the trunk. The other steps that have data at or
+// below them are twigs, whose cheaper form a subclass supplies.
 #ifndef EVOCURVE_ENGINE_BLOCK_TREE_H
 #define EVOCURVE_ENGINE_BLOCK_TREE_H
 
 #include <functional>
 #include <vector>
 
-#include "engine/features.h"
 #include "engine/sample.h"
-#include "engine/tree_plan.h"
+#include "engine/walk.h"
 
 namespace evocurve {
 
@@ -25,9 +20,17 @@ namespace evocurve {
 struct Solution {
   Matrix alpha;
   Matrix beta;
-  std::vector<Matrix> z;      // at each step that is not a leaf with data
-  std::vector<Matrix> share;  // (z - decay * z(parent)) / v
+  Matrix gamma;               // see gap_tree.h
+  std::vector<Matrix> z;      // at each step; x at a leaf with data
+  std::vector<Matrix> share;  // (z - x) / v
   double quadratic = 0;       // y' P y, summed over the sets
+};
+
+// The same as a Doubt, for the gamma of the gaps below a twig: see gap_tree.h.
+struct GapDoubt {
+  Matrix variance;
+  Matrix leak;
+  Matrix cross;  // Cov(z, gamma) given beta
 };
 
 // The error of a step's z is N(0, variance) + leak * b, where b holds the
@@ -35,6 +38,7 @@ struct Solution {
 struct Doubt {
   Matrix variance;
   Matrix leak;
+  GapDoubt gaps;
 };
 
 // What the doubt about its parent does to a step's alpha or share, a.
@@ -43,37 +47,71 @@ struct Sway {
   Matrix mean;   // minus the loading of a on b
 };
 
+// The derivatives of the log-likelihood with respect to a step's numbers.
+struct Slope {
+  double decay = 0;
+  double gained = 0;
+  double prior = 0;
+};
+
+// The steps of a query's curves, and those on the way to them.
+struct Stops {
+  Stops(const TreePlan& plan, const std::vector<int>& nodes);
+
+  std::vector<int> target;  // of each step, or kNone
+  std::vector<bool> wanted;
+};
+
 class BlockTree {
  public:
-  // The first two arguments must outlive it. No knots means all the positions.
-  BlockTree(const Structure& structure, const Sample& sample,
-            const Vector& knots);
+  // Both arguments must outlive it.
+  BlockTree(const Structure& structure, const Sample& sample);
+  virtual ~BlockTree() = default;
 
-  // False if some R is singular. Does nothing if the parameters are the last.
+  // False if V is singular. Does nothing if the parameters are the last.
   bool factor(const Parameters& parameters);
-  Solution solve(const Matrix& y) const;
+  // Reuses the memory that `result` has.
+  void solve(const Matrix& y, Solution& result) const;
+  double loglik(const Solution& solution, Criterion criterion) const;
 
-  // Calls visit(index, its parent's doubt, its sway, its own doubt) at each
-  // `wanted` step, whose parents must be wanted too. A leaf with data has
-  // neither of the last two. Without `with_mean`, beta counts as known.
-  using Visitor =
-      std::function<void(int, const Doubt&, const Sway&, const Doubt&)>;
+  // Calls visit(index, part, its parent's doubt, its own) at each `wanted`
+  // step, whose parents must be wanted too, from several threads. The visitor
+  // fills in the step's own doubt, unless no wanted step hangs from it.
+  using Visitor = std::function<void(int, int, const Doubt&, Doubt&)>;
   void descend(const std::vector<bool>& wanted, bool with_mean,
                const Visitor& visit) const;
   // The steps that have data at or below them.
   std::vector<bool> informing() const;
-  Sway sway_of(int index, const Doubt& above) const;
-  // The lower triangle of a leaf's block of P.
-  Matrix leaf_precision(int taxon, const Sway& sway) const;
 
-  bool exact() const { return exact_; }
+  // These three are for a step that is not a twig. Draws are columns.
+  Sway pass_down(int index, const Doubt& above, Doubt& own) const;
+  Slope slope_of(int index, const Solution& solution, const Doubt& above,
+                 Doubt& own) const;
+  Matrix draw_step(int index, const Matrix& above, const Matrix& beta,
+                   const NormalSource& normals) const;
+
+  // Adds to the gradient what sigma, mu and the lengths do through the steps.
+  void add_slopes(std::vector<Slope> slopes, Order order, Score& score) const;
+  // The average information, from dV alpha along the leading coordinates.
+  void set_information(const Matrix& moves, Solution& scratch,
+                       Score& score) const;
+  // Adds draws of the part of h and s that `features` miss at the query's
+  // positions. It must be independent of the data.
+  void add_missed_draws(const Query& query, const Matrix& features, int count,
+                        const NormalSource& normals, Panels& result) const;
+  // loads * K and loads * dK, where `loads` has a column for each taxon.
+  Covariance spread_over_tree(const Matrix& loads) const;
+
   const TreePlan& plan() const { return plan_; }
-  const Features& features() const { return features_; }
-  const Covariance& table() const { return table_; }  // at the positions
-  Covariance kernel_of(const Group& group) const;
+  const Parameters& parameters() const { return parameters_; }
+  const Sample& sample() const { return sample_; }
+  int parts() const { return walk_.parts(); }
+  Index order() const { return order_; }  // r
+  bool is_twig(int index) const { return twig_[index]; }
+  int taxon_at(int index) const { return plan_.steps()[index].row; }
 
-  double log_det() const { return log_det_; }
-  const Cholesky& design_factor() const { return design_factor_; }
+  // The error of beta is this times b.
+  const Matrix& beta_root() const { return beta_root_; }
   double decay(int index) const { return plan_.steps()[index].branch.decay; }
   double gained(int index) const {  // v
     return parameters_.sigma2 * plan_.steps()[index].branch.variance;
@@ -81,43 +119,59 @@ class BlockTree {
   double prior(int index) const { return prior_[index]; }  // of each z
   double inherited(int index) const { return prior_[index] - gained(index); }
 
-  struct Leaf {
-    Matrix precision;  // R^-1
-    Matrix loaded;     // decay * F' R^-1
+ protected:
+  // What the steps of one part add up.
+  struct Sums {
+    Matrix gram;  // the lower triangle of X' V^-1 X
+    double log_det = 0;
+    bool regular = true;
   };
-  const Leaf& leaf(int taxon) const { return leaves_[taxon]; }
+
+  // Brings the features up to date, and returns their number.
+  virtual Index set_features(double lambda) = 0;
+  // Factorises a twig, after its children. False if V is singular.
+  virtual bool add_twig(int index, Sums& sums) = 0;
+  // Adds it to [J B] of its parent on the trunk, J in its lower triangle.
+  virtual void join_twig(int index, Matrix& joined) const = 0;
+  // On entry its share is the sum of its children's z. Leaves in z what it
+  // hands to its parent, and adds to `moments`, which is y' V^-1 X.
+  virtual void solve_up(int index, const Matrix& y, Solution& result,
+                        Matrix& moments) const = 0;
+  // On entry its z is x. Returns its part of the quadratic.
+  virtual double solve_down(int index, const Matrix& y,
+                            Solution& result) const = 0;
+
+  const Structure& structure() const { return structure_; }
+  const Walk& walk() const { return walk_; }
+  const Cholesky& design_factor() const { return design_factor_; }
+  void make_twig(int index) { twig_[index] = true; }
+  void set_gap_count(Index count) { gap_count_ = count; }
+
+ private:
+  bool is_current(const Parameters& parameters);
+  bool add_branch(int index, Sums& sums);
+  void gather(const Matrix& y, Solution& result) const;
   // J and B, from above the branch.
-  auto state_block(int index) const {
-    return blocks_[index].leftCols(features_.size());
-  }
+  auto state_block(int index) const { return blocks_[index].leftCols(order_); }
   auto mean_block(int index) const {
     return blocks_[index].rightCols(sample_.coefficients());
   }
 
- private:
-  bool is_current(const Parameters& parameters);
-  bool add_leaf(int index, Matrix& design_gram);
-  bool add_branch(int index, Matrix& design_gram);
-  void solve_down(const Matrix& y, Solution& result) const;
-  void pass_down(int index, const Doubt& above, const Sway& sway,
-                 Doubt& own) const;
-
   const Structure& structure_;
   const Sample& sample_;
-  bool exact_;
-  Vector knots_;
   TreePlan plan_;
+  Walk walk_;
+  std::vector<bool> twig_;
+  Index gap_count_ = 0;
 
   Parameters parameters_{};
   int version_ = -1;  // of the plan
   bool regular_ = false;
-  Features features_;
-  Covariance table_;
-  Covariance kernel_;  // M, if exact
+  Index order_ = 0;
   std::vector<double> prior_;
-  std::vector<Leaf> leaves_;    // for each taxon
-  std::vector<Matrix> blocks_;  // for each other step that informs
+  std::vector<Matrix> blocks_;  // for each step of the trunk
   Cholesky design_factor_;      // of X' V^-1 X
+  Matrix beta_root_;
   double log_det_ = 0;
 };
 

@@ -5,6 +5,7 @@
 #include "engine/block_route.h"
 #include "engine/curve_route.h"
 #include "engine/dense_route.h"
+#include "engine/gap_route.h"
 #include "engine/tree_route.h"
 
 namespace evocurve {
@@ -19,6 +20,10 @@ Engine::Engine(Structure structure, const Data& data, const std::string& route,
   }
   if (route == "blocks" || route == "reduced") {
     route_ = std::make_unique<BlockRoute>(structure_, data);
+    return;
+  }
+  if (route == "gaps") {
+    route_ = std::make_unique<GapRoute>(structure_, data);
     return;
   }
   grid_ = std::make_unique<Grid>(data, structure_);

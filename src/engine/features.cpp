@@ -39,6 +39,19 @@ Covariance Features::at(const Axis& axis) const {
   return {value.transpose(), slope.transpose()};
 }
 
+void Features::tabulate(const Axis& axis, int threads,
+                        Covariance& result) const {
+  result.value.resize(size(), axis.size());
+  result.slope.resize(size(), axis.size());
+  parallel_runs(axis.size(), 120, threads, [&](int begin, int end) {
+    const int count = end - begin;
+    const Covariance run = at(
+        {axis.x.segment(begin, count), axis.amplitude.segment(begin, count)});
+    result.value.middleCols(begin, count) = run.value;
+    result.slope.middleCols(begin, count) = run.slope;
+  });
+}
+
 Matrix columns_of(const Matrix& matrix, const std::vector<int>& places) {
   Matrix result(matrix.rows(), places.size());
   for (Index k = 0; k < result.cols(); ++k)

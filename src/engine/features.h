@@ -26,6 +26,8 @@ class Features {
   // F', a column for each position, and a matrix dF' such that dF F' + F dF' is
   // the derivative of F F' with respect to log lambda.
   Covariance at(const Axis& axis) const;
+  // The same for very many positions, reusing the memory of `result`.
+  void tabulate(const Axis& axis, int threads, Covariance& result) const;
 
  private:
   const Kernel* kernel_ = nullptr;

@@ -6,21 +6,26 @@
 namespace evocurve {
 namespace {
 
-// The running weighted mean of the squared error: `share` of it is the new
-// part's.
-void blend(const Moments& part, double leverage, double noise2, double share,
-           int threads, Moments& result) {
+// variance = kept * variance + own * the part's + far * its shift^2 + constant.
+struct Blend {
+  double kept;
+  double own;
+  double far;
+  double constant;
+};
+
+void blend(const Moments& part, const Blend& shares, int threads,
+           Moments& result) {
   parallel_for(result.mean.count(), threads, [&](int panel, int /*thread*/) {
     const Lanes* centre = result.mean.panel(panel);
     const Lanes* mean = part.mean.panel(panel);
-    const Lanes* variance = part.variance.panel(panel);
     Lanes* total = result.variance.panel(panel);
+    const Lanes* variance = shares.own > 0 ? part.variance.panel(panel) : total;
     vectorised([&] {
       for (int row = 0; row < result.mean.rows(); ++row) {
         const Lanes shift = mean[row] - centre[row];
-        total[row] =
-            (1 - share) * total[row] +
-            share * (variance[row] + leverage * (shift * shift) + noise2);
+        total[row] = shares.kept * total[row] + shares.own * variance[row] +
+                     shares.far * (shift * shift) + shares.constant;
       }
     });
   });
@@ -28,18 +33,31 @@ void blend(const Moments& part, double leverage, double noise2, double share,
 
 }  // namespace
 
+// The variance is a running weighted mean. The short steps come first, since
+// they share what it starts from.
 bool mix(const Predictor& predict, const std::vector<Component>& components,
          bool noisy, int threads, Moments& result) {
   const Component& first = components.front();
-  if (!predict(first.parameters, result)) return false;
-  if (noisy) blend(result, 0, first.parameters.noise2, 1, threads, result);
+  if (!predict(first.parameters, false, result)) return false;
+  if (noisy) blend(result, {1, 0, 0, first.parameters.noise2}, threads, result);
   double weight = first.weight;
+  for (const Component& next : components)
+    weight += next.leverage == 1 ? 0 : next.weight;
   Moments part;
+  for (const Component& next : components) {
+    if (next.leverage == 1 || !predict(next.parameters, true, part)) continue;
+    blend(part, {1, 0, next.leverage * next.weight / weight, 0}, threads,
+          result);
+  }
   for (auto next = components.begin() + 1; next != components.end(); ++next) {
-    if (!predict(next->parameters, part)) continue;
+    if (next->leverage != 1 || !predict(next->parameters, false, part))
+      continue;
     weight += next->weight;
-    blend(part, next->leverage, noisy ? next->parameters.noise2 : 0,
-          next->weight / weight, threads, result);
+    const double share = next->weight / weight;
+    blend(
+        part,
+        {1 - share, share, share, noisy ? share * next->parameters.noise2 : 0},
+        threads, result);
   }
   return true;
 }

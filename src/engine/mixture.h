@@ -13,12 +13,14 @@ struct Component {
   Parameters parameters;
   double weight;
   // Multiplies the square of its mean's shift, so that a short step can stand
-  // for a long one in the same direction.
+  // for a long one in the same direction. If it is not 1, the step is so short
+  // that the first component's variances serve for it too.
   double leverage;
 };
 
-// Predicts at some parameters. False if V is singular there.
-using Predictor = std::function<bool(const Parameters&, Moments&)>;
+// Predicts at some parameters; if the flag is set, only the mean is wanted.
+// False if V is singular there.
+using Predictor = std::function<bool(const Parameters&, bool, Moments&)>;
 
 // Leaves the first component's mean in `result`, and for its variance the mean
 // squared error of that mean under the mixture. A singular component is left

@@ -37,22 +37,38 @@ void reset(Moments& moments, int rows, int columns) {
   }
 }
 
+// Each band of columns needs only its part of the lower triangle.
+Vector sandwich_diagonal(const Matrix& rows, const Matrix& square) {
+  constexpr Index kBand = 18;
+  Matrix half = Matrix::Zero(rows.rows(), rows.cols());
+  for (Index first = 0; first < square.cols(); first += kBand) {
+    const Index width = std::min(kBand, square.cols() - first);
+    Matrix band = square.block(first, first, square.rows() - first, width);
+    band.bottomRows(band.rows() - width) *= 2;
+    accumulate(1, rows.rightCols(band.rows()), band,
+               half.middleCols(first, width));
+  }
+  return row_dots(half, rows);
+}
+
+Cholesky with_ridge(Matrix matrix, const Vector& scale, double tolerance) {
+  std::optional<Cholesky> factor;
+  if ((matrix.diagonal().array() > 100 * tolerance * scale.array()).all())
+    factor = Cholesky::of(matrix, tolerance);
+  for (double ridge = 1e-11; !factor && ridge < 1; ridge *= 100) {
+    matrix.diagonal() += ridge * scale;
+    factor = Cholesky::of(matrix);
+  }
+  if (!factor) throw std::domain_error("A taxon could not be left out.");
+  return std::move(*factor);
+}
+
 // P_gg is singular where the taxon alone determines part of the mean. The
 // prediction of that part has no finite variance, and a ridge gives it a vast
 // one.
-Holdout::Holdout(Matrix precision, const Vector& scale, const Vector& alpha) {
-  const bool regular =
-      (precision.diagonal().array() > 1e-9 * scale.array()).all();
-  std::optional<Cholesky> factor;
-  if (regular) factor = Cholesky::of(precision, 1e-11);
-  for (double ridge = 1e-11; !factor && ridge < 1; ridge *= 100) {
-    precision.diagonal() += ridge * scale;
-    factor = Cholesky::of(precision);
-  }
-  if (!factor) throw std::domain_error("A taxon could not be left out.");
-  factor_ = std::move(*factor);
-  whitened_ = factor_.whitened(alpha.transpose()).transpose();
-}
+Holdout::Holdout(Matrix precision, const Vector& scale, const Vector& alpha)
+    : factor_(with_ridge(std::move(precision), scale, 1e-11)),
+      whitened_(factor_.whitened(alpha.transpose()).transpose()) {}
 
 void Holdout::undo(const Matrix& weights, CurveMoments& curve) const {
   const Matrix part = factor_.whitened(weights);
@@ -86,18 +102,22 @@ bool PointRoute::leave_one_out(const Parameters& parameters, Moments& result,
 
 bool PointRoute::lack_of_fit(const Parameters& parameters, Vector& squares,
                              Vector& distance) {
-  squares = Vector::Zero(sample_.axis.size());
+  Vector by_point(sample_.size());
   distance.resize(sample_.taxa());
   const auto add = [&](int taxon, const Holdout& holdout,
                        const CurveMoments& /*curve*/) {
     const CurveMoments errors = holdout.errors();
-    for (Index k = 0; k < errors.mean.size(); ++k) {
-      squares[sample_.groups[taxon].position[k]] +=
-          errors.mean[k] * errors.mean[k] / errors.variance[k];
-    }
+    by_point.segment(sample_.groups[taxon].first, errors.mean.size()) =
+        errors.mean.cwiseAbs2().cwiseQuotient(errors.variance);
     distance[taxon] = holdout.distance();
   };
-  return hold_out(parameters, false, add);
+  if (!hold_out(parameters, false, add)) return false;
+  squares = Vector::Zero(sample_.axis.size());
+  for (const Group& group : sample_.groups) {
+    for (Index k = 0; k < group.size(); ++k)
+      squares[group.position[k]] += by_point[group.first + k];
+  }
+  return true;
 }
 
 Matrix normal_matrix(const NormalSource& normals, Index rows, Index columns) {

@@ -20,6 +20,14 @@ struct CurveMoments {
 // Room for the moments of `rows` curves, all zero.
 void reset(Moments& moments, int rows, int columns);
 
+// The diagonal of rows * square * rows', for a symmetric `square`.
+Vector sandwich_diagonal(const Matrix& rows, const Matrix& square);
+
+// Factorises a matrix that rounding may have left singular, adding as little of
+// the diagonal `scale` as it takes. With a `tolerance`, a pivot below that
+// share of its diagonal entry counts as zero.
+Cholesky with_ridge(Matrix matrix, const Vector& scale, double tolerance);
+
 // Undoes one taxon's part in a prediction. Given the other taxa, its data have
 // the errors P_gg^-1 alpha_g and the covariance P_gg^-1.
 class Holdout {
@@ -56,7 +64,8 @@ class PointRoute : public Route {
   using HoldoutVisitor =
       std::function<void(int taxon, const Holdout&, const CurveMoments&)>;
 
-  // Visits each taxon; with `curves`, also with its curve given the others.
+  // Visits each taxon, perhaps from several threads; with `curves`, also with
+  // its curve given the others.
   virtual bool hold_out(const Parameters& parameters, bool curves,
                         const HoldoutVisitor& visit) = 0;
 

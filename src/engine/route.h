@@ -120,6 +120,12 @@ class Route {
   virtual bool predict(const Parameters& parameters, const Query& query,
                        Moments& result) = 0;
 
+  // The same, where the variances are not wanted and may be left undefined.
+  virtual bool predict_mean(const Parameters& parameters, const Query& query,
+                            Moments& result) {
+    return predict(parameters, query, result);
+  }
+
   // Each observed node's curve, at the data's positions, given the other
   // nodes' data. Rows are in the order of the taxa. `distance` gets the squared
   // Mahalanobis distance of each node's data from that prediction, divided by

@@ -68,11 +68,18 @@ void Sample::remove_offset() {
   }
 }
 
+Matrix Sample::orthonormal(const Matrix& node_terms) const {
+  Matrix result = node_terms;
+  for (Index j = 0; result.rows() > 0 && j < result.cols(); ++j) {
+    triangle_.transpose().triangularView<Eigen::Lower>().solveInPlace(
+        result.col(j));
+  }
+  return result;
+}
+
 DesignRows Sample::design(const Vector& node_terms, const Vector& x) const {
   if (node_terms.size() == 0) return {x.size(), 0};
-  return basis_.design(
-      triangle_.transpose().triangularView<Eigen::Lower>().solve(node_terms),
-      x);
+  return basis_.design(orthonormal(node_terms), x);
 }
 
 double Sample::constant(Criterion criterion) const {

@@ -32,6 +32,8 @@ class Sample {
   // The number of the mean's coefficients.
   Index coefficients() const { return offset.size(); }
 
+  // Rows of the user's design, as columns, in terms of an orthonormal design.
+  Matrix orthonormal(const Matrix& node_terms) const;
   // The design at `x` of a node with this row of the user's design.
   DesignRows design(const Vector& terms, const Vector& x) const;
   // The terms of the log-likelihood that no parameter changes.

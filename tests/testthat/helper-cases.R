@@ -64,7 +64,7 @@ new_case <- function(
     data = data.frame(expand.grid(node = nodes, x = x), y = as.vector(y)),
     routes = c(
       "dense",
-      if (spec$noise > 0) "blocks",
+      if (spec$noise > 0) c("gaps", "blocks"),
       "tree",
       if (spec$kernel != "se") "curve"
     )
@@ -142,7 +142,24 @@ replicated_case <- function(seed) {
     data$individual <- NULL
   }
   case <- with_case_data(case, data)
-  case$routes <- c("tree", "blocks")
+  case$routes <- c("tree", "gaps", "blocks")
+  case
+}
+
+# A complete or a replicated case that has lost from one point to nearly half.
+gappy_case <- function(seed) {
+  case <- if (seed %% 3 == 0) {
+    replicated_case(seed)
+  } else {
+    random_case(5 * seed + 1 + seed %% 4)
+  }
+  data <- case$data
+  data <- data[!duplicated(data[setdiff(names(data), "y")]) | seed %% 2 == 1, ]
+  share <- sample(c(0, 0.1, 0.3, 0.45), 1)
+  spared <- data$node %in% unique(data$node)[1:2] & nrow(data) < 12
+  lost <- sample(nrow(data), 1 + share * nrow(data))
+  case <- with_case_data(case, data[spared | !seq_len(nrow(data)) %in% lost, ])
+  case$routes <- "gaps"
   case
 }
 

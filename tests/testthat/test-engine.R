@@ -1,9 +1,10 @@
-# Complete cases, with fewer messy and replicated ones.
+# Complete cases, with fewer messy, replicated and gappy ones.
 cases <- function(count) {
   c(
     lapply(seq_len(count), random_case),
     lapply(seq_len(count / 2), messy_case),
-    lapply(seq_len(count / 4), replicated_case)
+    lapply(seq_len(count / 4), replicated_case),
+    lapply(seq_len(count / 2), gappy_case)
   )
 }
 

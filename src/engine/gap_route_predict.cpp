@@ -1,0 +1,270 @@
+// Prediction on the gap route. A curve is X beta + F w, plus the part that the
+// grid's features miss, which is independent of the data. At a leaf with data w
+// is x + v * share + N(0, v - v^2 J), with s counted in v; elsewhere it is z.
+#include <cmath>
+#include <utility>
+#include <vector>
+
+#include "engine/gap_route.h"
+#include "engine/point_route.h"
+#include "engine/simulate.h"
+
+namespace evocurve {
+namespace {
+
+// A taxon's curves, given the other taxa. The modes u = F x + X beta have the
+// covariance E given all the data, of which the taxon's own add K to its
+// inverse.
+class LeftOut {
+ public:
+  LeftOut(const GapTree& tree, const Solution& solution, int index)
+      : tree_(tree),
+        solution_(solution),
+        index_(index),
+        errors_(tree.errors_at(index)) {}
+
+  // Writes its curve, and returns its distance.
+  double predict(const Doubt& above, CurveMoments& curve) const {
+    const Matrix& vectors = tree_.spectrum().vectors;
+    const Vector alpha =
+        solution_.share[index_].cwiseQuotient(tree_.features());
+    Matrix modes = tree_.features().asDiagonal() * solution_.z[index_];
+    tree_.add_mean(1, tree_.taxon_at(index_), solution_.beta, modes);
+    const double own = tree_.gained(index_) + tree_.parameters().specific2;
+    curve = {times(vectors, modes),
+             own * tree_.sample().axis.amplitude.cwiseAbs2()};
+    Matrix precision = posterior_precision(above);
+    const Vector scale = precision.diagonal();
+    remove_own_data(precision);
+    const Holdout holdout(std::move(precision), scale, alpha);
+    holdout.undo(vectors, curve);
+    return holdout.distance() * static_cast<double>(alpha.size()) +
+           quadratic(alpha);
+  }
+
+ private:
+  // A mode that is known exactly gets a variance far below rounding.
+  Matrix posterior_precision(const Doubt& above) const {
+    const Vector loading = tree_.decay(index_) * tree_.features();
+    Matrix leak = loading.asDiagonal() * above.leak;
+    tree_.add_mean(1, tree_.taxon_at(index_), tree_.beta_root(), leak);
+    Matrix total = loading.asDiagonal() * above.variance * loading.asDiagonal();
+    accumulate(1, leak, leak.transpose(), total, Fill::kLower);
+    total.diagonal() += 1e-30 * errors_.mean_precision.cwiseInverse();
+    return with_ridge(total, total.diagonal(), 0).inverse();
+  }
+
+  void remove_own_data(Matrix& precision) const {
+    const Matrix gram = tree_.gap_gram(index_, errors_);
+    const Matrix lost =
+        with_ridge(gram, gram.diagonal(), 0)
+            .whitened((errors_.mean_precision / errors_.count()).asDiagonal() *
+                      errors_.gap_modes);
+    precision.diagonal() -= errors_.mean_precision;
+    accumulate(1, lost, lost.transpose(), precision, Fill::kLower);
+  }
+
+  // alpha' R alpha over its curves, whose alphas sum to `total`.
+  double quadratic(const Vector& total) const {
+    double result = total.dot(total.cwiseQuotient(errors_.mean_precision));
+    for (Index k = 0; errors_.curves.size > 1 && k < errors_.curves.size; ++k) {
+      const Vector apart =
+          solution_.alpha.middleRows((errors_.curves.first + k) * total.size(),
+                                     total.size()) -
+          total / errors_.count();
+      result += apart.dot(apart.cwiseQuotient(errors_.departure_precision));
+    }
+    return result;
+  }
+
+  const GapTree& tree_;
+  const Solution& solution_;
+  int index_;
+  TaxonErrors errors_;
+};
+
+// Draws of the errors at a step, a column for each.
+struct Drawn {
+  Matrix z;
+  Matrix gamma;  // of the gaps below it
+};
+
+Drawn draw_twig(const GapTree& tree, int index, double v, const Drawn& above,
+                const Matrix& beta, const NormalSource& normals) {
+  const Range gaps = tree.layout().gaps[index];
+  Drawn own{tree.decay(index) * above.z, Matrix()};
+  if (tree.is_top(index)) {
+    own.gamma = tree.gamma_at(
+        index, normal_matrix(normals, gaps.size, beta.cols()), own.z, beta);
+  } else {
+    const Range outer = tree.layout().gaps[tree.plan().parent_of(index)];
+    own.gamma = above.gamma.middleRows(gaps.first - outer.first, gaps.size);
+  }
+  const Vector sd = (v * (1 - v * tree.state(index).array())).max(0).sqrt();
+  own.z += sd.asDiagonal() * normal_matrix(normals, sd.size(), beta.cols()) -
+           v * tree.pull(index, own.z, beta, own.gamma);
+  return own;
+}
+
+}  // namespace
+
+// On the grid itself, the product would lose the least modes to rounding.
+Matrix GapRoute::features_at(const Axis& axis) const {
+  const Matrix& vectors = tree_.spectrum().vectors;
+  Matrix result = times(structure_.kernel->between(axis, sample_.axis,
+                                                   tree_.parameters().lambda),
+                        vectors) *
+                  tree_.features().cwiseInverse().asDiagonal();
+  const double* grid = sample_.axis.x.data();
+  for (int row = 0; row < axis.size(); ++row) {
+    const Index at =
+        std::lower_bound(grid, grid + vectors.rows() - 1, axis.x[row]) - grid;
+    if (grid[at] != axis.x[row]) continue;
+    result.row(row) =
+        axis.amplitude[row] / sample_.axis.amplitude[at] *
+        vectors.row(at).cwiseProduct(tree_.features().transpose());
+  }
+  return result;
+}
+
+Matrix GapRoute::unrotated(const Matrix& beta) const {
+  Matrix result = Matrix::Zero(beta.rows(), beta.cols());
+  for (Index row = 0; row < beta.rows(); row += tree_.order()) {
+    accumulate(1, tree_.spectrum().vectors, beta.middleRows(row, tree_.order()),
+               result.middleRows(row, tree_.order()));
+  }
+  return result;
+}
+
+double GapRoute::own_variance(int index, const Query& query) const {
+  return tree_.gained(index) + (tree_.taxon_at(index) == kNone
+                                    ? 0
+                                    : query.specific2(tree_.parameters()));
+}
+
+bool GapRoute::predict_mean(const Parameters& parameters, const Query& query,
+                            Moments& result) {
+  if (!prepare(parameters)) return false;
+  const Stops stops(tree_.plan(), query.nodes);
+  Matrix states = Matrix::Zero(tree_.order(), query.size());
+  for (int index = 0; index < tree_.plan().size(); ++index) {
+    const int target = stops.target[index];
+    if (target == kNone || query.layer == Layer::kMean) continue;
+    states.col(target) = solution_.z[index];
+    if (tree_.taxon_at(index) != kNone)
+      states.col(target) += own_variance(index, query) * solution_.share[index];
+  }
+  Matrix mean = times(states.transpose(), features_at(query.axis).transpose());
+  const Matrix beta = unrotated(solution_.beta) + sample_.offset;
+  for (int target = 0; target < query.size(); ++target) {
+    mean.row(target) += sample_.design(query.design.row(target), query.axis.x)
+                            .before(beta)
+                            .transpose();
+  }
+  reset(result, query.size(), query.axis.size());
+  result.mean = Panels(mean);
+  return true;
+}
+
+bool GapRoute::predict(const Parameters& parameters, const Query& query,
+                       Moments& result) {
+  if (!predict_mean(parameters, query, result)) return false;
+  const Matrix features = features_at(query.axis);
+  const Matrix beta_root = unrotated(tree_.beta_root());
+  const Vector whole = query.axis.amplitude.cwiseAbs2();
+  const Vector missed = whole - row_dots(features, features);
+  const Stops stops(tree_.plan(), query.nodes);
+  const auto visit = [&](int index, int /*part*/, const Doubt& above,
+                         Doubt& own) {
+    const bool random = query.layer != Layer::kMean;
+    if (random && tree_.is_twig(index)) {
+      tree_.twig_doubt(index, own_variance(index, query), true, above,
+                       tree_.twig_sway(index, above), own);
+    } else if (random) {
+      tree_.pass_down(index, above, own);
+    }
+    const int target = stops.target[index];
+    if (target == kNone) return;
+    Matrix leak = sample_.design(query.design.row(target), query.axis.x)
+                      .before(beta_root);
+    Vector variance = query.specific2(parameters) *
+                      (tree_.taxon_at(index) == kNone ? whole : missed);
+    if (random) {
+      accumulate(1, features, own.leak, leak);
+      variance += tree_.prior(index) * missed +
+                  sandwich_diagonal(features, own.variance);
+    }
+    variance += row_dots(leak, leak);
+    for (int column = 0; column < variance.size(); ++column)
+      result.variance.set(target, column, variance[column]);
+  };
+  tree_.descend(stops.wanted, true, visit);
+  return true;
+}
+
+bool GapRoute::leave_one_out(const Parameters& parameters, Moments& result,
+                             Vector& distance) {
+  if (!prepare(parameters)) return false;
+  reset(result, sample_.taxa(), sample_.axis.size());
+  distance.resize(sample_.taxa());
+  const auto visit = [&](int index, int /*part*/, const Doubt& above,
+                         Doubt& own) {
+    const int taxon = tree_.taxon_at(index);
+    if (taxon != kNone) {
+      CurveMoments curve;
+      distance[taxon] = LeftOut(tree_, solution_, index).predict(above, curve) /
+                        static_cast<double>(sample_.groups[taxon].size());
+      curve.mean += sample_.design(sample_.terms.row(taxon), sample_.axis.x)
+                        .before(sample_.offset);
+      curve.write(taxon, result);
+    } else if (tree_.is_twig(index)) {
+      tree_.twig_doubt(index, tree_.gained(index), true, above,
+                       tree_.twig_sway(index, above), own);
+    } else {
+      tree_.pass_down(index, above, own);
+    }
+  };
+  tree_.descend(tree_.informing(), true, visit);
+  return true;
+}
+
+bool GapRoute::draw_errors(const Parameters& parameters, const Query& query,
+                           int count, const NormalSource& normals,
+                           Panels& result) {
+  if (!tree_.factor(parameters)) return false;
+  const Matrix features = features_at(query.axis);
+  const Stops stops(tree_.plan(), query.nodes);
+  const Matrix beta = times(
+      tree_.beta_root(), normal_matrix(normals, sample_.coefficients(), count));
+  const Matrix mean = unrotated(beta);
+  std::vector<Drawn> drawn(tree_.plan().slots(), Drawn());
+  drawn[0].z.setZero(tree_.order(), count);
+  Matrix errors(Index{query.size()} * count, query.axis.size());
+  const bool random = query.layer != Layer::kMean;
+  for (int index = 0; index < tree_.plan().size(); ++index) {
+    if (!stops.wanted[index]) continue;
+    const int depth = tree_.plan().steps()[index].depth;
+    if (random && tree_.is_twig(index)) {
+      drawn[depth] = draw_twig(tree_, index, own_variance(index, query),
+                               drawn[depth - 1], beta, normals);
+    } else if (random) {
+      drawn[depth].z =
+          tree_.draw_step(index, drawn[depth - 1].z, beta, normals);
+    }
+    const int target = stops.target[index];
+    if (target == kNone) continue;
+    Matrix curves =
+        sample_.design(query.design.row(target), query.axis.x).before(mean);
+    if (random) accumulate(1, features, drawn[depth].z, curves);
+    if (tree_.taxon_at(index) == kNone && query.specific2(parameters) > 0) {
+      accumulate(std::sqrt(parameters.specific2), features,
+                 normal_matrix(normals, tree_.order(), count), curves);
+    }
+    errors.middleRows(Index{target} * count, count) = curves.transpose();
+  }
+  result = Panels(errors);
+  tree_.add_missed_draws(query, features, count, normals, result);
+  return true;
+}
+
+}  // namespace evocurve
