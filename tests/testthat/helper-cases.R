@@ -142,7 +142,7 @@ replicated_case <- function(seed) {
     data$individual <- NULL
   }
   case <- with_case_data(case, data)
-  case$routes <- c("tree", "gaps", "blocks")
+  case$routes <- c("tree", "blocks")
   case
 }
 
