@@ -7,6 +7,7 @@
 
 #include "engine/block_route.h"
 #include "linalg/factor.h"
+#include "linalg/rows.h"
 
 namespace evocurve {
 

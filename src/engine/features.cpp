@@ -54,6 +54,11 @@ void Features::tabulate(const Axis& axis, int threads,
 
 Matrix columns_of(const Matrix& matrix, const std::vector<int>& places) {
   Matrix result(matrix.rows(), places.size());
+  // The columns lie far apart, so all are asked for before any is read.
+  for (const int place : places) {
+    for (Index row = 0; row < matrix.rows(); row += kLanes)
+      __builtin_prefetch(&matrix(row, place));
+  }
   for (Index k = 0; k < result.cols(); ++k)
     result.col(k) = matrix.col(places[k]);
   return result;

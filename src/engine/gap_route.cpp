@@ -7,6 +7,8 @@
 #include <utility>
 #include <vector>
 
+#include "linalg/rows.h"
+
 namespace evocurve {
 namespace {
 
@@ -98,14 +100,14 @@ class Gradient {
     sums.error += gained / (count * d_);
     accumulate(1, sway.mean, sway.gaps.leak.transpose(), sway.cross);
     Matrix turn =
-        (count * tree_.features()).cwiseInverse().asDiagonal() * sway.cross;
+        scaled_rows((count * tree_.features()).cwiseInverse(), sway.cross);
     if (count > 1) {
       Matrix& doubt = sway.gaps.variance;
       accumulate(1, sway.gaps.leak, sway.gaps.leak.transpose(), doubt);
       tree_.centre_on_curves(index, doubt);
       const Array precision = errors.departure_precision;
       const Matrix apart =
-          precision.matrix().asDiagonal() * times(errors.gap_modes, doubt);
+          scaled_rows(precision, times(errors.gap_modes, doubt));
       const auto own =
           alpha_.middleCols(errors.curves.first, errors.curves.size);
       const Matrix departures = own.colwise() - own.rowwise().mean();

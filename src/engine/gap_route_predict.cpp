@@ -8,6 +8,7 @@
 #include "engine/gap_route.h"
 #include "engine/point_route.h"
 #include "engine/simulate.h"
+#include "linalg/rows.h"
 
 namespace evocurve {
 namespace {
@@ -46,9 +47,9 @@ class LeftOut {
   // A mode that is known exactly gets a variance far below rounding.
   Matrix posterior_precision(const Doubt& above) const {
     const Vector loading = tree_.decay(index_) * tree_.features();
-    Matrix leak = loading.asDiagonal() * above.leak;
+    Matrix leak = scaled_rows(loading, above.leak);
     tree_.add_mean(1, tree_.taxon_at(index_), tree_.beta_root(), leak);
-    Matrix total = loading.asDiagonal() * above.variance * loading.asDiagonal();
+    Matrix total = scaled_square(loading, above.variance);
     accumulate(1, leak, leak.transpose(), total, Fill::kLower);
     total.diagonal() += 1e-30 * errors_.mean_precision.cwiseInverse();
     return with_ridge(total, total.diagonal(), 0).inverse();
@@ -58,8 +59,8 @@ class LeftOut {
     const Matrix gram = tree_.gap_gram(index_, errors_);
     const Matrix lost =
         with_ridge(gram, gram.diagonal(), 0)
-            .whitened((errors_.mean_precision / errors_.count()).asDiagonal() *
-                      errors_.gap_modes);
+            .whitened(scaled_rows(errors_.mean_precision / errors_.count(),
+                                  errors_.gap_modes));
     precision.diagonal() -= errors_.mean_precision;
     accumulate(1, lost, lost.transpose(), precision, Fill::kLower);
   }
@@ -101,8 +102,8 @@ Drawn draw_twig(const GapTree& tree, int index, double v, const Drawn& above,
     own.gamma = above.gamma.middleRows(gaps.first - outer.first, gaps.size);
   }
   const Vector sd = (v * (1 - v * tree.state(index).array())).max(0).sqrt();
-  own.z += sd.asDiagonal() * normal_matrix(normals, sd.size(), beta.cols()) -
-           v * tree.pull(index, own.z, beta, own.gamma);
+  own.z += scaled_rows(sd, normal_matrix(normals, sd.size(), beta.cols())) -
+           v * tree.pull(index, above.z, beta, own.gamma);
   return own;
 }
 

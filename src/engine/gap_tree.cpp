@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "engine/series.h"
+#include "linalg/rows.h"
 
 namespace evocurve {
 
@@ -64,8 +65,8 @@ Matrix GapTree::gap_gram(int index, const TaxonErrors& errors) const {
   const Matrix& modes = errors.gap_modes;
   Matrix result = Matrix::Zero(modes.cols(), modes.cols());
   const auto add = [&](double scale, const Vector& weights) {
-    accumulate(scale, modes.transpose(), Matrix(weights.asDiagonal() * modes),
-               result, Fill::kLower);
+    accumulate(scale, modes.transpose(), scaled_rows(weights, modes), result,
+               Fill::kLower);
   };
   if (errors.curves.size > 1) {
     add(1, errors.departure_precision);
@@ -100,11 +101,11 @@ bool GapTree::add_leaf(int index, Sums& sums) {
         (count - 1) * errors.departure_precision.array().log().sum();
   }
   const auto terms = terms_.col(taxon_at(index));
-  const Matrix weighed = (precision / count).asDiagonal() * errors.gap_modes;
+  const Matrix weighed = scaled_rows(precision / count, errors.gap_modes);
   Twig& twig = twigs_[index];
   twig.state = spectrum_.values.cwiseProduct(precision);
   twig.mean = features_.cwiseProduct(precision) * terms.transpose();
-  twig.coupling = features_.asDiagonal() * weighed;
+  twig.coupling = scaled_rows(features_, weighed);
   twig.gram = gap_gram(index, errors);
   twig.mean_coupling.resize(sample().coefficients(), weighed.cols());
   for (Index a = 0; a < terms.size(); ++a) {
@@ -145,12 +146,15 @@ void GapTree::cross_branch(int index, Sums& sums) {
   const double v = gained(index);
   const Vector kept = 1 / (1 + v * twig.state.array());
   sums.log_det -= kept.array().log().sum();
-  const Matrix passed = kept.asDiagonal() * twig.coupling;
-  accumulate(-v, passed.transpose(), twig.coupling, twig.gram, Fill::kLower);
+
+  const Matrix given = twig.coupling;
+  Matrix& passed = twig.coupling;
+  add_scaled_rows(kept, given, passed, 0);
+  accumulate(-v, given.transpose(), passed, twig.gram, Fill::kLower);
   for (Index a = 0; a < twig.mean.cols(); ++a) {
     const Vector scaled = v * twig.mean.col(a);
-    twig.mean_coupling.middleRows(a * order(), order()) -=
-        scaled.asDiagonal() * passed;
+    add_scaled_rows(-scaled, passed,
+                    twig.mean_coupling.middleRows(a * order(), order()));
     twig.mean.col(a).array() *= kept.array();
     for (Index b = 0; b <= a; ++b) {
       sums.gram.block(a * order(), b * order(), order(), order()).diagonal() -=
@@ -158,7 +162,6 @@ void GapTree::cross_branch(int index, Sums& sums) {
     }
   }
   twig.state.array() *= kept.array();
-  twig.coupling = passed;
 }
 
 bool GapTree::integrate_gaps(Twig& twig, Sums& sums) const {

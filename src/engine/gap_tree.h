@@ -62,8 +62,8 @@ class GapTree final : public BlockTree {
   // Adds X * beta to the modes of a taxon, for each column of `beta`.
   void add_mean(double scale, int taxon, const Matrix& beta, Block modes) const;
 
-  // J x + B beta + C gamma, for columns of each.
-  Matrix pull(int index, const ConstBlock& x, const ConstBlock& beta,
+  // J x + B beta + C gamma, for columns of each. `parent` is z, not x.
+  Matrix pull(int index, const ConstBlock& parent, const ConstBlock& beta,
               const ConstBlock& gamma) const;
   // Whether a twig hangs from the trunk, or is the root.
   bool is_top(int index) const {

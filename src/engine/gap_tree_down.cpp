@@ -2,8 +2,24 @@
 #include <utility>
 
 #include "engine/gap_tree.h"
+#include "linalg/rows.h"
 
 namespace evocurve {
+
+namespace {
+
+// Calls visit(curve, the places of its gaps among `gaps`) for each that has
+// any.
+template <class Visit>
+void each_curve(const GapLayout& layout, Range gaps, const Visit& visit) {
+  const Index* curve = layout.curve.data() + gaps.first;
+  for (Index first = 0, end = 0; first < gaps.size; first = end) {
+    while (end < gaps.size && curve[end] == curve[first]) ++end;
+    visit(curve[first], Range{first, end - first});
+  }
+}
+
+}  // namespace
 
 void GapTree::add_mean(double scale, int taxon, const Matrix& beta,
                        Block modes) const {
@@ -11,13 +27,13 @@ void GapTree::add_mean(double scale, int taxon, const Matrix& beta,
     modes += scale * terms_(a, taxon) * beta.middleRows(a * order(), order());
 }
 
-Matrix GapTree::pull(int index, const ConstBlock& x, const ConstBlock& beta,
-                     const ConstBlock& gamma) const {
+Matrix GapTree::pull(int index, const ConstBlock& parent,
+                     const ConstBlock& beta, const ConstBlock& gamma) const {
   const Twig& twig = twigs_[index];
-  Matrix result = twig.state.asDiagonal() * x;
+  Matrix result = scaled_rows(decay(index) * twig.state, parent);
   for (Index a = 0; a < twig.mean.cols(); ++a) {
-    result +=
-        twig.mean.col(a).asDiagonal() * beta.middleRows(a * order(), order());
+    add_scaled_rows(twig.mean.col(a), beta.middleRows(a * order(), order()),
+                    result);
   }
   accumulate(1, twig.coupling, gamma, result);
   return result;
@@ -33,16 +49,20 @@ Matrix GapTree::gamma_at(int index, Matrix given, const ConstBlock& x,
 
 Matrix GapTree::weigh(const TaxonErrors& errors, const ConstBlock& residuals,
                       Block alpha) const {
+  if (errors.curves.size == 1) {
+    add_scaled_rows(errors.mean_precision, residuals, alpha, 0);
+    return alpha;
+  }
   Matrix mean = Matrix::Zero(order(), residuals.cols());
   for (Index row = 0; row < residuals.rows(); row += order())
     mean += residuals.middleRows(row, order());
   mean *= 1 / errors.count();
-  Matrix total = errors.mean_precision.asDiagonal() * mean;
+  Matrix total = scaled_rows(errors.mean_precision, mean);
   for (Index row = 0; row < residuals.rows(); row += order()) {
     alpha.middleRows(row, order()) =
         (1 / errors.count()) * total +
-        errors.departure_precision.asDiagonal() *
-            (residuals.middleRows(row, order()) - mean);
+        scaled_rows(errors.departure_precision,
+                    residuals.middleRows(row, order()) - mean);
   }
   return total;
 }
@@ -60,24 +80,26 @@ void GapTree::solve_up(int index, const Matrix& y, Solution& result,
     const Index size = errors.curves.size * order();
     const Matrix total = weigh(errors, y.middleRows(first, size),
                                result.alpha.middleRows(first, size));
-    for (Index k = 0; k < gaps.size; ++k) {
-      gamma.row(k) = errors.gap_modes.col(k).transpose().lazyProduct(
-          result.alpha.middleRows(layout_.curve[gaps.first + k] * order(),
-                                  order()));
-    }
+    gamma.setZero();
+    each_curve(layout_, gaps, [&](Index curve, Range own) {
+      accumulate(1,
+                 errors.gap_modes.middleCols(own.first, own.size).transpose(),
+                 result.alpha.middleRows(curve * order(), order()),
+                 gamma.middleRows(own.first, own.size));
+    });
     for (Index a = 0; a < terms_.rows(); ++a) {
       moments.middleCols(a * order(), order()) +=
           terms_(a, taxon) * total.transpose();
     }
-    share = features_.asDiagonal() * total;
+    add_scaled_rows(features_, total, share, 0);
   } else {
     const double v = gained(index);
     accumulate(-v, twig.coupling.transpose(), share, gamma);
     for (Index a = 0; a < terms_.rows(); ++a) {
       moments.middleCols(a * order(), order()) -=
-          v * share.transpose() * twig.mean.col(a).asDiagonal();
+          scaled_rows(v * twig.mean.col(a), share).transpose();
     }
-    share -= v * (twig.state.asDiagonal() * share);
+    add_scaled_rows(-v * twig.state, share, share);
   }
   result.z[index] = decay(index) * share;
   if (!is_top(index)) return;
@@ -93,24 +115,26 @@ double GapTree::solve_down(int index, const Matrix& y, Solution& result) const {
   Matrix& share = result.share[index];
   if (is_top(index)) gamma = gamma_at(index, gamma, z, result.beta);
   if (taxon_at(index) == kNone) {
-    share -= pull(index, z, result.beta, gamma);
+    // At the root both z and the decay are zero.
+    share -= pull(index, index == 0 ? z : result.z[plan().parent_of(index)],
+                  result.beta, gamma);
     z += gained(index) * share;
     return gained(index) * share.squaredNorm();
   }
   const TaxonErrors errors = errors_at(index);
   const Index first = errors.curves.first * order();
-  Matrix expected = features_.asDiagonal() * z;
+  Matrix expected = scaled_rows(features_, z);
   add_mean(1, taxon_at(index), result.beta, expected);
   Matrix residuals = y.middleRows(first, errors.curves.size * order());
   for (Index row = 0; row < residuals.rows(); row += order())
     residuals.middleRows(row, order()) -= expected;
-  for (Index k = 0; k < gaps.size; ++k) {
-    residuals.middleRows(layout_.curve[gaps.first + k] * order() - first,
-                         order()) -=
-        errors.gap_modes.col(k).lazyProduct(gamma.row(k));
-  }
+  each_curve(layout_, gaps, [&](Index curve, Range own) {
+    accumulate(-1, errors.gap_modes.middleCols(own.first, own.size),
+               gamma.middleRows(own.first, own.size),
+               residuals.middleRows(curve * order() - first, order()));
+  });
   auto alpha = result.alpha.middleRows(first, residuals.rows());
-  share = features_.asDiagonal() * weigh(errors, residuals, alpha);
+  add_scaled_rows(features_, weigh(errors, residuals, alpha), share, 0);
   return inner(alpha, residuals);
 }
 
@@ -143,10 +167,10 @@ TwigSway GapTree::twig_sway(int index, const Doubt& above) const {
   TwigSway result;
   result.gaps = gap_doubt(index, above);
   result.spread = times(coupling(index), result.gaps.variance);
-  result.cross = result.spread +
-                 (decay(index) * state(index)).asDiagonal() * result.gaps.cross;
-  result.mean = pull(index, decay(index) * above.leak,
-                     beta_root().leftCols(above.leak.cols()), result.gaps.leak);
+  result.cross = result.spread;
+  add_scaled_rows(decay(index) * state(index), result.gaps.cross, result.cross);
+  result.mean = pull(index, above.leak, beta_root().leftCols(above.leak.cols()),
+                     result.gaps.leak);
   return result;
 }
 
@@ -156,10 +180,10 @@ void GapTree::twig_doubt(int index, double v, bool whole, const Doubt& above,
   const double d = decay(index);
   const Vector kept = 1 - v * state(index).array();
   const Vector carried = d * kept;
-  const Matrix half =
-      carried.asDiagonal() * sway.gaps.cross - v / 2 * sway.spread;
+  Matrix& half = sway.spread;
+  add_scaled_rows(carried, sway.gaps.cross, half, -v / 2);
   if (whole) {
-    own.variance = carried.asDiagonal() * above.variance * carried.asDiagonal();
+    own.variance = scaled_square(carried, above.variance);
     accumulate(-v, half, coupling(index).transpose(), own.variance,
                Fill::kLower);
     accumulate(-v, coupling(index), half.transpose(), own.variance,
@@ -171,7 +195,8 @@ void GapTree::twig_doubt(int index, double v, bool whole, const Doubt& above,
         carried.cwiseAbs2().cwiseProduct(diagonal_of(above.variance)) +
         v * (kept - 2 * row_dots(half, coupling(index)));
   }
-  own.leak = d * above.leak - v * sway.mean;
+  own.leak = std::move(sway.mean);
+  add_scaled_rows(Vector::Constant(order(), d), above.leak, own.leak, -v);
   own.gaps = std::move(sway.gaps);
   own.gaps.cross = d * own.gaps.cross - v * sway.cross;
 }

@@ -76,11 +76,7 @@ Matrix DesignRows::before(const ConstBlock& right) const {
 }
 
 void DesignRows::add_congruence(const ConstBlock& weights, Block result) const {
-  for (const Entry& b : entries_) {
-    for (const Entry& a : entries_) {
-      result(a.column, b.column) += a.value * b.value * weights(a.row, b.row);
-    }
-  }
+  add_after(Matrix(after(weights).transpose()), result);
 }
 
 void DesignRows::add_square(Block result) const {

@@ -37,20 +37,6 @@ void reset(Moments& moments, int rows, int columns) {
   }
 }
 
-// Each band of columns needs only its part of the lower triangle.
-Vector sandwich_diagonal(const Matrix& rows, const Matrix& square) {
-  constexpr Index kBand = 18;
-  Matrix half = Matrix::Zero(rows.rows(), rows.cols());
-  for (Index first = 0; first < square.cols(); first += kBand) {
-    const Index width = std::min(kBand, square.cols() - first);
-    Matrix band = square.block(first, first, square.rows() - first, width);
-    band.bottomRows(band.rows() - width) *= 2;
-    accumulate(1, rows.rightCols(band.rows()), band,
-               half.middleCols(first, width));
-  }
-  return row_dots(half, rows);
-}
-
 Cholesky with_ridge(Matrix matrix, const Vector& scale, double tolerance) {
   std::optional<Cholesky> factor;
   if ((matrix.diagonal().array() > 100 * tolerance * scale.array()).all())

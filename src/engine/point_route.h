@@ -20,9 +20,6 @@ struct CurveMoments {
 // Room for the moments of `rows` curves, all zero.
 void reset(Moments& moments, int rows, int columns);
 
-// The diagonal of rows * square * rows', for a symmetric `square`.
-Vector sandwich_diagonal(const Matrix& rows, const Matrix& square);
-
 // Factorises a matrix that rounding may have left singular, adding as little of
 // the diagonal `scale` as it takes. With a `tolerance`, a pivot below that
 // share of its diagonal entry counts as zero.
