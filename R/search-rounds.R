@@ -68,7 +68,25 @@ climb_from <- function(form, modes, tip_ages) {
 }
 
 # Fits the first of `forms` in full, and then any rivals to the best fit so far.
+# With gaps each fit is dear, so a large tree's rivals are fitted only as closely
+# as it takes to rank them.
 best_fit <- function(forms, setting, rough, tick) {
+  if (
+    length(setting$curves$taxa) <= most_small_tips ||
+      on_grid_route(rough$problem)
+  ) {
+    return(best_rival(forms, setting, rough, tick, margin = 1e-5))
+  }
+  loose <- setting
+  loose$control$tolerance <- max(setting$control$tolerance, 2e-3)
+  best <- best_rival(forms, loose, rough, tick, margin = 0.3)
+  fit_on_form(fit_to_form(best, setting), setting, best$values)
+}
+
+most_small_tips <- 12L
+
+# The rounds end when one gains no more than `margin`.
+best_rival <- function(forms, setting, rough, tick, margin) {
   best <- fit_on_form(forms[[1L]], setting, rough$values[c("lambda", "noise")])
   tried <- forms[1L]
   others <- c(forms[-1L], list(fit_to_form(rough, setting)))
@@ -85,7 +103,7 @@ best_fit <- function(forms, setting, rough, tick) {
       fit <- fit_on_form(rival, setting, best$values)
       if (fit$loglik > best$loglik + 1e-5) best <- fit
     }
-    if (best$loglik == loglik) {
+    if (best$loglik < loglik + margin) {
       break
     }
     tried <- c(tried, rivals)
@@ -102,7 +120,7 @@ rival_forms <- function(fit, others, setting) {
   start <- fit_to_form(fit, setting)
   form <- fit_form(modes, start)
   tips <- form_tips(form)
-  small <- tips <= 12L
+  small <- tips <= most_small_tips
   slack <- if (!modes$exact) {
     2
   } else if (small) {
@@ -112,7 +130,7 @@ rival_forms <- function(fit, others, setting) {
   }
   forms <- c(
     if (small || !modes$gaps) list(climb_form(modes, form)),
-    if (slack > 0 && tips <= if (modes$gaps) 12L else 100L) {
+    if (slack > 0 && (small || (!modes$gaps && tips <= 100L))) {
       nearby_forms(form, modes, setting$rooted, if (small) 4L else 1L)
     }
   )

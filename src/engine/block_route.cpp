@@ -8,10 +8,18 @@
 namespace evocurve {
 namespace {
 
+// What a leaf with this lower triangle of P, and this M, says about its v.
+Slope seen_in(Matrix precision, const Matrix& kernel) {
+  mirror(precision);
+  const Matrix seen = times(precision, kernel);
+  return {0, 0, 0, seen.trace(), inner(seen, Matrix(seen.transpose()))};
+}
+
 class Gradient {
  public:
-  Gradient(const LeafTree& tree, const Solution& solution)
+  Gradient(const LeafTree& tree, const Solution& solution, Order order)
       : tree_(tree),
+        order_(order),
         sample_(tree.sample()),
         parameters_(tree.parameters()),
         solution_(solution),
@@ -27,9 +35,9 @@ class Gradient {
   }
 
   // Returns dV alpha, a column for each coordinate up to within^2.
-  const Matrix& complete(Order order, int threads, Score& score) {
+  const Matrix& complete(int threads, Score& score) {
     for (const Vector& total : totals_) score.gradient += total;
-    tree_.add_slopes(std::move(slopes_), order, score);
+    tree_.add_slopes(std::move(slopes_), order_, score);
     const Covariance spread = tree_.spread_over_tree(loads_);
     parallel_runs(sample_.taxa(), 64, threads, [&](int begin, int end) {
       for (int taxon = begin; taxon < end; ++taxon)
@@ -44,7 +52,11 @@ class Gradient {
     const Group& group = sample_.groups[taxon];
     const auto alpha = solution_.alpha.middleRows(group.first, group.size());
     const Sway sway = tree_.sway_of(taxon, above);
-    Matrix by_own = tree_.leaf_precision(taxon, sway);  // -2 d loglik / dR
+    Covariance kernel{tree_.kernel_of(taxon), tree_.kernel_slope_of(taxon)};
+    Matrix by_own = tree_.leaf_precision(taxon, sway);
+    Slope result;
+    if (order_ == Order::kBranches) result = seen_in(by_own, kernel.value);
+    // This makes it -2 d loglik / dR.
     accumulate(-1, alpha, alpha.transpose(), by_own, Fill::kLower);
     mirror(by_own);
     Matrix by_loading = -sway.state.transpose();  // of decay * F'
@@ -55,9 +67,10 @@ class Gradient {
     const Matrix features = tree_.features_of(taxon);
     const Matrix slope = tree_.slopes_of(taxon);
     loads_.col(taxon) << times(features, alpha), times(slope, alpha);
-    Covariance kernel{tree_.kernel_of(taxon), tree_.kernel_slope_of(taxon)};
+
     const double smooth = -inner(by_own, kernel.value) / 2;
-    Slope result{inner(features, by_loading), smooth, 0};
+    result.decay = inner(features, by_loading);
+    result.gained = smooth;
     total[kSpecific2] += smooth;
     total[kNoise2] -= by_own.trace() / 2;
     total[kLogLambda] += tree_.decay(index) * inner(slope, by_loading);
@@ -108,6 +121,7 @@ class Gradient {
   }
 
   const LeafTree& tree_;
+  Order order_;
   const Sample& sample_;
   const Parameters& parameters_;
   const Solution& solution_;
@@ -130,13 +144,13 @@ Score BlockRoute::score(const Parameters& parameters, Criterion criterion,
   if (!prepare(parameters)) return {-std::numeric_limits<double>::infinity()};
   Score score{tree_.loglik(solution_, criterion)};
   if (order == Order::kValue) return score;
-  Gradient gradient(tree_, solution_);
+  Gradient gradient(tree_, solution_, order);
   tree_.descend(tree_.informing(), criterion == Criterion::kReml,
                 [&](int index, int part, const Doubt& above, Doubt& own) {
                   gradient.add_step(index, part, above, own);
                 });
-  tree_.set_information(gradient.complete(order, structure_.threads, score),
-                        moved_, score);
+  tree_.set_information(gradient.complete(structure_.threads, score), moved_,
+                        score);
   return score;
 }
 

@@ -52,6 +52,10 @@ struct Slope {
   double decay = 0;
   double gained = 0;
   double prior = 0;
+  // The trace of the share's covariance under the model, and roughly that of
+  // its square, which is twice the information in v.
+  double seen = 0;
+  double seen_squared = 0;
 };
 
 // The steps of a query's curves, and those on the way to them.

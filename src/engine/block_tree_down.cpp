@@ -80,11 +80,15 @@ Slope BlockTree::slope_of(int index, const Solution& solution,
   const Sway sway = pass_down(index, above, own);
   const Matrix& share = solution.share[index];
   const auto state = state_block(index);
+  const Vector seen = state.diagonal() -
+                      decay(index) * row_dots(sway.state, state) -
+                      row_dots(sway.mean, sway.mean);
   Slope result;
-  result.gained =
-      (share.squaredNorm() - state.trace() +
-       decay(index) * inner(sway.state, state) + inner(sway.mean, sway.mean)) /
-      2;
+  result.seen = seen.sum();
+  result.gained = (share.squaredNorm() - result.seen) / 2;
+  // What lies off its diagonal is taken to be in proportion, as in J.
+  result.seen_squared = seen.squaredNorm() * inner(state, state) /
+                        (state.diagonal().squaredNorm() + kTiny);
   if (index > 0) {
     result.decay = inner(share, solution.z[plan_.parent_of(index)]) -
                    sway.state.trace() - inner(sway.mean, above.leak);
@@ -129,9 +133,15 @@ void BlockTree::add_slopes(std::vector<Slope> slopes, Order order,
   }
   if (order != Order::kBranches) return;
   score.gradient.conservativeResize(kCoordinates + plan_.nodes());
+  score.length_information.resize(plan_.nodes());
   for (int node = 0; node < plan_.nodes(); ++node) {
     const int index = plan_.step_of(node);
-    score.gradient[kCoordinates + node] = along(index, plan_.rates(index));
+    const Rates rates = plan_.rates(index);
+    score.gradient[kCoordinates + node] = along(index, rates);
+    const double gain = parameters_.sigma2 * rates.variance;
+    score.length_information[node] =
+        gain * gain * slopes[index].seen_squared / 2 +
+        rates.decay * rates.decay * parameters_.sigma2 * slopes[index].seen;
   }
 }
 

@@ -54,14 +54,15 @@ class Gradient {
     const Array with_parent =
         d * state * diagonal_of(above.variance).array() +
         row_dots(tree_.coupling(index), sway.gaps.cross).array();
-    const Array gained = (share.square() - state + d * state * with_parent +
-                          row_dots(tree_.coupling(index), sway.cross).array() +
-                          row_dots(sway.mean, sway.mean).array()) /
-                         2;
+    const Array seen = state - d * state * with_parent -
+                       row_dots(tree_.coupling(index), sway.cross).array() -
+                       row_dots(sway.mean, sway.mean).array();
+    const Array gained = (share.square() - seen) / 2;
     Array decay = -with_parent - row_dots(sway.mean, above.leak).array();
     if (index > 0)
       decay += share * solution_.z[tree_.plan().parent_of(index)].array();
-    slopes_[index] = {decay.sum(), gained.sum(), 0};
+    slopes_[index] = {decay.sum(), gained.sum(), 0, seen.sum(),
+                      seen.square().sum()};
     if (tree_.taxon_at(index) == kNone) {
       tree_.twig_doubt(index, tree_.gained(index), false, above,
                        std::move(sway), own);
@@ -148,11 +149,7 @@ class Gradient {
     const Parameters& parameters = tree_.parameters();
     const std::vector<Range>& curves = tree_.layout().curves;
     const auto taxa = static_cast<Index>(curves.size());
-    Matrix totals(d_.size(), taxa);
-    for (Index i = 0; i < taxa; ++i) {
-      totals.col(i) =
-          alpha_.middleCols(curves[i].first, curves[i].size).rowwise().sum();
-    }
+    const Matrix totals = tree_.taxon_totals(solution_);
     const Covariance spread = tree_.spread_over_tree(totals);
     Matrix result = Matrix::Zero(alpha_.size(), kWithin2 + 1);
     const auto move = [&](Coordinate coordinate) {

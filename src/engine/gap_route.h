@@ -30,6 +30,10 @@ class GapRoute final : public Route {
   Matrix features_at(const Axis& axis) const;
   // Columns of beta, turned from the modes back to the positions.
   Matrix unrotated(const Matrix& beta) const;
+  // The queried curves' conditional means, a row for each, where the data had
+  // lost the mean curves `offset`.
+  Matrix means(const Solution& solution, const Matrix& offset,
+               const Query& query) const;
   // The variance that a queried step adds to its x.
   double own_variance(int index, const Query& query) const;
 

@@ -59,6 +59,8 @@ class GapTree final : public BlockTree {
   void centre_on_curves(int index, Matrix& matrix) const;
   // A leaf's own H.
   Matrix gap_gram(int index, const TaxonErrors& errors) const;
+  // The sum of alpha over each taxon's curves, a column for each.
+  Matrix taxon_totals(const Solution& solution) const;
   // Adds X * beta to the modes of a taxon, for each column of `beta`.
   void add_mean(double scale, int taxon, const Matrix& beta, Block modes) const;
 

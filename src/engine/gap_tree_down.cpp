@@ -27,6 +27,16 @@ void GapTree::add_mean(double scale, int taxon, const Matrix& beta,
     modes += scale * terms_(a, taxon) * beta.middleRows(a * order(), order());
 }
 
+Matrix GapTree::taxon_totals(const Solution& solution) const {
+  Matrix result = Matrix::Zero(order(), sample().taxa());
+  for (int taxon = 0; taxon < sample().taxa(); ++taxon) {
+    const Range curves = layout_.curves[taxon];
+    for (Index k = curves.first; k < curves.first + curves.size; ++k)
+      result.col(taxon) += solution.alpha.middleRows(k * order(), order());
+  }
+  return result;
+}
+
 Matrix GapTree::pull(int index, const ConstBlock& parent,
                      const ConstBlock& beta, const ConstBlock& gamma) const {
   const Twig& twig = twigs_[index];

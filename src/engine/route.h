@@ -120,7 +120,8 @@ class Route {
   virtual bool predict(const Parameters& parameters, const Query& query,
                        Moments& result) = 0;
 
-  // The same, where the variances are not wanted and may be left undefined.
+  // The same without the variances, at parameters so near those of the last
+  // predict() that the change in the mean is needed only to first order.
   virtual bool predict_mean(const Parameters& parameters, const Query& query,
                             Moments& result) {
     return predict(parameters, query, result);

@@ -20,9 +20,9 @@ route_of <- function(curves, tree, model = pgp_model()) {
 test_that("the route is chosen by cost, and is exact for few points", {
   data <- simulated(40, 12)
   data$y[1, 1] <- NA
-  expect_identical(route_of(data$y, data$tree), "blocks")
+  expect_identical(route_of(data$y, data$tree), "gaps")
   expect_identical(route_of(data$y, data$tree, pgp_model(noise = 0)), "dense")
-  expect_output(print(summary(pgp_fit(data$y, data$tree))), "exact, .* blocks")
+  expect_output(print(summary(pgp_fit(data$y, data$tree))), "exact, .* gaps")
   data <- own_grid_data(100, 20)
   expect_true(route_of(data$curves, data$tree) %in% c("dense", "blocks"))
   data <- own_grid_data(200, 20)
@@ -128,7 +128,7 @@ test_that("a design too large for memory is refused at once", {
 })
 
 test_that("gradients in the branch lengths match differences", {
-  for (case in c(lapply(1:4, messy_case), lapply(1:2, replicated_case))) {
+  for (case in c(lapply(1:4, messy_case), lapply(1:3, gappy_case))) {
     values <- model_values(case$model)
     lengths <- attr(values, "lengths") <- node_lengths(case$tree) + 0.01
     direction <- runif(length(lengths))

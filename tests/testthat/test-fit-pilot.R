@@ -1,0 +1,28 @@
+test_that("a pilot gives a start, and leaves the optimum where it was", {
+  data <- simulated(400, 8)
+  data$y[sample(3200, 300)] <- NA
+  model <- pgp_model(amplitude = 1)
+  pilot <- pilot_values(
+    new_problem(data$y, data$tree, model),
+    "REML",
+    pgp_control()
+  )
+  fit <- pgp_fit(data$y, data$tree, model)
+  expect_close(pilot[["lambda"]], coef(fit)[["lambda"]], 0.3)
+  plain <- pgp_fit(data$y, data$tree, model, start = c(mu = 2))
+  expect_lt(abs(fit$loglik - plain$loglik), 1e-4)
+})
+
+test_that("a pilot whose taxa cannot give the mean is done without", {
+  data <- simulated(330, 3)
+  data$y[1, 1] <- NA
+  first <- data$tree$tip.label[intersect(data$tree$edge[, 2], 1:330)[1:4]]
+  rare <- data.frame(
+    rare = rownames(data$y) %in% first,
+    row.names = rownames(data$y)
+  )
+  model <- pgp_model(amplitude = 1, mean = ~rare)
+  problem <- new_problem(data$y, data$tree, model, data = rare)
+  expect_null(pilot_values(problem, "REML", pgp_control()))
+  expect_true(pgp_fit(data$y, data$tree, model, rare)$converged)
+})

@@ -1,0 +1,109 @@
+with_holes <- function(data, share) {
+  data$y[sample(length(data$y), share * length(data$y))] <- NA
+  data
+}
+
+# Everything that a route computes without random numbers.
+route_results <- function(curves, tree, model, route, covariates = NULL) {
+  problem <- new_problem(curves, tree, model, route, covariates)
+  engine <- local_engine(problem)
+  values <- model_values(model)
+  score <- engine_score(engine, values, "REML")
+  used <- which(names(engine_defaults) %in% names(values))
+  c(
+    list(
+      loglik = score$loglik,
+      gradient = score$gradient[used],
+      information = score$information[used, used]
+    ),
+    engine_predict(engine, exactly(values), problem$node, 0:6 / 5, "curve"),
+    engine_lack_of_fit(engine, values)
+  )
+}
+
+expect_as_dense <- function(curves, tree, model, covariates = NULL) {
+  actual <- route_results(curves, tree, model, "gaps", covariates)
+  expected <- route_results(curves, tree, model, "dense", covariates)
+  for (part in names(expected)) expect_close(actual[[part]], expected[[part]])
+}
+
+test_that("gaps with covariates equal the dense Gaussian", {
+  data <- with_holes(simulated(24, 7, specific = 0.2), 0.2)
+  covariates <- data.frame(mass = rnorm(24), row.names = rownames(data$y))
+  model <- data$model
+  model$mean <- ~mass
+  expect_as_dense(data$y, data$tree, model, covariates)
+})
+
+test_that("gaps are exact where the kernel's eigenvalues coincide", {
+  data <- with_holes(simulated(12, 16), 0.15)
+  kernels <- list(
+    kernel_periodic(1, 0.7, period = 16 / 15),
+    kernel_se(1, 0.8),
+    kernel_matern(1, 0.004)
+  )
+  for (kernel in kernels) {
+    expect_as_dense(
+      as_curves(data$y, data$x),
+      data$tree,
+      pgp_model(kernel, process_ou(1), 0.1, noise = 0.1, amplitude = 1)
+    )
+  }
+})
+
+test_that("short steps give the bands that whole predictions would", {
+  data <- with_holes(simulated(40, 10, specific = 0.2), 0.1)
+  long <- as.data.frame(as_curves(data$y))
+  other <- transform(long[1:150, ], y = y + rnorm(150, sd = 0.2))
+  long <- rbind(cbind(long, individual = 1), cbind(other, individual = 2))
+  model <- pgp_model(amplitude = 1)
+  values <- c(
+    sigma = 1,
+    lambda = 0.2,
+    mu = 0.8,
+    specific = 0.2,
+    within = 0.1,
+    noise = 0.1
+  )
+  bands <- function(route, mixture) {
+    engine <- local_engine(new_problem(long, data$tree, model, route))
+    engine_predict(engine, mixture, 1:79, c(0, 0.25, 1), "curve")
+  }
+  near <- values * (1 + 1e-5 * c(1, -2, 3, 2, -3, 1))
+  centre <- bands("blocks", exactly(values))
+  shift <- 1e5 * (bands("blocks", exactly(near))$mean - centre$mean)
+  mixture <- list(
+    points = list(values, near),
+    weights = c(1, 3),
+    leverages = c(1, 1e10)
+  )
+  for (route in c("gaps", "blocks")) {
+    expect_close(bands(route, mixture)$sd^2, centre$sd^2 + 0.75 * shift^2, 1e-3)
+  }
+})
+
+test_that("the block routes do not depend on the number of threads", {
+  data <- with_holes(simulated(2000, 20), 0.2)
+  for (route in c("gaps", "blocks")) {
+    results <- lapply(1:2, function(threads) {
+      withr::local_options(evocurve.threads = threads)
+      route_results(data$y, data$tree, data$model, route)
+    })
+    expect_identical(results[[1]], results[[2]])
+  }
+})
+
+test_that("the gap route refuses what it cannot take", {
+  data <- with_holes(simulated(8, 6), 0.1)
+  expect_error(
+    new_problem(data$y, data$tree, pgp_model(noise = 0), "gaps"),
+    "without noise",
+    class = "evocurve_error_argument"
+  )
+  long <- cbind(as.data.frame(as_curves(data$y)), se = 0.1)
+  expect_error(
+    new_problem(long, data$tree, pgp_model(), "gaps"),
+    "standard errors",
+    class = "evocurve_error_argument"
+  )
+})
