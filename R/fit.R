@@ -138,6 +138,11 @@ fit_problem <- function(problem, method, start, control) {
   if (is.null(model$amplitude)) {
     problem$model$amplitude <- estimate_amplitude(problem, spread)
   }
+  pilot <- if (is.null(start) && !timed) pilot_values(problem, method, control)
+  if (!is.null(pilot)) {
+    start <- pilot[is.na(hold_unidentified(problem)$values)]
+    problem <- with_enough_knots(problem, pilot)
+  }
   engine <- local_engine(problem)
   estimator <- if (timed) estimate_branches else estimate_parameters
   estimate <- estimator(engine, spread, method, start, control)
