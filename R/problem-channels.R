@@ -57,12 +57,21 @@ matched_points <- function(curves) {
     as.double(length(curves$x)) +
     match(curves$x, curves$x)[curves$column]
   key <- match(key, unique(key))
-  count <- table(key, curves$channel)
+  names <- levels(curves$channel)
+  sets <- max(key)
+  count <- matrix(
+    tabulate(
+      key + sets * (as.integer(curves$channel) - 1L),
+      sets * length(names)
+    ),
+    sets,
+    dimnames = list(NULL, names)
+  )
   odd <- match(TRUE, rowSums(count != count[, 1L]) > 0L)
   if (!is.na(odd)) {
     abort_unmatched_point(keep_points(curves, match(odd, key)), count[odd, ])
   }
-  matrix(order(curves$channel, key), ncol = nlevels(curves$channel))
+  matrix(order(curves$channel, key), ncol = length(names))
 }
 
 without_channels <- function(curves, points) {
