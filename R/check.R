@@ -34,7 +34,7 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   problem <- fit_to_problem(fit)
   nsim <- check_count(nsim)
   tails <- interval_tails(level)
-  lagged <- autocovariance(problem, predict_points(fit, "mean"))
+  lagged <- autocovariance(problem, mean_at_points(fit))
   batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
   tick <- local_ticker(
     "Simulating",

@@ -103,7 +103,7 @@ nobs.pgp_fit <- function(object, ...) {
 #' @export
 fitted.pgp_fit <- function(object, ...) {
   check_dots_empty(...)
-  curves_matrix(object$curves, predict_points(object, "curve"))
+  curves_matrix(object$curves, curve_at_points(object))
 }
 
 #' @rdname fit-methods
@@ -112,22 +112,61 @@ residuals.pgp_fit <- function(object, type = c("response", "loo"), ...) {
   check_dots_empty(...)
   curves <- object$curves
   if (check_choice(type, c("response", "loo")) == "response") {
-    return(curves_matrix(curves, curves$y - predict_points(object, "curve")))
+    return(curves_matrix(curves, curves$y - curve_at_points(object)))
   }
   loo <- pgp_loo(object)
   cells <- point_cells(fit_to_problem(object))
   curves_matrix(curves, (curves$y - loo$mean[cells]) / loo$sd[cells])
 }
 
-# The conditional mean of one layer, at each measured point.
-predict_points <- function(fit, layer) {
+# The conditional mean of the curve at each point. Where taxa have their own x
+# they are asked in batches, each at its own positions: larger ones predict more
+# cells that nobody measured, and each costs a pass over the tree.
+curve_at_points <- function(fit) {
   problem <- fit_to_problem(fit)
-  bands <- engine_predict(
+  engine <- local_engine(problem)
+  values <- exactly(for_prediction(fit)$values)
+  curve_of <- function(taxa, x) {
+    nodes <- measured_nodes(problem)[taxa]
+    engine_predict(engine, values, nodes, x, "curve")$mean
+  }
+  points <- problem_points(problem)
+  taxa <- seq_along(problem$measured)
+  sparsity <- length(taxa) * (length(problem$x) / length(points$y))
+  if (sparsity <= 4) {
+    return(curve_of(taxa, problem$x)[point_cells(problem)])
+  }
+  channel <- as.integer(problem$curves$channel %||% rep(1L, length(points$y)))
+  batch <- points$taxon %% as.integer(ceiling(sqrt(sparsity) / 2))
+  result <- double(length(batch))
+  for (own in split(seq_along(batch), batch)) {
+    rows <- unique(points$taxon[own])
+    columns <- unique(points$position[own])
+    result[own] <- curve_of(rows, problem$x[columns])[cbind(
+      match(points$taxon[own], rows),
+      match(points$position[own], columns) +
+        length(columns) * (channel[own] - 1L)
+    )]
+  }
+  result
+}
+
+# The mean at each point, from one curve for each column of the design. Where
+# taxa have their own x, a curve for each taxon would be quadratic in them.
+mean_at_points <- function(fit) {
+  problem <- fit_to_problem(fit)
+  if (ncol(problem$design) == 0L) {
+    return(double(length(problem$curves$y)))
+  }
+  effects <- design_curves(
     local_engine(problem),
-    exactly(for_prediction(fit)$values),
-    measured_nodes(problem),
-    problem$x,
-    layer
+    for_prediction(fit)$values,
+    diag(ncol(problem$design)),
+    problem$x
+  )$mean
+  taxon <- problem_points(problem)$taxon
+  column <- (point_cells(problem) - 1) %/% length(problem$measured) + 1
+  rowSums(
+    problem$design[taxon, , drop = FALSE] * t(effects)[column, , drop = FALSE]
   )
-  bands$mean[point_cells(problem)]
 }

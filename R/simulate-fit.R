@@ -8,6 +8,8 @@
 #' keeps the average curve of the measured taxa, and only their differences are
 #' new.
 #'
+#' A fit on a reduced basis draws the heritable part from that basis.
+#'
 #' @param object A `pgp_fit`.
 #' @param nsim A whole number: how many data sets.
 #' @param seed A number for [set.seed()], which holds for this call only, or
@@ -28,38 +30,47 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   if (!is.null(seed)) {
     withr::local_seed(check_numbers(seed))
   }
-  centre <- predict_points(object, "mean")
+  centre <- mean_at_points(object)
+  reduced <- !is.null(problem$knots)
+  x <- problem$knots %||% problem$x
   draws <- mixed_draws(problem$channels, function() {
     engine_simulate(
       problem$phylo,
       problem$model,
       object$values,
       measured_nodes(problem),
-      problem$x,
-      "curve",
+      x,
+      if (reduced) "heritable" else "curve",
       nsim
     )
   })
   if (any(loose_root_columns(object, exactly(object$values)))) {
-    draws <- with_common_curve(draws, object, nsim)
+    draws <- with_common_curve(draws, object, x, nsim)
   }
-  cells <- nsim * (point_cells(problem) - 1)
+  values <- object$values
+  if (reduced) {
+    draws <- from_knots(draws, problem, values)
+    values <- values[names(values) != "within"]
+  }
+  cells <- nsim *
+    (if (reduced) seq_along(centre) else point_cells(problem)) -
+    nsim
   lapply(seq_len(nsim), function(draw) {
     curves <- problem$curves
     curves$y <- centre + draws[cells + draw]
-    with_errors(curves, problem$model, object$values, problem$channels)
+    with_errors(curves, problem$model, values, problem$channels)
   })
 }
 
 # Gives each data set the fit's own average departure from the mean curve.
 # `draws` runs over the `count` sets, then the taxa, x and the channels.
-with_common_curve <- function(draws, fit, count) {
+with_common_curve <- function(draws, fit, x, count) {
   problem <- fit_to_problem(fit)
   engine <- local_engine(problem)
   values <- exactly(for_prediction(fit)$values)
   nodes <- measured_nodes(problem)
   average <- function(layer) {
-    colMeans(engine_predict(engine, values, nodes, problem$x, layer)$mean)
+    colMeans(engine_predict(engine, values, nodes, x, layer)$mean)
   }
   common <- average("curve") - average("mean")
   dim(draws) <- c(count, length(nodes), length(common))

@@ -70,7 +70,7 @@ glance.pgp_fit <- function(x, ...) {
 #' @export
 augment.pgp_fit <- function(x, ...) {
   check_dots_empty(...)
-  augmented(x$curves, predict_points(x, "curve"))
+  augmented(x$curves, curve_at_points(x))
 }
 
 augmented <- function(curves, fitted) {

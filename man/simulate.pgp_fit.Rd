@@ -28,6 +28,8 @@ If an Ornstein-Uhlenbeck fit's \code{mu} is over ten times the tree's height, th
 data do not tell the root's curve from the mean curve. Every data set then
 keeps the average curve of the measured taxa, and only their differences are
 new.
+
+A fit on a reduced basis draws the heritable part from that basis.
 }
 \examples{
 tree <- ape::rcoal(10)
