@@ -63,15 +63,15 @@ time_gradient <- function(timing, by_length) {
   sum_over_children(timing, by_length) - by_length
 }
 
-# The root counts among its own children.
+# Of a vector, or of each column. The root counts among its own children.
 sum_over_children <- function(timing, values) {
-  sums <- double(length(values))
-  sums[unique.default(timing$parent)] <- rowsum.default(
+  sums <- matrix(0, NROW(values), NCOL(values))
+  sums[unique.default(timing$parent), ] <- rowsum.default(
     values,
     timing$parent,
     FALSE
   )
-  sums
+  drop(sums)
 }
 
 point_times <- function(timing, free) {

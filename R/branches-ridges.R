@@ -185,7 +185,7 @@ mark_idle <- function(problem, design) {
   pinned <- problem$model$process$family == "bm" && !design$free_mean
   if (timing$type == "clock") {
     slides[timing$root] <- slides[timing$root] && !pinned
-    idle <- intersect(timing$free, which(slides))
+    idle <- timing$free[slides[timing$free]]
     text <- c(
       "The curves say nothing of the ages of nodes at which no measured",
       "lines part, which are placed midway:",
@@ -193,7 +193,7 @@ mark_idle <- function(problem, design) {
     )
   } else {
     idle <- union(
-      intersect(timing$free, which(slides)),
+      timing$free[slides[timing$free]],
       if (!pinned) rooting_branches(timing, design)
     )
     text <- c(
@@ -217,7 +217,7 @@ rooting_branches <- function(timing, design) {
 # Idle ages, moved off the neighbours that pushed them along.
 centred_idle <- function(timing) {
   times <- timing$times
-  if (timing$type == "free") {
+  if (timing$type == "free" || length(timing$idle) == 0L) {
     return(times)
   }
   idle <- timing$upward[timing$upward %in% timing$idle]

@@ -203,16 +203,21 @@ with_times <- function(problem, times) {
   problem$timing$times <- times
   problem$phylo <- timed_tree(problem$phylo, problem$timing)
   problem$tree$edge.length <- problem$phylo$edge.length
-  problem$height <- max(node_depths(problem$phylo)[measured_nodes(problem)])
+  depths <- if (problem$timing$type == "clock") {
+    times[[problem$timing$root]] - times
+  } else {
+    node_depths(problem$phylo)
+  }
+  problem$height <- max(depths[measured_nodes(problem)])
   problem
 }
 
 # The nodes whose ages are coefficients, named as coef() names them.
 dated_nodes <- function(timing) {
-  nodes <- if (identical(timing$type, "clock")) {
-    setdiff(timing$free, timing$idle)
-  }
-  stats::setNames(as.integer(nodes), sprintf("age_%d", nodes))
+  nodes <- as.integer(if (identical(timing$type, "clock")) timing$free)
+  nodes <- nodes[!nodes %in% timing$idle]
+  names(nodes) <- sprintf("age_%d", nodes)
+  nodes
 }
 
 #' The tree of a fit

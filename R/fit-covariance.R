@@ -63,8 +63,8 @@ delta_covariance <- function(jacobian, hessian) {
 # The `index` of each coordinate that can move, and a `step` for it.
 parameter_moves <- function(fit) {
   point <- fit$optimum$point
-  room <- pmin(point - fit$coordinates$lower, fit$coordinates$upper - point)
-  step <- pmin(0.01 / sqrt(diag(fit$optimum$information) + 100), room)
+  room <- clamp(point - fit$coordinates$lower, 0, fit$coordinates$upper - point)
+  step <- pmin.int(0.01 / sqrt(diag(fit$optimum$information) + 100), room)
   flat <- !is.null(fit$notes$no_signal) & names(point) %in% c("specific", "mu")
   index <- which(room > 0 & !flat)
   list(index = index, step = step[index])
@@ -92,7 +92,10 @@ time_groups <- function(timing, flat) {
   met <- gaps <= 1e-12 * max(lengths)
   label <- raised(ifelse(nodes %in% moving, nodes, Inf), ends[met], others[met])
   of <- match(label, unique(label[is.finite(label)]))
-  list(of = of, step = 1e-3 * c(tapply(gaps[!met], of[ends[!met]], min)))
+  # The least gap of each group is assigned last.
+  widest <- order(gaps, decreasing = TRUE, method = "radix")
+  widest <- widest[!met[widest] & !is.na(of[ends[widest]])]
+  list(of = of, step = replace(double(), of[ends[widest]], 1e-3 * gaps[widest]))
 }
 
 fit_hessian <- function(fit, engine, moves, groups) {
@@ -100,42 +103,41 @@ fit_hessian <- function(fit, engine, moves, groups) {
   own <- seq_along(moves$step)
   steps <- c(moves$step, groups$step)
   member <- which(!is.na(groups$of))
+  timed <- length(member) > 0L
+  # In the coordinates, and then in any lengths.
   gradient <- function(shift) {
     point <- fit$optimum$point
     point[moves$index] <- point[moves$index] + shift[own]
     mapped <- coordinates_to_values(fit$coordinates, point)
-    if (length(member) == 0L) {
-      score <- engine_score(engine, mapped$values, fit$method)
-      return(crossprod(mapped$slope, score$gradient)[moves$index])
+    score <- if (timed) {
+      times <- timing$times
+      times[member] <- times[member] + shift[length(own) + groups$of[member]]
+      score_branches(engine, mapped$values, timing, times, fit$method, TRUE)
+    } else {
+      engine_score(engine, mapped$values, fit$method)
     }
-    times <- timing$times
-    times[member] <- times[member] + shift[length(own) + groups$of[member]]
-    score <- score_branches(
-      engine,
-      mapped$values,
-      timing,
-      times,
-      fit$method,
-      TRUE
-    )
-    c(
-      crossprod(mapped$slope, score$gradient)[moves$index],
-      rowsum(time_gradient(timing, score$by_length)[member], groups$of[member])
-    )
+    c(crossprod(mapped$slope, score$gradient)[moves$index], score$by_length)
   }
   # Times are many, so with them the differences are short and one-sided.
-  centre <- if (length(member) > 0L) gradient(0 * steps)
+  centre <- if (timed) gradient(0 * steps)
+  hessian <- matrix(0, max(length(own), length(centre)), length(steps))
   # Lambda needs a new rotation, so it comes last.
-  hessian <- diag(length(steps))
-  for (k in order(
-    seq_along(steps) %in% which(names(moves$index) == "lambda")
-  )) {
+  last <- which(names(moves$index) == "lambda")
+  for (k in c(setdiff(seq_along(steps), last), last)) {
     shift <- replace(0 * steps, k, steps[k])
-    hessian[, k] <- if (is.null(centre)) {
-      (gradient(-shift) - gradient(shift)) / (2 * steps[k])
-    } else {
+    hessian[, k] <- if (timed) {
       (centre - gradient(shift / 10)) / (steps[k] / 10)
+    } else {
+      (gradient(-shift) - gradient(shift)) / (2 * steps[k])
     }
+  }
+  if (timed) {
+    by_length <- hessian[length(own) + seq_along(timing$times), , drop = FALSE]
+    by_time <- time_gradient(timing, by_length)[member, , drop = FALSE]
+    hessian <- rbind(
+      hessian[own, , drop = FALSE],
+      rowsum.default(by_time, groups$of[member])
+    )
   }
   (hessian + t(hessian)) / 2
 }

@@ -1,5 +1,7 @@
 #include "linalg/congruence.h"
 
+#include <algorithm>
+
 namespace evocurve {
 
 std::optional<Spectrum> decorrelate(const Matrix& covariance) {
@@ -15,10 +17,25 @@ std::optional<Spectrum> decorrelate(const Matrix& covariance) {
                   pivots.cwiseAbs2(), static_cast<int>(covariance.rows())};
 }
 
+// A band of columns is read only down to its last entry that is not zero, so
+// triangular columns cost a third as much.
 Matrix congruence(const Matrix& symmetric, const ConstBlock& columns) {
-  Matrix result = Matrix::Zero(columns.cols(), columns.cols());
-  accumulate(1, columns.transpose(), times(symmetric, columns), result,
-             Fill::kLower);
+  const Index count = columns.cols();
+  const Index band = 24 * (1 + count / 192);
+  Matrix result = Matrix::Zero(count, count);
+  Index depth = 0;
+  for (Index first = 0; first < count; first += band) {
+    const Index width = std::min(band, count - first);
+    const auto own = columns.middleCols(first, width);
+    Index last = columns.rows();
+    while (last > depth && own.row(last - 1).isZero(0)) --last;
+    depth = last;
+    const Matrix moved =
+        times(symmetric.topLeftCorner(depth, depth), own.topRows(depth));
+    accumulate(1, moved.transpose(),
+               columns.topLeftCorner(depth, first + width),
+               result.block(first, 0, width, first + width));
+  }
   mirror(result);
   return result;
 }
