@@ -45,8 +45,5 @@ climb_branches <- function(
     length(engine$problem$curves$y),
     control
   )
-  if (!has_converged(best, control)) {
-    abort_if_against_wall(engine$problem, objective, best)
-  }
-  best
+  settled(engine$problem, objective, best, control)
 }

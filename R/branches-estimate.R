@@ -1,46 +1,4 @@
-# A task is what the climbs of one fit share: the `engine`, the model's `values`
-# (NA where estimated), the curves' `spread`, the `method` and the `control`.
-
-# As estimate_parameters(), with every node's `times` too.
-estimate_branches <- function(engine, spread, method, start, control) {
-  held <- hold_unidentified(engine$problem)
-  estimated <- names(held$values)[is.na(held$values)]
-  dated <- dated_nodes(engine$problem$timing)
-  start <- check_start(start[!is.na(start)], c(estimated, names(dated)))
-  best <- best_branches(
-    list(
-      engine = engine,
-      values = held$values,
-      spread = spread,
-      method = method,
-      control = control
-    ),
-    start
-  )
-  own <- seq_along(estimated)
-  optimum <- list(
-    point = best$point[own],
-    shortfall = best$shortfall,
-    information = best$information[own, own, drop = FALSE]
-  )
-  dimnames(optimum$information) <- list(estimated, estimated)
-  list(
-    values = best$values,
-    estimated = estimated,
-    loglik = best$loglik,
-    converged = has_converged(best, control),
-    coordinates = best$coordinates,
-    optimum = optimum,
-    times = best$times,
-    notes = c(
-      held$notes,
-      diagnose(best$coordinates, c(optimum, best["values"]), NULL),
-      best$notes
-    )
-  )
-}
-
-# The best state, with its `coordinates` and `notes` on its times.
+# As best_parameters(), with every node's `times` and `notes` on them.
 best_branches <- function(task, start) {
   first <- first_times(task, start)
   best <- climb_times(task, first$timing, first$start, restart = TRUE)

@@ -72,7 +72,7 @@ joint_objective <- function(
       coordinates,
       timing,
       method,
-      joint_derivatives(length(own), unit * order$map),
+      joint_derivatives(coordinates$free, unit * order$map),
       tick
     )
   )
@@ -83,13 +83,15 @@ joint_objective <- function(
 # stays where it is.
 time_damping <- 1e-4
 
-# The chain rule for timed_evaluator(), with `count` free parameters and the
+# The chain rule for timed_evaluator(), with the `free` parameters and the
 # lengths' `map`. The information is `rough` where the route has only a diagonal
 # for the lengths.
-joint_derivatives <- function(count, map) {
+joint_derivatives <- function(free, map) {
+  count <- length(free)
   parameters <- seq_along(engine_defaults)
   jacobian <- block_diagonal(matrix(0, length(parameters), count), map)
   size <- ncol(jacobian)
+  dimnames(jacobian) <- list(NULL, c(free, character(ncol(map))))
   damping <- diag(time_damping * (seq_len(size) > count), size)
   function(score, slope, times) {
     jacobian[parameters, seq_len(count)] <- slope

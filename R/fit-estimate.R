@@ -1,11 +1,20 @@
 # The part of a fit that the optimiser makes: `values`, the names of those that
 # are `estimated`, `loglik`, `converged`, `notes` (see fit-diagnose.R) and, if
-# anything was free, `coordinates` and the `optimum` in them.
+# anything was free, `coordinates`, the `optimum` in them and any nodes' `times`.
+#
+# A task is what the climbs of one fit share: the `engine`, the model's `values`
+# (NA where estimated), the curves' `spread`, the `method` and the `control`.
 estimate_parameters <- function(engine, spread, method, start, control) {
   held <- hold_unidentified(engine$problem)
   estimated <- names(held$values)[is.na(held$values)]
-  start <- check_start(start, estimated)
-  if (length(estimated) == 0L) {
+  timing <- engine$problem$timing
+  # coef() gives NA for what is on a ridge.
+  if (!is.null(timing) && is.numeric(start)) {
+    start <- if (!all(is.na(start))) start[!is.na(start)]
+  }
+  start <- check_start(start, c(estimated, names(dated_nodes(timing))))
+  timed <- length(timing$free) > 0L
+  if (length(estimated) == 0L && !timed) {
     return(list(
       values = held$values,
       estimated = estimated,
@@ -14,34 +23,76 @@ estimate_parameters <- function(engine, spread, method, start, control) {
       notes = held$notes
     ))
   }
-  coordinates <- new_coordinates(engine$problem, held$values, spread$pooled)
-  points <- length(engine$problem$curves$y)
-  # A point costs about a hundred times as much off a common grid.
-  work <- points * if (on_grid_route(engine$problem)) 1 else 100
-  tick <- local_ticker("Fitting", work)
-  objective <- new_objective(engine, coordinates, method, tick)
-  values <- start_values(coordinates, spread, start)
-  state <- first_state(objective, values_to_coordinates(coordinates, values))
-  if (!is.finite(state$loglik)) {
-    abort_singular(engine$problem, values)
+  task <- list(
+    engine = engine,
+    values = held$values,
+    spread = spread,
+    method = method,
+    control = control
+  )
+  best <- if (timed) {
+    best_branches(task, start)
+  } else {
+    best_parameters(task, start)
   }
-  best <- maximise(objective, state, control)
-  guess <- values_to_coordinates(coordinates, start_values(coordinates, spread))
-  found <- search_peaks(objective, best, guess, points, control)
-  best <- with_steady_information(objective, found$best)
-  converged <- has_converged(best, control)
-  if (!converged) {
-    abort_if_against_wall(engine$problem, objective, best)
-  }
-  list(
+  own <- seq_along(estimated)
+  optimum <- list(
+    point = best$point[own],
+    information = best$information[own, own, drop = FALSE],
+    shortfall = best$shortfall
+  )
+  notes <- diagnose(
+    best$coordinates,
+    c(optimum, best[c("values", "loglik")]),
+    best$no_signal
+  )
+  estimate <- list(
     values = best$values,
     estimated = estimated,
     loglik = best$loglik,
-    converged = converged,
-    coordinates = coordinates,
-    optimum = best[c("point", "information", "shortfall")],
-    notes = c(held$notes, diagnose(coordinates, best, found$no_signal))
+    converged = has_converged(best, control),
+    coordinates = best$coordinates,
+    optimum = optimum,
+    notes = c(held$notes, notes, best$notes)
   )
+  estimate$times <- best$times
+  estimate
+}
+
+# The best state with the branches as they are. It holds its `coordinates`, and
+# the best state with `no_signal` if that is a rival.
+best_parameters <- function(task, start) {
+  problem <- task$engine$problem
+  coordinates <- new_coordinates(problem, task$values, task$spread$pooled)
+  points <- length(problem$curves$y)
+  # A point costs about a hundred times as much off a common grid.
+  work <- points * if (on_grid_route(problem)) 1 else 100
+  tick <- local_ticker("Fitting", work)
+  objective <- new_objective(task$engine, coordinates, task$method, tick)
+  values <- start_values(coordinates, task$spread, start)
+  state <- first_state(objective, values_to_coordinates(coordinates, values))
+  if (!is.finite(state$loglik)) {
+    abort_singular(problem, values)
+  }
+  best <- maximise(objective, state, task$control)
+  guess <- values_to_coordinates(
+    coordinates,
+    start_values(coordinates, task$spread)
+  )
+  found <- search_peaks(objective, best, guess, points, task$control)
+  c(
+    settled(problem, objective, found$best, task$control),
+    list(coordinates = coordinates, no_signal = found$no_signal)
+  )
+}
+
+# The last checks on the `best` state of all.
+settled <- function(problem, objective, best, control) {
+  best <- with_steady_information(objective, best)
+  if (!has_converged(best, control)) {
+    abort_if_against_wall(problem, objective, best)
+  }
+  best
 }
 
 # Next to Brownian motion, the information in mu is a small difference of vast

@@ -110,12 +110,7 @@ tracked_search <- function(objective, state, from, scale) {
 
 # L-BFGS-B, in units of the coordinates' standard errors.
 optim_steps <- function(objective, state, tolerance, iterations) {
-  diagonal <- if (is.null(state$diagonal)) {
-    diag(state$information)
-  } else {
-    state$diagonal
-  }
-  scale <- 1 / sqrt(abs(diagonal) + 1)
+  scale <- 1 / sqrt(abs(diag(state$information)) + 1)
   search <- tracked_search(objective, state, state$point, scale)
   stats::optim(
     0 * scale,
