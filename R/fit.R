@@ -144,8 +144,7 @@ fit_problem <- function(problem, method, start, control) {
     problem <- with_enough_knots(problem, pilot)
   }
   engine <- local_engine(problem)
-  estimator <- if (timed) estimate_branches else estimate_parameters
-  estimate <- estimator(engine, spread, method, start, control)
+  estimate <- estimate_parameters(engine, spread, method, start, control)
   finer <- refined_problem(problem, estimate, control)
   if (!identical(finer[c("route", "knots")], problem[c("route", "knots")])) {
     finer$model <- model

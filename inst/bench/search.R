@@ -1,10 +1,10 @@
 # How well trees are inferred from simulated curves. Give a study's name and its
 # number of runs:
 #   Rscript inst/bench/search.R thesis 100
+# A hundred runs of `five` take about a minute, and of `six` about twelve.
 source("inst/bench/common.R")
 
 # nolint start: object_usage_linter. lintr does not read what is sourced.
-inner <- asNamespace("evocurve")
 read_tree <- function(text) ape::read.tree(text = text)
 search_model <- pgp_model(process = process_bm(), specific = 0)
 
@@ -88,48 +88,12 @@ small_case <- function(seed, tips) {
   }
 }
 
-every_history <- function(case, fit) {
-  pgp_topologies(case$curves, case$model)$loglik[1]
-}
-
-# A fiftieth of the cost: every topology has its ages fitted under the kernel of
-# `fit`, and those within 1.5 of the best in log-likelihood are fitted in full.
-every_topology <- function(case, fit, forms) {
-  modes <- inner$fit_modes(fit)
-  forms <- lapply(forms, function(form) {
-    form$age <- form$age * modes$height
-    inner$fit_form(modes, form)
-  })
-  loglik <- vapply(forms, `[[`, 0, "loglik")
-  leading <- inner$distinct_forms(forms[loglik > max(loglik) - 1.5], TRUE)
-  max(vapply(
-    leading,
-    function(form) {
-      tree <- inner$form_to_phylo(form, case$curves$taxa)
-      pgp_fit(case$curves, tree, case$model, branches = "clock")$loglik
-    },
-    0
-  ))
-}
-
-all_forms <- function(tips) {
-  forms <- lapply(inner$ranked_histories(tips), function(parent) {
-    list(
-      parent = parent,
-      length = rep(1, length(parent)),
-      loglik = 0,
-      age = c(double(tips), (tips - 1):1 / (tips - 1))
-    )
-  })
-  inner$distinct_forms(forms, TRUE)
-}
-
-study_exhaustive <- function(runs, tips, optimum = every_history, ...) {
+study_exhaustive <- function(runs, tips) {
   # The search's rules for small trees were set on the first hundred seeds.
   shortfall <- each_run(runs, first = 101, function(seed) {
     case <- small_case(seed, tips)
     fit <- pgp_search(case$curves, case$model)
-    optimum(case, fit, ...) - fit$loglik
+    pgp_topologies(case$curves, case$model)$loglik[1] - fit$loglik
   })
   c(runs = runs, reached = sum(shortfall < 1e-3), worst = max(shortfall))
 }
@@ -202,10 +166,6 @@ study_support <- function(runs) {
   cbind(clades = table(band), true = tapply(clades[, 2], band, mean))
 }
 
-study_screened <- function(runs, tips) {
-  study_exhaustive(runs, tips, every_topology, all_forms(tips))
-}
-
 # nolint end
 
 studies <- list(
@@ -214,10 +174,7 @@ studies <- list(
   test = study_test,
   support = study_support,
   five = function(runs) study_exhaustive(runs, 5L),
-  six = function(runs) study_exhaustive(runs, 6L),
-  screened = function(runs) {
-    rbind(five = study_screened(runs, 5L), six = study_screened(runs, 6L))
-  }
+  six = function(runs) study_exhaustive(runs, 6L)
 )
 arguments <- commandArgs(trailingOnly = TRUE)
 print(

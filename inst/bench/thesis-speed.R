@@ -1,5 +1,5 @@
 # Node ages, against the method of Kerr (2012) in plain R, and against a fit
-# with fixed branches. Usage: Rscript <this file>
+# with fixed branches. Usage: Rscript <this file>. It takes about 30 seconds.
 source("inst/bench/common.R")
 
 # Section 4.3. Each method gives the estimates and their covariance.
@@ -57,17 +57,33 @@ methods <- list(
   dense = function() plain_r(dense_loss)
 )
 loglik <- sapply(methods, function(method) method()$loglik)
-seconds <- mapply(cpu_time, methods, c(100, 10, 2))
+# The methods take turns, so that a busy spell slows them alike.
+seconds <- rowMeans(replicate(5, mapply(cpu_time, methods, c(100, 5, 1))))
 print(cbind(loglik, seconds, ratio = seconds / seconds[1]), digits = 6)
 
-for (tips in c(500, 2000)) {
-  data <- standard_simulation(tips, 100, seed = 2)
-  curves <- as_curves(data$y, data$x)
-  seconds <- sapply(c("fixed", "clock", "free"), function(branches) {
-    cpu_time(
-      function() pgp_fit(curves, data$tree, branches = branches),
-      if (branches == "fixed") 10 else 1
-    )
-  })
-  print(cbind(tips, seconds, ratio = seconds / seconds[1]), digits = 3)
+# A comb of height 1, whose splits are at random times.
+comb_tree <- function(tips) {
+  tree <- ape::stree(tips, "left")
+  age <- c(double(tips), 1, sort(runif(tips - 2), decreasing = TRUE))
+  tree$edge.length <- age[tree$edge[, 1]] - age[tree$edge[, 2]]
+  tree
 }
+
+shapes <- list(yule = yule_tree, comb = comb_tree)
+sizes <- expand.grid(tips = c(200, 500, 2000), shape = names(shapes))
+model <- standard_simulation(3, 1, seed = 2)$truth
+seconds <- mapply(
+  function(tips, shape) {
+    tree <- shapes[[shape]](tips)
+    curves <- pgp_simulate(tree, seq(0, 1, length.out = 100), model)
+    sapply(c("fixed", "clock", "free"), function(branches) {
+      cpu_time(
+        function() pgp_fit(curves, tree, branches = branches),
+        2000 / tips
+      )
+    })
+  },
+  sizes$tips,
+  as.character(sizes$shape)
+)
+print(cbind(sizes, t(seconds)), digits = 3)
