@@ -42,7 +42,7 @@ climb_branches <- function(
     objective,
     best,
     state$point,
-    length(engine$problem$curves$y),
+    engine$problem,
     control
   )
   settled(engine$problem, objective, best, control)

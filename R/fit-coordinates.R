@@ -167,7 +167,7 @@ trusted_reach <- c(
 
 # What maximise() needs. `evaluate` returns the log-likelihood with its gradient
 # and information at a point, and calls `tick` each time. `lengths`, if given,
-# stand in for the tree's. `shares` and `smooth` guide search_peaks().
+# stand in for the tree's.
 new_objective <- function(
   engine,
   coordinates,
@@ -179,7 +179,6 @@ new_objective <- function(
     lower = coordinates$lower,
     upper = coordinates$upper,
     shares = coordinates$shares,
-    smooth = is_smooth(engine$problem$model$kernel),
     step = newton_step,
     polish = optim_steps,
     rounding = 1e-12 * length(engine$problem$curves$y),
@@ -221,10 +220,4 @@ linear_reach <- function(point) {
   )
   size <- size[names(point)]
   0.25 * pmax.int(size, (size < 1) * pmin.int(point, 1))
-}
-
-# Whether a kernel's spectrum falls so fast that each mode is either all signal
-# or all noise. Every split between them can then be a peak.
-is_smooth <- function(kernel) {
-  !kernel$markov && !isTRUE(kernel$planar$markov)
 }

@@ -79,7 +79,7 @@ best_parameters <- function(task, start) {
     coordinates,
     start_values(coordinates, task$spread)
   )
-  found <- search_peaks(objective, best, guess, points, task$control)
+  found <- search_peaks(objective, best, guess, problem, task$control)
   c(
     settled(problem, objective, found$best, task$control),
     list(coordinates = coordinates, no_signal = found$no_signal)

@@ -1,10 +1,10 @@
 # The likelihood can have several peaks, but only in situations that show at the
 # first. Scouts (see optimise-peaks.R) are sent out just there, and again from
-# each higher peak. `start` is the point that the data suggested, and `points`
-# their number. Returns the `best` state, and the best with `no_signal`.
-search_peaks <- function(objective, best, start, points, control) {
-  if (warp_in_doubt(objective, best, points)) {
-    best <- best_without_warp(objective, best, start, points, control)
+# each higher peak. `start` is the point that the data suggested. Returns the
+# `best` state, and the best with `no_signal`.
+search_peaks <- function(objective, best, start, problem, control) {
+  if (warp_in_doubt(objective, best, problem)) {
+    best <- best_without_warp(objective, best, start, problem, control)
   }
   repeat {
     before <- best$loglik
@@ -12,13 +12,13 @@ search_peaks <- function(objective, best, start, points, control) {
     if (isTRUE(no_signal$loglik > best$loglik)) {
       best <- maximise(objective, no_signal, control)
     }
-    weak <- points <= few_points || isTRUE(best$loglik - no_signal$loglik < 10)
-    doubt <- doubts(best, points)
+    weak <- is_scant(problem) || isTRUE(best$loglik - no_signal$loglik < 10)
+    doubt <- doubts(best, problem)
     scouts <- c(
-      noise_scouts(objective, best, start, doubt),
+      noise_scouts(objective, best, start, problem, doubt),
       if (isTRUE(doubt["lambda"] > 0.3)) length_scouts(objective, start),
       if (weak) tree_scouts(objective, best, start),
-      if (warp_in_doubt(objective, best, points)) warp_scouts(best, start)
+      if (warp_in_doubt(objective, best, problem)) warp_scouts(best, start)
     )
     best <- best_from(scouts, objective, best, control)
     if (best$loglik < before + 0.005) {
@@ -27,33 +27,36 @@ search_peaks <- function(objective, best, start, points, control) {
   }
 }
 
-# With no more points than this, standard errors are no guide to other peaks.
-few_points <- 100L
+# With so few points, standard errors are no guide to other peaks.
+is_scant <- function(problem) {
+  length(problem$curves$y) <= 100L
+}
 
 # How far each coordinate is in doubt: its standard error, if that can be
 # trusted.
-doubts <- function(state, points) {
-  clamp(coordinate_errors(state), 0.25 * (points <= few_points), Inf)
+doubts <- function(state, problem) {
+  clamp(coordinate_errors(state), 0.25 * is_scant(problem), Inf)
 }
 
-search_length_scales <- function(objective, best, start, points, control) {
+search_length_scales <- function(objective, best, start, problem, control) {
   if (!"noise" %in% names(start)) {
     return(best)
   }
-  scouts <- noise_scouts(objective, best, start, doubts(best, points))
+  scouts <- noise_scouts(objective, best, start, problem, doubts(best, problem))
   best_from(scouts, objective, best, control)
 }
 
 # Fine wiggles can pass for noise under a long lambda, or the reverse. That is
 # ruled out only where lambda is well determined, the kernel is rough, and the
-# noise found is near that at the `start`, which came from neighbouring points.
-noise_scouts <- function(objective, best, start, doubt) {
+# noise found is near what neighbouring points gave the `start`.
+noise_scouts <- function(objective, best, start, problem, doubt) {
   if (!"lambda" %in% names(start)) {
     return(NULL)
   }
   lambda <- best$point[["lambda"]]
   noise <- unname(c(start["noise"], best$point["noise"]))
-  ratio <- noise[2L] / noise[1L]
+  low <- isTRUE(noise[2L] < noise[1L] / 10)
+  high <- isTRUE(noise[2L] > 2 * noise[1L])
   at <- function(shift, noise) {
     new_scout(start, c(lambda = lambda + shift), noise = noise)
   }
@@ -61,15 +64,16 @@ noise_scouts <- function(objective, best, start, doubt) {
     new_scout(point, c(noise = 0), lambda = lambda)
   }
   vague <- doubt[["lambda"]] > 0.15
-  open <- vague || isTRUE(objective$smooth)
+  open <- vague || is_smooth(problem$model$kernel)
   c(
-    if (open || isTRUE(ratio > 2 | ratio < 0.1)) {
+    replicate_scouts(best, start, problem),
+    if (open || low || high) {
       list(
         new_scout(start, c(lambda = lambda - 1, noise = 0)),
         at(-0.5, min(noise) / 30)
       )
     },
-    if (open || isTRUE(ratio < 0.1)) list(at(0.6, max(noise))),
+    if (open || low) list(at(0.6, max(noise))),
     if (open) list(exact(best$point, lambda - 0.3), at(-1.2, min(noise) / 30)),
     if (vague) {
       list(
@@ -79,6 +83,27 @@ noise_scouts <- function(objective, best, start, doubt) {
       )
     }
   )
+}
+
+# Wiggles that replicates share are no noise, however fine. If the noise found is
+# well above what replicates show, a lambda near the spacing of x may fit them.
+replicate_scouts <- function(best, start, problem) {
+  share <- repeat_variance(problem) / best$values[["noise"]]^2
+  if (!"noise" %in% names(start) || share > 0.5) {
+    return(NULL)
+  }
+  spacing <- stats::median(diff(problem$x)) / best$values[["lambda"]]
+  patient <- !has_individuals(problem)
+  noise <- max(share, 1e-3) * best$point[["noise"]]
+  lapply(best$point[["lambda"]] + log(c(1.2, 4) * spacing), function(lambda) {
+    new_scout(start, c(lambda = lambda), noise = noise, patient = patient)
+  })
+}
+
+# Whether a kernel's spectrum falls so fast that each mode is either all signal
+# or all noise. Every split between them can then be a peak.
+is_smooth <- function(kernel) {
+  !kernel$markov && !isTRUE(kernel$planar$markov)
 }
 
 # Where lambda is poorly determined, a faint smooth term can fit at any length
@@ -120,9 +145,9 @@ tree_scouts <- function(objective, best, start) {
   )
 }
 
-warp_in_doubt <- function(objective, best, points) {
+warp_in_doubt <- function(objective, best, problem) {
   isTRUE(objective$lower["warp"] < objective$upper["warp"]) &&
-    doubts(best, points)[["warp"]] > 0.2
+    doubts(best, problem)[["warp"]] > 0.2
 }
 
 # A shift can be small or large, and vary quickly or slowly along x.
@@ -136,14 +161,14 @@ warp_scouts <- function(best, start) {
 
 # The plain kernel is the warped one without a shift, so it must never fit
 # better. The search for its peaks is the one that its own fit would make.
-best_without_warp <- function(objective, best, start, points, control) {
+best_without_warp <- function(objective, best, start, problem, control) {
   plain <- holding(objective, objective$lower["warp"])
   state <- first_state(plain, clamp(start, plain$lower, plain$upper))
   if (!is.finite(state$loglik)) {
     return(best)
   }
   state <- maximise(plain, state, control)
-  state <- search_peaks(plain, state, start, points, control)$best
+  state <- search_peaks(plain, state, start, problem, control)$best
   if (state$loglik > best$loglik) maximise(objective, state, control) else best
 }
 

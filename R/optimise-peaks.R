@@ -3,12 +3,14 @@
 # back to a known peak. It is given up as soon as it looks hopeless.
 
 # `held` and `...` name new coordinates. Those that `point` lacks are ignored.
-new_scout <- function(point, held, ...) {
+# A `patient` scout is not judged more harshly for being far behind.
+new_scout <- function(point, held, ..., patient = FALSE) {
   moved <- c(held, ...)
   moved <- moved[names(moved) %in% names(point)]
   list(
     point = replace(point, names(moved), moved),
-    held = intersect(names(held), names(point))
+    held = intersect(names(held), names(point)),
+    patient = patient
   )
 }
 
@@ -30,7 +32,7 @@ run_scout <- function(scout, objective, best, iterations) {
     return(state)
   }
   walk <- function(objective, state, tolerance, most) {
-    hopeless <- hopeless_against(best, scout$held)
+    hopeless <- hopeless_against(best, scout)
     score_steps(objective, state, tolerance, min(most, iterations), hopeless)
   }
   state <- walk(holding(objective, state$point[scout$held]), state, 0.02, 12L)
@@ -41,7 +43,7 @@ run_scout <- function(scout, objective, best, iterations) {
 # hopeless if it promises, or has lately gained, only a small part of the
 # difference, or is about to end beside `best`. One that is far behind must
 # promise more, and is also hopeless once all that was `held` is on its way back.
-hopeless_against <- function(best, held) {
+hopeless_against <- function(best, scout) {
   reach <- linear_reach(best$point)
   before <- rep(-Inf, 3L)
   function(state, proposal) {
@@ -49,8 +51,8 @@ hopeless_against <- function(best, held) {
     paces <- (state$loglik - before) / 3:1
     before <<- c(before[-1L], state$loglik)
     back <- best$point - state$point
-    if (behind > 50) {
-      returning <- (back * proposal$step)[held] > 0
+    if (behind > 50 && !scout$patient) {
+      returning <- (back * proposal$step)[scout$held] > 0
       slow <- min(proposal$gain, paces) < behind / 5
       return(behind > 1e9 || slow || all(returning))
     }

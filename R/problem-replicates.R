@@ -51,3 +51,20 @@ stacked_curves <- function(problem) {
       data.table::rowid(point_cells(problem))
   match(key, unique(key))
 }
+
+# The variance between repeated measurements, or Inf if there are none. It is 0
+# for individuals, whose differences `within` may take up.
+repeat_variance <- function(problem) {
+  y <- problem$curves$y
+  if (has_individuals(problem)) {
+    return(0)
+  }
+  cells <- length(problem$measured) * as.double(length(problem$x))
+  if (problem$complete && length(y) == cells * channel_count(problem)) {
+    return(Inf)
+  }
+  cell <- point_cells(problem)
+  first <- match(cell, cell)
+  again <- first != seq_along(y)
+  if (any(again)) mean((y - y[first])[again]^2) / 2 else Inf
+}

@@ -3,9 +3,8 @@
 # that 20 random starts reach.
 #
 # Usage: Rscript inst/bench/random-fits.R [first seed] [last seed] [cache]
-# Seeds 1 to 2,000 take about ten minutes. `cache` is a folder that keeps each
-# seed's best start, which makes a second run five times as quick. Empty it when
-# the cases or the simulator change.
+# Seeds 1 to 2,000 take about six minutes. `cache` is a folder that keeps each
+# case's best start, which makes a second run three times as quick.
 source("inst/bench/common.R")
 source("inst/bench/random-cases.R")
 internal <- asNamespace("evocurve")
@@ -63,6 +62,7 @@ check_finite <- function(fit) {
 
 run_case <- function(seed, cache) {
   case <- random_case(seed)
+  file <- file.path(cache, rlang::hash(case$arguments[[1]]$y))
   row <- data.frame(seed, case$about, gap = NA, fault = "")
   record <- function(condition) {
     replace(row, "fault", strtrim(conditionMessage(condition), 60))
@@ -71,7 +71,7 @@ run_case <- function(seed, cache) {
     {
       fit <- do.call(pgp_fit, case$arguments)
       check_finite(fit)
-      replace(row, "gap", shortfall(fit, file.path(cache, seed)))
+      replace(row, "gap", shortfall(fit, file))
     },
     error = record,
     warning = record

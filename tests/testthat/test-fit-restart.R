@@ -1,0 +1,59 @@
+# Six tips of white noise, or of smooth curves with a trace of it.
+forked_case <- function(seed, smooth = FALSE) {
+  set.seed(seed)
+  tree <- ape::rtree(6)
+  x <- 0:7 / 7
+  y <- matrix(rnorm(48), 6, dimnames = list(tree$tip.label, NULL))
+  if (smooth) {
+    y <- y %*% exp(-outer(x, x, "-")^2 / 0.1) + 0.01 * y
+  }
+  list(
+    tree = tree,
+    curves = as_curves(y, x),
+    data = data.frame(expand.grid(node = 1:6, x = x), y = c(y))
+  )
+}
+
+flat <- function(x) 1 + 0 * x
+
+test_that("a faint signal far from the start is found", {
+  peaks <- rbind(
+    c(seed = 26, sigma = 0, lambda = 100, mu = 1, specific = 0.21, noise = 1),
+    c(36, 0.27, 100, 1.1, 0, 1),
+    c(51, 0.18, 1.7, 0.039, 0.025, 0.9),
+    c(52, 0.17, 100, 0.0098, 0.054, 0.81)
+  )
+  for (row in seq_len(nrow(peaks))) {
+    case <- forked_case(peaks[row, "seed"])
+    spec <- do.call(new_spec, c(as.list(peaks[row, -1]), amplitude = flat))
+    fit <- pgp_fit(case$curves, case$tree, pgp_model(amplitude = 1))
+    expect_gt(logLik(fit), dense_loglik(case$tree, spec, case$data) - 1e-3)
+  }
+})
+
+test_that("replicates that nearly agree keep wiggles from passing for noise", {
+  x <- 0:39 / 39
+  for (seed in 1:3) {
+    set.seed(seed)
+    tree <- ape::rcoal(10)
+    y <- matrix(rnorm(400), 10, dimnames = list(tree$tip.label, NULL))
+    y <- y %*% exp(-outer(x, x, "-")^2 / 0.1) + rnorm(400, sd = 0.03)
+    twice <- as_curves(rbind(y, y + rnorm(400, sd = 1e-3)), x)
+    loglik <- function(noise) {
+      model <- pgp_model(kernel_matern(nu = 2.5), noise = noise, amplitude = 1)
+      logLik(pgp_fit(twice, tree, model))
+    }
+    expect_gt(loglik(NULL), loglik(7e-4) - 1e-3)
+  }
+})
+
+test_that("a warped kernel never fits worse than the plain one within it", {
+  for (seed in c(5, 26)) {
+    case <- forked_case(seed, smooth = TRUE)
+    logliks <- lapply(list(kernel_warped(), kernel_se()), function(kernel) {
+      model <- pgp_model(kernel, amplitude = 1)
+      logLik(expect_no_warning(pgp_fit(case$curves, case$tree, model)))
+    })
+    expect_gt(logliks[[1]], logliks[[2]] - 1e-3)
+  }
+})
