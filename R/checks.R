@@ -43,8 +43,19 @@ check_count <- function(value, name = deparse(substitute(value))) {
   as.integer(value)
 }
 
+# simulate()'s `seed`, which holds until the calling function returns.
+local_given_seed <- function(seed, frame = parent.frame()) {
+  if (is.null(seed)) {
+    return(invisible())
+  }
+  if (!is_number(seed) || abs(seed) > .Machine$integer.max) {
+    abort_argument("seed", "one whole number, or NULL", seed)
+  }
+  withr::local_seed(seed, frame)
+}
+
 check_level <- function(value, name = deparse(substitute(value))) {
-  if (!is_number(value) || value <= 0 || value >= 1) {
+  if (!is_number(value) || 1 + value <= 1 || value >= 1) {
     abort_argument(name, "one number between 0 and 1", value)
   }
   value

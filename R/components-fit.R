@@ -85,6 +85,7 @@ pgp_components <- function(
     abort_argument("k", paste("at most", largest_k), k)
   }
   check_tree(required_tree(tree))
+  local_ticker("Fitting components")
   curves <- as_curves(curves)
   grid <- complete_grid(curves)
   model <- pgp_model(

@@ -189,9 +189,7 @@ residuals.pgp_components <- function(object, ...) {
 #' @export
 simulate.pgp_components <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
-  if (!is.null(seed)) {
-    withr::local_seed(check_numbers(seed))
-  }
+  local_given_seed(seed)
   request <- measured_request(object)
   cells <- component_cells(object)
   sets <- lapply(object$fits, stats::simulate, nsim = nsim)

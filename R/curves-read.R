@@ -135,18 +135,21 @@ read_columns <- function(text, sep, width) {
   Encoding(text) <- "UTF-8"
   sound <- TRUE
   cells <- withCallingHandlers(
-    data.table::fread(
-      text = paste0(header, "\n", text),
-      sep = sep,
-      header = TRUE,
-      skip = 0L,
-      fill = TRUE,
-      colClasses = "character",
-      na.strings = NULL,
-      encoding = "UTF-8",
-      nThread = 1L,
-      showProgress = FALSE,
-      data.table = FALSE
+    try(
+      silent = TRUE,
+      data.table::fread(
+        text = paste0(header, "\n", text),
+        sep = sep,
+        header = TRUE,
+        skip = 0L,
+        fill = TRUE,
+        colClasses = "character",
+        na.strings = NULL,
+        encoding = "UTF-8",
+        nThread = 1L,
+        showProgress = FALSE,
+        data.table = FALSE
+      )
     ),
     # Leaving fread() by a jump would spoil its next call.
     warning = function(warning) {
@@ -154,7 +157,7 @@ read_columns <- function(text, sep, width) {
       invokeRestart("muffleWarning")
     }
   )
-  if (!sound) {
+  if (!sound || !is.data.frame(cells)) {
     return(NULL)
   }
   lapply(unname(as.list(cells))[seq_len(width)], function(column) {

@@ -6,6 +6,9 @@ curve_spread <- function(problem) {
   }
   problem <- without_effects(problem)
   moments <- engine_position_moments(problem)
+  if (!all(is.finite(moments$squares + moments$mean^2))) {
+    abort_scale()
+  }
   spread <- least_squares_mean(problem, moments)
   spread$squares <- moments$squares +
     moments$count * (moments$mean - spread$mean)^2
@@ -17,13 +20,17 @@ curve_spread <- function(problem) {
   }
   spread$pooled <- sum(spread$squares) / sum(spread$df)
   if (!is.finite(spread$pooled) || abs(log10(spread$pooled)) > 100) {
-    abort(
-      "curves",
-      "The curves vary on a scale outside 1e-50 to 1e50. Change their units."
-    )
+    abort_scale()
   }
   spread$variogram <- curve_variogram(problem, spread)
   spread
+}
+
+abort_scale <- function() {
+  abort(
+    "curves",
+    "The curves vary on a scale outside 1e-50 to 1e50. Change their units."
+  )
 }
 
 # The spread of the channels' parts together.

@@ -164,9 +164,7 @@ prior_draws <- function(prior, count) {
 simulate.pgp_priors <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
-  if (!is.null(seed)) {
-    withr::local_seed(seed)
-  }
+  local_given_seed(seed)
   columns <- lapply(object[names(object) != "root"], prior_draws, nsim)
   dating <- attr(object, "dating")
   if (!is.null(dating)) {

@@ -1,14 +1,30 @@
-# A function to call after each piece of the calling function's work, or with
-# how many pieces are `done`. Setting up a bar takes longer than a small fit
-# does, so it waits until the work has taken as long as cli would wait.
+# `pulse` redraws the innermost ticker, and `in_repeat` is set by run_repeat().
+working <- list2env(list(pulse = NULL, in_repeat = FALSE), parent = emptyenv())
+
+# C++ calls this during its long loops.
+still_working <- function() {
+  if (!is.null(working$pulse)) working$pulse()
+}
+
+# Sets one of `working` until the function of `frame` returns.
+local_working <- function(name, value, frame = parent.frame()) {
+  restore <- call("assign", name, working[[name]], working)
+  do.call(on.exit, list(restore, TRUE, FALSE), envir = frame)
+  working[[name]] <- value
+}
+
+# Shows that the calling function is at work. It returns a function to call
+# after each piece of that work, or with how many pieces are `done`. Setting up
+# a bar takes longer than a small fit does, so it waits until the work has taken
+# as long as cli would wait.
 local_ticker <- function(name, size, total = NA, frame = parent.frame()) {
   force(frame)
-  nested <- getOption("evocurve.in_repeat", FALSE)
+  nested <- working$in_repeat
   began <- elapsed()
   due <- began + getOption("cli.progress_show_after", 2)
   bar <- NULL
   count <- 0
-  function(done = count + 1) {
+  tick <- function(done = count + 1) {
     count <<- done
     now <- elapsed()
     if (now < due) {
@@ -27,6 +43,8 @@ local_ticker <- function(name, size, total = NA, frame = parent.frame()) {
       .envir = frame
     )
   }
+  local_working("pulse", function() tick(count), frame)
+  invisible(tick)
 }
 
 new_bar <- function(name, total, frame) {

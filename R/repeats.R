@@ -33,11 +33,11 @@ run_repeat <- function(item, task, arguments, caller) {
   if (file.exists(caller$halt)) {
     abort("interrupted", "The repeats were interrupted.")
   }
-  saved <- options(c(
-    list(evocurve.in_repeat = TRUE),
-    if (Sys.getpid() != caller$process) list(evocurve.threads = 1L)
-  ))
-  on.exit(options(saved))
+  if (Sys.getpid() != caller$process) {
+    withr::local_options(evocurve.threads = 1L)
+  }
+  local_working("in_repeat", TRUE)
+  local_ticker("Repeating")
   result <- rlang::exec(task, item, !!!arguments)
   signal_progress(1L)
   result

@@ -76,7 +76,7 @@ pgp_search <- function(
   setting <- new_setting(curves, model, clock, ages, method, control)
   starts <- check_count(starts)
   given <- if (!is.null(start)) given_form(start, setting, 1, "start")
-  tick <- local_ticker("Searching", 100 * length(setting$curves$y))
+  tick <- local_ticker("Searching")
   rough <- first_tree(setting, tick)
   modes <- fit_modes(rough)
   forms <- c(

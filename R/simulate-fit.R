@@ -27,9 +27,7 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
   problem <- fit_to_problem(object)
-  if (!is.null(seed)) {
-    withr::local_seed(check_numbers(seed))
-  }
+  local_given_seed(seed)
   centre <- mean_at_points(object)
   reduced <- !is.null(problem$knots)
   x <- problem$knots %||% problem$x

@@ -18,7 +18,7 @@ inputs <- alist(
   small = standard_simulation(40, 20, 1),
   middling = standard_simulation(1000, 60, 1),
   large = standard_simulation(60000, 100, 1),
-  long = standard_simulation(300, 8000, 1),
+  long = standard_simulation(800, 8000, 1),
   square = standard_simulation(1500, 1500, 1),
   gappy = replace(middling$y, sample(60000, 20000), NA),
   scattered = data.frame(
@@ -30,6 +30,7 @@ inputs <- alist(
   middling_fit = pgp_fit(middling$y, middling$tree),
   large_fit = pgp_fit(large$y, large$tree, large$truth),
   gappy_fit = pgp_fit(gappy, middling$tree, middling$truth),
+  scattered_fit = pgp_fit(scattered, middling$tree),
   effect_fit = pgp_fit(
     middling$y,
     middling$tree,
@@ -51,14 +52,14 @@ jobs <- alist(
     middling$tree,
     pgp_model(kernel_warped())
   ),
-  "fit, clock" = pgp_fit(middling$y, middling$tree, branches = "clock"),
+  "fit, clock" = pgp_fit(gappy, middling$tree, branches = "clock"),
   "fit, many trees" = pgp_fit(small$y, do.call(c, rep(list(small$tree), 500))),
   predict = pgp_ancestors(large_fit, x = 0:600 / 600),
   "simultaneous bands" = pgp_ancestors(middling_fit, band = "simultaneous"),
   draws = pgp_draws(gappy_fit, 1:1000, n_draws = 1000),
   simulate = simulate(large_fit, 12),
   check = pgp_check(middling_fit, 5000),
-  loo = pgp_loo(gappy_fit),
+  loo = pgp_loo(scattered_fit),
   profile = profile(middling_fit, points = 200),
   compare = pgp_compare(middling$y, middling$tree),
   bootstrap = pgp_bootstrap(small_fit, 5000),

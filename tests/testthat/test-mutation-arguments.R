@@ -73,3 +73,15 @@ test_that("an odd argument gives a result, or is refused", {
     )
   })
 })
+
+test_that("numbers too large to square or to seed with are refused", {
+  expect_error(
+    pgp_fit(replace(case$y, 3, 1e300), case$tree),
+    class = "evocurve_error_curves"
+  )
+  expect_error(
+    simulate(objects$fit, seed = 2^31),
+    "seed",
+    class = "evocurve_error_argument"
+  )
+})

@@ -84,6 +84,26 @@ test_that("a mutated sample of trees is fitted tree by tree, or refused", {
   })
 })
 
+test_that("a file with a byte changed keeps its other values, or is refused", {
+  path <- withr::local_tempfile(fileext = ".csv")
+  long$y <- round(long$y, 4)
+  utils::write.csv(long, path, row.names = FALSE)
+  bytes <- readBin(path, "raw", file.size(path))
+  marks <- c(charToRaw(",;\t\n\r\"' .-e#x"), as.raw(c(0, 255)))
+  expect_right_or_refused(8, function() {
+    at <- any_of(seq_along(bytes))
+    mark <- any_of(marks)
+    writeBin(append(bytes[-at], mark, at - 1L), path)
+    list(
+      label = sprintf("byte %d as %s", at, mark),
+      result = outcome(read_curves(path)),
+      right = function(curves) {
+        nrow(merge(as.data.frame(curves), long)) >= nrow(long) - 1L
+      }
+    )
+  })
+})
+
 test_that("a mutated table of covariates gives a fit, or is refused", {
   model <- case$model
   model$mean <- ~ mass + diet

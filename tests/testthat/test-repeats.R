@@ -29,7 +29,7 @@ test_that("repeats show progress by default, and their own work does not", {
   shown <- capture_messages(map_repeats(1:3, task))
   expect_match(shown, "Repeating", all = FALSE)
   expect_false(any(grepl("Inner", shown)))
-  expect_null(getOption("evocurve.in_repeat"))
+  expect_false(working$in_repeat)
 })
 
 test_that("a worker starts no repeat once its caller is interrupted", {
