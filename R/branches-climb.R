@@ -13,7 +13,7 @@ climb_branches <- function(
   control,
   restart = FALSE
 ) {
-  tick <- local_ticker("Fitting branches", 20 * length(engine$problem$curves$y))
+  tick <- local_ticker("Fitting branches")
   suited <- if (is_large(timing)) large_objective else joint_objective
   objective <- suited(engine, coordinates, timing, method, tick)
   point <- joint_point(coordinates, values, timing)

@@ -64,10 +64,7 @@ estimate_parameters <- function(engine, spread, method, start, control) {
 best_parameters <- function(task, start) {
   problem <- task$engine$problem
   coordinates <- new_coordinates(problem, task$values, task$spread$pooled)
-  points <- length(problem$curves$y)
-  # A point costs about a hundred times as much off a common grid.
-  work <- points * if (on_grid_route(problem)) 1 else 100
-  tick <- local_ticker("Fitting", work)
+  tick <- local_ticker("Fitting")
   objective <- new_objective(task$engine, coordinates, task$method, tick)
   values <- start_values(coordinates, task$spread, start)
   state <- first_state(objective, values_to_coordinates(coordinates, values))

@@ -1,5 +1,5 @@
 # A fit, a posterior or components, as users get them: stamped, and with a first
-# class whose methods (in methods-sealed.R) check the stamp before any verb runs.
+# class whose methods (in methods-sealed.R) check the stamp before a verb runs.
 sealed <- function(object) {
   object <- stamped(with_inner_fits(object, sealed))
   class(object) <- union("pgp_sealed", class(object))

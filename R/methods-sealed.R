@@ -1,4 +1,4 @@
-# Each generic opens a sealed object, and then finds the method of its own class.
+# Each generic opens a sealed object, then finds the method of its own class.
 # anova(), AIC() and BIC() read their fits only through other verbs.
 
 #' @export

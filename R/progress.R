@@ -17,7 +17,7 @@ local_working <- function(name, value, frame = parent.frame()) {
 # after each piece of that work, or with how many pieces are `done`. Setting up
 # a bar takes longer than a small fit does, so it waits until the work has taken
 # as long as cli would wait.
-local_ticker <- function(name, size, total = NA, frame = parent.frame()) {
+local_ticker <- function(name, total = NA, frame = parent.frame()) {
   force(frame)
   nested <- working$in_repeat
   began <- elapsed()

@@ -1,6 +1,6 @@
 # C++ trusts what R has checked, but users can edit any list, and files decay.
 # So an object that is costly to check again is stamped with a fingerprint of
-# each part. That reads 100,000 curves in a fiftieth of the time of their fit.
+# each part. Taking it costs one pass over memory.
 
 fingerprints <- function(object) {
   parts <- unclass(object)

@@ -16,6 +16,8 @@
 #' * **A single curve cannot give both a mean curve and the variation.** Use
 #'   `pgp_model(mean = ~0)`.
 #' * **The fit did not converge.** Try `update(fit, start = coef(fit))`.
+#' * **This fit has been edited or damaged.** A fit cannot be changed in place.
+#'   Use [update()], or take a copy of a part, as in `tree <- fit$tree`.
 #' * **The fits have different means.** Use [pgp_test_effects()].
 #'
 #' @section Notes on a fit:

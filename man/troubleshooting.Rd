@@ -22,6 +22,8 @@ Leave \code{noise} at \code{NULL}, or give it a value above zero.
 \item \strong{A single curve cannot give both a mean curve and the variation.} Use
 \code{pgp_model(mean = ~0)}.
 \item \strong{The fit did not converge.} Try \code{update(fit, start = coef(fit))}.
+\item \strong{This fit has been edited or damaged.} A fit cannot be changed in place.
+Use \code{\link[=update]{update()}}, or take a copy of a part, as in \code{tree <- fit$tree}.
 \item \strong{The fits have different means.} Use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 }
 }

@@ -113,7 +113,9 @@ cpu_time <- function() sum(session$get_cpu_times()[1:2])
 interrupted_at <- function(moment, job) {
   due <- cpu_time() + moment
   session$call(attempt, list(job))
-  while (session$poll_process(10) == "timeout" && cpu_time() < due) {}
+  while (session$poll_process(0) == "timeout" && cpu_time() < due) {
+    Sys.sleep(0.01)
+  }
   sent <- cpu_time()
   if (sent >= due) {
     session$interrupt()
