@@ -1,6 +1,5 @@
 #include "engine/dense_route.h"
 
-#include <algorithm>
 #include <limits>
 #include <utility>
 
@@ -131,107 +130,6 @@ void DenseRoute::add_branches(const Parameters& parameters,
         pulled.col(index).dot(rates.variance * exposed.own.col(index) +
                               2 * rates.decay * exposed.parent.col(index));
   }
-}
-
-void DenseRoute::admit(const Parameters& parameters, const Query& query,
-                       int begin, int end) {
-  std::vector<int> nodes = sample().node;
-  nodes.insert(nodes.end(), query.nodes.begin() + begin,
-               query.nodes.begin() + end);
-  std::sort(nodes.begin(), nodes.end());
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
-  covariance_->prepare(parameters, nodes);
-}
-
-DenseRoute::Targets DenseRoute::targets(const Query& query, int begin,
-                                        int end) const {
-  const Index width = query.axis.size();
-  Targets result{query_sites(query, begin, end), {}, {}, {}};
-  Matrix design(result.sites.size(), sample().coefficients());
-  for (int target = begin; target < end; ++target) {
-    design.middleRows((target - begin) * width, width) =
-        sample().design(query.design.row(target), query.axis.x).matrix();
-  }
-  result.explained =
-      factor_.whitened(covariance_->matrix(result.sites, sites_));
-  result.unmet = design_factor_.whitened(design);
-  Vector& mean = result.moments.mean = times(design, sample().offset);
-  accumulate(1, result.unmet, coefficients_, mean);
-  accumulate(1, result.explained, residual_, mean);
-  accumulate(-1, result.explained, basis_, result.unmet);
-  Vector& variance = result.moments.variance =
-      row_dots(result.unmet, result.unmet) -
-      row_dots(result.explained, result.explained);
-  for (Index k = 0; k < variance.size(); ++k) {
-    variance[k] +=
-        covariance_->between(result.sites[k], result.sites[k], nullptr);
-  }
-  return result;
-}
-
-// Batches keep the matrices over nodes and over sites small.
-bool DenseRoute::predict(const Parameters& parameters, const Query& query,
-                         Moments& result) {
-  constexpr int kNodes = 512;
-  if (!regress(parameters)) return false;
-  const int width = query.axis.size();
-  const int step = runs_of(width, 200);
-  reset(result, query.size(), width);
-  for (int first = 0; first < query.size(); first += kNodes) {
-    const int last = std::min(first + kNodes, query.size());
-    admit(parameters, query, first, last);
-    for (int begin = first; begin < last; begin += step) {
-      const int end = std::min(begin + step, last);
-      const CurveMoments all = targets(query, begin, end).moments;
-      for (int target = begin; target < end; ++target) {
-        const int at = (target - begin) * width;
-        CurveMoments{all.mean.segment(at, width),
-                     all.variance.segment(at, width)}
-            .write(target, result);
-      }
-    }
-  }
-  return true;
-}
-
-bool DenseRoute::draw_errors(const Parameters& parameters, const Query& query,
-                             int count, const NormalSource& normals,
-                             Panels& result) {
-  if (!regress(parameters)) return false;
-  admit(parameters, query, 0, query.size());
-  const Targets all = targets(query, 0, query.size());
-  Matrix covariance = covariance_->matrix(all.sites, all.sites);
-  accumulate(1, all.unmet, all.unmet.transpose(), covariance);
-  const double scale = covariance.diagonal().maxCoeff();
-  accumulate(-1, all.explained, all.explained.transpose(), covariance);
-  result = draw_sites(covariance, 100 * scale, query, count, normals);
-  return true;
-}
-
-bool DenseRoute::hold_out(const Parameters& parameters, bool curves,
-                          const HoldoutVisitor& visit) {
-  if (!regress(parameters)) return false;
-  const Matrix root = factor_.inverse_root();
-  Query query{sample().node, sample().terms, sample().axis, Layer::kCurve};
-  for (int taxon = 0; taxon < sample().taxa(); ++taxon) {
-    const Group& group = sample().groups[taxon];
-    const Matrix rows = root.middleRows(group.first, group.size());
-    const Matrix along = times(rows, basis_);
-    Matrix projected = rows;
-    accumulate(-1, along, basis_.transpose(), projected);
-    const Holdout holdout(times(projected, projected.transpose()),
-                          row_dots(rows, rows), times(rows, residual_));
-    Targets own;
-    if (curves) {
-      if (!everywhere()) query.axis = group.axis;
-      own = targets(query, taxon, taxon + 1);
-      Matrix weights = times(own.explained, rows.transpose());
-      accumulate(1, own.unmet, along.transpose(), weights);
-      holdout.undo(weights, own.moments);
-    }
-    visit(taxon, holdout, own.moments);
-  }
-  return true;
 }
 
 }  // namespace evocurve

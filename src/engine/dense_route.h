@@ -47,6 +47,12 @@ class DenseRoute final : public PointRoute {
   void admit(const Parameters& parameters, const Query& query, int begin,
              int end);
   Targets targets(const Query& query, int begin, int end) const;
+  Targets targets(const Query& query, int begin, int end,
+                  Matrix explained) const;
+  // For a separable covariance. `root` is L^-T.
+  void predict_by_taxon(const Parameters& parameters, const Query& query,
+                        int begin, int end, const Matrix& root,
+                        Moments& result) const;
 
   const Structure& structure_;
   bool markov_;
