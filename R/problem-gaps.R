@@ -35,8 +35,18 @@ gap_counts <- function(problem) {
   as.double(length(problem$x)) * curves - tabulate(taxon)
 }
 
-# As block_cost(). About two nodes for each grid's worth of gaps need full
-# blocks, though on a comb all may.
+# The number of gaps at or below each node.
+gaps_below <- function(problem, gaps) {
+  parent <- node_parents(problem$phylo)
+  below <- replace(double(length(parent)), measured_nodes(problem), gaps)
+  for (node in rev(preorder(parent)[-1L])) {
+    below[parent[node]] <- below[parent[node]] + below[node]
+  }
+  below
+}
+
+# As block_cost(). A node needs full blocks only if it has more gaps below it
+# than the grid has positions. A pass from the root keeps some 16 paths.
 gap_cost <- function(problem) {
   if (!is.null(gap_obstacle(problem))) {
     return(list(time = Inf, memory = Inf))
@@ -44,18 +54,25 @@ gap_cost <- function(problem) {
   gaps <- gap_counts(problem)
   order <- as.double(length(problem$x))
   width <- order * (1 + ncol(problem$design))
-  nodes <- inner_nodes(problem)
-  trunk <- min(nodes, 2 * sum(gaps) / order)
-  blocks <- if (sum(gaps) > order) nodes else 0
-  list_cost(
+  below <- gaps_below(problem, gaps)[internal_nodes(problem$phylo)]
+  trunk <- sum(below > order)
+  twigs <- c(gaps, below[below <= order])
+  steps <- problem$phylo
+  steps$edge.length[] <- 1
+  kept <- min(length(below), 16 * max(node_depths(steps))) + 8
+  route_cost(
     problem,
-    time = 6 * order^2 * width * trunk +
+    time = 6 *
+      order^2 *
+      width *
+      trunk +
       15 * order^3 +
       width^3 +
-      sum(gaps * (5 * width * order + 6 * gaps * order + 3 * gaps^2)) +
-      length(gaps) * (40 * width * order + 2e5),
-    memory = order * width * (blocks + min(2 * nodes, 100)) +
-      sum(gaps * (gaps + 3 * width)) +
+      sum(gaps * (3 * width * order + 2 * gaps^2 + 2e4)) +
+      sum(order * (twigs * (width + 3 * twigs) + 20 * width) + 1e5),
+    memory = order *
+      (width * (trunk + kept) + sum(twigs + 20)) +
+      sum(gaps * (gaps + 2 * width)) +
       12 * width^2
   )
 }

@@ -60,7 +60,7 @@ cheapest_point_route <- function(problem) {
 block_cost <- function(problem, order) {
   own <- as.double(tabulate(problem$curves$taxon)) / channel_count(problem)
   width <- order + as.double(ncol(problem$design)) * basis_size(problem$basis)
-  blocks <- order * width * inner_nodes(problem)
+  blocks <- order * width * min(problem$phylo$Nnode, 30 * length(own))
   memory <- blocks +
     sum(own * (own + order)) +
     8 * max(own)^2 +
@@ -71,15 +71,10 @@ block_cost <- function(problem, order) {
     blocks +
     width^3 +
     sum(3 * own^3 + 4 * own * order * width + 3e5)
-  list_cost(problem, time, memory)
+  route_cost(problem, time, memory)
 }
 
-# How many of them have data below them, at most or nearly so.
-inner_nodes <- function(problem) {
-  min(problem$phylo$Nnode, 30 * length(problem$measured))
-}
-
-list_cost <- function(problem, time, memory) {
+route_cost <- function(problem, time, memory) {
   memory <- memory * channel_count(problem)
   list(time = if (memory > largest_blocks) Inf else time, memory = memory)
 }
@@ -154,7 +149,8 @@ with_enough_knots <- function(problem, values) {
 # The problem on a more accurate route, if its estimate calls for one. With
 # next to no noise, blocks lose more digits than one factorisation does.
 refined_problem <- function(problem, estimate, control) {
-  stalled <- problem$route %in% c("gaps", "blocks") &&
+  stalled <- problem$route %in%
+    c("gaps", "blocks") &&
     control$route == "auto" &&
     !estimate$converged
   points <- length(problem$curves$y) / channel_count(problem)

@@ -34,7 +34,9 @@ tripled <- function(column = NULL, share = 0.05) {
 
 real <- function(name, share = NULL) {
   data <- real_data(name)
-  if (!is.null(share)) data$curves <- thin(as.data.frame(data$curves), share)
+  if (!is.null(share)) {
+    data$curves <- thin(as.data.frame(data$curves), share)
+  }
   data
 }
 

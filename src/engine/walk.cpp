@@ -1,6 +1,7 @@
 #include "engine/walk.h"
 
 #include <algorithm>
+#include <atomic>
 #include <numeric>
 
 namespace evocurve {
@@ -11,6 +12,8 @@ namespace {
 // last part, which one thread does alone.
 constexpr int kMostRuns = 8;
 constexpr int kShortestRun = 8;
+// What a step costs beside its products, which count for themselves.
+constexpr double kStepWork = 2e4;
 
 }  // namespace
 
@@ -31,26 +34,37 @@ Walk::Walk(const TreePlan& plan, int threads)
   }
 }
 
-void Walk::up(const Visitor& visit) const {
+// A run is long, so when one is interrupted the others stop at their next step.
+void Walk::each_run(bool upward, const Visitor& visit) const {
+  std::atomic<bool> stopped = false;
   parallel_runs(size(), length_, threads_, [&](int begin, int end) {
-    for (int step = end - 1; step >= begin; --step) {
-      if (!spans(step)) visit(step, begin / length_);
+    try {
+      for (int k = 0; k < end - begin && !stopped; ++k) {
+        const int step = upward ? end - 1 - k : begin + k;
+        count_work(kStepWork);
+        if (!spans(step)) visit(step, begin / length_);
+      }
+    } catch (...) {
+      stopped = true;
+      throw;
     }
   });
+}
+
+void Walk::up(const Visitor& visit) const {
+  each_run(true, visit);
   for (int step = size() - 1; step >= 0; --step) {
+    count_work(kStepWork);
     if (spans(step)) visit(step, runs_);
   }
 }
 
 void Walk::down(const Visitor& visit) const {
   for (int step = 0; step < size(); ++step) {
+    count_work(kStepWork);
     if (spans(step)) visit(step, runs_);
   }
-  parallel_runs(size(), length_, threads_, [&](int begin, int end) {
-    for (int step = begin; step < end; ++step) {
-      if (!spans(step)) visit(step, begin / length_);
-    }
-  });
+  each_run(false, visit);
 }
 
 }  // namespace evocurve

@@ -31,6 +31,7 @@ class Walk {
   void down(const Visitor& visit) const;
 
  private:
+  void each_run(bool upward, const Visitor& visit) const;
   int size() const { return static_cast<int>(last_.size()); }
 
   std::vector<int> last_;

@@ -24,7 +24,9 @@ route_results <- function(curves, tree, model, route, covariates = NULL) {
 expect_as_dense <- function(curves, tree, model, covariates = NULL) {
   actual <- route_results(curves, tree, model, "gaps", covariates)
   expected <- route_results(curves, tree, model, "dense", covariates)
-  for (part in names(expected)) expect_close(actual[[part]], expected[[part]])
+  for (part in names(expected)) {
+    expect_close(actual[[part]], expected[[part]])
+  }
 }
 
 test_that("gaps with covariates equal the dense Gaussian", {
@@ -105,5 +107,19 @@ test_that("the gap route refuses what it cannot take", {
     new_problem(long, data$tree, pgp_model(), "gaps"),
     "standard errors",
     class = "evocurve_error_argument"
+  )
+})
+
+test_that("a few gaps keep many long curves exact", {
+  withr::local_seed(1)
+  tree <- ape::rtree(800)
+  y <- matrix(rnorm(800 * 600), 800, dimnames = list(tree$tip.label, NULL))
+  y[sample(length(y), 300)] <- NA
+  problem <- new_problem(as_curves(y, 1:600), tree, pgp_model())
+  expect_identical(problem$route, "gaps")
+  missing <- rowSums(is.na(y))
+  expect_equal(
+    gaps_below(problem, gap_counts(problem))[-(1:800)],
+    vapply(ape::prop.part(tree), function(tips) sum(missing[tips]), 0)
   )
 })
