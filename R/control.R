@@ -11,7 +11,7 @@
 #'   |---|---|---|
 #'   | `"tree"` | one grid, with any replicates | \eqn{N n^2 + n^3} |
 #'   | `"curve"` | one grid and a Matern kernel | \eqn{n N^2 + N^3} |
-#'   | `"gaps"` | one grid with a share \eqn{g} of gaps | \eqn{N n^2 + g N n^3} |
+#'   | `"gaps"` | one grid with \eqn{g} gaps | \eqn{(N + g) n^2 + n^3} |
 #'   | `"blocks"` | any design, within 4 GB | \eqn{N n^3} |
 #'   | `"dense"` | any design, up to 6,000 points | \eqn{m^3} |
 #'   | `"reduced"` | any design with noise, within 4 GB | \eqn{N r^3} |

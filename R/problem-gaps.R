@@ -68,7 +68,7 @@ gap_cost <- function(problem) {
       trunk +
       15 * order^3 +
       width^3 +
-      sum(gaps * (3 * width * order + 2 * gaps^2 + 2e4)) +
+      sum(gaps * (3 * width * order + 2 * gaps^2 + 1.5e4)) +
       sum(order * (twigs * (width + 3 * twigs) + 20 * width) + 1e5),
     memory = order *
       (width * (trunk + kept) + sum(twigs + 20)) +

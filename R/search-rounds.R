@@ -68,8 +68,8 @@ climb_from <- function(form, modes, tip_ages) {
 }
 
 # Fits the first of `forms` in full, and then any rivals to the best fit so far.
-# With gaps each fit is dear, so a large tree's rivals are fitted only as closely
-# as it takes to rank them.
+# With gaps each fit is dear, so a large tree's rivals are fitted only as
+# closely as it takes to rank them.
 best_fit <- function(forms, setting, rough, tick) {
   if (
     length(setting$curves$taxa) <= most_small_tips ||
@@ -121,6 +121,7 @@ rival_forms <- function(fit, others, setting) {
   form <- fit_form(modes, start)
   tips <- form_tips(form)
   small <- tips <= most_small_tips
+  most_nearby <- if (modes$gaps) most_small_tips else 100L
   slack <- if (!modes$exact) {
     2
   } else if (small) {
@@ -130,7 +131,7 @@ rival_forms <- function(fit, others, setting) {
   }
   forms <- c(
     if (small || !modes$gaps) list(climb_form(modes, form)),
-    if (slack > 0 && (small || (!modes$gaps && tips <= 100L))) {
+    if (slack > 0 && tips <= most_nearby) {
       nearby_forms(form, modes, setting$rooted, if (small) 4L else 1L)
     }
   )

@@ -18,7 +18,7 @@ it. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:\tabular{lll}{
    Route \tab Takes \tab Cost \cr
    \code{"tree"} \tab one grid, with any replicates \tab \eqn{N n^2 + n^3} \cr
    \code{"curve"} \tab one grid and a Matern kernel \tab \eqn{n N^2 + N^3} \cr
-   \code{"gaps"} \tab one grid with a share \eqn{g} of gaps \tab \eqn{N n^2 + g N n^3} \cr
+   \code{"gaps"} \tab one grid with \eqn{g} gaps \tab \eqn{(N + g) n^2 + n^3} \cr
    \code{"blocks"} \tab any design, within 4 GB \tab \eqn{N n^3} \cr
    \code{"dense"} \tab any design, up to 6,000 points \tab \eqn{m^3} \cr
    \code{"reduced"} \tab any design with noise, within 4 GB \tab \eqn{N r^3} \cr

@@ -1,6 +1,6 @@
 # CPU seconds for the fit and all ancestors of other designs with gaps, and for
-# the verbs on such a fit. Usage: Rscript <this file> [name ...], with names from
-# `designs`, or "verbs". All of it takes about a minute and a half.
+# the verbs on such a fit. Usage: Rscript <this file> [name ...], with names
+# from `designs`, or "verbs". All of it takes about a minute and a half.
 source("inst/bench/common.R")
 
 # The standard simulation as a long table, less a share of its rows.
