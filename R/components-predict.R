@@ -27,7 +27,7 @@ predict.pgp_components <- function(
   if (band == "simultaneous") {
     draw <- function(nodes, count) {
       rows <- match(nodes, request$distinct)
-      errors <- component_draws(request, nodes, count) -
+      errors <- component_draws(request, nodes, count, joint = FALSE) -
         rep(bands$mean[rows, ], each = count)
       in_sds(errors, bands$sd[rows, ], max(bands$sd))
     }
@@ -131,8 +131,9 @@ draw_left_out <- function(request, count) {
   draws + stats::rnorm(length(draws), sd = rep(request$noise, each = count))
 }
 
-# An array of draw, node and position.
-component_draws <- function(request, nodes, count) {
+# An array of draw, node and position. If not `joint`, the nodes share what the
+# basis leaves out.
+component_draws <- function(request, nodes, count, joint = TRUE) {
   rows <- as.double(count) * length(nodes)
   check_result_size(rows * max(length(request$x), nrow(request$root)))
   weights <- lapply(request$fits, function(fit) {
@@ -151,7 +152,9 @@ component_draws <- function(request, nodes, count) {
     rep(nodes, each = count),
     do.call(cbind, weights)
   )
-  draws <- draws + draw_left_out(request, rows)
+  left_out <- draw_left_out(request, if (joint) rows else count)
+  draws <- draws +
+    left_out[rep_len(seq_len(nrow(left_out)), rows), , drop = FALSE]
   dim(draws) <- c(count, length(nodes), length(request$x))
   widen_errors(draws, array(0, dim(draws)[-1L]), NULL, request, nodes)$errors
 }

@@ -92,7 +92,7 @@ widen_bands <- function(bands, engine, request, level) {
 
 # Adds joint errors of the reconstructed covariates to the `errors` (draw by
 # node by position) of curves at `nodes`, and their variance to that of `sd`.
-widen_errors <- function(errors, sd, engine, request, nodes) {
+widen_errors <- function(errors, sd, engine, request, nodes, joint = TRUE) {
   guess <- request$problem$model$covariates$guess
   if (!is.null(guess)) {
     count <- nrow(errors)
@@ -103,7 +103,8 @@ widen_errors <- function(errors, sd, engine, request, nodes) {
       nodes,
       fit$problem$x,
       "observation",
-      count
+      count,
+      joint
     ) /
       rep(guess$sd[match(nodes, guess$nodes)], each = count)
     shifts <- covariate_shifts(engine, request, nodes)

@@ -61,7 +61,13 @@ pgp_draws.pgp_fit <- function(
   request <- new_request(fit, nodes, x, type, parameter_uncertainty, newdata)
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level = 0.5)
-  draws <- standard_draws(engine, request, request$distinct, n_draws) *
+  draws <- standard_draws(
+    engine,
+    request,
+    request$distinct,
+    n_draws,
+    joint = TRUE
+  ) *
     rep(bands$sd, each = n_draws) +
     rep(bands$mean, each = n_draws)
   dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
@@ -87,9 +93,9 @@ new_draws <- function(draws, request) {
   )
 }
 
-# Joint errors at the estimates, each divided by its standard deviation there.
+# Errors at the estimates, each divided by its standard deviation there.
 # Scaling them back by the bands' sd gives the draws whatever the bands include.
-standard_draws <- function(engine, request, nodes, count) {
+standard_draws <- function(engine, request, nodes, count, joint = FALSE) {
   sd <- engine_predict(
     engine,
     exactly(request$values),
@@ -103,20 +109,22 @@ standard_draws <- function(engine, request, nodes, count) {
     nodes,
     request$x,
     request$type,
-    count
+    count,
+    joint
   )
-  wide <- widen_errors(errors, sd, engine, request, nodes)
+  wide <- widen_errors(errors, sd, engine, request, nodes, joint)
   in_sds(wide$errors, wide$sd, max(wide$sd))
 }
 
 # Draws of errors over their `sd`. A point that is known exactly has only
 # rounding for its error, which shows against the `largest` sd.
 in_sds <- function(errors, sd, largest) {
-  errors * rep(ifelse(sd > 1e-6 * largest, 1 / sd, 0), each = nrow(errors))
+  scale <- ifelse(sd > 1e-6 * largest, 1 / sd, 0)
+  errors * rep.int(scale, rep.int(nrow(errors), length(scale)))
 }
 
-# Makes pointwise bands simultaneous. `draw(nodes, count)` gives joint errors in
-# standard deviations.
+# Makes pointwise bands simultaneous. `draw(nodes, count)` gives each node's
+# errors in standard deviations.
 simultaneous_bands <- function(bands, draw, request, level) {
   new_bands(bands$mean, bands$sd, simultaneous_quantiles(draw, request, level))
 }
@@ -128,8 +136,13 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
   nodes <- request$distinct
   columns <- length(request$x) * channel_count(request$problem)
   cells <- count * drawn_positions(request$problem, request$x)
-  # A dense draw costs the cube of the batch.
-  room <- if (identical(request$problem$route, "dense")) 5e5 else 5e6
+  # A dense draw costs the cube of the batch. Otherwise each batch costs a pass
+  # over the tree, so it grows with the tree.
+  room <- if (identical(request$problem$route, "dense")) {
+    5e5
+  } else {
+    clamp(4 * node_count(request$problem$phylo) * (cells / count), 2e6, 5e7)
+  }
   batches <- in_batches(nodes, room %/% cells)
   tick <- local_ticker("Drawing", total = length(batches))
   quantiles <- lapply(batches, function(batch) {
@@ -137,7 +150,14 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
     dim(errors) <- c(count * length(batch), columns)
     worst <- errors[cbind(seq_len(nrow(errors)), max.col(errors, "first"))]
     tick()
-    apply(matrix(worst, count), 2L, stats::quantile, level, type = 6L)
+    apply(
+      matrix(worst, count),
+      2L,
+      stats::quantile,
+      level,
+      names = FALSE,
+      type = 6L
+    )
   })
   limits <- stats::qnorm((1 - level) / 2 / c(1, columns), lower.tail = FALSE)
   if (count * (1 - level) < 1) {

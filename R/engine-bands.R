@@ -141,14 +141,23 @@ engine_lack_of_fit <- function(engine, values) {
 }
 
 # Joint draws about the conditional mean: an array of draw, node and position.
-engine_draw_errors <- function(engine, values, nodes, x, type, count) {
+# If not `joint`, each node's are right alone, which takes far fewer normals.
+engine_draw_errors <- function(
+  engine,
+  values,
+  nodes,
+  x,
+  type,
+  count,
+  joint = TRUE
+) {
   problem <- engine$problem
   positions <- drawn_positions(problem, x)
   check_draw_order(nodes, positions, problem$route == "dense")
   check_result_size(
     as.double(count) * length(nodes) * positions * channel_count(problem)
   )
-  query <- engine_query(problem$model, nodes, x, type_layer(type))
+  query <- engine_query(problem$model, nodes, x, type_layer(type), joint)
   parts <- lapply(engine$pointers, function(pointer) {
     errors <- cpp_draw_errors(pointer, engine_values(values), query, count)
     errors <- unless_singular(errors, engine, values)

@@ -33,13 +33,14 @@ engine_structure <- function(phylo, model, size) {
 }
 
 # `layer` is the part of each curve that is wanted.
-engine_query <- function(model, nodes, x, layer) {
+engine_query <- function(model, nodes, x, layer, joint = TRUE) {
   list(
     node = nodes,
     design = mean_design(model, nodes),
     x = x,
     amplitude = amplitude_at(model$amplitude, x),
-    layer = match(layer, c("mean", "heritable", "curve"))
+    layer = match(layer, c("mean", "heritable", "curve")),
+    joint = joint
   )
 }
 

@@ -129,7 +129,7 @@ Data data(const Rcpp::List& list) {
 
 Query query(const Rcpp::List& list) {
   return {indices(list["node"]), matrix(list["design"]), axis(list),
-          static_cast<Layer>(Rcpp::as<int>(list["layer"]) - 1)};
+          static_cast<Layer>(Rcpp::as<int>(list["layer"]) - 1), list["joint"]};
 }
 
 Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,

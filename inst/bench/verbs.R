@@ -91,7 +91,7 @@ groups <- list(
         confint(fit)
         profile(fit)
         predict(fit, x = 0:200 / 200)
-        pgp_ancestors(fit, tips + 1:100, band = "simultaneous")
+        pgp_ancestors(fit, tips + seq_len(tips / 5), band = "simultaneous")
         pgp_draws(fit)
         pgp_bootstrap(fit, 5)
         pgp_check(fit, 10)
@@ -310,8 +310,16 @@ groups <- list(
   ),
   group(
     "own x",
-    100,
-    both(main, drawing),
+    250,
+    both(
+      drawing,
+      quote({
+        pgp_fit(curves, tree)
+        pgp_ancestors(fit)
+        augment(fit)
+        pgp_loo(fit)
+      })
+    ),
     points = 10,
     curves = as_curves(transform(long, x = jitter(x)))
   )

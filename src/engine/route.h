@@ -89,6 +89,8 @@ struct Query {
   Matrix design;           // a row for each node
   Axis axis;
   Layer layer;
+  // If false, draws need be right only node by node, and may share normals.
+  bool joint = true;
 
   int size() const { return static_cast<int>(nodes.size()); }
   // The variances of h and s that count towards the layer.

@@ -212,19 +212,31 @@ bool TreeRoute::draw_errors(const Parameters& parameters, const Query& query,
   Lineages lineages(plan_, query.nodes);
   Panels coefficient_errors(grid_.terms() * count, kLanes);
   Lanes* b = coefficient_errors.panel(0);
+  Buffer shared(query.joint ? 0 : count);
   Workspace& work = workspace(0);
   for (int panel = 0; panel < whole.count(); ++panel) {
     if (!std::isfinite(sum(regress(parameters, panel, work).quadratic)))
       return false;
     ModePosterior posterior(*this, parameters, query, design, panel, work);
-    lineages.draw([&](int step) { return work.series.pass.given_parent(step); },
-                  count, normals, whole.panel(panel));
+    if (query.joint) {
+      lineages.draw(
+          [&](int step) { return work.series.pass.given_parent(step); }, count,
+          normals, whole.panel(panel));
+    } else {
+      fill_normal(normals, shared.data(), count);
+    }
     fill_normal(normals, b, coefficient_errors.rows());
     for (int target = 0; target < query.size(); ++target) {
       const ModePosterior::Node node = posterior.at(target);
       const int first = target * count;
       Lanes* errors = whole.panel(panel) + first;
-      scale_and_jitter(node.keep, node.own, count, normals, errors);
+      if (query.joint) {
+        scale_and_jitter(node.keep, node.own, count, normals, errors);
+      } else {
+        const Lanes sd = square_root(node.variance);
+        for (int draw = 0; draw < count; ++draw)
+          errors[draw] = sd * shared[draw];
+      }
       for (int draw = 0; draw < count; ++draw) {
         Lanes mean{};
         for (int term = 0; term < grid_.terms(); ++term) {

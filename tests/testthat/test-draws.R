@@ -48,3 +48,28 @@ test_that("draws far down a comb have the dense joint covariance", {
   error <- (cov(matrix(draws, 20000)) - exact$covariance) / outer(sd, sd)
   expect_lt(max(abs(error)), 0.04)
 })
+
+test_that("draws that are not joint are still right at each node", {
+  set.seed(3)
+  case <- new_case(ape::rtree(5), new_spec())
+  fit <- opened(case_fit(case, "tree"))
+  engine <- local_engine(fit_to_problem(fit))
+  nodes <- c(2, 7)
+  for (x in list(case$x, c(0.1, 0.55, 1.2))) {
+    errors <- engine_draw_errors(
+      engine,
+      fit$values,
+      nodes,
+      x,
+      "curve",
+      20000L,
+      FALSE
+    )
+    for (k in 1:2) {
+      exact <- dense_predict(case$tree, case$spec, case$data, nodes[k], x)
+      sd <- sqrt(diag(exact$covariance))
+      error <- (cov(errors[, k, ]) - exact$covariance) / outer(sd, sd)
+      expect_lt(max(abs(error)), 0.04)
+    }
+  }
+})

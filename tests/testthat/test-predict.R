@@ -70,9 +70,9 @@ test_that("default bands cover about 95% of ancestors", {
 test_that("a simultaneous band holds the whole curve as often as it says", {
   set.seed(1)
   case <- new_case(ape::rtree(5), new_spec(), x = 0:11 / 11)
-  band <- predict(case_fit(case), 6:7, band = "simultaneous")
-  for (row in 1:2) {
-    exact <- dense_predict(case$tree, case$spec, case$data, 5 + row, case$x)
+  band <- predict(case_fit(case), 5:7, band = "simultaneous")
+  for (row in 1:3) {
+    exact <- dense_predict(case$tree, case$spec, case$data, 4 + row, case$x)
     curves <- c(exact$mean) +
       t(chol(exact$covariance)) %*% matrix(rnorm(12 * 5000), 12)
     inside <- colSums(
