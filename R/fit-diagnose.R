@@ -188,17 +188,21 @@ note_time_scale <- function(coordinates, best, no_signal) {
 }
 
 # A weak prior, with a standard deviation of 3 in each coordinate, keeps the
-# directions that the data leave flat from being infinitely wide. Rounding can
-# leave the information indefinite along them.
+# directions that the data leave flat from being infinitely wide. Where rounding
+# has left the information indefinite along them, a ridge mends that.
 coordinate_covariance <- function(information) {
-  diag(information) <- abs(diag(information)) + 1 / 9
-  scale <- sqrt(diag(information))
-  axes <- eigen(information / tcrossprod(scale), symmetric = TRUE)
-  root <- t(axes$vectors / scale) / sqrt(abs(axes$values) + 1e-10)
-  structure(crossprod(root), dimnames = dimnames(information))
+  diagonal <- seq.int(1L, length(information), nrow(information) + 1L)
+  curvature <- abs(information[diagonal]) + 1 / 9
+  for (ridge in 10^(-10:10)) {
+    information[diagonal] <- curvature * (1 + ridge)
+    root <- tryCatch(chol.default(information), error = function(e) NULL)
+    if (!is.null(root)) break
+  }
+  information[] <- chol2inv(root)
+  information
 }
 
 coordinate_errors <- function(state) {
-  errors <- sqrt(diag(coordinate_covariance(state$information)))
+  errors <- sqrt(diag(coordinate_covariance(state$information), names = FALSE))
   stats::setNames(errors, names(state$point))
 }

@@ -153,7 +153,8 @@ check_start <- function(start, estimated) {
       )
     )
   }
-  pmax(values, 1e-100)
+  # The others are on a log scale.
+  pmax(values, 1e-100 * !names(values) %in% c("specific", "within", "noise"))
 }
 
 # A smooth kernel without noise is singular until lambda is short enough.

@@ -92,7 +92,9 @@ are in order.
 
 Starts, bounds and tolerances are relative to the data, so a change of units
 changes nothing else. Scoring steps carry the start towards the optimum, and
-\code{\link[stats:optim]{stats::optim()}} finishes on a scale set by the information matrix. The fit
+\code{\link[stats:optim]{stats::optim()}} finishes on a scale set by the information matrix. Where
+that peak leaves room for a higher one, as with few points, a weak signal or
+a very smooth kernel, up to some dozens of further starts are tried. The fit
 then checks for itself how much log-likelihood is left to gain, and warns
 only if it did not converge. A parameter that is at a boundary, or that the
 data do not determine, is named in a note when the fit is printed.

@@ -27,3 +27,16 @@ test_that("the variogram averages over every pair of repeated points", {
     list(distance = expected[1, ], semivariance = expected[2, ])
   )
 })
+
+test_that("a start on a boundary stays exactly on it", {
+  data <- simulated(seed = 3)
+  fit <- pgp_fit(data$y, data$tree)
+  expect_identical(coef(fit)[["specific"]], 0)
+  expect_identical(coef(update(fit, start = coef(fit)))[["specific"]], 0)
+})
+
+test_that("information that rounding left indefinite gives finite errors", {
+  information <- 1e8 * matrix(c(1, 1 + 1e-6, 1 + 1e-6, 1), 2)
+  expect_gt(min(eigen(coordinate_covariance(information))$values), 0)
+  expect_equal(coordinate_covariance(diag(2:3)), diag(1 / (2:3 + 1 / 9)))
+})
