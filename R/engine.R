@@ -91,7 +91,7 @@ engine_basis_matrix <- function(basis, x) {
 # the engine is closed when the calling function returns. It has a pointer for
 # each of the channels' parts.
 local_engine <- function(problem, frame = parent.frame()) {
-  force(frame)
+  local_ticker("Computing", frame = frame)
   list(
     pointers = lapply(channel_parts(problem), open_engine, frame),
     problem = problem

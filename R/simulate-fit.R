@@ -28,6 +28,7 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   nsim <- check_count(nsim)
   problem <- fit_to_problem(object)
   local_given_seed(seed)
+  local_ticker("Simulating")
   centre <- mean_at_points(object)
   reduced <- !is.null(problem$knots)
   x <- problem$knots %||% problem$x

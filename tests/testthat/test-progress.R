@@ -12,10 +12,7 @@ test_that("C++ keeps a ticker going, and draws the same numbers", {
   tree <- ape::stree(4000)
   tree$edge.length <- rep(1, 4000)
   model <- pgp_model(kernel_se(1, 1), process_bm())
-  draw <- function() {
-    local_ticker("Simulating")
-    withr::with_seed(1, pgp_simulate(tree, 1:200, model)$y)
-  }
+  draw <- function() withr::with_seed(1, pgp_simulate(tree, 1:200, model)$y)
   expected <- draw()
   withr::local_options(cli.progress_show_after = 0)
   Sys.sleep(0.3)
