@@ -1,8 +1,8 @@
 #' Compare fits by their likelihoods
 #'
-#' The fits must be of the same curves, with the same mean. To test a covariate
-#' use [pgp_test_effects()]: a likelihood ratio between means rejects far too
-#' often. `AIC()` compares fits of different means if they have `method = "ML"`.
+#' The fits must be of the same curves and, unless all have `method = "ML"`, of
+#' the same mean. A likelihood ratio between different means rejects far too
+#' often, so it gets no p-value: test a covariate with [pgp_test_effects()].
 #'
 #' A fit is tested against the one above it when they share a kernel and it has
 #' more degrees of freedom. The test is right only if the smaller model is a
@@ -40,7 +40,7 @@ anova.pgp_fit <- function(object, ...) {
     },
     ""
   ))
-  check_comparable(fits, same_mean = TRUE)
+  check_comparable(fits)
   table <- likelihood_table(fits)
   rising <- order(table$df)
   table <- table[rising, ]
@@ -51,14 +51,22 @@ anova.pgp_fit <- function(object, ...) {
   )
   table$Chisq <- ifelse(tested, pmax(c(0, 2 * diff(table$logLik)), 0), NA_real_)
   table$Df <- ifelse(tested, c(0, diff(table$df)), NA_real_)
+  means <- lapply(fits[rising], mean_form)
+  moved <- tested & c(FALSE, !mapply(is_same, means[-1L], means[-length(fits)]))
   table[["Pr(>Chisq)"]] <- stats::pchisq(
-    table$Chisq,
+    replace(table$Chisq, moved, NA),
     table$Df,
     lower.tail = FALSE
   )
   structure(
     table,
-    heading = sprintf("Fits by %s\n", object$method),
+    heading = c(
+      sprintf("Fits by %s", object$method),
+      if (any(moved)) {
+        "To test between different means, use pgp_test_effects()."
+      },
+      ""
+    ),
     class = c("anova", "data.frame")
   )
 }
@@ -67,17 +75,9 @@ likelihood_table <- function(fits) {
   do.call(rbind, lapply(fits, glance))[c("df", "logLik", "AIC", "BIC")]
 }
 
-check_comparable <- function(fits, same_mean = FALSE) {
+check_comparable <- function(fits) {
   if (length(fits) < 2L) {
     return(invisible())
-  }
-  views <- lapply(fits, likelihood_view)
-  differ <- function(part) {
-    !all(vapply(
-      views,
-      function(view) isTRUE(all.equal(view[[part]], views[[1L]][[part]])),
-      NA
-    ))
   }
   if (!same_points(lapply(fits, `[[`, "curves"))) {
     abort(
@@ -86,18 +86,10 @@ check_comparable <- function(fits, same_mean = FALSE) {
        compared."
     )
   }
-  if (same_mean && differ("mean")) {
-    abort(
-      "comparison",
-      c(
-        "The fits have different means, and a likelihood ratio between those
-         rejects far too often.",
-        i = "Test covariates with {.fn pgp_test_effects}, or compare predictions
-             with {.fn pgp_compare}."
-      )
-    )
-  }
-  if (differ("removed")) {
+  removed <- lapply(fits, function(fit) {
+    if (fit$method == "REML") mean_form(fit)
+  })
+  if (!all(vapply(removed, is_same, NA, removed[[1L]]))) {
     abort(
       "comparison",
       c(
@@ -106,6 +98,10 @@ check_comparable <- function(fits, same_mean = FALSE) {
       )
     )
   }
+}
+
+is_same <- function(a, b) {
+  isTRUE(all.equal(a, b))
 }
 
 # Whether all of a list of curves hold the same points, in whatever order.
@@ -117,22 +113,16 @@ same_points <- function(sets) {
   }
   like_first <- function(curves) {
     identical(curves, sets[[1L]]) ||
-      isTRUE(all.equal(sorted(curves), sorted(sets[[1L]])))
+      is_same(sorted(curves), sorted(sets[[1L]]))
   }
   all(vapply(sets, like_first, NA))
 }
 
-# A fit's mean, and what of it the likelihood leaves out, whatever the order of
-# the data.
-likelihood_view <- function(fit) {
+# What sets a fit's mean apart from another's, whatever the order of the data.
+mean_form <- function(fit) {
   problem <- fit_to_problem(fit)
-  curves <- problem$curves
-  taxa <- order(curves$taxa[problem$measured], method = "radix")
-  mean <- if (ncol(problem$design) > 0L) {
+  taxa <- order(problem$curves$taxa[problem$measured], method = "radix")
+  if (ncol(problem$design) > 0L) {
     list(c(problem$design[taxa, ]), mean_df(problem), problem$mean_basis)
   }
-  list(
-    mean = mean,
-    removed = if (fit$method == "REML") mean
-  )
 }

@@ -124,14 +124,11 @@ pgp_bayes_factor <- function(...) {
 # The flat prior of the mean has an arbitrary height, which cancels only between
 # models with the same mean.
 check_same_evidence <- function(fits, names) {
-  views <- lapply(fits, function(fit) {
-    likelihood_view(replace(fit, "method", "REML"))
-  })
-  other <- !vapply(
-    views,
-    function(view) isTRUE(all.equal(view, views[[1L]])),
-    NA
-  )
+  like_first <- function(fit) {
+    same_points(list(fits[[1L]]$curves, fit$curves)) &&
+      is_same(mean_form(fit), mean_form(fits[[1L]]))
+  }
+  other <- !vapply(fits, like_first, NA)
   if (any(other)) {
     abort(
       "comparison",

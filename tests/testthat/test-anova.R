@@ -18,7 +18,10 @@ test_that("anova tests nested fits, and refuses unlike likelihoods", {
   for (other in list(zero, ml, update(ou, curves = curves[-1, ]))) {
     expect_error(anova(ou, other), class = "evocurve_error_comparison")
   }
-  expect_error(anova(zero, ml), "pgp_test_effects", class = "evocurve_error")
+  means <- anova(zero, ml)
+  expect_equal(means$Chisq[2], 2 * c(logLik(ml) - logLik(zero)))
+  expect_true(all(is.na(means[["Pr(>Chisq)"]])))
+  expect_output(print(means), "pgp_test_effects")
   expect_error(
     pgp_compare(curves, data$tree, list(ou$model, zero$model)),
     "REML"
