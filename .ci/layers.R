@@ -29,6 +29,9 @@ definitions <- function(file) {
   ))
 }
 
+# R and C++ call these by name.
+hooks <- c(".onLoad", "still_working")
+
 r_faults <- function() {
   defined <- do.call(rbind, lapply(Sys.glob("R/*.R"), definitions))
   defined$layer <- layer_of(defined$file, ".R")
@@ -53,7 +56,7 @@ r_faults <- function() {
     unlist(in_messages),
     namespace$exports,
     methods,
-    ".onLoad"
+    hooks
   )
   c(
     sprintf("%s is in no layer", unique(defined$file[is.na(defined$layer)])),

@@ -15,9 +15,9 @@ A data frame of class \code{anova}, fewest degrees of freedom first, with
 and \verb{Pr(>Chisq)}.
 }
 \description{
-The fits must be of the same curves, with the same mean. To test a covariate
-use \code{\link[=pgp_test_effects]{pgp_test_effects()}}: a likelihood ratio between means rejects far too
-often. \code{AIC()} compares fits of different means if they have \code{method = "ML"}.
+The fits must be of the same curves and, unless all have \code{method = "ML"}, of
+the same mean. A likelihood ratio between different means rejects far too
+often, so it gets no p-value: test a covariate with \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 }
 \details{
 A fit is tested against the one above it when they share a kernel and it has

@@ -52,7 +52,7 @@ test_that("the likelihood and its gradient are those of the formula", {
     curves <- pgp_simulate(case$tree, x, model, "all")
     dense <- function(values) {
       dense_log_density(
-        c(as.matrix(curves)),
+        c(as.matrix(curves)[node_names(case$tree), ]),
         warp_covariance(case$tree, case$smooth, x, values)
       )
     }

@@ -1,7 +1,10 @@
 test_that("a lineage has a node at each time", {
   tree <- check_tree(lineage(c(old = -3, mid = 0, same = 0, new = 2)))
   nodes <- match_taxa(c("old", "mid", "same", "new"), tree)
-  expect_identical(ape::node.depth.edgelength(tree)[nodes], c(0, 3, 3, 5))
+  expect_identical(
+    unname(ape::dist.nodes(tree)[nodes[1], nodes]),
+    c(0, 3, 3, 5)
+  )
   expect_identical(ape::write.tree(lineage(c(0, 1, 3))), "((t3:2)t2:1)t1;")
   expect_true(is_lineage(tree))
   expect_false(is_lineage(star_tree(c("A", "B"))))
