@@ -114,7 +114,7 @@ engine_lack_of_fit <- function(engine, values) {
     function(pointer, part) {
       points <- problem_points(part)
       at <- engine_values(values)
-      result <- if (!part$route %in% c("blocks", "dense", "reduced")) {
+      result <- if (on_grid_route(part) || part$route == "gaps") {
         own <- at[["within"]] * amplitude_at(part$model$amplitude, part$x)
         cpp_lack_of_fit(pointer, at, points, at[["noise"]]^2 + own^2)
       } else {

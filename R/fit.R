@@ -51,8 +51,9 @@
 #' @section Size:
 #' With \eqn{N} measured nodes and \eqn{n} positions, time grows as
 #' \eqn{N n^2 + n^3}. For long curves with a Matern kernel it grows as
-#' \eqn{n N^2 + N^3} instead. The cubed size may be at most 10,000. Curves
-#' with gaps cost \eqn{N n^3}. See [troubleshooting] for every limit.
+#' \eqn{n N^2 + N^3} instead. The cubed size may be at most 10,000. Each gap
+#' in a common grid adds \eqn{n^2}, and other designs cost \eqn{N n^3}. See
+#' [troubleshooting] for every limit.
 #'
 #' @param curves Curves: anything that [as_curves()] takes.
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent

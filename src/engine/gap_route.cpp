@@ -12,13 +12,13 @@
 namespace evocurve {
 namespace {
 
-using Array = Eigen::ArrayXd;
+using ByMode = Eigen::ArrayXd;
 
 // What the leaves of one part add to the derivatives.
 struct LeafSums {
-  Array smooth;  // with respect to specific^2, in each mode
-  Array error;   // to within^2 d + noise^2
-  Array value;   // to d, by way of h alone
+  ByMode smooth;  // with respect to specific^2, in each mode
+  ByMode error;   // to within^2 d + noise^2
+  ByMode value;   // to d, by way of h alone
   // At each position, the sum of Cov(a gap's value, its curve's alpha).
   Matrix turn;
 
@@ -30,9 +30,9 @@ struct LeafSums {
   }
 };
 
-class Gradient {
+class GapGradient {
  public:
-  Gradient(const GapTree& tree, const Solution& solution)
+  GapGradient(const GapTree& tree, const Solution& solution)
       : tree_(tree),
         solution_(solution),
         d_(tree.spectrum().values),
@@ -48,17 +48,17 @@ class Gradient {
     }
     TwigSway sway = tree_.twig_sway(index, above);
     const double d = tree_.decay(index);
-    const Array state = tree_.state(index);
-    const Array share = solution_.share[index];
+    const ByMode state = tree_.state(index);
+    const ByMode share = solution_.share[index];
     // -Cov(share, z(parent)) given beta.
-    const Array with_parent =
+    const ByMode with_parent =
         d * state * diagonal_of(above.variance).array() +
         row_dots(tree_.coupling(index), sway.gaps.cross).array();
-    const Array seen = state - d * state * with_parent -
-                       row_dots(tree_.coupling(index), sway.cross).array() -
-                       row_dots(sway.mean, sway.mean).array();
-    const Array gained = (share.square() - seen) / 2;
-    Array decay = -with_parent - row_dots(sway.mean, above.leak).array();
+    const ByMode seen = state - d * state * with_parent -
+                        row_dots(tree_.coupling(index), sway.cross).array() -
+                        row_dots(sway.mean, sway.mean).array();
+    const ByMode gained = (share.square() - seen) / 2;
+    ByMode decay = -with_parent - row_dots(sway.mean, above.leak).array();
     if (index > 0)
       decay += share * solution_.z[tree_.plan().parent_of(index)].array();
     slopes_[index] = {decay.sum(), gained.sum(), 0, seen.sum(),
@@ -81,9 +81,9 @@ class Gradient {
     const Matrix& vectors = tree_.spectrum().vectors;
     const Matrix slope =
         times(vectors.transpose(), times(tree_.kernel_slope(), vectors));
-    const Array by_value = total.value +
-                           parameters.specific2 * total.smooth / d_ +
-                           parameters.within2 * total.error;
+    const ByMode by_value = total.value +
+                            parameters.specific2 * total.smooth / d_ +
+                            parameters.within2 * total.error;
     score.gradient[kSpecific2] = total.smooth.sum();
     score.gradient[kNoise2] = total.error.sum();
     score.gradient[kWithin2] = (d_ * total.error).sum();
@@ -94,7 +94,7 @@ class Gradient {
   }
 
  private:
-  void add_leaf(int index, const Array& gained, TwigSway& sway,
+  void add_leaf(int index, const ByMode& gained, TwigSway& sway,
                 LeafSums& sums) const {
     const TaxonErrors errors = tree_.errors_at(index);
     const double count = errors.count();
@@ -106,7 +106,7 @@ class Gradient {
       Matrix& doubt = sway.gaps.variance;
       accumulate(1, sway.gaps.leak, sway.gaps.leak.transpose(), doubt);
       tree_.centre_on_curves(index, doubt);
-      const Array precision = errors.departure_precision;
+      const ByMode precision = errors.departure_precision;
       const Matrix apart =
           scaled_rows(precision, times(errors.gap_modes, doubt));
       const auto own =
@@ -176,7 +176,7 @@ class Gradient {
 
   const GapTree& tree_;
   const Solution& solution_;
-  Array d_;
+  ByMode d_;
   Eigen::Map<const Matrix> alpha_;  // a column for each curve
   std::vector<Slope> slopes_;
   std::vector<LeafSums> sums_;
@@ -195,7 +195,7 @@ Score GapRoute::score(const Parameters& parameters, Criterion criterion,
   if (!prepare(parameters)) return {-std::numeric_limits<double>::infinity()};
   Score score{tree_.loglik(solution_, criterion)};
   if (order == Order::kValue) return score;
-  Gradient gradient(tree_, solution_);
+  GapGradient gradient(tree_, solution_);
   tree_.descend(tree_.informing(), criterion == Criterion::kReml,
                 [&](int index, int part, const Doubt& above, Doubt& own) {
                   gradient.add_step(index, part, above, own);

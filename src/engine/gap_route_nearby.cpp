@@ -50,13 +50,15 @@ Weights weights_at(const Parameters& parameters, const GapTree& tree,
         query.layer == Layer::kMean ? kNone : stops.target[index];
     if (target != kNone) result.query.col(target) = spread.col(index);
     if (taxon == kNone) continue;
-    if (target != kNone)
+    if (target != kNone) {
       result.query.col(target) +=
           query.specific2(parameters) * totals.col(taxon);
+    }
     const Range curves = tree.layout().curves[taxon];
-    for (Index k = curves.first; k < curves.first + curves.size; ++k)
+    for (Index k = curves.first; k < curves.first + curves.size; ++k) {
       result.data.col(k) +=
           spread.col(index) + parameters.specific2 * totals.col(taxon);
+    }
   }
   return result;
 }

@@ -164,7 +164,7 @@ void GapTree::cross_branch(int index, Sums& sums) {
   twig.state.array() *= kept.array();
 }
 
-bool GapTree::integrate_gaps(Twig& twig, Sums& sums) const {
+bool GapTree::integrate_gaps(Twig& twig, Sums& sums) {
   const auto factor = Cholesky::of(std::move(twig.gram));
   if (!factor) return false;
   sums.log_det += factor->log_det();

@@ -104,7 +104,7 @@ class GapTree final : public BlockTree {
   bool add_leaf(int index, Sums& sums);
   void join_children(int index);
   void cross_branch(int index, Sums& sums);
-  bool integrate_gaps(Twig& twig, Sums& sums) const;
+  static bool integrate_gaps(Twig& twig, Sums& sums);
   // Writes alpha for a taxon's `residuals`, and returns its sum over the
   // curves.
   Matrix weigh(const TaxonErrors& errors, const ConstBlock& residuals,

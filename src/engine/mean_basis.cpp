@@ -76,7 +76,7 @@ Matrix DesignRows::before(const ConstBlock& right) const {
 }
 
 void DesignRows::add_congruence(const ConstBlock& weights, Block result) const {
-  add_after(Matrix(after(weights).transpose()), result);
+  add_after(Matrix(after(weights).transpose()), result.leftCols(columns_));
 }
 
 void DesignRows::add_square(Block result) const {

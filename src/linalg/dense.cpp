@@ -66,7 +66,7 @@ EVOCURVE_INLINE void pack(double scale, const View& left, Strip& strip) {
   const double* entries =
       left.data + strip.row * left.down + strip.first * left.across;
   const Index ahead =
-      left.down == 1 ? std::min<Index>(2 * kLanes, left.rows - strip.row) - 1
+      left.down == 1 ? std::min(2 * Index{kLanes}, left.rows - strip.row) - 1
                      : 0;
   for (Index k = 0; k < strip.depth; ++k, entries += left.across) {
     __builtin_prefetch(entries + ahead);
@@ -79,6 +79,7 @@ EVOCURVE_INLINE void pack(double scale, const View& left, Strip& strip) {
 EVOCURVE_INLINE void add_columns(double scale, const View& left,
                                  const View& right, Block& result) {
   constexpr Index kTogether = 4;
+  count_work(static_cast<double>(result.size() * left.columns));
   for (Index first = 0; first < left.columns; first += kTogether) {
     for (Index j = 0; j < right.columns; ++j) {
       std::array<const double*, kTogether> from;
@@ -110,10 +111,30 @@ EVOCURVE_INLINE void add_dots(double scale, const View& left, const View& right,
     result(i, j) += scale * dot(left.data + i * left.down,
                                 right.data + j * right.across, left.columns);
   };
+  count_work(static_cast<double>(result.size() * left.columns));
   const bool tall = left.rows > right.columns;
   for (Index outer = 0; outer < std::max(left.rows, right.columns); ++outer) {
     for (Index k = 0; k < std::min(left.rows, right.columns); ++k)
       add(tall ? outer : k, tall ? k : outer);
+  }
+}
+
+EVOCURVE_INLINE void add_strips(double scale, const View& left,
+                                const View& right, Block& result, Fill fill) {
+  Strip strip;
+  for (strip.first = 0; strip.first < left.columns; strip.first += kDepth) {
+    strip.depth = std::min(kDepth, left.columns - strip.first);
+    for (Index slab = 0; slab < right.columns; slab += kSlabColumns) {
+      count_work(static_cast<double>(left.rows * strip.depth *
+                                     std::min(kSlabColumns, right.columns)));
+      strip.row = fill == Fill::kLower ? slab : 0;
+      for (; strip.row < left.rows; strip.row += kLanes) {
+        pack(scale, left, strip);
+        Index end = std::min(slab + kSlabColumns, right.columns);
+        if (fill == Fill::kLower) end = std::min(end, strip.row + kLanes);
+        add_strip(strip, right, slab, end, result);
+      }
+    }
   }
 }
 
@@ -122,33 +143,16 @@ EVOCURVE_INLINE void add_dots(double scale, const View& left, const View& right,
 void accumulate(double scale, const View& left, const View& right, Block result,
                 Fill fill) {
   if (result.size() == 0) return;
-  const bool narrow = right.columns <= 2 && left.down == 1;
-  if (narrow || (std::min(left.rows, right.columns) <= kTileColumns &&
-                 left.columns >= 2 * Index{kLanes} && left.across == 1 &&
-                 right.down == 1)) {
-    count_work(static_cast<double>(result.size() * left.columns));
-    return vectorised([&] {
-      narrow ? add_columns(scale, left, right, result)
-             : add_dots(scale, left, right, result);
-    });
+  const bool by_dots = std::min(left.rows, right.columns) <= 2 &&
+                       left.columns >= 2 * Index{kLanes} && left.across == 1 &&
+                       right.down == 1;
+  if (right.columns <= 2 && left.down == 1) {
+    vectorised([&] { add_columns(scale, left, right, result); });
+  } else if (by_dots) {
+    vectorised([&] { add_dots(scale, left, right, result); });
+  } else {
+    vectorised([&] { add_strips(scale, left, right, result, fill); });
   }
-  vectorised([&] {
-    Strip strip;
-    for (strip.first = 0; strip.first < left.columns; strip.first += kDepth) {
-      strip.depth = std::min(kDepth, left.columns - strip.first);
-      for (Index slab = 0; slab < right.columns; slab += kSlabColumns) {
-        count_work(static_cast<double>(left.rows * strip.depth *
-                                       std::min(kSlabColumns, right.columns)));
-        strip.row = fill == Fill::kLower ? slab : 0;
-        for (; strip.row < left.rows; strip.row += kLanes) {
-          pack(scale, left, strip);
-          Index end = std::min(slab + kSlabColumns, right.columns);
-          if (fill == Fill::kLower) end = std::min(end, strip.row + kLanes);
-          add_strip(strip, right, slab, end, result);
-        }
-      }
-    }
-  });
 }
 
 Matrix times(const View& left, const View& right, double scale) {
