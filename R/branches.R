@@ -38,8 +38,7 @@ with_timing <- function(problem, type, ages = NULL, ranking = NULL) {
   }
   tree <- problem$phylo
   parents <- node_parents(tree)
-  level <- sum_to_root(as.integer(parents != 0L), ancestor_jumps(parents))
-  upward <- order(level, decreasing = TRUE, method = "radix")
+  upward <- rev(preorder(parents))
   root <- upward[length(upward)]
   timing <- list(
     type = type,

@@ -214,7 +214,8 @@ has_points <- function(curves) {
 # The distinct positions that have a point, increasing.
 measured_positions <- function(curves) {
   used <- tabulate(curves$column, length(curves$x)) > 0L
-  sort.int(unique(curves$x[used]), method = "quick")
+  x <- unique(curves$x[used])
+  if (is.unsorted(x)) sort.int(x, method = "quick") else x
 }
 
 # The individual of each point, numbered over all taxa. Without individuals,

@@ -90,12 +90,14 @@ time_groups <- function(timing, flat) {
   others <- c(timing$younger, timing$older)
   gaps <- abs(timing$times[ends] - timing$times[others])
   met <- gaps <= 1e-12 * max(lengths)
-  label <- raised(ifelse(nodes %in% moving, nodes, Inf), ends[met], others[met])
+    label <- replace(nodes + Inf, moving, moving)
+  label <- raised(label, ends[met], others[met])
   of <- match(label, unique(label[is.finite(label)]))
-  # The least gap of each group is assigned last.
-  widest <- order(gaps, decreasing = TRUE, method = "radix")
-  widest <- widest[!met[widest] & !is.na(of[ends[widest]])]
-  list(of = of, step = replace(double(), of[ends[widest]], 1e-3 * gaps[widest]))
+  step <- rep(Inf, max(of, 0L, na.rm = TRUE))
+  for (k in which(!met & !is.na(of[ends]))) {
+    step[of[ends[k]]] <- min(step[of[ends[k]]], 1e-3 * gaps[k])
+  }
+  list(of = of, step = step)
 }
 
 fit_hessian <- function(fit, engine, moves, groups) {
@@ -123,7 +125,7 @@ fit_hessian <- function(fit, engine, moves, groups) {
   hessian <- matrix(0, max(length(own), length(centre)), length(steps))
   # Lambda needs a new rotation, so it comes last.
   last <- which(names(moves$index) == "lambda")
-  for (k in c(setdiff(seq_along(steps), last), last)) {
+  for (k in c(which(!seq_along(steps) %in% last), last)) {
     shift <- replace(0 * steps, k, steps[k])
     hessian[, k] <- if (timed) {
       (centre - gradient(shift / 10)) / (steps[k] / 10)

@@ -45,12 +45,13 @@ check_values <- function(model) {
   parts <- list(model$kernel$values, model$process$values, model$values)
   own <- c(
     if (model$process$family != "none") "specific",
-    intersect("within", names(model$values)),
+    if ("within" %in% names(model$values)) "within",
     "noise"
   )
   if (
     !all(vapply(parts, rlang::is_bare_double, NA)) ||
-      !identical(sort(names(model$values)), sort(own))
+      length(model$values) != length(own) ||
+      !all(own %in% names(model$values))
   ) {
     abort_edited_model("values")
   }

@@ -1,6 +1,8 @@
 #include "linalg/congruence.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 namespace evocurve {
 
@@ -11,10 +13,15 @@ std::optional<Spectrum> decorrelate(const Matrix& covariance) {
   // This bounds the condition number.
   if (!(root.squaredNorm() * covariance.trace() < 1e13)) return {};
   const Vector pivots = root.diagonal().cwiseInverse();
-  root *= pivots.asDiagonal();
-  // Smaller entries change nothing, and their products would be subnormal.
-  return Spectrum{(root.array().abs() < 1e-40).select(0, root),
-                  pivots.cwiseAbs2(), static_cast<int>(covariance.rows())};
+  for (Index j = 0; j < root.cols(); ++j) {
+    for (Index i = 0; i <= j; ++i) {
+      // Smaller entries change nothing, and their products would be subnormal.
+      const double entry = root(i, j) * pivots[j];
+      root(i, j) = std::abs(entry) < 1e-40 ? 0 : entry;
+    }
+  }
+  return Spectrum{std::move(root), pivots.cwiseAbs2(),
+                  static_cast<int>(covariance.rows())};
 }
 
 // A band of columns is read only down to its last entry that is not zero, so

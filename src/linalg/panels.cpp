@@ -76,10 +76,11 @@ Panels::Panels(const Eigen::Ref<const Matrix>& matrix, int threads)
     const int first = index * kLanes;
     const int width = std::min(kLanes, columns_ - first);
     for (int row = 0; row < rows_; ++row) {
-      Lanes& entry = panel(index)[row] = Lanes{};
-      for (int lane = 0; lane < width; ++lane) {
-        entry.set(lane, matrix(row, first + lane));
-      }
+      const auto at = [&](int lane) {
+        return lane < width ? matrix(row, first + lane) : 0;
+      };
+      panel(index)[row] = {Lanes::Quad{at(0), at(1), at(2), at(3)},
+                           Lanes::Quad{at(4), at(5), at(6), at(7)}};
     }
   });
 }
