@@ -15,6 +15,11 @@ best_branches <- function(task, start) {
 # with its own `timing` and `coordinates`.
 climb_times <- function(task, timing, start, restart = FALSE) {
   coordinates <- timed_coordinates(task, timing)
+  # About a mean of zero, a stationary process shows its whole variance.
+  problem <- task$engine$problem
+  if (ncol(problem$design) == 0L && problem$model$process$family == "ou") {
+    start <- c(sigma = sqrt(coordinates$smooth), start)
+  }
   start <- start[names(start) %in% coordinates$free]
   state <- climb_branches(
     task$engine,
@@ -35,26 +40,29 @@ timed_coordinates <- function(task, timing) {
 }
 
 # Across a remote split the likelihood is flat, so a climb that overshoots stays
-# there; and the Brownian limit can be a second peak. `first` is the timing that
-# `best` started from.
+# there. With a free mean the Brownian limit can then be a second peak. `first`
+# is the timing that `best` started from.
 search_times <- function(task, best, first) {
   better <- function(state) {
     if (state$loglik > best$loglik + task$control$tolerance) state else best
   }
-  remote <- length(remote_nodes(best$timing, best$values)) > 0L
-  if (remote) {
+  has_mu <- !is_large(first) && "mu" %in% c(first$scale, best$coordinates$free)
+  if (length(remote_nodes(best$timing, best$values)) > 0L) {
+    rough <- task
+    rough$control <- pgp_control(1e-3, 50)
+    before <- best$loglik
     timing <- drawn_in(best$timing, best$values[["mu"]] / 2)
-    best <- better(climb_times(task, timing, best$values))
+    best <- better(climb_times(rough, timing, best$values))
+    if (has_mu && ncol(task$engine$problem$design) > 0L) {
+      mu <- 30 * timed_coordinates(task, first)$height
+      start <- replace(best$values, c("sigma", "mu"), c(NA, mu))
+      best <- better(climb_with_mu(rough, first, start))
+    }
+    if (best$loglik > before) {
+      best <- climb_times(task, best$timing, best$values)
+    }
   }
-  if (is_large(first) || !"mu" %in% c(first$scale, best$coordinates$free)) {
-    return(best)
-  }
-  if (remote) {
-    mu <- 30 * timed_coordinates(task, first)$height
-    start <- replace(best$values, c("sigma", "mu"), c(NA, mu))
-    best <- better(climb_with_mu(task, first, start))
-  }
-  if (best$shortfall > 10 * task$control$tolerance) {
+  if (has_mu && best$shortfall > 10 * task$control$tolerance) {
     best <- better(climb_with_mu(task, best$timing, best$values))
   }
   best

@@ -59,18 +59,19 @@ void SeriesScores::add_trace(int series, const Sensitivity& moves,
 
 // The information of a pair of series is bounded, by Cauchy-Schwarz, by the
 // geometric mean of their own. The exact value would cost another product.
-void SeriesScores::add_mixing(Coordinate coordinate, Matrix slope,
+void SeriesScores::add_mixing(Coordinate coordinate, const Matrix& slope,
                               const Panels& alpha, const Panels& mixed,
                               const Directions& weights, int threads,
                               Score& score) const {
-  slope.diagonal().setZero();
   score.gradient[coordinate] += contract(alpha, mixed, slope, threads) / 2;
   Vector own(slope.rows());
   for (int series = 0; series < own.size(); ++series) {
     own[series] = std::sqrt(std::abs(weights.dot(gram(series) * weights)));
   }
-  score.information(coordinate, coordinate) +=
-      own.dot(slope.cwiseAbs2() * own) / 2;
+  for (Eigen::Index j = 1; j < own.size(); ++j) {
+    score.information(coordinate, coordinate) +=
+        own[j] * slope.col(j).head(j).cwiseAbs2().dot(own.head(j));
+  }
 }
 
 }  // namespace evocurve

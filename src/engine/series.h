@@ -220,9 +220,9 @@ class SeriesScores {
   // also mixes the series. Adds what the entries of `slope` off its diagonal
   // contribute. `mixed` must hold alpha times the other side's covariance, and
   // `weights` gives that covariance's share of each direction.
-  void add_mixing(Coordinate coordinate, Matrix slope, const Panels& alpha,
-                  const Panels& mixed, const Directions& weights, int threads,
-                  Score& score) const;
+  void add_mixing(Coordinate coordinate, const Matrix& slope,
+                  const Panels& alpha, const Panels& mixed,
+                  const Directions& weights, int threads, Score& score) const;
 
   Directions trace(int series) const;
   Eigen::Matrix<double, kDirections, kDirections> gram(int series) const;

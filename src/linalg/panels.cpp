@@ -50,9 +50,10 @@ void multiply_into(const Panels& left, const Panels& right, bool add,
   });
 }
 
-// The weighted sum of one 8 by 8 block of a' b, over `rows` rows.
+// The weighted sum of one 8 by 8 block of a' b, over `rows` rows. Only its
+// first `count` rows have weights.
 EVOCURVE_INLINE double contract_block(const Lanes* a, const Lanes* b, int rows,
-                                      const Lanes* weights) {
+                                      const Lanes* weights, int count) {
   constexpr int kHalf = kLanes / 2;
   Lanes total{};
   for (int first = 0; first < kLanes; first += kHalf) {
@@ -63,7 +64,9 @@ EVOCURVE_INLINE double contract_block(const Lanes* a, const Lanes* b, int rows,
         sums[i] += a[row].data()[first + i] * b[row];
     }
     EVOCURVE_UNROLL
-    for (int i = 0; i < kHalf; ++i) total += sums[i] * weights[first + i];
+    for (int i = 0; i < kHalf; ++i) {
+      if (first + i < count) total += sums[i] * weights[first + i];
+    }
   }
   return sum(total);
 }
@@ -157,9 +160,8 @@ double contract(const Panels& a, const Panels& b, const Matrix& weights,
                 int threads) {
   const int order = static_cast<int>(weights.rows());
   const int panels = runs_of(kLanes, order);
-  Matrix padded = Matrix::Zero(Eigen::Index{panels} * kLanes, order);
-  padded.topRows(order) = weights;
-  const Panels blocks(padded);
+  Panels blocks(weights);
+  for (int j = 0; j < order; ++j) blocks.set(j, j, 0);
   std::vector<double> totals(runs_of(kTaskRows, a.rows()));
   parallel_runs(a.rows(), kTaskRows, threads, [&](int begin, int end) {
     double total = 0;
@@ -169,7 +171,8 @@ double contract(const Panels& a, const Panels& b, const Matrix& weights,
           const int offset = j * kLanes;
           total += (k < j ? 2 : 1) *
                    contract_block(a.panel(j) + begin, b.panel(k) + begin,
-                                  end - begin, blocks.panel(k) + offset);
+                                  end - begin, blocks.panel(k) + offset,
+                                  order - offset);
         }
       }
     });

@@ -71,7 +71,7 @@ void add_product(const Panels& left, const Panels& right, Panels& result,
 Matrix product(const Eigen::Ref<const Matrix>& left,
                const Eigen::Ref<const Matrix>& right, int threads = 1);
 
-// The sum over j and k of weights(j, k) * (a' b)(j, k). Both `weights` and
+// The sum over j != k of weights(j, k) * (a' b)(j, k). Both `weights` and
 // a' b must be symmetric. `weights` may cover just the leading columns.
 double contract(const Panels& a, const Panels& b, const Matrix& weights,
                 int threads);
