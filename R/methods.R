@@ -11,11 +11,12 @@
 #' @param ... For `AIC()` and `BIC()`, more fits. Otherwise unused.
 #' @return
 #' * `coef()`: a named vector of the estimated parameters, then any ages.
-#'   One that a ridge in the likelihood leaves open is `NA`, and a note names it.
+#'   One that a ridge in the likelihood leaves open is `NA`, with a note.
 #' * `vcov()`: their covariance matrix, from the Hessian of the log-likelihood.
 #'   It is `NA` for a parameter that is at a boundary or not identified. With
-#'   over 1,000 estimated branches or ages it is `NA` for those, and for `sigma`,
-#'   `specific` and `mu`, which trade against them; [confint()] still profiles any.
+#'   over 1,000 estimated branches or ages it is `NA` for those, and for
+#'   `sigma`, `specific` and `mu`, which trade against them. [confint()] still
+#'   profiles any of them.
 #' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
 #'   mean curve, and an amplitude and branches that were estimated.
 #' * `AIC()` and `BIC()`: a number, or a data frame with a row for each fit.

@@ -2,8 +2,8 @@
 # constraint. A state has a rough `diagonal` of the information, and the
 # objective has
 #   project  the allowed `point` nearest to a state's after a move, by a weight
-#            for each coordinate; and the `pool` that each then moves with, or NA
-#            at a bound
+#            for each coordinate; and the `pool` that each then moves with, or
+#            NA at a bound
 #   along    the point at a distance from a state's along a curved ridge
 
 # A projected quasi-Newton method. Adds `shortfall`, as maximise() does.

@@ -42,11 +42,12 @@ by \code{\link[=pgp_loo]{pgp_loo()}}, in its standard deviations.}
 \value{
 \itemize{
 \item \code{coef()}: a named vector of the estimated parameters, then any ages.
-One that a ridge in the likelihood leaves open is \code{NA}, and a note names it.
+One that a ridge in the likelihood leaves open is \code{NA}, with a note.
 \item \code{vcov()}: their covariance matrix, from the Hessian of the log-likelihood.
 It is \code{NA} for a parameter that is at a boundary or not identified. With
-over 1,000 estimated branches or ages it is \code{NA} for those, and for \code{sigma},
-\code{specific} and \code{mu}, which trade against them; \code{\link[=confint]{confint()}} still profiles any.
+over 1,000 estimated branches or ages it is \code{NA} for those, and for
+\code{sigma}, \code{specific} and \code{mu}, which trade against them. \code{\link[=confint]{confint()}} still
+profiles any of them.
 \item \code{logLik()}: a \code{logLik}. Its degrees of freedom count the parameters, the
 mean curve, and an amplitude and branches that were estimated.
 \item \code{AIC()} and \code{BIC()}: a number, or a data frame with a row for each fit.
