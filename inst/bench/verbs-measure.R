@@ -32,7 +32,7 @@ measure <- function(call, inputs) {
     sum((proc.time() - start)[1:2]) / runs
   }
   set.seed(1)
-  setTimeLimit(cpu = 20)
+  setTimeLimit(cpu = 60)
   idle <- peak_megabytes()
   seconds <- timed(1)
   megabytes <- peak_megabytes() - idle
@@ -44,7 +44,7 @@ measure <- function(call, inputs) {
 
 # A row for each job, with NA where it fails.
 measure_group <- function(group, tips) {
-  inputs <- inputs_for(tips, group$replaced)
+  inputs <- inputs_for(tips, group$replaced) # nolint: object_usage_linter.
   set.seed(tips)
   used <- intersect(unlist(lapply(group$calls, all.vars)), names(inputs))
   inputs <- suppressWarnings(suppressMessages(mget(used, inputs)))
@@ -122,7 +122,7 @@ only_refuses <- function(method) {
 warm_up <- function() {
   grDevices::pdf(NULL)
   eapply(asNamespace("evocurve"), force)
-  inputs <- inputs_for(20, NULL)
+  inputs <- inputs_for(20, NULL) # nolint: object_usage_linter.
   print(plot(inputs$prediction))
   print(plot(inputs$loo))
   lapply(c("posterior", "future.apply", "progressr"), loadNamespace)

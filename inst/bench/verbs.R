@@ -127,6 +127,13 @@ groups <- list(
     })
   ),
   group(
+    "fossil",
+    100,
+    quote({
+      pgp_place(fit, stranger[, 1:30, drop = FALSE])
+    })
+  ),
+  group(
     "covariates",
     1000,
     both(
@@ -155,6 +162,8 @@ groups <- list(
       list(coef(components), vcov(components), nobs(components))
       list(fitted(components), residuals(components))
       augment(components)
+      confint(components)
+      update(components, curves = mixed, tree = tree, k = 2)
       predict(components)
       simulate(components)
       pgp_draws(components)
@@ -182,6 +191,7 @@ groups <- list(
       list(summary(fits), tidy(fits), glance(fits))
       list(coef(fits), vcov(fits), nobs(fits))
       confint(fits)
+      update(fits, curves = curves, tree = trees, method = "ML")
       predict(fits)
       ape::as.phylo(fits)
       plot(fits)
@@ -310,7 +320,7 @@ groups <- list(
   ),
   group(
     "own x",
-    250,
+    120,
     both(
       drawing,
       quote({
