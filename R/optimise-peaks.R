@@ -42,7 +42,7 @@ run_scout <- function(scout, objective, best, iterations) {
 # A function of a scout's state and next step. A scout that is behind `best` is
 # hopeless if it promises, or has lately gained, only a small part of the
 # difference, or is about to end beside `best`. One that is far behind must
-# promise more, and is also hopeless once all that was `held` is on its way back.
+# promise more, and is also hopeless once all that was held is on its way back.
 hopeless_against <- function(best, scout) {
   reach <- linear_reach(best$point)
   before <- rep(-Inf, 3L)

@@ -61,7 +61,7 @@ check_finite <- function(fit) {
 }
 
 run_case <- function(seed, cache) {
-  case <- random_case(seed)
+  case <- random_case(seed) # nolint: object_usage_linter.
   file <- file.path(cache, rlang::hash(case$arguments[[1]]$y))
   row <- data.frame(seed, case$about, gap = NA, fault = "")
   record <- function(condition) {

@@ -47,6 +47,15 @@ test_that("replicates that nearly agree keep wiggles from passing for noise", {
   }
 })
 
+test_that("noise is traded for signal even where lambda is not estimated", {
+  tree <- ape::read.tree(
+    text = "(A:0.111,(B:0.084,(C:0.122,D:0.186):0.438):1.502);"
+  )
+  y <- c(A = 2.665, B = 2.794, C = 2.613, D = 2.338)
+  exact <- pgp_fit(y, tree, pgp_model(specific = 0, noise = 0))
+  expect_gt(logLik(pgp_fit(y, tree)), logLik(exact) - 1e-3)
+})
+
 test_that("a warped kernel never fits worse than the plain one within it", {
   for (seed in c(5, 26)) {
     case <- forked_case(seed, smooth = TRUE)

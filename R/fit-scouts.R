@@ -1,0 +1,125 @@
+# Where search_peaks() sends its scouts. Each function gives a list of them.
+
+# Fine wiggles can pass for noise under a long lambda, or the reverse. That is
+# ruled out only where lambda is well determined, the kernel is rough, and the
+# noise found is near what neighbouring points gave the `start`.
+noise_scouts <- function(objective, best, start, problem, doubt) {
+  noise <- unname(c(start["noise"], best$point["noise"]))
+  low <- isTRUE(noise[2L] < noise[1L] / 10)
+  high <- isTRUE(noise[2L] > 2 * noise[1L])
+  vague <- isTRUE(doubt["lambda"] > 0.15) || is_scant(problem)
+  open <- vague || is_smooth(problem$model$kernel)
+  if (!open && !low && !high) {
+    return(NULL)
+  }
+  if (!"lambda" %in% names(start)) {
+    return(list(
+      new_scout(start, c(noise = 0)),
+      new_scout(best$point, c(noise = noise[2L] / 30)),
+      new_scout(start, c(noise = min(30 * noise[2L], 0.9)))
+    ))
+  }
+  c(
+    trade_scouts(best, start, noise, low || open, open),
+    if (vague) distant_scouts(objective, best, start, max(noise))
+  )
+}
+
+# Less noise under a shorter lambda and, if `longer`, the reverse. An `open`
+# question gets more of them.
+trade_scouts <- function(best, start, noise, longer, open) {
+  lambda <- best$point[["lambda"]]
+  at <- function(shift, noise) {
+    new_scout(start, c(lambda = lambda + shift), noise = noise)
+  }
+  c(
+    list(
+      new_scout(start, c(lambda = lambda - 1, noise = 0)),
+      at(-0.5, min(noise) / 30)
+    ),
+    if (longer) list(at(0.6, max(noise))),
+    if (open) {
+      list(
+        new_scout(best$point, c(noise = 0), lambda = lambda - 0.3),
+        at(-1.2, min(noise) / 30)
+      )
+    }
+  )
+}
+
+distant_scouts <- function(objective, best, start, noise) {
+  list(
+    new_scout(start, c(noise = 0), lambda = objective$lower[["lambda"]] + 2.5),
+    new_scout(start, c(noise = 0)),
+    new_scout(start, c(lambda = best$point[["lambda"]] + 1.6), noise = noise)
+  )
+}
+
+# Wiggles that replicates share are no noise, however fine. If the noise found
+# is well above theirs, a lambda near the spacing of x may fit the wiggles.
+replicate_scouts <- function(best, start, problem) {
+  share <- repeat_variance(problem) / best$values[["noise"]]^2
+  if (!all(c("lambda", "noise") %in% names(start)) || share > 0.5) {
+    return(NULL)
+  }
+  spacing <- stats::median(diff(problem$x)) / best$values[["lambda"]]
+  patient <- !has_individuals(problem)
+  noise <- max(share, 1e-3) * best$point[["noise"]]
+  lapply(best$point[["lambda"]] + log(c(1.2, 4) * spacing), function(lambda) {
+    new_scout(start, c(lambda = lambda), noise = noise, patient = patient)
+  })
+}
+
+# Whether a kernel's spectrum falls so fast that each mode is either all signal
+# or all noise. Every split between them can then be a peak.
+is_smooth <- function(kernel) {
+  !kernel$markov && !isTRUE(kernel$planar$markov)
+}
+
+# Where lambda is poorly determined, a faint smooth term can fit at any length
+# scale, and be inherited either for long or hardly at all.
+length_scouts <- function(objective, start) {
+  lambdas <- c(
+    seq(objective$lower[["lambda"]] + 1.5, 0.7, length.out = 6L),
+    objective$upper[["lambda"]]
+  )
+  faint <- c(sigma = unname(start["sigma"]) - 2, noise = 0.7)
+  brief <- 0.6 * unname(objective$upper["mu"])
+  c(
+    lapply(lambdas, function(lambda) {
+      new_scout(start, c(lambda = lambda, mu = 0, specific = 0), faint)
+    }),
+    lapply(lambdas, function(lambda) {
+      new_scout(start, c(lambda = lambda, mu = brief), specific = 0.5, faint)
+    })
+  )
+}
+
+# A weak signal can be a small share that is inherited for long, or a large one
+# that is soon forgotten. Individuals can take up either.
+tree_scouts <- function(objective, best, start) {
+  point <- best$point
+  lost <- names(point) == "sigma" & point < start - 4
+  point[lost] <- start[lost] - 4
+  rates <- unname(objective$upper["mu"]) * c(0, 0.07, 0.2, 0.4, 0.65, 0.85)
+  c(
+    lapply(rates[c(1L, 3L, 4L)], function(mu) {
+      new_scout(point, c(mu = mu), specific = 0.5)
+    }),
+    lapply(rates[-1L], function(mu) new_scout(point, c(mu = mu, specific = 0))),
+    list(
+      new_scout(start, c(specific = 0)),
+      new_scout(start, c(specific = 0.9))
+    ),
+    if ("within" %in% names(point)) list(new_scout(point, c(within = 0)))
+  )
+}
+
+# A shift can be small or large, and vary quickly or slowly along x.
+warp_scouts <- function(best, start) {
+  from <- function(point, warp) {
+    grid <- expand.grid(warp = warp, warp_lambda = c(-4, -2, 0, 4))
+    apply(grid, 1L, new_scout, point = point, simplify = FALSE)
+  }
+  c(from(best$point, c(-4, -2, -0.5)), from(start, 0.5))
+}
