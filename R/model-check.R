@@ -57,8 +57,12 @@ check_values <- function(model) {
   }
   values <- model_values(model)
   for (name in names(values)[!is.na(values) | is.nan(values)]) {
-    is_scale <- name %in% c("lambda", "mu", "warp_lambda")
-    (if (is_scale) check_positive else check_non_negative)(values[[name]], name)
+        value <- values[[name]]
+    if (name %in% c("lambda", "mu", "warp_lambda")) {
+      check_positive(value, name)
+    } else if (check_non_negative(value, name) > 1e60) {
+      abort_argument(name, "at most 1e60", value)
+    }
   }
 }
 

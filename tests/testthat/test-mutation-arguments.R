@@ -75,6 +75,7 @@ test_that("an odd argument gives a result, or is refused", {
 })
 
 test_that("numbers too large to square or to seed with are refused", {
+  expect_error(pgp_model(noise = 1e150), class = "evocurve_error_argument")
   expect_error(
     pgp_fit(replace(case$y, 3, 1e300), case$tree),
     class = "evocurve_error_curves"
