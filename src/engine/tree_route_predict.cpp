@@ -100,6 +100,21 @@ class TreeRoute::ModePosterior {
     return node;
   }
 
+  // Turns `count` errors of u given b into those of f. Those of u are left in
+  // `random`, unless it is null.
+  void add_mean_errors(const Node& node, const Lanes* b, int count,
+                       Lanes* errors, Lanes* random) const {
+    for (int draw = 0; draw < count; ++draw) {
+      Lanes mean{};
+      for (int term = 0; term < terms_; ++term) {
+        errors[draw] -= node.leak[term] * b[term * count + draw];
+        mean += node.design[term] * b[term * count + draw];
+      }
+      if (random != nullptr) random[draw] = errors[draw];
+      errors[draw] += mean;
+    }
+  }
+
  private:
   EVOCURVE_INLINE Lanes mean_at(const Matrix& design, int row) {
     series_.in_basis(design, row, design_row_.data());
@@ -237,15 +252,9 @@ bool TreeRoute::draw_errors(const Parameters& parameters, const Query& query,
         for (int draw = 0; draw < count; ++draw)
           errors[draw] = sd * shared[draw];
       }
-      for (int draw = 0; draw < count; ++draw) {
-        Lanes mean{};
-        for (int term = 0; term < grid_.terms(); ++term) {
-          errors[draw] -= node.leak[term] * b[term * count + draw];
-          mean += node.design[term] * b[term * count + draw];
-        }
-        if (!to_x.on_grid()) random.panel(panel)[first + draw] = errors[draw];
-        errors[draw] += mean;
-      }
+      posterior.add_mean_errors(
+          node, b, count, errors,
+          to_x.on_grid() ? nullptr : random.panel(panel) + first);
     }
   }
   multiply(whole, Panels(to_x.interpolated), result, threads);
