@@ -249,8 +249,8 @@ bool TreeRoute::draw_errors(const Parameters& parameters, const Query& query,
         scale_and_jitter(node.keep, node.own, count, normals, errors);
       } else {
         const Lanes sd = square_root(node.variance);
-        for (int draw = 0; draw < count; ++draw)
-          errors[draw] = sd * shared[draw];
+        std::transform(shared.data(), shared.data() + count, errors,
+                       [&](const Lanes& normal) { return sd * normal; });
       }
       posterior.add_mean_errors(
           node, b, count, errors,
