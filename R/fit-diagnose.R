@@ -72,8 +72,10 @@ diagnose <- function(coordinates, best, no_signal) {
   point <- best$point
   at_lower <- names(point)[point <= coordinates$lower]
   at_upper <- names(point)[point >= coordinates$upper]
-  if (isTRUE(point["sigma"] < log(1e-6)) || "lambda" %in% at_lower) {
-    return(note_unstructured(coordinates$free, "lambda" %in% at_lower))
+  # The likelihood is flat well before lambda's bound.
+  white <- isTRUE(point["lambda"] < coordinates$lower["lambda"] + log(1.5))
+  if (isTRUE(point["sigma"] < log(1e-6)) || white) {
+    return(note_unstructured(coordinates$free, white))
   }
   signal <- note_time_scale(coordinates, best, no_signal)
   c(
@@ -119,7 +121,7 @@ note_unstructured <- function(free, short_lambda) {
       "rough",
       unsure = setdiff(free, "mu"),
       c(
-        "lambda is at its lower limit: neighbouring points on a curve are",
+        "lambda is near its lower limit: neighbouring points on a curve are",
         "uncorrelated, so noise cannot be told from specific."
       )
     )

@@ -46,6 +46,10 @@ estimate_parameters <- function(engine, spread, method, start, control) {
     c(optimum, best[c("values", "loglik")]),
     best$no_signal
   )
+  if (!is.null(notes$rough)) {
+    # White noise is then the same as longer tips.
+    notes$rough$unsure <- c(notes$rough$unsure, names(dated_nodes(timing)))
+  }
   estimate <- list(
     values = best$values,
     estimated = estimated,

@@ -58,7 +58,7 @@ pgp_topologies <- function(
   rough <- first_tree(setting, function() NULL)
   pilot <- fit_on_form(
     fit_to_form(rough, setting),
-    setting,
+    replace(setting, "control", list(rough_control(setting))),
     rough$values[c("lambda", "noise")]
   )
   histories <- ranked_histories(length(taxa))

@@ -27,3 +27,13 @@ test_that("free lengths recover from a start that shows no signal", {
     1e-5
   )
 })
+
+test_that("ages get no interval where the curves are white along x", {
+  case <- four_tips(x = 1:10)
+  y <- as.matrix(case$curves)
+  y[] <- rnorm(40, sd = 0.3) + c(1, 1, -1, -1) * rep(c(1, -1), each = 4)
+  case$curves <- y
+  fit <- clock_fit(case, pgp_model(amplitude = 1))
+  expect_output(print(fit), "uncorrelated")
+  expect_true(all(is.na(vcov(fit))))
+})
