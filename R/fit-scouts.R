@@ -16,7 +16,8 @@ noise_scouts <- function(objective, best, start, problem, doubt) {
     return(list(
       new_scout(start, c(noise = 0)),
       new_scout(best$point, c(noise = noise[2L] / 30)),
-      new_scout(start, c(noise = min(30 * noise[2L], 0.9)))
+      new_scout(start, c(noise = min(30 * noise[2L], 0.9))),
+      new_scout(start, c(noise = 0.9), sigma = -3)
     ))
   }
   c(
@@ -113,6 +114,15 @@ tree_scouts <- function(objective, best, start) {
     ),
     if ("within" %in% names(point)) list(new_scout(point, c(within = 0)))
   )
+}
+
+# Without a mean curve, a slow process can stand in for one, and leave the rest
+# of the variation specific.
+mean_scouts <- function(best, problem) {
+  free <- all(c("mu", "specific") %in% names(best$point))
+  if (free && ncol(problem$design) == 0L) {
+    list(new_scout(best$point, c(mu = 0), specific = 0.9999))
+  }
 }
 
 # A shift can be small or large, and vary quickly or slowly along x.

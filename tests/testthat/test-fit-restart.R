@@ -56,6 +56,15 @@ test_that("noise is traded for signal even where lambda is not estimated", {
   expect_gt(logLik(pgp_fit(y, tree)), logLik(exact) - 1e-3)
 })
 
+test_that("without a mean curve, a slow process can stand in for one", {
+  data <- simulated(tips = 40, points = 30, mu = 1e-3, noise = 0.02)
+  loglik <- function(process) {
+    model <- pgp_model(process = process, mean = ~0, amplitude = 1)
+    logLik(pgp_fit(data$y, data$tree, model))
+  }
+  expect_gt(loglik(process_ou()), loglik(process_ou(1e4)) - 1e-3)
+})
+
 test_that("a warped kernel never fits worse than the plain one within it", {
   for (seed in c(5, 26)) {
     case <- forked_case(seed, smooth = TRUE)
