@@ -53,6 +53,10 @@ cpp_leave_one_out <- function(engine, options) {
     .Call(`_evocurve_cpp_leave_one_out`, engine, options)
 }
 
+cpp_point_errors <- function(engine, options) {
+    .Call(`_evocurve_cpp_point_errors`, engine, options)
+}
+
 cpp_lack_of_fit <- function(engine, parameters, points, error) {
     .Call(`_evocurve_cpp_lack_of_fit`, engine, parameters, points, error)
 }

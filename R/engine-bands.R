@@ -31,6 +31,12 @@ engine_leave_one_out <- function(engine, mixture, type, ...) {
   engine_bands(engine, mixture, x, type, ..., solve = cpp_leave_one_out)
 }
 
+# The errors of those predictions at the measured points alone, off a common
+# grid. Their `x` and `stretch` run over one taxon's points after another's.
+engine_point_errors <- function(engine, mixture, x, stretch) {
+  engine_bands(engine, mixture, x, "curve", cpp_point_errors, stretch)
+}
+
 engine_bands <- function(
   engine,
   mixture,

@@ -14,7 +14,7 @@
 #'   the order of the curves, and the further matrix `observed`. That holds
 #'   the first measurement of each cell, or `NA`. A cell has no prediction if
 #'   its taxon alone determines the mean there. If the taxa have their own x,
-#'   over 200 in all, each is predicted only at its own.
+#'   over 200 in all, each row holds only its own, and `x` is a matrix too.
 #'
 #'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
 #'   `coverage` of its band, and its `score`, the mean negative log predictive
@@ -66,54 +66,97 @@ pgp_loo.pgp_fit <- function(
     "observation",
     parameter_uncertainty
   )
-  names <- list(
-    problem$curves$taxa[problem$measured],
-    column_names(problem, problem$x)
-  )
-  quantile <- normal_reach(level)
-  bands <- engine_leave_one_out(
-    local_engine(problem),
-    request$mixture,
-    "observation",
-    stretch = request$stretch,
-    quantile = quantile,
-    dimnames = names
-  )
-  if (!on_grid_route(problem)) {
-    bands <- loo_at_points(bands, problem, quantile)
+  if (has_own_positions(problem) && problem$route != "gaps") {
+    loo_at_own_x(request, level)
+  } else {
+    loo_at_all_x(request, level)
   }
-  bands$observed <- first_by_cell(problem, problem$curves$y, NA_real_)
-  dimnames(bands$observed) <- names
-  new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
 }
 
 can_leave_one_out <- function(problem) {
   length(problem$measured) > max(ncol(problem$design), 1L)
 }
 
-# Adds the known errors. Where a taxon alone determines the mean the engine
-# gives a vast variance, which stands for no prediction.
-loo_at_points <- function(bands, problem, quantile) {
-  column <- (col(bands$sd) - 1L) %/% length(problem$x)
-  typical <- tapply(bands$sd, column, stats::median, na.rm = TRUE)[column + 1L]
-  bands$mean[is.na(bands$sd) | bands$sd > 1e3 * c(typical)] <- NA
-  if (!is.null(problem$curves$se)) {
-    known <- first_by_cell(problem, problem$curves$se, 0)
+loo_at_all_x <- function(request, level) {
+  problem <- request$problem
+  curves <- problem$curves
+  bands <- engine_leave_one_out(
+    local_engine(problem),
+    request$mixture,
+    "observation",
+    stretch = request$stretch,
+    quantile = normal_reach(level),
+    dimnames = list(
+      curves$taxa[problem$measured],
+      column_names(problem, problem$x)
+    )
+  )
+  cells <- point_cells(problem)
+  if (!is.null(curves$se)) {
+    known <- first_by_cell(curves$se, cells, 0 * bands$sd)
     bands$sd <- sqrt(bands$sd^2 + known^2)
   }
-  new_bands(bands$mean, bands$sd + 0 * bands$mean, quantile)
+  if (!on_grid_route(problem)) {
+    bands <- without_vast(bands, length(problem$x), level)
+  }
+  bands$observed <- first_by_cell(curves$y, cells, NA * bands$sd)
+  new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
 }
 
-# Lays out `values`, one for each point, with a row for each measured taxon and
-# a column for each of problem$x. Where a cell has several measurements it holds
-# the first, since the bands are those of one measurement.
-first_by_cell <- function(problem, values, empty) {
-  result <- matrix(
-    empty,
-    length(problem$measured),
-    length(problem$x) * channel_count(problem)
+# A column for each of all the taxa's x would be quadratic in the taxa. So each
+# row holds its own, and `x` is a matrix too.
+loo_at_own_x <- function(request, level) {
+  problem <- request$problem
+  curves <- problem$curves
+  at <- problem_points(problem)
+  matched <- matched_points(curves)
+  points <- matched[order(at$taxon[matched[, 1L]]), , drop = FALSE]
+  position <- at$position[points[, 1L]]
+  errors <- engine_point_errors(
+    local_engine(problem),
+    request$mixture,
+    problem$x[position],
+    request$stretch[position]
   )
-  result[rev(point_cells(problem))] <- rev(values)
+  column <- own_columns(at$taxon, at$position)
+  request$x <- seq_len(max(column))
+  empty <- matrix(
+    NA_real_,
+    length(problem$measured),
+    max(column) * ncol(points),
+    dimnames = list(curves$taxa[problem$measured], NULL)
+  )
+  column <- column[points] + max(column) * (c(col(points)) - 1)
+  cells <- at$taxon[points] + nrow(empty) * (column - 1)
+  lay_out <- function(values) first_by_cell(values, cells, empty)
+  y <- curves$y[points]
+  bands <- list(mean = lay_out(y - c(errors$mean)), sd = lay_out(c(errors$sd)))
+  bands <- without_vast(bands, length(request$x), level)
+  bands$observed <- lay_out(y)
+  loo <- new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
+  loo$x <- lay_out(problem$x[at$position[points]])
+  loo
+}
+
+# The rank of each point's `x` among the distinct ones of its `row`.
+own_columns <- function(row, x) {
+  rank <- data.table::frank(list(row, x), ties.method = "dense")
+  rank - cumsum(c(0L, tabulate(row[!duplicated(rank)])))[row]
+}
+
+# Where a taxon alone determines the mean the engine gives a vast variance,
+# which stands for no prediction. Each channel has `width` columns.
+without_vast <- function(bands, width, level) {
+  channel <- (col(bands$sd) - 1L) %/% width
+  typical <- tapply(bands$sd, channel, stats::median, na.rm = TRUE)
+  bands$mean[which(bands$sd > 1e3 * c(typical[channel + 1L]))] <- NA
+  new_bands(bands$mean, bands$sd + 0 * bands$mean, normal_reach(level))
+}
+
+# Puts `values` in those `cells` of `result`. Where a cell has several
+# measurements it holds the first, since the bands are those of one measurement.
+first_by_cell <- function(values, cells, result) {
+  result[rev(cells)] <- rev(values)
   result
 }
 
@@ -129,15 +172,25 @@ summary.pgp_loo <- function(object, ...) {
   data.frame(taxon = taxa, loo_scores(points, by_taxon))
 }
 
-# Every measurement that has a prediction, with the `row` of its taxon.
-loo_points <- function(loo) {
+# The place in the matrices of each measurement.
+loo_cells <- function(loo) {
   curves <- loo$curves
   row <- match(loo$curve_node, loo$node)[curves$taxon]
-  column <- match(curves$x, loo$x)[curves$column]
+  column <- if (is.matrix(loo$x)) {
+    own_columns(row, curves$x[curves$column])
+  } else {
+    match(curves$x, loo$x)[curves$column]
+  }
   if (!is.null(loo$channel)) {
     column <- column - 1L + match(curves$channel, loo$channel)
   }
-  cell <- row + (column - 1) * length(loo$node)
+  row + (column - 1) * length(loo$node)
+}
+
+# Every measurement that has a prediction, with the `row` of its taxon.
+loo_points <- function(loo) {
+  curves <- loo$curves
+  cell <- loo_cells(loo)
   sd <- loo$sd[cell]
   if (!is.null(curves$se)) {
     # A cell's band holds the known error of its first measurement.
@@ -146,8 +199,8 @@ loo_points <- function(loo) {
   predicted <- loo$mean[cell]
   outside <- abs(curves$y - predicted) > normal_reach(loo$level) * sd
   points <- data.frame(
-    row,
-    x = loo$x[column],
+    row = as.integer((cell - 1) %% length(loo$node)) + 1L,
+    x = curves$x[curves$column],
     y = curves$y,
     predicted,
     sd,

@@ -116,7 +116,7 @@ residuals.pgp_fit <- function(object, type = c("response", "loo"), ...) {
     return(curves_matrix(curves, curves$y - curve_at_points(object)))
   }
   loo <- pgp_loo(object)
-  cells <- point_cells(fit_to_problem(object))
+  cells <- loo_cells(loo)
   curves_matrix(curves, (curves$y - loo$mean[cells]) / loo$sd[cells])
 }
 

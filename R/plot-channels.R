@@ -41,7 +41,11 @@ one_channel <- function(object, channel) {
     curves <- object$curves
     object$curves <- keep_points(curves, which(curves$channel == channel))
   }
-  object$x <- object$x[kept]
+  object$x <- if (is.matrix(object$x)) {
+    object$x[, kept, drop = FALSE]
+  } else {
+    object$x[kept]
+  }
   object$channel <- NULL
   object
 }

@@ -5,8 +5,8 @@
 long_series <- function(node, x, rows, ...) {
   values <- lapply(list(...), function(m) c(t(m[rows, , drop = FALSE])))
   data.frame(
-    node = rep(node[rows], each = length(x)),
-    x = rep(x, length(rows)),
+    node = rep(node[rows], each = ncol(..1)),
+    x = row_positions(x, rows),
     values
   )
 }
@@ -77,7 +77,7 @@ node_series <- function(prediction, nodes, departure) {
     )
   )
   series$estimate <- series$estimate[!is.na(series$estimate$y), ]
-  span <- range(prediction$x)
+  span <- range(prediction$x, na.rm = TRUE)
   if (diff(span) > 0) {
     series <- lapply(series, function(part) {
       part[part$x >= span[[1L]] & part$x <= span[[2L]], ]

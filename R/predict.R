@@ -123,15 +123,9 @@ new_request <- function(
   )
 }
 
-# Where each taxon has its own x, their union grows with the taxa.
 default_positions <- function(problem) {
-  count <- length(problem$x)
-  if (
-    count > 200L &&
-      !problem$complete &&
-      length(problem$curves$y) < 3 * count * channel_count(problem)
-  ) {
-    return(seq(problem$x[1L], problem$x[count], length.out = 200L))
+  if (has_own_positions(problem)) {
+    return(seq(problem$x[1L], max(problem$x), length.out = 200L))
   }
   unique(problem$curves$x)
 }

@@ -46,11 +46,18 @@ as.data.frame.pgp_prediction <- function(
   ...
 ) {
   matrices <- intersect(c("mean", "sd", "lower", "upper", "observed"), names(x))
-  list2DF(c(
-    lapply(x[c("node", "label")], rep, each = length(x$x)),
-    lapply(x[intersect(c("x", "channel"), names(x))], rep, length(x$node)),
+  table <- list2DF(c(
+    lapply(x[c("node", "label")], rep, each = ncol(x$mean)),
+    list(x = row_positions(x$x, seq_along(x$node))),
+    lapply(x[intersect("channel", names(x))], rep, length(x$node)),
     lapply(x[matrices], function(values) as.vector(t(values)))
   ))
+  if (anyNA(x$x)) `rownames<-`(table[!is.na(table$x), ], NULL) else table
+}
+
+# The x of one of `rows` after another. A matrix gives each row its own.
+row_positions <- function(x, rows) {
+  if (is.matrix(x)) c(t(x[rows, , drop = FALSE])) else rep(x, length(rows))
 }
 
 #' @export

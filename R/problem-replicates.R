@@ -68,3 +68,11 @@ repeat_variance <- function(problem) {
   again <- first != seq_along(y)
   if (any(again)) mean((y - y[first])[again]^2) / 2 else Inf
 }
+
+# Whether the taxa have their own x, whose union then grows with the taxa.
+has_own_positions <- function(problem) {
+  count <- length(problem$x)
+  count > 200L &&
+    !problem$complete &&
+    length(problem$curves$y) < 3 * count * channel_count(problem)
+}

@@ -163,6 +163,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_point_errors
+SEXP cpp_point_errors(SEXP engine, const Rcpp::List& options);
+RcppExport SEXP _evocurve_cpp_point_errors(SEXP engineSEXP, SEXP optionsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_point_errors(engine, options));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_lack_of_fit
 SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters, const Rcpp::List& points, const Rcpp::NumericVector& error);
 RcppExport SEXP _evocurve_cpp_lack_of_fit(SEXP engineSEXP, SEXP parametersSEXP, SEXP pointsSEXP, SEXP errorSEXP) {
@@ -473,6 +484,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_score", (DL_FUNC) &_evocurve_cpp_score, 4},
     {"_evocurve_cpp_predict", (DL_FUNC) &_evocurve_cpp_predict, 3},
     {"_evocurve_cpp_leave_one_out", (DL_FUNC) &_evocurve_cpp_leave_one_out, 2},
+    {"_evocurve_cpp_point_errors", (DL_FUNC) &_evocurve_cpp_point_errors, 2},
     {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 4},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},

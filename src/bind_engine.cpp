@@ -4,6 +4,7 @@
 
 #include "bind.h"
 #include "engine/mixture.h"
+#include "engine/point_route.h"
 #include "engine/simulate.h"
 
 namespace bind = evocurve::bind;
@@ -125,6 +126,20 @@ SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
           evocurve::Moments& moments) {
         evocurve::Vector unused;
         return open.route().leave_one_out(parameters, moments, unused);
+      },
+      options, {}, open.threads());
+}
+
+// One row, of the errors in predicting each point from the other taxa.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_point_errors(SEXP engine, const Rcpp::List& options) {
+  evocurve::Engine& open = bind::engine(engine);
+  auto& route = dynamic_cast<evocurve::PointRoute&>(open.route());
+  return mixed_bands(
+      [&](const evocurve::Parameters& parameters, bool /*mean_only*/,
+          evocurve::Moments& moments) {
+        evocurve::Vector unused;
+        return route.point_errors(parameters, moments, unused);
       },
       options, {}, open.threads());
 }

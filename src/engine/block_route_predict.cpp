@@ -162,8 +162,7 @@ bool BlockRoute::hold_out(const Parameters& parameters, bool curves,
                           const HoldoutVisitor& visit) {
   if (!prepare(parameters)) return false;
   std::optional<Posterior> shared;
-  if (curves && everywhere())
-    shared.emplace(*this, Layer::kCurve, sample().axis);
+  if (curves) shared.emplace(*this, Layer::kCurve, sample().axis);
   const auto leave_out = [&](int index, int /*part*/, const Doubt& above,
                              Doubt& own) {
     const int taxon = tree_.taxon_at(index);
@@ -186,10 +185,7 @@ bool BlockRoute::hold_out(const Parameters& parameters, bool curves,
       holdout.undo(curve.weights, moments);
       return moments;
     };
-    visit(taxon, holdout,
-          !curves  ? CurveMoments()
-          : shared ? left_out(*shared)
-                   : left_out({*this, Layer::kCurve, group.axis}));
+    visit(taxon, holdout, shared ? left_out(*shared) : CurveMoments());
   };
   tree_.descend(tree_.informing(), true, leave_out);
   return true;

@@ -141,7 +141,8 @@ bool DenseRoute::hold_out(const Parameters& parameters, bool curves,
                           const HoldoutVisitor& visit) {
   if (!regress(parameters)) return false;
   const Matrix root = factor_.inverse_root();
-  Query query{sample().node, sample().terms, sample().axis, Layer::kCurve};
+  const Query query{sample().node, sample().terms, sample().axis,
+                    Layer::kCurve};
   for (int taxon = 0; taxon < sample().taxa(); ++taxon) {
     const Group& group = sample().groups[taxon];
     const Matrix rows = root.middleRows(group.first, group.size());
@@ -152,7 +153,6 @@ bool DenseRoute::hold_out(const Parameters& parameters, bool curves,
                           row_dots(rows, rows), times(rows, residual_));
     Targets own;
     if (curves) {
-      if (!everywhere()) query.axis = group.axis;
       own = targets(query, taxon, taxon + 1);
       Matrix weights = times(own.explained, rows.transpose());
       accumulate(1, own.unmet, along.transpose(), weights);

@@ -1,32 +1,15 @@
 #include "engine/point_route.h"
 
-#include <limits>
 #include <optional>
 #include <stdexcept>
 #include <utility>
 
 namespace evocurve {
 
-namespace {
-
-CurveMoments scattered(const CurveMoments& curve, const Group& group,
-                       int positions) {
-  const Vector unknown =
-      Vector::Constant(positions, std::numeric_limits<double>::quiet_NaN());
-  CurveMoments result{unknown, unknown};
-  for (Index k = 0; k < group.size(); ++k) {
-    result.mean[group.position[k]] = curve.mean[k];
-    result.variance[group.position[k]] = curve.variance[k];
-  }
-  return result;
-}
-
-}  // namespace
-
-void CurveMoments::write(int row, Moments& result) const {
+void CurveMoments::write(int row, Moments& result, int first) const {
   for (int column = 0; column < mean.size(); ++column) {
-    result.mean.set(row, column, mean[column]);
-    result.variance.set(row, column, variance[column]);
+    result.mean.set(row, first + column, mean[column]);
+    result.variance.set(row, first + column, variance[column]);
   }
 }
 
@@ -78,30 +61,35 @@ bool PointRoute::leave_one_out(const Parameters& parameters, Moments& result,
   return hold_out(
       parameters, true,
       [&](int taxon, const Holdout& holdout, const CurveMoments& curve) {
-        (everywhere()
-             ? curve
-             : scattered(curve, sample_.groups[taxon], sample_.axis.size()))
-            .write(taxon, result);
+        curve.write(taxon, result);
         distance[taxon] = holdout.distance();
       });
 }
 
-bool PointRoute::lack_of_fit(const Parameters& parameters, Vector& squares,
-                             Vector& distance) {
-  Vector by_point(sample_.size());
+bool PointRoute::point_errors(const Parameters& parameters, Moments& result,
+                              Vector& distance) {
+  reset(result, 1, static_cast<int>(sample_.size()));
   distance.resize(sample_.taxa());
   const auto add = [&](int taxon, const Holdout& holdout,
                        const CurveMoments& /*curve*/) {
-    const CurveMoments errors = holdout.errors();
-    by_point.segment(sample_.groups[taxon].first, errors.mean.size()) =
-        errors.mean.cwiseAbs2().cwiseQuotient(errors.variance);
+    holdout.errors().write(0, result,
+                           static_cast<int>(sample_.groups[taxon].first));
     distance[taxon] = holdout.distance();
   };
-  if (!hold_out(parameters, false, add)) return false;
+  return hold_out(parameters, false, add);
+}
+
+bool PointRoute::lack_of_fit(const Parameters& parameters, Vector& squares,
+                             Vector& distance) {
+  Moments errors;
+  if (!point_errors(parameters, errors, distance)) return false;
   squares = Vector::Zero(sample_.axis.size());
+  int point = 0;
   for (const Group& group : sample_.groups) {
-    for (Index k = 0; k < group.size(); ++k)
-      squares[group.position[k]] += by_point[group.first + k];
+    for (const int position : group.position) {
+      const double error = errors.mean(0, point);
+      squares[position] += error * error / errors.variance(0, point++);
+    }
   }
   return true;
 }

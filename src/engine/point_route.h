@@ -2,7 +2,6 @@
 #ifndef EVOCURVE_ENGINE_POINT_ROUTE_H
 #define EVOCURVE_ENGINE_POINT_ROUTE_H
 
-#include <algorithm>
 #include <functional>
 
 #include "engine/sample.h"
@@ -14,7 +13,7 @@ struct CurveMoments {
   Vector mean;
   Vector variance;
 
-  void write(int row, Moments& result) const;
+  void write(int row, Moments& result, int first = 0) const;
 };
 
 // Room for the moments of `rows` curves, all zero.
@@ -53,7 +52,11 @@ class PointRoute : public Route {
                      Vector& distance) final;
 
   // The same at the measured points alone, whatever the number of positions:
-  // the sum of their squared standardised errors at each position.
+  // one row of their errors, in the sample's order, with the errors' variances.
+  bool point_errors(const Parameters& parameters, Moments& result,
+                    Vector& distance);
+
+  // The sum of the squares of those errors, standardised, at each position.
   bool lack_of_fit(const Parameters& parameters, Vector& squares,
                    Vector& distance);
 
@@ -66,11 +69,6 @@ class PointRoute : public Route {
   virtual bool hold_out(const Parameters& parameters, bool curves,
                         const HoldoutVisitor& visit) = 0;
 
-  // Whether those curves span all the positions. Where the taxa have many
-  // positions of their own, each spans only its points, and the rest are NaN.
-  bool everywhere() const {
-    return sample_.axis.size() <= std::max<Index>(200, sample_.size() / 3);
-  }
   const Sample& sample() const { return sample_; }
 
  private:

@@ -34,3 +34,47 @@ test_that("every replicate is scored, with its own known error", {
     -mean(dnorm(long$y[own], c(bands$mean), sd, log = TRUE))
   )
 })
+
+test_that("taxa with their own x are predicted at those alone, in linear room", {
+  set.seed(1)
+  tree <- ape::rcoal(24)
+  channels <- matrix(c(1, 0.5, 0.5, 2), 2, dimnames = list(NULL, c("a", "b")))
+  model <- pgp_model(
+    kernel_matern(1, 0.3),
+    process_ou(1),
+    specific = 0.2,
+    noise = 0.1,
+    amplitude = 1,
+    mean = ~0,
+    channels = channels
+  )
+  points <- data.frame(
+    taxon = sample(tree$tip.label, 240, TRUE),
+    x = runif(240)
+  )
+  long <- merge(points[c(1:240, 1), ], data.frame(channel = c("a", "b")))
+  long$y <- rnorm(nrow(long))
+  own <- long$taxon == points$taxon[1]
+  x <- sort(unique(long$x[own]))
+  without <- pgp_fit(long[!own, ], tree, model)
+  expected <- as.data.frame(predict(without, points$taxon[1], x, "observation"))
+  for (route in c("dense", "blocks")) {
+    fit <- pgp_fit(long, tree, model, control = pgp_control(route = route))
+    loo <- pgp_loo(fit)
+    expect_equal(dim(loo$x), c(24, 2 * max(table(points$taxon))))
+    table <- as.data.frame(loo)
+    table <- table[table$label == points$taxon[1], names(expected)]
+    expect_equal(table, expected, ignore_attr = TRUE, tolerance = 1e-8)
+    scores <- summary(loo)
+    at <- match(paste(long$channel, long$x)[own], paste(table$channel, table$x))
+    expect_close(
+      scores$rmse[scores$taxon == points$taxon[1]],
+      sqrt(mean((long$y[own] - expected$mean[at])^2))
+    )
+  }
+  drawn <- plot(loo, nodes = points$taxon[1], channel = "b")
+  expect_close(
+    ggplot2::layer_data(drawn, 1)$ymin,
+    expected$lower[-seq_along(x)]
+  )
+})
