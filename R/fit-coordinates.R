@@ -136,12 +136,6 @@ values_to_coordinates <- function(coordinates, values) {
   clamp(point[coordinates$free], coordinates$lower, coordinates$upper)
 }
 
-# Keeps the names of `x`, and is several times as quick as pmin(pmax()).
-clamp <- function(x, lower, upper) {
-  x[] <- pmin.int(pmax.int(x, lower), upper)
-  x
-}
-
 # How far a quadratic model of the likelihood is trusted about `point`. A noise
 # or `within` that is well above zero may fall only tenfold in one step.
 trusted_box <- function(coordinates, point, information) {

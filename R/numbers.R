@@ -62,3 +62,9 @@ normal_reach <- function(level) {
 in_batches <- function(items, size) {
   unname(split(items, (seq_along(items) - 1L) %/% max(size, 1)))
 }
+
+# Keeps the names of `x`, and is several times as quick as pmin(pmax()).
+clamp <- function(x, lower, upper) {
+  x[] <- pmin.int(pmax.int(x, lower), upper)
+  x
+}

@@ -30,7 +30,7 @@ uncertainty of the estimated parameters.}
 the order of the curves, and the further matrix \code{observed}. That holds
 the first measurement of each cell, or \code{NA}. A cell has no prediction if
 its taxon alone determines the mean there. If the taxa have their own x,
-over 200 in all, each is predicted only at its own.
+over 200 in all, each row holds only its own, and \code{x} is a matrix too.
 
 \code{summary()} returns a data frame with a row for each taxon: its \code{rmse}, the
 \code{coverage} of its band, and its \code{score}, the mean negative log predictive

@@ -125,6 +125,6 @@ warm_up <- function() {
   inputs <- inputs_for(20, NULL) # nolint: object_usage_linter.
   print(plot(inputs$prediction))
   print(plot(inputs$loo))
-  lapply(c("posterior", "future.apply", "progressr"), loadNamespace)
+  lapply(c("posterior", "future.apply"), loadNamespace)
   invisible(read_curves(inputs$long_file))
 }
