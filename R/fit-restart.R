@@ -21,6 +21,7 @@ search_peaks <- function(objective, best, start, problem, control) {
       noise_scouts(objective, best, start, problem, doubt),
       if (isTRUE(doubt["lambda"] > 0.3)) length_scouts(objective, start),
       mean_scouts(best, problem),
+      exact_scouts(best),
       if (weak) tree_scouts(objective, best, start),
       if (warp_in_doubt(objective, best, problem)) warp_scouts(best, start)
     )

@@ -125,6 +125,14 @@ mean_scouts <- function(best, problem) {
   }
 }
 
+# With no noise to blur them, close relatives can make a narrow peak where
+# specific is next to zero.
+exact_scouts <- function(best) {
+  if (isTRUE(best$point["noise"] == 0 & best$point["specific"] > 0)) {
+    list(new_scout(best$point, c(specific = 0), patient = TRUE))
+  }
+}
+
 # A shift can be small or large, and vary quickly or slowly along x.
 warp_scouts <- function(best, start) {
   from <- function(point, warp) {
