@@ -103,30 +103,20 @@ disagreement <- function(fit, others) {
 run_case <- function(seed, cache) {
   case <- random_case(seed)
   row <- data.frame(seed, case$about, gap = NA, apart = NA, fault = "")
-  record <- function(condition) {
-    replace(row, "fault", strtrim(conditionMessage(condition), 60))
-  }
-  tryCatch(
-    {
-      fit <- do.call(pgp_fit, c(case$arguments, list(tree = case$tree)))
-      file <- file.path(cache, seed)
-      if (!file.exists(file)) {
-        saveRDS(replicate(8, random_restart(case, fit), FALSE), file)
-      }
-      others <- readRDS(file)
-      row$gap <- max(vapply(others, `[[`, 0, "loglik")) - fit$loglik
-      replace(row, "apart", disagreement(fit, others))
-    },
-    error = record,
-    warning = record
-  )
+  unless_faulty(row, {
+    fit <- do.call(pgp_fit, c(case$arguments, list(tree = case$tree)))
+    file <- file.path(cache, seed)
+    if (!file.exists(file)) {
+      saveRDS(replicate(8, random_restart(case, fit), FALSE), file)
+    }
+    others <- readRDS(file)
+    row$gap <- max(vapply(others, `[[`, 0, "loglik")) - fit$loglik
+    replace(row, "apart", disagreement(fit, others))
+  })
 }
 # nolint end
 
-given <- commandArgs(trailingOnly = TRUE)
-given <- replace(c("1", "300", tempfile()), seq_along(given), given)
-dir.create(given[3], showWarnings = FALSE)
-results <- do.call(rbind, lapply(given[1]:given[2], run_case, given[3]))
+results <- run_cases(run_case, 300)
 failed <- with(results, cbind(nzchar(fault), gap > 0.01, apart > 0.2))
 shown <- results[rowSums(failed, na.rm = TRUE) > 0, ]
 options(width = 200)

@@ -101,3 +101,45 @@ mvgls_ancestors <- function(data, method) {
   )
   mvMORPH::ancestral(fit)
 }
+
+# Trees of height 1, by the parent and the age of each node. The root comes
+# straight after the tips.
+dated_tree <- function(parent, age) {
+  child <- which(!is.na(parent))
+  tips <- sum(age == 0)
+  tree <- list(
+    edge = cbind(as.integer(parent[child]), child, deparse.level = 0),
+    edge.length = (age[parent[child]] - age[child]) / max(age),
+    tip.label = paste0("t", seq_len(tips)),
+    Nnode = length(age) - tips
+  )
+  structure(tree, class = "phylo")
+}
+
+comb_tree <- function(tips) {
+  spine <- tips + seq_len(tips - 1)
+  parent <- c(spine, max(spine), NA, spine[-length(spine)])
+  dated_tree(parent, c(double(tips), rev(seq_along(spine))))
+}
+
+# The script's arguments as text, with these defaults for those left out.
+script_arguments <- function(...) {
+  given <- commandArgs(trailingOnly = TRUE)
+  replace(as.character(c(...)), seq_along(given), given)
+}
+
+# The rows that `run_case(seed, cache)` gives. The script's arguments are the
+# first seed, the last, and a folder for the cache.
+run_cases <- function(run_case, last) {
+  given <- script_arguments(1, last, tempfile())
+  dir.create(given[3], showWarnings = FALSE)
+  do.call(rbind, lapply(given[1]:given[2], run_case, given[3]))
+}
+
+# The value of `code`, or else `row` with the error or warning as its `fault`.
+unless_faulty <- function(row, code) {
+  record <- function(condition) {
+    replace(row, "fault", strtrim(conditionMessage(condition), 60))
+  }
+  tryCatch(code, error = record, warning = record)
+}

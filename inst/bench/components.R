@@ -1,5 +1,5 @@
-# The talk's study, the speed of pgp_components(), and its held-out scores.
-# Rscript inst/bench/components.R [study] [speed] [held-out]
+# The talk's study, and the speed of pgp_components().
+# Rscript inst/bench/components.R [study] [speed]
 source("inst/bench/common.R")
 
 rates <- data.frame(
@@ -131,36 +131,7 @@ speed <- function() {
   }
 }
 
-held_out <- function() {
-  for (name in c("bat_mandible", "plant_spectra")) {
-    data <- real_data(name)
-    y <- as.matrix(data$curves)[data$tree$tip.label, ]
-    y <- y[, seq(1, ncol(y), by = if (ncol(y) > 100) 5 else 1)]
-    y <- y / sqrt(mean(apply(y, 2, var)))
-    score <- function(fit, ...) {
-      evocurve:::held_out_score(
-        as_curves(y),
-        function(curves) {
-          fit(curves, data$tree, ...)
-        },
-        folds = split(seq_len(nrow(y)), seq_len(nrow(y)) %% 8)
-      ) -
-        c(0, 0, log(2 * pi) / 2)
-    }
-    print(name)
-    print(
-      rbind(
-        pgp_fit = score(pgp_fit),
-        likelihood = score(pgp_components),
-        ica = score(pgp_components, rotation = "ica"),
-        pca = score(pgp_components, rotation = "pca")
-      ),
-      digits = 3
-    )
-  }
-}
-
-parts <- list(study = study, speed = speed, "held-out" = held_out)
+parts <- list(study = study, speed = speed)
 asked <- commandArgs(trailingOnly = TRUE)
 for (part in if (length(asked) > 0) parts[asked] else parts) {
   part()

@@ -2,8 +2,8 @@
 # with everything refitted. Usage: EVOCURVE_DATA=<folder> Rscript <this file>
 source("inst/bench/common.R")
 
-by_evocurve <- function(y, tree, out) {
-  predict(pgp_fit(y, tree), out, type = "observation")
+by_fit <- function(fit, ...) {
+  function(y, tree, out) predict(fit(y, tree, ...), out, type = "observation")
 }
 
 # The other taxa's mean and standard deviation at each x.
@@ -37,7 +37,13 @@ scores <- function(predictor, name, every) {
   )
 }
 
-predictors <- list(evocurve = by_evocurve, no_tree = without_tree)
+predictors <- list(
+  pgp_fit = by_fit(pgp_fit),
+  likelihood = by_fit(pgp_components),
+  ica = by_fit(pgp_components, rotation = "ica"),
+  pca = by_fit(pgp_components, rotation = "pca"),
+  no_tree = without_tree
+)
 cat("Mandibles\n")
 print(t(sapply(predictors, scores, "bat_mandible", every = 1)), digits = 3)
 cat("Plants\n")

@@ -3,7 +3,7 @@
 # amplitude are fixed before any data are seen.
 # Usage: Rscript inst/bench/mcmc-calibration.R [runs]
 source("inst/bench/common.R")
-runs <- c(as.integer(commandArgs(TRUE)), 1000)[[1]]
+runs <- as.integer(script_arguments(1000))
 
 x <- seq(0, 1, length.out = 12)
 priors <- list(

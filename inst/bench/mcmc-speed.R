@@ -2,10 +2,7 @@
 # a random walk in plain R.
 # Usage: Rscript inst/bench/mcmc-speed.R [simulations] [random-walk iterations]
 source("inst/bench/common.R")
-counts <- as.integer(commandArgs(TRUE))
-counts <- c(counts, c(3, 6000)[seq_len(2) > length(counts)])
-
-cpu <- function(code) sum(system.time(code)[1:2])
+counts <- as.integer(script_arguments(3, 6000))
 
 # The restricted log-likelihood of log parameters, by diagonalising the
 # contrasts of the tree's matrix and the kernel's.
@@ -71,7 +68,8 @@ random_walk <- function(data, posterior, iterations) {
 }
 
 report <- function(name, fit) {
-  seconds <- cpu(posterior <- pgp_mcmc(fit))
+  posterior <- NULL
+  seconds <- cpu_time(function() posterior <<- pgp_mcmc(fit))
   table <- summary(posterior)
   cat(sprintf(
     "%s: %.1f s, R-hat at most %.3f, bulk ESS at least %.0f\n",
@@ -94,7 +92,9 @@ for (seed in seq_len(counts[[1]])) {
     paste("128 by 50, seed", seed),
     pgp_fit(as_curves(data$y, x = data$x), data$tree, model)
   )
-  seconds <- cpu(draws <- random_walk(data, ours$posterior, counts[[2]]))
+  seconds <- cpu_time(function() {
+    draws <<- random_walk(data, ours$posterior, counts[[2]])
+  })
   theirs <- apply(draws, 2, posterior::ess_bulk) / seconds
   gap <- (colMeans(draws) - summary(ours$posterior)[colnames(draws), "mean"]) /
     apply(draws, 2, sd)

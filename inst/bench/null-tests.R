@@ -2,9 +2,9 @@
 # how often the pointwise 95% bands of the effects cover zero when that is true.
 # Arguments: the number of runs, and a pattern that picks the cases.
 source("inst/bench/common.R")
-arguments <- commandArgs(TRUE)
-runs <- as.integer(c(arguments, 500)[1])
-pattern <- c(arguments[-1], "")[1]
+arguments <- script_arguments(500, "")
+runs <- as.integer(arguments[1])
+pattern <- arguments[2]
 
 # Covariates that have nothing to do with the curves.
 null_covariates <- function(tree) {

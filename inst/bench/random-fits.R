@@ -64,24 +64,14 @@ run_case <- function(seed, cache) {
   case <- random_case(seed) # nolint: object_usage_linter.
   file <- file.path(cache, rlang::hash(case$arguments[[1]]$y))
   row <- data.frame(seed, case$about, gap = NA, fault = "")
-  record <- function(condition) {
-    replace(row, "fault", strtrim(conditionMessage(condition), 60))
-  }
-  tryCatch(
-    {
-      fit <- do.call(pgp_fit, case$arguments)
-      check_finite(fit)
-      replace(row, "gap", shortfall(fit, file))
-    },
-    error = record,
-    warning = record
-  )
+  unless_faulty(row, {
+    fit <- do.call(pgp_fit, case$arguments)
+    check_finite(fit)
+    replace(row, "gap", shortfall(fit, file))
+  })
 }
 
-given <- commandArgs(trailingOnly = TRUE)
-given <- replace(c("1", "2000", tempfile()), seq_along(given), given)
-dir.create(given[3], showWarnings = FALSE)
-results <- do.call(rbind, lapply(given[1]:given[2], run_case, given[3]))
+results <- run_cases(run_case, 2000)
 short <- results$gap > 0.01 & !is.na(results$gap)
 faulty <- nzchar(results$fault)
 if (any(short | faulty)) {

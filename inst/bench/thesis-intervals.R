@@ -1,7 +1,7 @@
 # Intervals at the estimates that Kerr (2012) prints in chapters 3 and 4, on 101
 # unit-spaced points. Usage: Rscript <this file> [runs]
 source("inst/bench/common.R")
-runs <- as.integer(c(commandArgs(TRUE), 500)[1])
+runs <- as.integer(script_arguments(500))
 
 # `truth` and `widths` are in the order of coef(): sigma, lambda, then the ages
 # from the root down. The widths come from the expected information.

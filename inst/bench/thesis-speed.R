@@ -61,14 +61,6 @@ loglik <- sapply(methods, function(method) method()$loglik)
 seconds <- rowMeans(replicate(5, mapply(cpu_time, methods, c(100, 5, 1))))
 print(cbind(loglik, seconds, ratio = seconds / seconds[1]), digits = 6)
 
-# A comb of height 1, whose splits are at random times.
-comb_tree <- function(tips) {
-  tree <- ape::stree(tips, "left")
-  age <- c(double(tips), 1, sort(runif(tips - 2), decreasing = TRUE))
-  tree$edge.length <- age[tree$edge[, 1]] - age[tree$edge[, 2]]
-  tree
-}
-
 shapes <- list(yule = yule_tree, comb = comb_tree)
 sizes <- expand.grid(tips = c(200, 500, 2000), shape = names(shapes))
 model <- standard_simulation(3, 1, seed = 2)$truth

@@ -1,25 +1,5 @@
 # What the jobs of verbs.R work on.
 
-# Trees of height 1, by the parent and the age of each node. The root comes
-# straight after the tips.
-dated_tree <- function(parent, age) {
-  child <- which(!is.na(parent))
-  tips <- sum(age == 0)
-  tree <- list(
-    edge = cbind(as.integer(parent[child]), child, deparse.level = 0),
-    edge.length = (age[parent[child]] - age[child]) / max(age),
-    tip.label = paste0("t", seq_len(tips)),
-    Nnode = length(age) - tips
-  )
-  structure(tree, class = "phylo")
-}
-
-comb_tree <- function(tips) {
-  spine <- tips + seq_len(tips - 1)
-  parent <- c(spine, max(spine), NA, spine[-length(spine)])
-  dated_tree(parent, c(double(tips), rev(seq_along(spine))))
-}
-
 star_tree <- function(tips) {
   dated_tree(c(rep(tips + 1, tips), NA), c(double(tips), 1))
 }
