@@ -221,6 +221,8 @@ dated_nodes <- function(timing) {
 
 #' The tree of a fit
 #'
+#' Takes the tree out of a fit, to plot it, save it or fit other curves on it.
+#'
 #' @param x A `pgp_fit`.
 #' @param ... Unused.
 #' @return An ape `phylo`: the tree that was given, with the estimated branch

@@ -21,6 +21,7 @@
 #' @return `confint()`: a matrix with a row for each parameter and a column for
 #'   each end. `pgp_bootstrap()`: a matrix of estimates, with a row for each
 #'   data set. A row is `NA`, with a warning, if its likelihood was singular.
+#'   Where [coef()] is `NA`, only the profile gives an interval.
 #' @examples
 #' tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")
 #' curves <- pgp_simulate(tree, 0:30, kerr_model(2, 1.5, 6))
@@ -135,12 +136,15 @@ pgp_bootstrap <- function(fit, nsim = 200) {
        gave no estimate."
     )
   }
+  estimates[, is.na(stats::coef(fit))] <- NA
   estimates
 }
 
+# A data set near a ridge gives the extreme estimates. Leaving them out, as
+# coef() would, would narrow the intervals.
 bootstrap_once <- function(index, fit) {
   tryCatch(
-    stats::coef(refit(fit, stats::simulate(fit)[[1L]])),
+    optimum_values(refit(fit, stats::simulate(fit)[[1L]])),
     evocurve_error_singular = function(error) NA * stats::coef(fit)
   )
 }

@@ -1,5 +1,8 @@
 #' Settings for fitting
 #'
+#' Sets when the optimiser stops, and how the likelihood is computed. The
+#' defaults suit most data. `vignette("performance", "evocurve")` gives timings.
+#'
 #' @param tolerance A positive number: stop when the log-likelihood that is left
 #'   to gain falls below it.
 #' @param max_iterations A whole number: the most steps from one start.
@@ -16,10 +19,15 @@
 #'   | `"dense"` | any design, up to 6,000 points | \eqn{m^3} |
 #'   | `"reduced"` | any design with noise, within 4 GB | \eqn{N r^3} |
 #'
-#'   Only the last is approximate, and `"auto"` never takes it for 2,000 points
-#'   or fewer. Curves are then inherited through their values at \eqn{r} knots.
-#'   What those miss keeps its variance, but is not passed down the tree. Knots
-#'   are added until it is under 1% of the error variance, or there are 256.
+#'   The first three take neither known standard errors nor a spline mean, and
+#'   `"gaps"` needs noise and at most 4 GB. Only `"dense"` takes [process_se()],
+#'   [process_general()] and [kernel_warped()].
+#'
+#'   Only `"reduced"` is approximate, and `"auto"` takes it only beyond 2,000
+#'   points and 128 distinct x. Curves are then inherited through their values
+#'   at \eqn{r} knots. What those miss keeps its variance, but is not passed
+#'   down the tree. Knots are added until it is under 1% of the error variance,
+#'   or there are 256.
 #' @return Settings for [pgp_fit()], of class `pgp_control`.
 #' @examples
 #' pgp_control(tolerance = 1e-4)

@@ -51,13 +51,14 @@ engine_bands <- function(
   values <- mixture$points[[1L]]
   individual <- type == "observation" && has_individuals(problem)
   finished <- !individual && is.null(problem$channels)
-  options <- band_options(
-    mixture,
-    x,
-    type,
-    stretch,
-    quantile,
-    if (finished) dimnames
+  options <- list(
+    points = lapply(mixture$points, engine_values),
+    weights = mixture$weights,
+    leverages = mixture$leverages,
+    noisy = type == "observation",
+    stretch = stretch,
+    quantile = quantile,
+    dimnames = if (finished) dimnames
   )
   parts <- lapply(engine$pointers, function(pointer) {
     unless_singular(solve(pointer, options), engine, values)
@@ -85,25 +86,6 @@ new_bands <- function(mean, sd, quantile) {
     sd = sd,
     lower = mean - quantile * sd,
     upper = mean + quantile * sd
-  )
-}
-
-band_options <- function(
-  mixture,
-  x,
-  type,
-  stretch = rep(1, length(x)),
-  quantile = 0,
-  dimnames = NULL
-) {
-  list(
-    points = lapply(mixture$points, engine_values),
-    weights = mixture$weights,
-    leverages = mixture$leverages,
-    noisy = type == "observation",
-    stretch = stretch,
-    quantile = quantile,
-    dimnames = dimnames
   )
 }
 

@@ -90,7 +90,7 @@ time_groups <- function(timing, flat) {
   others <- c(timing$younger, timing$older)
   gaps <- abs(timing$times[ends] - timing$times[others])
   met <- gaps <= 1e-12 * max(lengths)
-    label <- replace(nodes + Inf, moving, moving)
+  label <- replace(nodes + Inf, moving, moving)
   label <- raised(label, ends[met], others[met])
   of <- match(label, unique(label[is.finite(label)]))
   step <- rep(Inf, max(of, 0L, na.rm = TRUE))

@@ -8,10 +8,6 @@ estimate_parameters <- function(engine, spread, method, start, control) {
   held <- hold_unidentified(engine$problem)
   estimated <- names(held$values)[is.na(held$values)]
   timing <- engine$problem$timing
-  # coef() gives NA for what is on a ridge.
-  if (!is.null(timing) && is.numeric(start)) {
-    start <- if (!all(is.na(start))) start[!is.na(start)]
-  }
   start <- check_start(start, c(estimated, names(dated_nodes(timing))))
   timed <- length(timing$free) > 0L
   if (length(estimated) == 0L && !timed) {

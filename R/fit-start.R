@@ -139,7 +139,7 @@ check_start <- function(start, estimated) {
   if (
     !is.numeric(values) ||
       !rlang::is_named(values) ||
-      !all(is.finite(values) & values >= 0)
+      any(is.infinite(values) | values < 0, na.rm = TRUE)
   ) {
     abort_argument("start", "named numbers, none of them negative", start)
   }
@@ -153,6 +153,8 @@ check_start <- function(start, estimated) {
       )
     )
   }
+  # coef() gives NA for what is on a ridge.
+  values <- values[!is.na(values)]
   # The others are on a log scale.
   pmax(values, 1e-100 * !names(values) %in% c("specific", "within", "noise"))
 }

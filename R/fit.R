@@ -52,8 +52,9 @@
 #' With \eqn{N} measured nodes and \eqn{n} positions, time grows as
 #' \eqn{N n^2 + n^3}. For long curves with a Matern kernel it grows as
 #' \eqn{n N^2 + N^3} instead. The cubed size may be at most 10,000. Each gap
-#' in a common grid adds \eqn{n^2}, and other designs cost \eqn{N n^3}. See
-#' [troubleshooting] for every limit.
+#' in a common grid adds \eqn{n^2}. Other designs cost \eqn{N n^3}, or less on a
+#' reduced basis: see [pgp_control()]. [troubleshooting] lists every limit, and
+#' `vignette("performance", "evocurve")` gives timings.
 #'
 #' @param curves Curves: anything that [as_curves()] takes.
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
@@ -68,7 +69,7 @@
 #'   or ancestors, named by label or by ape's node number; or `NULL`.
 #' @param method A string: `"REML"` or `"ML"`. They agree under `mean = ~0`.
 #' @param start A named numeric vector or list of starting values for some of
-#'   the estimated parameters, or `NULL`.
+#'   the estimated parameters, or `NULL`. An `NA` is passed over.
 #' @param control A `pgp_control`: see [pgp_control()].
 #' @return A fit, of class `pgp_fit`: plain data that survives [saveRDS()]. See
 #'   [summary.pgp_fit()], [predict.pgp_fit()] and [fit-methods].
@@ -143,7 +144,9 @@ fit_problem <- function(problem, method, start, control) {
   }
   pilot <- if (is.null(start) && !timed) pilot_values(problem, method, control)
   if (!is.null(pilot)) {
-    start <- pilot[is.na(hold_unidentified(problem)$values)]
+    # Its taxa may have had no individuals to estimate `within` from.
+    free <- is.na(hold_unidentified(problem)$values)
+    start <- pilot[free[names(pilot)]]
     problem <- with_enough_knots(problem, pilot)
   }
   engine <- local_engine(problem)

@@ -8,7 +8,7 @@
 #' Pooling follows Rubin's rules: an estimate is the mean of the trees'
 #' estimates, and its variance is the mean of their variances plus the variance
 #' between them. Parameters are pooled on the logarithmic scale, unless one of
-#' the estimates is zero.
+#' the estimates is zero. One that a tree leaves `NA` is pooled over the others.
 #'
 #' @section Ancestors:
 #' Node numbers and labels are those of `$tree`, the tree of the sample whose
@@ -63,8 +63,9 @@ tree_estimates <- function(fits) {
 #' @export
 coef.pgp_fits <- function(object, ...) {
   estimates <- tree_estimates(object)
-  geometric <- exp(colMeans(log(estimates)))
-  ifelse(geometric > 0, geometric, colMeans(estimates))
+  geometric <- exp(colMeans(log(estimates), na.rm = TRUE))
+  pooled <- ifelse(geometric > 0, geometric, colMeans(estimates, na.rm = TRUE))
+  replace(pooled, is.na(pooled), NA_real_)
 }
 
 # The covariance `within` trees and `between` them, carried to the scale of the
@@ -74,7 +75,7 @@ pooled_covariance <- function(fits) {
   count <- nrow(estimates)
   names <- colnames(estimates)
   pooled <- stats::coef(fits)
-  logged <- colSums(estimates == 0) == 0L
+  logged <- colSums(estimates == 0, na.rm = TRUE) == 0L
   scale <- t(pooled / t(estimates))
   scale[, !logged] <- 1
   each <- lapply(seq_len(count), function(index) {
@@ -82,9 +83,11 @@ pooled_covariance <- function(fits) {
   })
   each <- array(as.double(unlist(each)), c(length(names), length(names), count))
   estimates[, logged] <- t(pooled * t(log(estimates)))[, logged]
-  between <- crossprod(sweep(estimates, 2L, colMeans(estimates))) *
-    (1 + 1 / count) /
-    max(count - 1L, 1L)
+  centred <- sweep(estimates, 2L, colMeans(estimates, na.rm = TRUE))
+  pairs <- pmax(crossprod(!is.na(centred)), 1)
+  between <- crossprod(replace(centred, is.na(centred), 0)) *
+    (1 + 1 / pairs) /
+    pmax(pairs - 1, 1)
   determined <- rowMeans(!is.na(each), dims = 2L)
   within <- rowMeans(each, na.rm = TRUE, dims = 2L)
   list(
@@ -134,10 +137,11 @@ print.pgp_fits <- function(x, ...) {
   writeLines(c(heading, ""))
   estimates <- tree_estimates(x)
   if (ncol(estimates) > 0L) {
+    by_tree <- c(asplit(estimates, 1L), na.rm = TRUE)
     table <- rbind(
       pooled = stats::coef(x),
-      lowest = apply(estimates, 2L, min),
-      highest = apply(estimates, 2L, max)
+      lowest = do.call(pmin, by_tree),
+      highest = do.call(pmax, by_tree)
     )
     print_numbers(table)
   }

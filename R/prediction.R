@@ -28,6 +28,8 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
 
 #' Turn a prediction into a data frame
 #'
+#' Lays out the means and bands in long form, for your own plots and tables.
+#'
 #' @param x A `pgp_prediction`.
 #' @param row.names,optional,... Unused.
 #' @return A data frame with a row for each node and position, and the columns

@@ -27,8 +27,10 @@
 #'   * `loglik`.
 #'
 #'   `pgp_history()` gives one row as a `pgp_fit`, whose profiles and intervals
-#'   keep the order of the ages. [stats::update()] refits its topology without
-#'   that order.
+#'   keep the order of the ages. [pgp_mcmc()] refuses a row whose ranking goes
+#'   beyond its topology, as when it says which of two cherries is the older.
+#'   [stats::update()] refits the topology without that order, and its fit can
+#'   be sampled.
 #' @inherit pgp_model references
 #' @examples
 #' tree <- ape::read.tree(text = "((A:1,B:1):4,C:5);")

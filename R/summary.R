@@ -78,10 +78,15 @@ coefficient_table <- function(fit, level = 0.95) {
   data.frame(estimate, std_error = error, lower, upper)
 }
 
+# Every parameter's value, or NA where coef() has one.
+reported_values <- function(fit) {
+  replace(fit$values, fit$estimated, coef.pgp_fit(fit)[fit$estimated])
+}
+
 half_life <- function(fit) {
   switch(
     fit$problem$model$process$family,
-    ou = log(2) * fit$values[["mu"]],
+    ou = log(2) * reported_values(fit)[["mu"]],
     bm = Inf,
     NA_real_
   )
@@ -158,10 +163,8 @@ fit_heading <- function(fit) {
 #' @export
 print.pgp_fit <- function(x, ...) {
   writeLines(c(fit_heading(x), ""))
-  estimates <- stats::coef(x)
-  ages <- estimates[names(dated_nodes(x$problem$timing))]
-  values <- replace(x$values, x$estimated, estimates[x$estimated])
-  values <- c(values, utils::head(ages, 12L))
+  ages <- stats::coef(x)[names(dated_nodes(x$problem$timing))]
+  values <- c(reported_values(x), utils::head(ages, 12L))
   print(
     noquote(stats::setNames(format_number(values), names(values))),
     right = TRUE

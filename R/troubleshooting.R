@@ -26,6 +26,9 @@
 #' * **Cannot be told from Brownian motion.** This is common. Predictions are
 #'   sound, but `sigma` and `mu` may be huge. Report the `sigma` of a fit with
 #'   `pgp_model(process = process_bm())`.
+#' * **These are not identified.** The ages trade against `sigma` or `mu`, and
+#'   [coef()] gives `NA` for them. Give one of those in the model, or give more
+#'   `ages`.
 #' * **At its boundary.** The data need no such term. Nothing need be done.
 #' * **The standard errors assume the model.** Some taxa lie much further from
 #'   their predictions than others. Widen the intervals of `summary()` and
@@ -48,7 +51,8 @@
 #'   `x` to [predict()][predict.pgp_fit] or [pgp_effects()].
 #'
 #' @section Limits:
-#' Work past a limit is refused before it starts.
+#' Work past a limit is refused before it starts. For timings below them, see
+#' `vignette("performance", "evocurve")`.
 #'
 #' | What | Limit |
 #' |---|---|

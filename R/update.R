@@ -48,7 +48,9 @@ update.pgp_fit <- function(object, ..., evaluate = TRUE) {
   }
   arguments <- held_arguments(object)
   arguments[names(changes)] <- list(...)
-  fit <- do.call(pgp_fit, arguments)
+  # By name, or the call of each tree's fit would hold a whole sample of trees.
+  symbols <- lapply(rlang::set_names(names(arguments)), as.name)
+  fit <- do.call("pgp_fit", symbols, envir = list2env(arguments))
   fit$call <- call
   fit
 }

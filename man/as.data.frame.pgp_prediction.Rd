@@ -17,7 +17,7 @@ A data frame with a row for each node and position, and the columns
 \code{\link[=pgp_loo]{pgp_loo()}} also has \code{observed}, and curves with channels have \code{channel}.
 }
 \description{
-Turn a prediction into a data frame
+Lays out the means and bands in long form, for your own plots and tables.
 }
 \examples{
 tree <- ape::rcoal(5)

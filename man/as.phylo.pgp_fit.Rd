@@ -16,7 +16,7 @@ An ape \code{phylo}: the tree that was given, with the estimated branch
 lengths if there are any. Its nodes keep their numbers.
 }
 \description{
-The tree of a fit
+Takes the tree out of a fit, to plot it, save it or fit other curves on it.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")

@@ -34,6 +34,7 @@ that more than 12 ages are profiled only when named.}
 \code{confint()}: a matrix with a row for each parameter and a column for
 each end. \code{pgp_bootstrap()}: a matrix of estimates, with a row for each
 data set. A row is \code{NA}, with a warning, if its likelihood was singular.
+Where \code{\link[=coef]{coef()}} is \code{NA}, only the profile gives an interval.
 }
 \description{
 \itemize{

@@ -25,16 +25,22 @@ it. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:\tabular{lll}{
 }
 
 
-Only the last is approximate, and \code{"auto"} never takes it for 2,000 points
-or fewer. Curves are then inherited through their values at \eqn{r} knots.
-What those miss keeps its variance, but is not passed down the tree. Knots
-are added until it is under 1\% of the error variance, or there are 256.}
+The first three take neither known standard errors nor a spline mean, and
+\code{"gaps"} needs noise and at most 4 GB. Only \code{"dense"} takes \code{\link[=process_se]{process_se()}},
+\code{\link[=process_general]{process_general()}} and \code{\link[=kernel_warped]{kernel_warped()}}.
+
+Only \code{"reduced"} is approximate, and \code{"auto"} takes it only beyond 2,000
+points and 128 distinct x. Curves are then inherited through their values
+at \eqn{r} knots. What those miss keeps its variance, but is not passed
+down the tree. Knots are added until it is under 1\% of the error variance,
+or there are 256.}
 }
 \value{
 Settings for \code{\link[=pgp_fit]{pgp_fit()}}, of class \code{pgp_control}.
 }
 \description{
-Settings for fitting
+Sets when the optimiser stops, and how the likelihood is computed. The
+defaults suit most data. \code{vignette("performance", "evocurve")} gives timings.
 }
 \examples{
 pgp_control(tolerance = 1e-4)

@@ -37,7 +37,7 @@ or ancestors, named by label or by ape's node number; or \code{NULL}.}
 \item{method}{A string: \code{"REML"} or \code{"ML"}. They agree under \code{mean = ~0}.}
 
 \item{start}{A named numeric vector or list of starting values for some of
-the estimated parameters, or \code{NULL}.}
+the estimated parameters, or \code{NULL}. An \code{NA} is passed over.}
 
 \item{control}{A \code{pgp_control}: see \code{\link[=pgp_control]{pgp_control()}}.}
 }
@@ -105,8 +105,9 @@ data do not determine, is named in a note when the fit is printed.
 With \eqn{N} measured nodes and \eqn{n} positions, time grows as
 \eqn{N n^2 + n^3}. For long curves with a Matern kernel it grows as
 \eqn{n N^2 + N^3} instead. The cubed size may be at most 10,000. Each gap
-in a common grid adds \eqn{n^2}, and other designs cost \eqn{N n^3}. See
-\link{troubleshooting} for every limit.
+in a common grid adds \eqn{n^2}. Other designs cost \eqn{N n^3}, or less on a
+reduced basis: see \code{\link[=pgp_control]{pgp_control()}}. \link{troubleshooting} lists every limit, and
+\code{vignette("performance", "evocurve")} gives timings.
 }
 
 \examples{

@@ -62,7 +62,7 @@ equally, and all must have the same tips.
 Pooling follows Rubin's rules: an estimate is the mean of the trees'
 estimates, and its variance is the mean of their variances plus the variance
 between them. Parameters are pooled on the logarithmic scale, unless one of
-the estimates is zero.
+the estimates is zero. One that a tree leaves \code{NA} is pooled over the others.
 }
 \section{Ancestors}{
 

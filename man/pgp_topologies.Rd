@@ -49,8 +49,10 @@ number, and each younger split the next.
 }
 
 \code{pgp_history()} gives one row as a \code{pgp_fit}, whose profiles and intervals
-keep the order of the ages. \code{\link[stats:update]{stats::update()}} refits its topology without
-that order.
+keep the order of the ages. \code{\link[=pgp_mcmc]{pgp_mcmc()}} refuses a row whose ranking goes
+beyond its topology, as when it says which of two cherries is the older.
+\code{\link[stats:update]{stats::update()}} refits the topology without that order, and its fit can
+be sampled.
 }
 \description{
 The exhaustive method of Kerr (2012, chapter 5). A ranked history is a rooted

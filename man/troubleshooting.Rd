@@ -36,6 +36,9 @@ curve, with wide bands. \code{\link[=pgp_test_signal]{pgp_test_signal()}} gives 
 \item \strong{Cannot be told from Brownian motion.} This is common. Predictions are
 sound, but \code{sigma} and \code{mu} may be huge. Report the \code{sigma} of a fit with
 \code{pgp_model(process = process_bm())}.
+\item \strong{These are not identified.} The ages trade against \code{sigma} or \code{mu}, and
+\code{\link[=coef]{coef()}} gives \code{NA} for them. Give one of those in the model, or give more
+\code{ages}.
 \item \strong{At its boundary.} The data need no such term. Nothing need be done.
 \item \strong{The standard errors assume the model.} Some taxa lie much further from
 their predictions than others. Widen the intervals of \code{summary()} and
@@ -65,7 +68,8 @@ fit a table such as \code{transform(as.data.frame(curves), y = log(y))}.
 
 \section{Limits}{
 
-Work past a limit is refused before it starts.\tabular{ll}{
+Work past a limit is refused before it starts. For timings below them, see
+\code{vignette("performance", "evocurve")}.\tabular{ll}{
    What \tab Limit \cr
    Curves on a common grid \tab 10,000 positions, for any number of taxa \cr
    The same, with a Matern kernel \tab or 10,000 taxa, at any number of x \cr

@@ -46,3 +46,21 @@ dense_clock <- function(case, at) {
     -log(diag(root))
   )
 }
+
+# On the first tree the only fossil hangs from the root, so that sigma trades
+# against the ages. On the other two it dates them.
+ridge_case <- function() {
+  trees <- ape::read.tree(
+    text = c(
+      "(((A:1,B:1):1,C:2):4,F:5);",
+      "(((A:2,F:0.5):1,C:3):2,B:5);",
+      "(((A:2,F:1):1,C:3):2,B:5);"
+    )
+  )
+  set.seed(1)
+  truth <- pgp_model(kernel_matern(1, 2), process_bm(), noise = 0.05)
+  curves <- pgp_simulate(trees[[2]], 1:20, truth)
+  model <- pgp_model(process = process_bm(), specific = 0, amplitude = 1)
+  fit_on <- function(tree) pgp_fit(curves, tree, model, branches = "clock")
+  list(trees = trees, fit_on = fit_on)
+}

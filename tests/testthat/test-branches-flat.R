@@ -24,3 +24,13 @@ test_that("a fossil that hangs from the root dates nothing", {
   expect_close(flat$loglik, rep(given[[1]]$loglik, 2), 1e-4)
   expect_false(anyNA(coef(fit_to("(((A:2,F:0.5):1,C:3):2,B:5);"))))
 })
+
+test_that("what a ridge leaves open is no half-life, and no start", {
+  set.seed(1)
+  tree <- ape::read.tree(text = "(((A:1,B:1):1,(C:1.5,D:1.5):0.5):1,F:1);")
+  truth <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.1)
+  fit <- pgp_fit(pgp_simulate(tree, 0:40 / 10, truth), tree, branches = "clock")
+  expect_true(is.na(coef(fit)[["mu"]]))
+  expect_identical(glance(fit)$half_life, NA_real_)
+  expect_close(update(fit, start = as.list(coef(fit)))$loglik, fit$loglik, 1e-4)
+})

@@ -46,3 +46,13 @@ test_that("the bootstrap refits the ages, and follows the seed", {
   expect_identical(ends, draw())
   expect_lt(ends["age_6", 1], ends["age_6", 2])
 })
+
+test_that("the bootstrap gives no interval on a ridge, and drops no estimate", {
+  case <- ridge_case()
+  for (tree in case$trees[1:2]) {
+    fit <- case$fit_on(tree)
+    set.seed(1)
+    missing <- colMeans(is.na(pgp_bootstrap(fit, 20)))
+    expect_equal(missing, is.na(coef(fit)) + 0)
+  }
+})

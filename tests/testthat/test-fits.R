@@ -33,3 +33,20 @@ test_that("a sample of one tree, or with nothing to estimate, works", {
   expect_output(print(fit), "to 1 tree")
   expect_identical(ape::as.phylo(fit), case$trees[[1]])
 })
+
+test_that("a parameter is pooled over the trees that identify it", {
+  case <- ridge_case()
+  fit <- case$fit_on(case$trees)
+  sigma <- sapply(fit$fits, coef)["sigma", ]
+  expect_identical(is.na(sigma), c(TRUE, FALSE, FALSE))
+  expect_equal(coef(fit)[["sigma"]], sqrt(sigma[[2]] * sigma[[3]]))
+  others <- case$fit_on(case$trees[2:3])
+  expect_equal(confint(fit, "sigma"), confint(others, "sigma"))
+  expect_equal(summary(fit)["sigma", "determined"], 2 / 3)
+  expect_output(print(fit), paste("lowest +", format_number(min(sigma[2:3]))))
+
+  never <- case$fit_on(case$trees[c(1, 1)])
+  expect_identical(is.na(tidy(never)$std.error[1:2]), c(TRUE, FALSE))
+  expect_identical(coef(never)[["sigma"]], NA_real_)
+  expect_no_warning(capture.output(print(never)))
+})

@@ -35,7 +35,7 @@ test_that("every replicate is scored, with its own known error", {
   )
 })
 
-test_that("taxa with their own x are predicted at those alone, in linear room", {
+test_that("taxa with their own x are predicted at those, in linear room", {
   set.seed(1)
   tree <- ape::rcoal(24)
   channels <- matrix(c(1, 0.5, 0.5, 2), 2, dimnames = list(NULL, c("a", "b")))
@@ -77,4 +77,21 @@ test_that("taxa with their own x are predicted at those alone, in linear room", 
     ggplot2::layer_data(drawn, 1)$ymin,
     expected$lower[-seq_along(x)]
   )
+})
+
+test_that("known errors are not stretched where taxa have their own x", {
+  set.seed(1)
+  tree <- ape::rcoal(20)
+  long <- data.frame(taxon = sample(tree$tip.label, 210, TRUE), x = runif(210))
+  long$y <- sin(4 * long$x) + rnorm(210, sd = 0.2)
+  long$se <- runif(210, 0.05, 0.3)
+  model <- pgp_model(kernel_matern(1, 0.3), process_ou(1), 0.2, noise = 0.1)
+  fit <- pgp_fit(long, tree, model)
+  problem <- fit_to_problem(fit)
+  nodes <- measured_nodes(problem)
+  request <- new_request(fit, nodes, problem$x, "observation", TRUE)
+  expect_gt(max(abs(request$stretch - 1)), 0.05)
+  loo <- pgp_loo(fit)
+  expect_true(is.matrix(loo$x))
+  expect_equal(summary(loo), summary(loo_at_all_x(request, 0.95)))
 })

@@ -50,3 +50,12 @@ test_that("an argument that the fit's maker lacks is named", {
     class = "evocurve_error_tree"
   )
 })
+
+test_that("an update to a sample of trees keeps no copies of the sample", {
+  case <- tree_sample()
+  trees <- case$trees[rep(1:3, 5)]
+  fit <- pgp_fit(case$curves, trees[[1]], case$model)
+  direct <- pgp_fit(case$curves, trees, case$model)
+  updated <- update(fit, tree = trees)
+  expect_lt(as.double(object.size(updated) / object.size(direct)), 1.05)
+})
