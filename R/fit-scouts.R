@@ -22,6 +22,7 @@ noise_scouts <- function(objective, best, start, problem, doubt) {
   }
   c(
     trade_scouts(best, start, noise, low || open, open),
+    if (is_smooth(problem$model$kernel)) neighbour_scouts(best$point),
     if (vague) distant_scouts(objective, best, start, max(noise))
   )
 }
@@ -46,6 +47,17 @@ trade_scouts <- function(best, start, noise, longer, open) {
       )
     }
   )
+}
+
+# The next peak to each side, where one mode more or fewer is signal.
+neighbour_scouts <- function(point) {
+  lapply(c(-1, 1), function(side) {
+    new_scout(
+      point,
+      c(lambda = point[["lambda"]] + 0.2 * side),
+      noise = point[["noise"]] * 5^side
+    )
+  })
 }
 
 distant_scouts <- function(objective, best, start, noise) {

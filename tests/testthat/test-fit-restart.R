@@ -75,3 +75,16 @@ test_that("a warped kernel never fits worse than the plain one within it", {
     expect_gt(logliks[[1]], logliks[[2]] - 1e-3)
   }
 })
+
+test_that("a smooth kernel's next peak is found", {
+  set.seed(112)
+  tree <- ape::rcoal(13)
+  truth <- pgp_model(kernel_se(1, 0.1), process_ou(0.02))
+  curves <- pgp_simulate(tree, 0:51 / 51, truth)
+  model <- pgp_model(kernel_se(), mean = ~0)
+  held <- lapply(c(0.06, 0.075, 0.09), function(lambda) {
+    near <- pgp_model(kernel_se(lambda = lambda), mean = ~0)
+    c(logLik(pgp_fit(curves, tree, near)))
+  })
+  expect_gt(logLik(pgp_fit(curves, tree, model)), max(unlist(held)) - 1e-3)
+})
