@@ -24,7 +24,7 @@ test_that("a fit at the Brownian limit simulates curves like its data", {
     }
     average <- function(curves) colMeans(as.matrix(curves))
     expect_lt(max(abs(sapply(centred, average) - average(curves))), 0.25)
-    spread <- function(curves) scale(as.matrix(curves), scale = FALSE)[,]
+    spread <- function(curves) scale(as.matrix(curves), scale = FALSE)[, ]
     expect_equal(lapply(centred, spread), lapply(raw, spread))
   }
 })
