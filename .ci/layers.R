@@ -1,6 +1,6 @@
 # Checks the sources against the layers in inst/CONTRIBUTING.md: no file uses a
-# later layer, only R/engine* calls C++, only src/bind* includes Rcpp, and no R
-# name is defined twice or never used.
+# later layer, only R/engine* calls C++, only src/bind* includes Rcpp, no name is
+# defined twice, and every R name is used.
 
 guide <- readLines("inst/CONTRIBUTING.md")
 guide <- sub("^\\| ([^|]*)\\|.*", "\\1", grep("^\\| `", guide, value = TRUE))
@@ -74,7 +74,19 @@ include_faults <- function(file) {
   sprintf("%s includes %s", file, headers[which(wrong)])
 }
 
+# The linker would silently take one such type's inline code for the other's.
+type_faults <- function(headers) {
+  lines <- unlist(lapply(headers, readLines))
+  types <- grep("^(struct|class) .*\\{$", lines, value = TRUE)
+  names <- sub("^\\w+ (alignas\\(\\d+\\) )?(\\w+).*", "\\2", types)
+  sprintf("%s is defined twice", names[duplicated(names)])
+}
+
 sources <- Sys.glob(c("src/*/*.h", "src/*/*.cpp"))
-faults <- c(r_faults(), unlist(lapply(sources, include_faults)))
+faults <- c(
+  r_faults(),
+  unlist(lapply(sources, include_faults)),
+  type_faults(Sys.glob("src/*/*.h"))
+)
 writeLines(faults)
 quit(status = as.integer(length(faults) > 0L))

@@ -55,7 +55,7 @@ neighbour_scouts <- function(point) {
     new_scout(
       point,
       c(lambda = point[["lambda"]] + 0.2 * side),
-      noise = point[["noise"]] * 5^side
+      noise = unname(point["noise"]) * 5^side
     )
   })
 }

@@ -19,7 +19,7 @@ Rcpp::List cpp_quadratic_step(const Rcpp::NumericVector& gradient,
       upper.size() != size || rows.size() != size * slack.size()) {
     Rcpp::stop("The parts of the quadratic differ in size.");
   }
-  const evocurve::Step step = evocurve::maximise(
+  const evocurve::QuadraticStep step = evocurve::maximise(
       {bind::vector(gradient), Stored(curvature.begin(), size, size),
        bind::vector(lower), bind::vector(upper),
        Stored(rows.begin(), slack.size(), size), bind::vector(slack)});

@@ -9,7 +9,7 @@ namespace evocurve {
 namespace {
 
 // What a leaf with this lower triangle of P, and this M, says about its v.
-Slope seen_in(Matrix precision, const Matrix& kernel) {
+StepSlope seen_in(Matrix precision, const Matrix& kernel) {
   mirror(precision);
   const Matrix seen = times(precision, kernel);
   return {0, 0, 0, seen.trace(), inner(seen, Matrix(seen.transpose()))};
@@ -47,14 +47,14 @@ class Gradient {
   }
 
  private:
-  Slope add_leaf(int index, const Doubt& above, Vector& total) {
+  StepSlope add_leaf(int index, const Doubt& above, Vector& total) {
     const int taxon = tree_.taxon_at(index);
     const Group& group = sample_.groups[taxon];
     const auto alpha = solution_.alpha.middleRows(group.first, group.size());
     const Sway sway = tree_.sway_of(taxon, above);
     Covariance kernel{tree_.kernel_of(taxon), tree_.kernel_slope_of(taxon)};
     Matrix by_own = tree_.leaf_precision(taxon, sway);
-    Slope result;
+    StepSlope result;
     if (order_ == Order::kBranches) result = seen_in(by_own, kernel.value);
     // This makes it -2 d loglik / dR.
     accumulate(-1, alpha, alpha.transpose(), by_own, Fill::kLower);
@@ -125,7 +125,7 @@ class Gradient {
   const Sample& sample_;
   const Parameters& parameters_;
   const Solution& solution_;
-  std::vector<Slope> slopes_;
+  std::vector<StepSlope> slopes_;
   std::vector<Vector> totals_;  // the leaves' gradient, for each part
   Matrix moved_;
   Matrix loads_;  // F' alpha above dF' alpha, a column for each taxon

@@ -48,7 +48,7 @@ struct Sway {
 };
 
 // The derivatives of the log-likelihood with respect to a step's numbers.
-struct Slope {
+struct StepSlope {
   double decay = 0;
   double gained = 0;
   double prior = 0;
@@ -89,13 +89,14 @@ class BlockTree {
 
   // These three are for a step that is not a twig. Draws are columns.
   Sway pass_down(int index, const Doubt& above, Doubt& own) const;
-  Slope slope_of(int index, const Solution& solution, const Doubt& above,
-                 Doubt& own) const;
+  StepSlope slope_of(int index, const Solution& solution, const Doubt& above,
+                     Doubt& own) const;
   Matrix draw_step(int index, const Matrix& above, const Matrix& beta,
                    const NormalSource& normals) const;
 
   // Adds to the gradient what sigma, mu and the lengths do through the steps.
-  void add_slopes(std::vector<Slope> slopes, Order order, Score& score) const;
+  void add_slopes(std::vector<StepSlope> slopes, Order order,
+                  Score& score) const;
   // The average information, from dV alpha along the leading coordinates.
   void set_information(const Matrix& moves, Solution& scratch,
                        Score& score) const;

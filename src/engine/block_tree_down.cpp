@@ -75,15 +75,15 @@ Sway BlockTree::pass_down(int index, const Doubt& above, Doubt& own) const {
   return sway;
 }
 
-Slope BlockTree::slope_of(int index, const Solution& solution,
-                          const Doubt& above, Doubt& own) const {
+StepSlope BlockTree::slope_of(int index, const Solution& solution,
+                              const Doubt& above, Doubt& own) const {
   const Sway sway = pass_down(index, above, own);
   const Matrix& share = solution.share[index];
   const auto state = state_block(index);
   const Vector seen = state.diagonal() -
                       decay(index) * row_dots(sway.state, state) -
                       row_dots(sway.mean, sway.mean);
-  Slope result;
+  StepSlope result;
   result.seen = seen.sum();
   result.gained = (share.squaredNorm() - result.seen) / 2;
   // What lies off its diagonal is taken to be in proportion, as in J.
@@ -112,14 +112,14 @@ Matrix BlockTree::draw_step(int index, const Matrix& above, const Matrix& beta,
   return result;
 }
 
-void BlockTree::add_slopes(std::vector<Slope> slopes, Order order,
+void BlockTree::add_slopes(std::vector<StepSlope> slopes, Order order,
                            Score& score) const {
   const auto along = [&](int index, const Rates& rates) {
     return slopes[index].decay * rates.decay +
            slopes[index].gained * parameters_.sigma2 * rates.variance;
   };
   for (int index = plan_.size() - 1; index >= 0; --index) {
-    Slope& slope = slopes[index];
+    StepSlope& slope = slopes[index];
     const Transition& branch = plan_.steps()[index].branch;
     slope.gained += slope.prior;
     if (index > 0) {

@@ -178,7 +178,7 @@ class GapGradient {
   const Solution& solution_;
   ByMode d_;
   Eigen::Map<const Matrix> alpha_;  // a column for each curve
-  std::vector<Slope> slopes_;
+  std::vector<StepSlope> slopes_;
   std::vector<LeafSums> sums_;
 };
 

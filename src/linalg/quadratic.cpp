@@ -97,7 +97,7 @@ bool release(const Vector& pull, Constraints& constraints) {
 
 }  // namespace
 
-Step maximise(const Quadratic& quadratic) {
+QuadraticStep maximise(const Quadratic& quadratic) {
   const Index size = quadratic.gradient.size();
   const Vector scale =
       (quadratic.curvature.diagonal().array().abs() + 1e-10).sqrt();
@@ -115,8 +115,8 @@ Step maximise(const Quadratic& quadratic) {
       break;
     }
   }
-  Step result{step.cwiseQuotient(scale),
-              step.dot(gradient - curvature * step / 2)};
+  QuadraticStep result{step.cwiseQuotient(scale),
+                       step.dot(gradient - curvature * step / 2)};
   for (const Index k : constraints.active) {
     if (k >= 2 * size) continue;
     const Vector& bound = k < size ? quadratic.lower : quadratic.upper;

@@ -18,14 +18,14 @@ struct Quadratic {
   Vector slack;
 };
 
-struct Step {
+struct QuadraticStep {
   // Overshoots a bound by a rounding error, so that clamping lands on it.
   Vector move;
   double gain;
 };
 
 // An active-set method: O(n^3) for each constraint that it meets or leaves.
-Step maximise(const Quadratic& quadratic);
+QuadraticStep maximise(const Quadratic& quadratic);
 
 }  // namespace evocurve
 

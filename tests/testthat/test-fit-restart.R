@@ -88,3 +88,14 @@ test_that("a smooth kernel's next peak is found", {
   })
   expect_gt(logLik(pgp_fit(curves, tree, model)), max(unlist(held)) - 1e-3)
 })
+
+test_that("a smooth kernel's lambda is scouted when the noise is given", {
+  case <- forked_case(1, smooth = TRUE)
+  model <- pgp_model(kernel_se(), noise = 0.01, amplitude = 1)
+  fit <- pgp_fit(case$curves, case$tree, model)
+  spec <- do.call(
+    new_spec,
+    c(as.list(fit$values), kernel = "se", amplitude = flat)
+  )
+  expect_close(c(logLik(fit)), dense_loglik(case$tree, spec, case$data))
+})
