@@ -91,7 +91,7 @@ test_that("a smooth kernel's next peak is found", {
 
 test_that("a smooth kernel's lambda is scouted when the noise is given", {
   case <- forked_case(1, smooth = TRUE)
-  model <- pgp_model(kernel_se(), noise = 0.01, amplitude = 1)
+  model <- pgp_model(kernel_se(), noise = 0.1, amplitude = 1)
   fit <- pgp_fit(case$curves, case$tree, model)
   spec <- do.call(
     new_spec,
