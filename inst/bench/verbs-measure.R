@@ -36,7 +36,8 @@ measure <- function(call, inputs) {
   idle <- peak_megabytes()
   seconds <- timed(1)
   megabytes <- peak_megabytes() - idle
-  if (seconds < 0.5) {
+  # A child's first collection copies every page of its parent, once.
+  if (seconds < 4) {
     seconds <- min(seconds, timed(ceiling(0.03 / max(seconds, 0.001))))
   }
   c(seconds, megabytes)

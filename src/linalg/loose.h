@@ -7,15 +7,17 @@
 
 namespace evocurve {
 
-using LooseQuad =
-    double __attribute__((vector_size(32), aligned(8), may_alias));
+// A struct, since clang ignores a lower alignment on an alias.
+struct __attribute__((packed, may_alias)) LooseQuad {
+  Lanes::Quad value;
+};
 
 // `count` values that lie `step` apart, and then zeros. Built in registers: a
 // vector read back from single stores would stall.
 EVOCURVE_INLINE Lanes load(const double* values, Index step, Index count) {
   if (step == 1 && count == kLanes) {
     const auto* quads = reinterpret_cast<const LooseQuad*>(values);
-    return {Lanes::Quad(quads[0]), Lanes::Quad(quads[1])};
+    return {Lanes::Quad{quads[0].value}, Lanes::Quad{quads[1].value}};
   }
   const auto at = [&](Index i) EVOCURVE_INLINED {
     return i < count ? values[i * step] : 0.0;
@@ -28,9 +30,9 @@ EVOCURVE_INLINE Lanes load(const double* values, Index step, Index count) {
 
 EVOCURVE_INLINE void store(const Lanes& lanes, double* values, Index count) {
   auto* quads = reinterpret_cast<LooseQuad*>(values);
-  if (count >= 4) quads[0] = lanes.low;
+  if (count >= 4) quads[0].value = lanes.low;
   if (count == kLanes) {
-    quads[1] = lanes.high;
+    quads[1].value = lanes.high;
     return;
   }
   const Lanes::Quad rest = count >= 4 ? lanes.high : lanes.low;
