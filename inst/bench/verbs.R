@@ -1,6 +1,6 @@
 # The CPU time and the peak memory of every export and method, on some taxa and
 # on ten times as many. Growth above 15 times is in bold. Linux only. It takes
-# about six minutes.
+# about ten minutes.
 #   Rscript inst/bench/verbs.R [regular expression for the jobs]
 source("inst/bench/common.R")
 source("inst/bench/verbs-inputs.R")
