@@ -46,7 +46,8 @@ test_that("a parameter is pooled over the trees that identify it", {
   expect_output(print(fit), paste("lowest +", format_number(min(sigma[2:3]))))
 
   never <- case$fit_on(case$trees[c(1, 1)])
-  expect_identical(is.na(tidy(never)$std.error[1:2]), c(TRUE, FALSE))
+  alone <- tidy(never$fits[[1]])$std.error[[2]]
+  expect_equal(tidy(never)$std.error[1:2], c(NA, alone))
   expect_identical(coef(never)[["sigma"]], NA_real_)
   expect_no_warning(capture.output(print(never)))
 })
