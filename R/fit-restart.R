@@ -22,6 +22,7 @@ search_peaks <- function(objective, best, start, problem, control) {
       if (isTRUE(doubt["lambda"] > 0.3)) length_scouts(objective, start),
       mean_scouts(best, problem),
       exact_scouts(best),
+      specific_scouts(best, problem),
       if (weak) tree_scouts(objective, best, start),
       if (warp_in_doubt(objective, best, problem)) warp_scouts(best, start)
     )

@@ -43,7 +43,8 @@ trade_scouts <- function(best, start, noise, longer, open) {
     if (open) {
       list(
         new_scout(best$point, c(noise = 0), lambda = lambda - 0.3),
-        at(-1.2, min(noise) / 30)
+        at(-1.2, min(noise) / 30),
+        at(-2, min(noise) / 100)
       )
     }
   )
@@ -142,6 +143,14 @@ mean_scouts <- function(best, problem) {
 exact_scouts <- function(best) {
   if (isTRUE(best$point["noise"] == 0 & best$point["specific"] > 0)) {
     list(new_scout(best$point, c(specific = 0), patient = TRUE))
+  }
+}
+
+# The one close pair among few taxa can hold specific at zero, when the others
+# would have a peak well above it.
+specific_scouts <- function(best, problem) {
+  if (isTRUE(best$point["specific"] == 0) && length(problem$measured) <= 12L) {
+    list(new_scout(best$point, c(specific = 0.2)))
   }
 }
 

@@ -99,3 +99,29 @@ test_that("a smooth kernel's lambda is scouted when the noise is given", {
   )
   expect_close(c(logLik(fit)), dense_loglik(case$tree, spec, case$data))
 })
+
+test_that("a smooth kernel's far shorter lambda is found", {
+  set.seed(1)
+  tree <- ape::rcoal(12)
+  truth <- pgp_model(
+    kernel_se(1, 0.6),
+    process_bm(),
+    amplitude = function(x) exp(2 * x)
+  )
+  curves <- pgp_simulate(tree, 0:56 / 57, truth)
+  loglik <- function(lambda) {
+    model <- pgp_model(kernel_se(lambda = lambda), process_bm())
+    c(logLik(pgp_fit(curves, tree, model)))
+  }
+  expect_gt(loglik(NULL), max(vapply(c(0.06, 0.1, 0.6), loglik, 0)) - 1e-3)
+})
+
+test_that("few taxa are searched for a peak with specific above zero", {
+  bench <- new.env()
+  source(system.file("bench", "random-cases.R", package = "evocurve"), bench)
+  arguments <- bench$random_case(9467)$arguments
+  fit <- do.call(pgp_fit, arguments)
+  specific <- 0.05 * stats::sd(arguments[[1]]$y)
+  arguments[[3]] <- pgp_model(process = process_bm(), specific = specific)
+  expect_gt(logLik(fit), logLik(do.call(pgp_fit, arguments)) - 1e-3)
+})
