@@ -1,6 +1,6 @@
 # Checks the sources against the layers in inst/CONTRIBUTING.md: no file uses a
-# later layer, only R/engine* calls C++, only src/bind* includes Rcpp, no name is
-# defined twice, and every R name is used.
+# later layer, only R/engine* calls C++, only src/bind* includes Rcpp, no name
+# is defined twice, and every R name is used.
 
 guide <- readLines("inst/CONTRIBUTING.md")
 guide <- sub("^\\| ([^|]*)\\|.*", "\\1", grep("^\\| `", guide, value = TRUE))
