@@ -13,6 +13,7 @@ search_peaks <- function(objective, best, start, problem, control) {
       best <- maximise(objective, no_signal, control)
     }
     weak <- is_scant(problem) ||
+      mu_sets_share(best) ||
       isTRUE(best$loglik - no_signal$loglik < 10) ||
       signal_in_twins(objective, best, problem)
     doubt <- doubts(best, problem)
@@ -36,6 +37,13 @@ search_peaks <- function(objective, best, start, problem, control) {
 # With so few points, standard errors are no guide to other peaks.
 is_scant <- function(problem) {
   length(problem$curves$y) <= 100L
+}
+
+# With sigma given, mu also sets how much of the variation is heritable, and
+# specific can make up the rest.
+mu_sets_share <- function(best) {
+  free <- names(best$point)
+  all(c("mu", "specific") %in% free) && !"sigma" %in% free
 }
 
 # Taxa with no time between them stay alike however short mu is. Whether that is

@@ -1,14 +1,16 @@
 # Where search_peaks() sends its scouts. Each function gives a list of them.
 
 # Fine wiggles can pass for noise under a long lambda, or the reverse. That is
-# ruled out only where lambda is well determined, the kernel is rough, and the
-# noise found is near what neighbouring points gave the `start`.
+# ruled out only where lambda is well determined and above the spacing of x, the
+# kernel is rough, and the noise found is near what neighbouring points gave the
+# `start`.
 noise_scouts <- function(objective, best, start, problem, doubt) {
   noise <- unname(c(start["noise"], best$point["noise"]))
   low <- isTRUE(noise[2L] < noise[1L] / 10)
   high <- isTRUE(noise[2L] > 2 * noise[1L])
   vague <- isTRUE(doubt["lambda"] > 0.15) || is_scant(problem)
-  open <- vague || is_smooth(problem$model$kernel)
+  open <- vague || is_smooth(problem$model$kernel) ||
+    isTRUE(best$values["lambda"] < stats::median(diff(problem$x)))
   if (!open && !low && !high) {
     return(NULL)
   }
@@ -39,7 +41,9 @@ trade_scouts <- function(best, start, noise, longer, open) {
       new_scout(start, c(lambda = lambda - 1, noise = 0)),
       at(-0.5, min(noise) / 30)
     ),
-    if (longer) list(at(0.6, max(noise))),
+    if (longer) {
+      list(at(0.6, max(noise)), new_scout(best$point, c(noise = 0)))
+    },
     if (open) {
       list(
         new_scout(best$point, c(noise = 0), lambda = lambda - 0.3),
@@ -117,7 +121,7 @@ tree_scouts <- function(objective, best, start) {
   point[lost] <- start[lost] - 4
   rates <- unname(objective$upper["mu"]) * c(0, 0.07, 0.2, 0.4, 0.65, 0.85)
   c(
-    lapply(rates[c(1L, 3L, 4L)], function(mu) {
+    lapply(rates[1:4], function(mu) {
       new_scout(point, c(mu = mu), specific = 0.5)
     }),
     lapply(rates[-1L], function(mu) new_scout(point, c(mu = mu, specific = 0))),

@@ -116,12 +116,15 @@ test_that("a smooth kernel's far shorter lambda is found", {
   expect_gt(loglik(NULL), max(vapply(c(0.06, 0.1, 0.6), loglik, 0)) - 1e-3)
 })
 
-test_that("few taxa are searched for a peak with specific above zero", {
+test_that("random cases with a hidden peak match the best of 20 starts", {
+  # common.R sets these.
+  withr::local_options(evocurve.threads = 1, cli.progress_show_after = Inf)
   bench <- new.env()
-  source(system.file("bench", "random-cases.R", package = "evocurve"), bench)
-  arguments <- bench$random_case(9467)$arguments
-  fit <- do.call(pgp_fit, arguments)
-  specific <- 0.05 * stats::sd(arguments[[1]]$y)
-  arguments[[3]] <- pgp_model(process = process_bm(), specific = specific)
-  expect_gt(logLik(fit), logLik(do.call(pgp_fit, arguments)) - 1e-3)
+  for (file in c("common.R", "random-cases.R", "random-starts.R")) {
+    source(system.file("bench", file, package = "evocurve"), bench)
+  }
+  for (seed in c(9467, 10776, 10782, 11660, 11732)) {
+    fit <- do.call(pgp_fit, bench$random_case(seed)$arguments)
+    expect_lt(bench$shortfall(fit, withr::local_tempfile()), 0.01)
+  }
 })
