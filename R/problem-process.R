@@ -51,12 +51,12 @@ check_markov <- function(process, times, k, mu) {
   last <- length(times)
   decay <- markov_steps(process, times[-last], times[-1L], mu)[, 1L]
   missed <- k[, -1L] - k[, -last] * rep(decay, each = last)
-  if (any(decay < 0) || max(abs(missed[upper.tri(missed)])) > 1e-8 * max(k)) {
+  if (max(abs(missed[upper.tri(missed)])) > 1e-8 * max(k)) {
     abort(
       "model",
       c(
         "{.arg covariance} is not Markov: k(r, t) k(s, s) must equal k(r, s)
-         k(s, t) whenever r < s < t, and none may be negative.",
+         k(s, t) whenever r < s < t.",
         i = "Use {.fn process_general}."
       )
     )

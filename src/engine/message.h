@@ -6,11 +6,13 @@
 // are carried rather than precisions, so an exact observation (v = 0) and a
 // branch of length zero need no special case. The loading is carried rather
 // than divided out, so a decay may underflow. Going up a branch multiplies the
-// loading by the decay, and adds loading^2 times the branch's variance to v.
+// loading by the decay, which may be negative, and adds loading^2 times the
+// branch's variance to v.
 #ifndef EVOCURVE_ENGINE_MESSAGE_H
 #define EVOCURVE_ENGINE_MESSAGE_H
 
 #include <algorithm>
+#include <cmath>
 
 #include "linalg/lanes.h"
 
@@ -26,7 +28,7 @@ struct Junction {
 
   Junction() = default;
   Junction(double first_loading, double second_loading)
-      : loading(std::max(first_loading, second_loading)) {
+      : loading(std::max(std::abs(first_loading), std::abs(second_loading))) {
     if (loading > 0) {
       first = first_loading / loading;
       second = second_loading / loading;

@@ -1,6 +1,7 @@
 #include "engine/tree_plan.h"
 
 #include <algorithm>
+#include <cmath>
 
 namespace evocurve {
 
@@ -80,7 +81,7 @@ void TreePlan::set_loadings() {
     branch_variance_ = std::max(branch_variance_, step.branch.variance);
     // A smaller loading changes nothing, and its square would be subnormal.
     const double carried = step.loading * step.branch.decay;
-    const double own = carried < 1e-40 ? 0 : carried;
+    const double own = std::abs(carried) < 1e-40 ? 0 : carried;
     double& joined = loading[step.depth - 1];
     if (step.join != kNone) step.junction = Junction(joined, own);
     joined = step.join == kNone ? own : step.junction.loading;

@@ -89,6 +89,30 @@ test_that("an early burst has the dense likelihood, and its gradient", {
   )
 })
 
+test_that("a covariance that changes sign is exact on every route", {
+  set.seed(2)
+  swing <- function(s, t) cos(3 * s) * cos(3 * t) * exp(-abs(s - t) / 2)
+  model <- pgp_model(
+    kernel_matern(1, 1, nu = 1 / 2),
+    process_markov(swing),
+    specific = 0,
+    noise = 0.2,
+    amplitude = 1,
+    mean = ~0
+  )
+  y <- as.matrix(pgp_simulate(tree, 0:2, model))
+  sway <- cos(3 * ape::node.depth.edgelength(tree))
+  among <- outer(sway, sway) * exp(-ape::dist.nodes(tree) / 2)
+  along <- exp(-abs(outer(0:2, 0:2, "-")))
+  v <- kronecker(along, among[1:12, 1:12]) + diag(0.04, 36)
+  ancestors <- kronecker(along, among[-(1:12), 1:12]) %*% solve(v, c(y))
+  for (route in c("tree", "curve", "gaps", "blocks", "dense")) {
+    fit <- pgp_fit(y, tree, model, control = pgp_control(route = route))
+    expect_equal(fit$loglik, dense_log_density(c(y), v))
+    expect_equal(c(pgp_ancestors(fit)$mean), c(ancestors))
+  }
+})
+
 test_that("a function that will not serve is refused, with the cause", {
   among <- function(...) pgp_covariance(tree, process_markov(...))
   expect_error(
