@@ -215,6 +215,7 @@ bool BlockRoute::draw_errors(const Parameters& parameters, const Query& query,
     const int anchor = step.depth - (step.row == kNone ? 0 : 1);
     if (random && stops.wanted[index] && step.row == kNone) {
       z[anchor] = tree_.draw_step(index, z[anchor - 1], beta, normals);
+      if (stops.last[index]) z[anchor - 1] = Matrix();
     }
     const int target = stops.target[index];
     if (target == kNone) continue;

@@ -64,6 +64,7 @@ struct Stops {
 
   std::vector<int> target;  // of each step, or kNone
   std::vector<bool> wanted;
+  std::vector<bool> last;  // whether it is its parent's last wanted child
 };
 
 class BlockTree {

@@ -9,7 +9,7 @@
 namespace evocurve {
 
 Stops::Stops(const TreePlan& plan, const std::vector<int>& nodes)
-    : target(plan.size(), kNone), wanted(plan.size()) {
+    : target(plan.size(), kNone), wanted(plan.size()), last(plan.size()) {
   int place = 0;
   for (const int node : nodes) {
     int index = plan.step_of(node);
@@ -19,6 +19,12 @@ Stops::Stops(const TreePlan& plan, const std::vector<int>& nodes)
     for (; index != kNone && !wanted[index]; index = plan.parent_of(index)) {
       wanted[index] = true;
     }
+  }
+  std::vector<bool> served(plan.size());
+  for (int index = plan.size() - 1; index > 0; --index) {
+    if (!wanted[index]) continue;
+    last[index] = !served[plan.parent_of(index)];
+    served[plan.parent_of(index)] = true;
   }
 }
 

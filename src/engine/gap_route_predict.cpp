@@ -2,12 +2,10 @@
 // grid's features miss, which is independent of the data. At a leaf with data w
 // is x + v * share + N(0, v - v^2 J), with s counted in v; elsewhere it is z.
 #include <cmath>
-#include <utility>
 #include <vector>
 
 #include "engine/gap_route.h"
 #include "engine/point_route.h"
-#include "engine/simulate.h"
 #include "linalg/rows.h"
 
 namespace evocurve {
@@ -159,6 +157,7 @@ bool GapRoute::draw_errors(const Parameters& parameters, const Query& query,
       drawn[depth].z =
           tree_.draw_step(index, drawn[depth - 1].z, beta, normals);
     }
+    if (stops.last[index]) drawn[depth - 1] = Drawn();
     const int target = stops.target[index];
     if (target == kNone) continue;
     Matrix curves =

@@ -9,7 +9,6 @@
 //
 // and on the grid only the first sum remains.
 #include <algorithm>
-#include <vector>
 
 #include "engine/simulate.h"
 #include "engine/tree_route.h"

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "linalg/interrupt.h"
 #include "tree/ordered_ages.h"
 
 namespace evocurve {
@@ -70,6 +71,7 @@ void move_between(CachedTree& cache, const Values& from, const Values& to,
       tree.set_length(node, x);
     }
   }
+  count_work(200.0 * tree.size() * cache.modes().panels());
   cache.assign(tree);
 }
 
