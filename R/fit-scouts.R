@@ -9,7 +9,8 @@ noise_scouts <- function(objective, best, start, problem, doubt) {
   low <- isTRUE(noise[2L] < noise[1L] / 10)
   high <- isTRUE(noise[2L] > 2 * noise[1L])
   vague <- isTRUE(doubt["lambda"] > 0.15) || is_scant(problem)
-  open <- vague || is_smooth(problem$model$kernel) ||
+  open <- vague ||
+    is_smooth(problem$model$kernel) ||
     isTRUE(best$values["lambda"] < stats::median(diff(problem$x)))
   if (!open && !low && !high) {
     return(NULL)

@@ -18,8 +18,9 @@ Vector vector(const Rcpp::NumericVector& values);
 Eigen::Map<Matrix> view(Rcpp::NumericMatrix& values);
 Rcpp::NumericMatrix wrap(const Matrix& values);
 Rcpp::NumericMatrix wrap(const Panels& values, int threads);
+Axis axis(const Rcpp::List& list);
 
-// From sigma, specific, noise, lambda, mu and within, by name.
+// From the entries of engine_values(), by name, and its attribute `lengths`.
 Parameters parameters(const Rcpp::NumericVector& values);
 Structure structure(const Rcpp::List& list);
 // From the same list, for the dense route.

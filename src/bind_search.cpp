@@ -89,11 +89,8 @@ Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure,
                                        const Rcpp::List& rows,
                                        const Rcpp::List& columns,
                                        double lambda) {
-  const auto axis = [](const Rcpp::List& list) -> evocurve::Axis {
-    return {bind::vector(list["x"]), bind::vector(list["amplitude"])};
-  };
   return bind::wrap(bind::structure(structure).kernel->between(
-      axis(rows), axis(columns), lambda));
+      bind::axis(rows), bind::axis(columns), lambda));
 }
 
 // [[Rcpp::export(rng = false)]]

@@ -1,4 +1,4 @@
-// Turns the lists that R/search-engine.R builds into the search's types.
+// Turns the lists that R/engine-search.R builds into the search's types.
 #ifndef EVOCURVE_BIND_SEARCH_H
 #define EVOCURVE_BIND_SEARCH_H
 

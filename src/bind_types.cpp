@@ -30,13 +30,13 @@ std::shared_ptr<const Process> process(const Rcpp::List& list) {
   return std::make_shared<Independence>();
 }
 
-Axis axis(const Rcpp::List& list) {
-  return {vector(list["x"]), vector(list["amplitude"])};
-}
-
 Matrix matrix(Rcpp::NumericMatrix values) { return view(values); }
 
 }  // namespace
+
+Axis axis(const Rcpp::List& list) {
+  return {vector(list["x"]), vector(list["amplitude"])};
+}
 
 std::vector<int> indices(const Rcpp::IntegerVector& numbers) {
   std::vector<int> result(numbers.begin(), numbers.end());

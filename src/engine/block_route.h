@@ -2,8 +2,6 @@
 #ifndef EVOCURVE_ENGINE_BLOCK_ROUTE_H
 #define EVOCURVE_ENGINE_BLOCK_ROUTE_H
 
-#include <vector>
-
 #include "engine/leaf_tree.h"
 #include "engine/point_route.h"
 

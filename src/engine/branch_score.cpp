@@ -23,13 +23,12 @@ Exposures exposures(const TreePlan& plan) {
   return {own, parent};
 }
 
-namespace {
-
-// The v with which dK = u v' + v u'.
 Vector partner(const Exposures& exposed, int step, const Rates& rates) {
   return rates.variance / 2 * exposed.own.col(step) +
          rates.decay * exposed.parent.col(step);
 }
+
+namespace {
 
 Matrix moved_covariance(const Exposures& exposed, int step,
                         const Rates& rates) {

@@ -18,6 +18,8 @@ struct Exposures {
   Matrix parent;
 };
 Exposures exposures(const TreePlan& plan);
+// The v with which dK = u v' + v u'.
+Vector partner(const Exposures& exposed, int step, const Rates& rates);
 
 class BranchScores {
  public:

@@ -125,10 +125,8 @@ void DenseRoute::add_branches(const Parameters& parameters,
   score.gradient.conservativeResize(kCoordinates + plan.nodes());
   for (int node = 0; node < plan.nodes(); ++node) {
     const int index = plan.step_of(node);
-    const Rates rates = plan.rates(index);
     score.gradient[kCoordinates + node] =
-        pulled.col(index).dot(rates.variance * exposed.own.col(index) +
-                              2 * rates.decay * exposed.parent.col(index));
+        2 * pulled.col(index).dot(partner(exposed, index, plan.rates(index)));
   }
 }
 

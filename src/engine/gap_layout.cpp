@@ -1,7 +1,6 @@
 #include "engine/gap_layout.h"
 
 #include <cmath>
-#include <cstddef>
 #include <limits>
 #include <map>
 

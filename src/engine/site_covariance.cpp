@@ -1,7 +1,5 @@
 #include "engine/site_covariance.h"
 
-#include <cmath>
-
 #include "engine/point_route.h"
 #include "engine/tree_covariance.h"
 #include "kernel/squared_exponential.h"

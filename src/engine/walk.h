@@ -21,8 +21,6 @@ class Walk {
   int parts() const { return runs_ + 1; }
   // Whether the step belongs to the last part.
   bool spans(int step) const { return step / length_ != last_[step] / length_; }
-  // The last of its descendants, which follow it without a break.
-  int last(int step) const { return last_[step]; }
   // Those of its children that have data at or below them.
   const std::vector<int>& children(int step) const { return children_[step]; }
 
@@ -34,6 +32,7 @@ class Walk {
   void each_run(bool upward, const Visitor& visit) const;
   int size() const { return static_cast<int>(last_.size()); }
 
+  // The last of each step's descendants, which follow it without a break.
   std::vector<int> last_;
   std::vector<std::vector<int>> children_;
   int length_;  // of a run

@@ -4,7 +4,6 @@
 #define EVOCURVE_INFER_MCMC_GUIDE_H
 
 #include <cmath>
-#include <vector>
 
 #include "engine/route.h"
 #include "infer/modes.h"

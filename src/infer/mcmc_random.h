@@ -1,4 +1,4 @@
-// The random numbers of a chain. Each iteration seeds its own stream, so a run
+// The random numbers of a chain. Each draw seeds its own stream, so a run
 // that is cut into pieces needs no generator's state to go on.
 #ifndef EVOCURVE_INFER_MCMC_RANDOM_H
 #define EVOCURVE_INFER_MCMC_RANDOM_H

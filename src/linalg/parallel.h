@@ -1,5 +1,5 @@
-// The one use of OpenMP. Work is cut into tasks whose bounds never depend on
-// the number of threads, so neither do results.
+// The one use of OpenMP. The order of a sum never depends on the number of
+// threads, so neither do results.
 #ifndef EVOCURVE_LINALG_PARALLEL_H
 #define EVOCURVE_LINALG_PARALLEL_H
 
