@@ -9,10 +9,9 @@ noise_scouts <- function(objective, best, start, problem, doubt) {
   low <- isTRUE(noise[2L] < noise[1L] / 10)
   high <- isTRUE(noise[2L] > 2 * noise[1L])
   vague <- isTRUE(doubt["lambda"] > 0.15) || is_scant(problem)
-  open <- vague ||
-    is_smooth(problem$model$kernel) ||
-    isTRUE(best$values["lambda"] < stats::median(diff(problem$x)))
-  if (!open && !low && !high) {
+  fine <- isTRUE(best$values["lambda"] < stats::median(diff(problem$x)))
+  open <- any(vague, fine, is_smooth(problem$model$kernel))
+  if (!any(open, low, high)) {
     return(NULL)
   }
   if (!"lambda" %in% names(start)) {
