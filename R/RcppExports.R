@@ -57,20 +57,12 @@ cpp_point_errors <- function(engine, options) {
     .Call(`_evocurve_cpp_point_errors`, engine, options)
 }
 
-cpp_lack_of_fit <- function(engine, parameters, points, error) {
-    .Call(`_evocurve_cpp_lack_of_fit`, engine, parameters, points, error)
-}
-
 cpp_draw_errors <- function(engine, parameters, query, count) {
     .Call(`_evocurve_cpp_draw_errors`, engine, parameters, query, count)
 }
 
 cpp_simulate <- function(structure, parameters, query, count) {
     .Call(`_evocurve_cpp_simulate`, structure, parameters, query, count)
-}
-
-cpp_fingerprints <- function(parts) {
-    .Call(`_evocurve_cpp_fingerprints`, parts)
 }
 
 cpp_mcmc_point <- function(parameters, values) {
@@ -107,10 +99,6 @@ cpp_variogram <- function(points, x) {
 
 cpp_missed_share <- function(structure, knots, lambda, x) {
     .Call(`_evocurve_cpp_missed_share`, structure, knots, lambda, x)
-}
-
-cpp_lack_of_fit_at_points <- function(engine, parameters) {
-    .Call(`_evocurve_cpp_lack_of_fit_at_points`, engine, parameters)
 }
 
 cpp_simulate_dense <- function(structure, parameters, query, count) {

@@ -125,7 +125,7 @@ pgp_components <- function(
     },
     simplify = FALSE
   )
-  sealed(structure(
+  structure(
     c(
       list(
         format = fit_format,
@@ -142,7 +142,7 @@ pgp_components <- function(
       principal[c("mean", "left_out", "explained")]
     ),
     class = "pgp_components"
-  ))
+  )
 }
 
 # The matrix `y` of the `measured` among the `taxa`, at increasing `x`.

@@ -85,7 +85,6 @@ pgp_effects <- function(
     parameter_uncertainty
   )
   root <- loose_root_columns(fit, request$mixture)
-  request$stretch <- effect_stretch(fit, request$stretch)
   engine <- local_engine(problem)
   # A query holds a node once, so each curve of the root has its own.
   groups <- split(seq_along(root), seq_along(root) * root)
@@ -114,18 +113,6 @@ effect_bands <- function(engine, request, rows, root, level, band) {
   }
   draw <- function(nodes, count) standard_draws(engine, request, nodes, count)
   simultaneous_bands(bands, draw, request, level)
-}
-
-# A fit's stretch comes from predicting tips by their near relatives. That they
-# are easy to predict does not make a contrast between clades more certain, so
-# it only ever widens an effect's band. The spread at one x is estimated from
-# the taxa, so the error has the variance of Student's t.
-effect_stretch <- function(fit, stretch) {
-  if (!is.null(fit$model$amplitude)) {
-    return(stretch)
-  }
-  df <- max(nrow(fit$problem$design) - ncol(fit$problem$design), 3)
-  pmax(stretch, 1) * sqrt(df / (df - 2))
 }
 
 # Near the Brownian limit sigma is as large as mu lets it be, so the root may be

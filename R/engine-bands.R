@@ -32,9 +32,9 @@ engine_leave_one_out <- function(engine, mixture, type, ...) {
 }
 
 # The errors of those predictions at the measured points alone, off a common
-# grid. Their `x` and `stretch` run over one taxon's points after another's.
-engine_point_errors <- function(engine, mixture, x, stretch) {
-  engine_bands(engine, mixture, x, "curve", cpp_point_errors, stretch)
+# grid. Their `x` runs over one taxon's points after another's.
+engine_point_errors <- function(engine, mixture, x) {
+  engine_bands(engine, mixture, x, "curve", cpp_point_errors)
 }
 
 engine_bands <- function(
@@ -43,7 +43,6 @@ engine_bands <- function(
   x,
   type,
   solve,
-  stretch = rep(1, length(x)),
   quantile = 0,
   dimnames = NULL
 ) {
@@ -56,7 +55,6 @@ engine_bands <- function(
     weights = mixture$weights,
     leverages = mixture$leverages,
     noisy = type == "observation",
-    stretch = stretch,
     quantile = quantile,
     dimnames = if (finished) dimnames
   )
@@ -68,7 +66,6 @@ engine_bands <- function(
   }
   own <- individual *
     engine_values(values)[["within"]] *
-    stretch *
     amplitude_at(problem$model$amplitude, x)
   variances <- lapply(parts, function(part) {
     part$sd^2 + rep(own^2, each = nrow(part$sd))
@@ -92,40 +89,6 @@ new_bands <- function(mean, sd, quantile) {
 # The mixture that holds just these parameters.
 exactly <- function(values) {
   list(points = list(values), weights = 1, leverages = 1)
-}
-
-# At each of problem$x, the sum of the squared standardised leave-one-out
-# residuals and their `count`; and each taxon's mean square `distance` from its
-# prediction, with the number of values, `size`, that it is the mean of.
-engine_lack_of_fit <- function(engine, values) {
-  parts <- Map(
-    function(pointer, part) {
-      points <- problem_points(part)
-      at <- engine_values(values)
-      result <- if (on_grid_route(part) || part$route == "gaps") {
-        own <- at[["within"]] * amplitude_at(part$model$amplitude, part$x)
-        cpp_lack_of_fit(pointer, at, points, at[["noise"]]^2 + own^2)
-      } else {
-        cpp_lack_of_fit_at_points(pointer, at)
-      }
-      c(
-        lapply(unless_singular(result, engine, values), drop),
-        list(
-          count = tabulate(points$position, length(part$x)) * predictable(part),
-          size = if (on_grid_route(part)) {
-            length(part$x)
-          } else {
-            tabulate(points$taxon)
-          }
-        )
-      )
-    },
-    engine$pointers,
-    channel_parts(engine$problem)
-  )
-  misfit <- sum_of_lists(parts)
-  misfit$distance <- misfit$distance / length(parts)
-  misfit
 }
 
 # Joint draws about the conditional mean: an array of draw, node and position.

@@ -6,7 +6,3 @@ are_indices <- function(index, count, size) {
     is.null(dim(index)) &&
     cpp_all_within(index, size)
 }
-
-engine_fingerprints <- function(parts) {
-  cpp_fingerprints(parts)
-}

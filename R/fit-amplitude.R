@@ -24,8 +24,8 @@ estimate_amplitude <- function(problem, spread) {
 
 # Smooths the variance squares / count along x. Its logarithm is drawn towards a
 # constant by the share of its variation that sampling so many independent
-# `curves` would explain. Returns its `shape`, of mean 1, the degrees of freedom
-# of that, and the sampling variance `error` of its logarithm.
+# `curves` would explain. Returns its `shape`, of mean 1, and the degrees of
+# freedom of that.
 variance_profile <- function(x, squares, count, curves, variogram) {
   bins <- min(length(x), 48L)
   own <- length(x) > 12L && stats::median(count) < 3
@@ -64,8 +64,7 @@ variance_profile <- function(x, squares, count, curves, variogram) {
   shape <- as.vector(exp(kept * level))
   list(
     shape = shape / mean(shape),
-    df = kept * (sum(diag(weights)) - 1),
-    error = kept * chance + common
+    df = kept * (sum(diag(weights)) - 1)
   )
 }
 

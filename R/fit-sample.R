@@ -27,7 +27,7 @@ fit_tree_sample <- function(arguments, call) {
   }
   trees <- lapply(fits, `[[`, "tree")
   clades <- match_clades(trees)
-  sealed(structure(
+  structure(
     list(
       format = fit_format,
       fits = fits,
@@ -37,7 +37,7 @@ fit_tree_sample <- function(arguments, call) {
       call = call
     ),
     class = "pgp_fits"
-  ))
+  )
 }
 
 fit_one_tree <- function(item, arguments) {

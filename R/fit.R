@@ -114,7 +114,7 @@ pgp_fit <- function(
   if (!fit$converged) {
     warn_unconverged(fit)
   }
-  sealed(fit)
+  fit
 }
 
 # Users may edit a control, so it is made again.
@@ -128,11 +128,8 @@ check_control <- function(control) {
   do.call(pgp_control, unclass(control), quote = TRUE)
 }
 
-# Stamped on every fit, so that a later version can tell how to read it.
-fit_format <- 1L
-
-# The stages: scale, optimise, diagnose, calibrate. `values` holds every
-# parameter, and `coordinates` and `optimum` the optimiser's view of them.
+# The stages: scale, optimise, diagnose. `values` holds every parameter,
+# and `coordinates` and `optimum` the optimiser's view of them.
 fit_problem <- function(problem, method, start, control) {
   model <- problem$model
   timed <- length(problem$timing$free) > 0L
@@ -156,17 +153,7 @@ fit_problem <- function(problem, method, start, control) {
     finer$model <- model
     return(fit_problem(finer, method, as_start(estimate), control))
   }
-  fit <- new_fit(problem, model, method, control, estimate)
-  if (is.null(model$amplitude)) {
-    if (timed) {
-      engine <- local_engine(fit_to_problem(fit))
-    } else {
-      fit$broad <- broad_estimate(problem, fit)
-    }
-    values <- for_prediction(fit)$values
-    fit$calibration <- calibrate(engine, values, spread$variogram)
-  }
-  fit
+  new_fit(problem, model, method, control, estimate)
 }
 
 # `model` is the user's, without an estimated amplitude.

@@ -46,8 +46,7 @@ test_columns <- function(fit, tested, kept, n_draws) {
       with_design(problem, cbind(base, columns)),
       null$values,
       ncol(columns),
-      x,
-      band_stretch(null, x)
+      x
     )
   }
   stand_in <- stand_ins(columns, base, problem)
@@ -64,7 +63,7 @@ test_columns <- function(fit, tested, kept, n_draws) {
 # The Wald statistic of the design's last `count` columns at each x, per degree
 # of freedom, averaged over x. The variances of single effects and of sums of
 # two give their covariances.
-mean_wald <- function(problem, values, count, x, stretch) {
+mean_wald <- function(problem, values, count, x) {
   pairs <- which(upper.tri(diag(count)), arr.ind = TRUE)
   unit <- cbind(matrix(0, count, ncol(problem$design) - count), diag(count))
   rows <- rbind(unit, unit[pairs[, 1L], ] + unit[pairs[, 2L], ])
@@ -78,7 +77,7 @@ mean_wald <- function(problem, values, count, x, stretch) {
     (variance[, -single] - apart) / 2
   dim(covariance) <- c(nrow(variance), count, count)
   forms <- inverse_forms(t(curves$mean[single, , drop = FALSE]), covariance)
-  mean(forms / stretch^2) / count
+  mean(forms) / count
 }
 
 # b' C^-1 b for each row b of `vectors`, by eliminating in all of them at once.

@@ -59,7 +59,7 @@ kernel_warped <- function(
     given_or_na(warp, check_non_negative),
     given_or_na(warp_lambda, check_positive)
   )
-  stamped(kernel)
+  kernel
 }
 
 is_warped <- function(model) {

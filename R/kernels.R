@@ -95,7 +95,7 @@ kernel_positions <- function(kernel, x) {
 # `family` and `...` select the kernel in src/bind_types.cpp. A `markov` kernel
 # can be filtered along x.
 new_kernel <- function(family, label, sigma, lambda, markov = FALSE, ...) {
-  stamped(structure(
+  structure(
     list(
       family = family,
       label = label,
@@ -107,7 +107,7 @@ new_kernel <- function(family, label, sigma, lambda, markov = FALSE, ...) {
       ...
     ),
     class = "pgp_kernel"
-  ))
+  )
 }
 
 # A parameter that is to be estimated is held as NA.

@@ -84,7 +84,6 @@ loo_at_all_x <- function(request, level) {
     local_engine(problem),
     request$mixture,
     "observation",
-    stretch = request$stretch,
     quantile = normal_reach(level),
     dimnames = list(
       curves$taxa[problem$measured],
@@ -115,8 +114,7 @@ loo_at_own_x <- function(request, level) {
   errors <- engine_point_errors(
     local_engine(problem),
     request$mixture,
-    problem$x[position],
-    request$stretch[position]
+    problem$x[position]
   )
   column <- own_columns(at$taxon, at$position)
   request$x <- seq_len(max(column))
@@ -130,13 +128,7 @@ loo_at_own_x <- function(request, level) {
   cells <- at$taxon[points] + nrow(empty) * (column - 1)
   lay_out <- function(values) first_by_cell(values, cells, empty)
   y <- curves$y[points]
-  sd <- c(errors$sd)
-  if (!is.null(curves$se)) {
-    # The engine stretched the known errors with the rest.
-    excess <- (request$stretch[position]^2 - 1) * curves$se[points]^2
-    sd <- sqrt(pmax(sd^2 - excess, 0))
-  }
-  bands <- list(mean = lay_out(y - c(errors$mean)), sd = lay_out(sd))
+  bands <- list(mean = lay_out(y - c(errors$mean)), sd = lay_out(c(errors$sd)))
   bands <- without_vast(bands, length(request$x), level)
   bands$observed <- lay_out(y)
   loo <- new_prediction(bands, request, level, "pointwise", class = "pgp_loo")

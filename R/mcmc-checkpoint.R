@@ -70,13 +70,10 @@ read_checkpoint <- function(path, job) {
       )
     )
   }
-  if (!is_intact(saved)) {
-    abort("checkpoint", c("{.path {path}} has been edited or damaged.", remedy))
-  }
   same <- mapply(
     function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-12)),
-    job,
-    saved$job
+    without_stamps(job),
+    without_stamps(saved$job)
   )
   if (!all(same)) {
     abort(
@@ -97,7 +94,7 @@ write_checkpoint <- function(path, job, run) {
   partial <- paste0(path, ".partial")
   on.exit(unlink(partial))
   saved <- list(format = checkpoint_format, job = job, run = run)
-  saveRDS(structure(stamped(saved), class = "pgp_checkpoint"), partial)
+  saveRDS(structure(saved, class = "pgp_checkpoint"), partial)
   if (!file.rename(partial, path)) {
     abort("checkpoint", "The checkpoint could not be moved to {.path {path}}.")
   }

@@ -78,7 +78,7 @@ pgp_marginal_likelihood <- function(posterior, runs = NULL, steps = NULL) {
       )
     )
   }
-  sealed(structure(
+  structure(
     list(
       log_marginal = max(log_weights) + log(mean(weights)),
       error = stats::sd(weights) / mean(weights) / sqrt(runs),
@@ -87,7 +87,7 @@ pgp_marginal_likelihood <- function(posterior, runs = NULL, steps = NULL) {
       fit = posterior$fit
     ),
     class = "pgp_marginal"
-  ))
+  )
 }
 
 #' @rdname pgp_marginal_likelihood

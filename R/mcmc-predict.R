@@ -118,19 +118,3 @@ clade_probabilities <- function(posterior, sets) {
     wanted
   )]
 }
-
-# A posterior predicts with its draws, which a broad estimate would replace. The
-# bands' stretch is then that of the full likelihood's estimate.
-without_broad <- function(fit) {
-  if (is.null(fit$broad)) {
-    return(fit)
-  }
-  fit$broad <- NULL
-  problem <- fit_to_problem(fit)
-  fit$calibration <- calibrate(
-    local_engine(problem),
-    fit$values,
-    curve_spread(unfitted(problem, fit))$variogram
-  )
-  fit
-}

@@ -81,10 +81,10 @@ prior_gamma <- function(mean, shape = 1) {
 }
 
 new_prior <- function(family, scale, shape) {
-  stamped(structure(
+  structure(
     list(family = family, scale = as.double(scale), shape = as.double(shape)),
     class = "pgp_prior"
-  ))
+  )
 }
 
 default_priors <- function(fit, dating) {
@@ -144,7 +144,6 @@ check_priors <- function(priors, known) {
   }
   maker <- "prior_lognormal() or prior_gamma()"
   Map(check_class, priors, "pgp_prior", maker, names(priors))
-  lapply(priors, check_stamp, "prior")
 }
 
 prior_quantile <- function(prior, p) {

@@ -126,7 +126,7 @@ pgp_mcmc <- function(
   if (!result$converged) {
     warn("convergence", "{convergence_faults(result)}")
   }
-  sealed(result)
+  result
 }
 
 check_sampled <- function(fit) {
@@ -220,7 +220,7 @@ new_posterior <- function(run, fit, priors, settings, draws) {
   )
   result <- list(
     format = fit_format,
-    fit = without_broad(fit),
+    fit = fit,
     priors = priors,
     settings = settings,
     draws = array(

@@ -126,7 +126,7 @@ residuals.pgp_fit <- function(object, type = c("response", "loo"), ...) {
 curve_at_points <- function(fit) {
   problem <- fit_to_problem(fit)
   engine <- local_engine(problem)
-  values <- exactly(for_prediction(fit)$values)
+  values <- exactly(fit$values)
   curve_of <- function(taxa, x) {
     nodes <- measured_nodes(problem)[taxa]
     engine_predict(engine, values, nodes, x, "curve")$mean
@@ -161,7 +161,7 @@ mean_at_points <- function(fit) {
   }
   effects <- design_curves(
     local_engine(problem),
-    for_prediction(fit)$values,
+    fit$values,
     diag(ncol(problem$design)),
     problem$x
   )$mean

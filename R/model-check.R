@@ -1,8 +1,7 @@
-# Users may edit a model, as in `model$mean <- ~diet`. One that has changed
-# since pgp_model() made it is checked again.
+# Users may edit a model, as in `model$mean <- ~diet`, so it is made again.
 check_model <- function(model) {
   check_class(model, "pgp_model", "pgp_model() or kerr_model()")
-  if (is_intact(model)) model else new_model(unclass(model))
+  new_model(unclass(model))
 }
 
 model_parts <- c(
@@ -34,11 +33,14 @@ new_model <- function(parts) {
   )
   check_channels(model$channels)
   class(model) <- "pgp_model"
-  stamped(model)
+  model
 }
 
 check_part <- function(part, name, maker) {
-  check_stamp(check_class(part, paste0("pgp_", name), maker, name), name)
+  check_class(part, paste0("pgp_", name), maker, name)
+  if (!is.list(part) || !rlang::is_string(part[["family"]])) {
+    abort_edited_model(name)
+  }
 }
 
 check_values <- function(model) {
@@ -57,7 +59,7 @@ check_values <- function(model) {
   }
   values <- model_values(model)
   for (name in names(values)[!is.na(values) | is.nan(values)]) {
-        value <- values[[name]]
+    value <- values[[name]]
     if (name %in% c("lambda", "mu", "warp_lambda")) {
       check_positive(value, name)
     } else if (check_non_negative(value, name) > 1e60) {

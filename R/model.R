@@ -23,9 +23,7 @@
 #' @section The amplitude:
 #' Real curves vary more at some x than at others. An estimated amplitude is
 #' the smoothed spread of the curves about their mean, drawn towards a constant
-#' as far as chance could explain it, and scaled to a mean square of 1. The
-#' bands of such a fit are also rescaled along x by its smoothed leave-one-out
-#' residuals. With a given amplitude they never are.
+#' as far as chance could explain it, and scaled to a mean square of 1.
 #'
 #' @section The mean curve:
 #' A `"pointwise"` mean is free at each measured x, and linear between them. A

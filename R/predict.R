@@ -101,7 +101,6 @@ new_request <- function(
   newdata = NULL
 ) {
   problem <- fit_to_problem(fit)
-  fit <- for_prediction(fit)
   nodes <- resolve_nodes(nodes, problem$phylo)
   problem <- with_node_covariates(problem, nodes, newdata)
   x <- if (is.null(x)) default_positions(problem) else check_numbers(x)
@@ -118,8 +117,7 @@ new_request <- function(
       parameter_mixture(fit)
     } else {
       exactly(fit$values)
-    },
-    stretch = band_stretch(fit, x)
+    }
   )
 }
 
@@ -137,7 +135,6 @@ request_bands <- function(engine, request, level) {
     request$distinct,
     request$x,
     request$type,
-    stretch = request$stretch,
     quantile = normal_reach(level),
     dimnames = band_names(request$problem, request$distinct, request$x)
   )

@@ -50,14 +50,6 @@ median_taxa <- function(problem) {
   stats::median(tabulate(measured_cells(problem)$position))
 }
 
-# Whether, at each x, the other taxa determine the mean when one is left out.
-predictable <- function(problem) {
-  if (problem$complete || problem$mean_basis == "spline") {
-    return(TRUE)
-  }
-  tabulate(measured_cells(problem)$position) > ncol(problem$design)
-}
-
 # The first x whose taxa cannot tell the mean's terms apart, or NULL.
 unresolved_position <- function(problem) {
   design <- problem$design

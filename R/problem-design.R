@@ -53,16 +53,3 @@ check_no_sole_taxa <- function(problem) {
     )
   }
 }
-
-# Dropping such taxa and their effects changes no other taxon's prediction.
-without_sole_taxa <- function(problem) {
-  sole <- sole_taxa(problem)
-  if (length(sole) == 0L) {
-    return(problem)
-  }
-  factored <- qr(problem$design[!problem$measured %in% sole, , drop = FALSE])
-  kept <- factored$pivot[seq_len(factored$rank)]
-  problem <- with_design(problem, problem$design[, kept, drop = FALSE])
-  curves <- problem$curves
-  with_curves(problem, keep_points(curves, which(!curves$taxon %in% sole)))
-}

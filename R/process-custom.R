@@ -71,7 +71,7 @@ custom_process <- function(family, label, covariance, mu) {
   values <- if (scaled) c(mu = given_or_na(mu, check_positive)) else double()
   process <- new_process(family, label, values, dense = family == "general")
   process$covariance <- self_contained(covariance)
-  stamped(process)
+  process
 }
 
 is_custom <- function(process) {

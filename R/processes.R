@@ -58,10 +58,10 @@ process_none <- function() {
 # `family` selects the process in src/bind_types.cpp. A `dense` process is not
 # Markov, so the tree cannot be pruned.
 new_process <- function(family, label, values = double(), dense = FALSE) {
-  stamped(structure(
+  structure(
     list(family = family, label = label, values = values, dense = dense),
     class = "pgp_process"
-  ))
+  )
 }
 
 # The variance that the process, at sigma = 1, builds up over a time `height`,

@@ -65,7 +65,7 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
       alternative = "another tree gave rise to the curves",
       data.name = name,
       simulated = simulated,
-      null = sealed(null)
+      null = null
     ),
     class = "htest"
   )

@@ -227,7 +227,7 @@ pgp_history <- function(table, row = 1) {
     list(tree = tree, branches = "clock"),
     setting[c("model", "method", "control")]
   ))
-  sealed(fit)
+  fit
 }
 
 #' @rdname pgp_topologies

@@ -92,7 +92,7 @@ pgp_search <- function(
   if (!fit$converged) {
     warn_unconverged(fit)
   }
-  sealed(fit)
+  fit
 }
 
 note_resolution <- function(fit, setting) {

@@ -66,7 +66,7 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
 with_common_curve <- function(draws, fit, x, count) {
   problem <- fit_to_problem(fit)
   engine <- local_engine(problem)
-  values <- exactly(for_prediction(fit)$values)
+  values <- exactly(fit$values)
   nodes <- measured_nodes(problem)
   average <- function(layer) {
     colMeans(engine_predict(engine, values, nodes, x, layer)$mean)

@@ -44,11 +44,7 @@ summary.pgp_fit <- function(object, ...) {
       method = object$method,
       route = problem$route,
       route_label = describe_route(problem),
-      notes = c(
-        note_texts(object),
-        note_flat(setdiff(flat, unsure)),
-        note_dispersion(object)
-      ),
+      notes = c(note_texts(object), note_flat(setdiff(flat, unsure))),
       unsure = union(unsure, flat),
       signal = is.null(object$notes$no_signal)
     ),
@@ -107,7 +103,6 @@ heritable_share <- function(fit) {
 note_texts <- function(fit) {
   c(
     vapply(fit$notes, `[[`, "", "text", USE.NAMES = FALSE),
-    describe_broad(fit),
     if (!fit$converged) "The fit did not converge."
   )
 }
@@ -119,17 +114,6 @@ note_flat <- function(names) {
       "not determine them: ",
       toString(names),
       ". confint() gives their profile intervals."
-    )
-  }
-}
-
-note_dispersion <- function(fit) {
-  if (dispersion(fit) > 2) {
-    paste(
-      "The standard errors assume the model. The taxa vary more than it",
-      "allows, so they are too small by a factor of about",
-      paste0(format_number(sqrt(dispersion(fit)), 2L), "."),
-      "The bands of predictions allow for this."
     )
   }
 }

@@ -16,8 +16,6 @@
 #' * **A single curve cannot give both a mean curve and the variation.** Use
 #'   `pgp_model(mean = ~0)`.
 #' * **The fit did not converge.** Try `update(fit, start = coef(fit))`.
-#' * **This fit has been edited or damaged.** A fit cannot be changed in place.
-#'   Use [update()], or take a copy of a part, as in `tree <- fit$tree`.
 #' * **The fits have different means.** Use [pgp_test_effects()].
 #'
 #' @section Notes on a fit:
@@ -30,12 +28,6 @@
 #'   [coef()] gives `NA` for them. Give one of those in the model, or give more
 #'   `ages`.
 #' * **At its boundary.** The data need no such term. Nothing need be done.
-#' * **The standard errors assume the model.** Some taxa lie much further from
-#'   their predictions than others. Widen the intervals of `summary()` and
-#'   `confint()` by the factor given, and distrust a marginal `anova()`. Bands,
-#'   [pgp_test_effects()] and [pgp_test_signal()] need no correction.
-#' * **The kernel does not suit the curves' fine detail.** Compare kernels with
-#'   [pgp_compare()].
 #'
 #' @section Results that look wrong:
 #' * **The bands of [pgp_loo()] miss whole taxa.** Look for a covariate, or a

@@ -19,7 +19,7 @@ parameter_mixture <- function(fit) {
 # no other row changes it. Then come those nearest a bound.
 sigma_axes <- function(fit) {
   centre <- fit$optimum$point
-  covariance <- coordinate_covariance(fit$optimum$information / dispersion(fit))
+  covariance <- coordinate_covariance(fit$optimum$information)
   room <- pmin.int(
     centre - fit$coordinates$lower,
     fit$coordinates$upper - centre

@@ -22,8 +22,6 @@ Leave \code{noise} at \code{NULL}, or give it a value above zero.
 \item \strong{A single curve cannot give both a mean curve and the variation.} Use
 \code{pgp_model(mean = ~0)}.
 \item \strong{The fit did not converge.} Try \code{update(fit, start = coef(fit))}.
-\item \strong{This fit has been edited or damaged.} A fit cannot be changed in place.
-Use \code{\link[=update]{update()}}, or take a copy of a part, as in \code{tree <- fit$tree}.
 \item \strong{The fits have different means.} Use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 }
 }
@@ -40,12 +38,6 @@ sound, but \code{sigma} and \code{mu} may be huge. Report the \code{sigma} of a 
 \code{\link[=coef]{coef()}} gives \code{NA} for them. Give one of those in the model, or give more
 \code{ages}.
 \item \strong{At its boundary.} The data need no such term. Nothing need be done.
-\item \strong{The standard errors assume the model.} Some taxa lie much further from
-their predictions than others. Widen the intervals of \code{summary()} and
-\code{confint()} by the factor given, and distrust a marginal \code{anova()}. Bands,
-\code{\link[=pgp_test_effects]{pgp_test_effects()}} and \code{\link[=pgp_test_signal]{pgp_test_signal()}} need no correction.
-\item \strong{The kernel does not suit the curves' fine detail.} Compare kernels with
-\code{\link[=pgp_compare]{pgp_compare()}}.
 }
 }
 

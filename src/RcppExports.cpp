@@ -174,19 +174,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_lack_of_fit
-SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters, const Rcpp::List& points, const Rcpp::NumericVector& error);
-RcppExport SEXP _evocurve_cpp_lack_of_fit(SEXP engineSEXP, SEXP parametersSEXP, SEXP pointsSEXP, SEXP errorSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type points(pointsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type error(errorSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_lack_of_fit(engine, parameters, points, error));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_draw_errors
 SEXP cpp_draw_errors(SEXP engine, const Rcpp::NumericVector& parameters, const Rcpp::List& query, int count);
 RcppExport SEXP _evocurve_cpp_draw_errors(SEXP engineSEXP, SEXP parametersSEXP, SEXP querySEXP, SEXP countSEXP) {
@@ -212,16 +199,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type query(querySEXP);
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_simulate(structure, parameters, query, count));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_fingerprints
-Rcpp::NumericVector cpp_fingerprints(const Rcpp::List& parts);
-RcppExport SEXP _evocurve_cpp_fingerprints(SEXP partsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type parts(partsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_fingerprints(parts));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -336,17 +313,6 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< double >::type lambda(lambdaSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_missed_share(structure, knots, lambda, x));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_lack_of_fit_at_points
-SEXP cpp_lack_of_fit_at_points(SEXP engine, const Rcpp::NumericVector& parameters);
-RcppExport SEXP _evocurve_cpp_lack_of_fit_at_points(SEXP engineSEXP, SEXP parametersSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_lack_of_fit_at_points(engine, parameters));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -485,10 +451,8 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_predict", (DL_FUNC) &_evocurve_cpp_predict, 3},
     {"_evocurve_cpp_leave_one_out", (DL_FUNC) &_evocurve_cpp_leave_one_out, 2},
     {"_evocurve_cpp_point_errors", (DL_FUNC) &_evocurve_cpp_point_errors, 2},
-    {"_evocurve_cpp_lack_of_fit", (DL_FUNC) &_evocurve_cpp_lack_of_fit, 4},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
-    {"_evocurve_cpp_fingerprints", (DL_FUNC) &_evocurve_cpp_fingerprints, 1},
     {"_evocurve_cpp_mcmc_point", (DL_FUNC) &_evocurve_cpp_mcmc_point, 2},
     {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},
@@ -498,7 +462,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
     {"_evocurve_cpp_variogram", (DL_FUNC) &_evocurve_cpp_variogram, 2},
     {"_evocurve_cpp_missed_share", (DL_FUNC) &_evocurve_cpp_missed_share, 4},
-    {"_evocurve_cpp_lack_of_fit_at_points", (DL_FUNC) &_evocurve_cpp_lack_of_fit_at_points, 2},
     {"_evocurve_cpp_simulate_dense", (DL_FUNC) &_evocurve_cpp_simulate_dense, 4},
     {"_evocurve_cpp_tree_kernel", (DL_FUNC) &_evocurve_cpp_tree_kernel, 3},
     {"_evocurve_cpp_shared_past", (DL_FUNC) &_evocurve_cpp_shared_past, 2},

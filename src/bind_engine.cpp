@@ -37,8 +37,7 @@ SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
     return bind::view(values);
   };
   evocurve::Bands bands{add("mean"), add("sd"), add("lower"), add("upper")};
-  evocurve::write_bands(moments, source, bind::vector(options["stretch"]),
-                        options["quantile"], threads, bands);
+  evocurve::write_bands(moments, source, options["quantile"], threads, bands);
   return result;
 }
 
@@ -142,24 +141,6 @@ SEXP cpp_point_errors(SEXP engine, const Rcpp::List& options) {
         return route.point_errors(parameters, moments, unused);
       },
       options, {}, open.threads());
-}
-
-// The sum of the squared standardised leave-one-out residuals at each position,
-// and each taxon's distance from its prediction.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_lack_of_fit(SEXP engine, const Rcpp::NumericVector& parameters,
-                     const Rcpp::List& points,
-                     const Rcpp::NumericVector& error) {
-  const evocurve::Parameters values = bind::parameters(parameters);
-  evocurve::Moments moments;
-  evocurve::Vector distance;
-  if (!bind::engine(engine).route().leave_one_out(values, moments, distance)) {
-    return R_NilValue;
-  }
-  return Rcpp::List::create(
-      Rcpp::Named("squares") = bind::wrap(evocurve::standardised_squares(
-          bind::points(points), moments, bind::vector(error))),
-      Rcpp::Named("distance") = bind::wrap(distance));
 }
 
 // [[Rcpp::export]]

@@ -1,7 +1,6 @@
 // What only points of any design need.
 #include "bind.h"
 #include "engine/features.h"
-#include "engine/point_route.h"
 #include "engine/variogram.h"
 
 namespace bind = evocurve::bind;
@@ -33,21 +32,6 @@ double cpp_missed_share(const Rcpp::List& structure,
   const evocurve::Features features(*model.kernel, bind::vector(knots), lambda);
   const evocurve::Axis axis{bind::vector(x), evocurve::Vector::Ones(x.size())};
   return 1 - features.at(axis).value.squaredNorm() / axis.size();
-}
-
-// What cpp_lack_of_fit() gives on a common grid.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_lack_of_fit_at_points(SEXP engine,
-                               const Rcpp::NumericVector& parameters) {
-  auto& route =
-      dynamic_cast<evocurve::PointRoute&>(bind::engine(engine).route());
-  evocurve::Vector squares;
-  evocurve::Vector distance;
-  if (!route.lack_of_fit(bind::parameters(parameters), squares, distance)) {
-    return R_NilValue;
-  }
-  return Rcpp::List::create(Rcpp::Named("squares") = bind::wrap(squares),
-                            Rcpp::Named("distance") = bind::wrap(distance));
 }
 
 // [[Rcpp::export]]

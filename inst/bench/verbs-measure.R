@@ -105,8 +105,6 @@ untimed <- function(groups) {
   package <- asNamespace("evocurve")
   methods <- getNamespaceInfo(package, "S3methods")
   methods <- paste(methods[, 1], methods[, 2], sep = ".")
-  # A sealed fit's methods only check it, and pass it on to these.
-  methods <- methods[!endsWith(methods, "pgp_sealed")]
   refuses <- vapply(mget(methods, package), only_refuses, NA)
   calls <- unlist(lapply(groups, `[[`, "calls"))
   setdiff(

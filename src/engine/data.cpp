@@ -35,15 +35,4 @@ Matrix position_moments(const Points& points, int positions) {
   return result;
 }
 
-Vector standardised_squares(const Points& points, const Moments& moments,
-                            const Vector& error) {
-  Vector total = Vector::Zero(moments.mean.columns());
-  points.each([&](int taxon, int position, double y) {
-    const double miss = y - moments.mean(taxon, position);
-    total[position] +=
-        miss * miss / (moments.variance(taxon, position) + error[position]);
-  });
-  return total;
-}
-
 }  // namespace evocurve

@@ -47,11 +47,6 @@ bool on_common_grid(const Points& points, int taxa, int positions);
 // it.
 Matrix position_moments(const Points& points, int positions);
 
-// At each position, the sum of (y - mean)^2 / (variance + its entry of
-// `error`).
-Vector standardised_squares(const Points& points, const Moments& moments,
-                            const Vector& error);
-
 }  // namespace evocurve
 
 #endif  // EVOCURVE_ENGINE_DATA_H

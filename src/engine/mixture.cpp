@@ -73,8 +73,7 @@ std::vector<int> sort_in_preorder(const Topology& tree, Query& query) {
 }
 
 void write_bands(const Moments& moments, const std::vector<int>& source,
-                 const Vector& stretch, double quantile, int threads,
-                 Bands& bands) {
+                 double quantile, int threads, Bands& bands) {
   constexpr int kRun = 128;
   const int rows = moments.mean.rows();
   parallel_for(moments.mean.count(), threads, [&](int panel, int /*thread*/) {
@@ -87,8 +86,7 @@ void write_bands(const Moments& moments, const std::vector<int>& source,
               moments.mean(from, column);
           // Rounding can leave a variance of zero just below it.
           const double variance = std::max(moments.variance(from, column), 0.0);
-          const double sd = bands.sd(row, column) =
-              stretch[column] * std::sqrt(variance);
+          const double sd = bands.sd(row, column) = std::sqrt(variance);
           bands.lower(row, column) = mean - quantile * sd;
           bands.upper(row, column) = mean + quantile * sd;
         }

@@ -42,11 +42,9 @@ struct Bands {
 };
 
 // Row i of the bands is row `source[i]` of the moments, or row i if `source` is
-// empty. The sd of each column is multiplied by its `stretch`. The limits lie
-// `quantile` such sds from the mean.
+// empty. The limits lie `quantile` sds from the mean.
 void write_bands(const Moments& moments, const std::vector<int>& source,
-                 const Vector& stretch, double quantile, int threads,
-                 Bands& bands);
+                 double quantile, int threads, Bands& bands);
 
 }  // namespace evocurve
 

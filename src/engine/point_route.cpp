@@ -79,21 +79,6 @@ bool PointRoute::point_errors(const Parameters& parameters, Moments& result,
   return hold_out(parameters, false, add);
 }
 
-bool PointRoute::lack_of_fit(const Parameters& parameters, Vector& squares,
-                             Vector& distance) {
-  Moments errors;
-  if (!point_errors(parameters, errors, distance)) return false;
-  squares = Vector::Zero(sample_.axis.size());
-  int point = 0;
-  for (const Group& group : sample_.groups) {
-    for (const int position : group.position) {
-      const double error = errors.mean(0, point);
-      squares[position] += error * error / errors.variance(0, point++);
-    }
-  }
-  return true;
-}
-
 Matrix normal_matrix(const NormalSource& normals, Index rows, Index columns) {
   Matrix result(rows, columns);
   normals(result.data(), result.size());

@@ -56,10 +56,6 @@ class PointRoute : public Route {
   bool point_errors(const Parameters& parameters, Moments& result,
                     Vector& distance);
 
-  // The sum of the squares of those errors, standardised, at each position.
-  bool lack_of_fit(const Parameters& parameters, Vector& squares,
-                   Vector& distance);
-
  protected:
   using HoldoutVisitor =
       std::function<void(int taxon, const Holdout&, const CurveMoments&)>;

@@ -52,7 +52,7 @@ test_that("draws far down a comb have the dense joint covariance", {
 test_that("draws that are not joint are still right at each node", {
   set.seed(3)
   case <- new_case(ape::rtree(5), new_spec())
-  fit <- opened(case_fit(case, "tree"))
+  fit <- case_fit(case, "tree")
   engine <- local_engine(fit_to_problem(fit))
   nodes <- c(2, 7)
   for (x in list(case$x, c(0.1, 0.55, 1.2))) {

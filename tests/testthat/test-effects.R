@@ -54,7 +54,7 @@ test_that("at the Brownian limit the baseline is that of Brownian motion", {
       model <- pgp_model(kernel, process, 0, NULL, 0.1, 1, mean)
       pgp_fit(curves, tree, model, data)
     }
-    loose <- replace(opened(fit(1000, process_ou(2e6))), "estimated", "mu")
+    loose <- replace(fit(1000, process_ou(2e6)), "estimated", "mu")
     effects <- pgp_effects(loose)
     parts <- c("mean", "sd")
     expect_equal(

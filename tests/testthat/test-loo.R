@@ -79,7 +79,7 @@ test_that("taxa with their own x are predicted at those, in linear room", {
   )
 })
 
-test_that("known errors are not stretched where taxa have their own x", {
+test_that("known errors count once where taxa have their own x", {
   set.seed(1)
   tree <- ape::rcoal(20)
   long <- data.frame(taxon = sample(tree$tip.label, 210, TRUE), x = runif(210))
@@ -90,7 +90,6 @@ test_that("known errors are not stretched where taxa have their own x", {
   problem <- fit_to_problem(fit)
   nodes <- measured_nodes(problem)
   request <- new_request(fit, nodes, problem$x, "observation", TRUE)
-  expect_gt(max(abs(request$stretch - 1)), 0.05)
   loo <- pgp_loo(fit)
   expect_true(is.matrix(loo$x))
   expect_equal(summary(loo), summary(loo_at_all_x(request, 0.95)))

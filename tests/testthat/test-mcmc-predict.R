@@ -69,14 +69,3 @@ test_that("the summary tree's ancestors carry their clades' probabilities", {
   )
   expect_s3_class(plot(ancestors), "ggplot")
 })
-
-test_that("a posterior predicts with its draws, not with a broad estimate", {
-  fit <- small_fit()
-  broad <- opened(fit)
-  broad$broad <- list(values = 3 * fit$values, optimum = fit$optimum)
-  broad$calibration$stretch$value <- 2 * fit$calibration$stretch$value
-  expect_equal(
-    predict(short_mcmc(broad), 9, draws = 5)[c("mean", "sd")],
-    predict(short_mcmc(fit), 9, draws = 5)[c("mean", "sd")]
-  )
-})

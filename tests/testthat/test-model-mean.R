@@ -80,7 +80,7 @@ test_that("a level with one taxon is fitted, and tells nothing of the rest", {
   model <- pgp_model(mean = ~side)
   fit <- pgp_fit(case$y, case$tree, model, case$table)
   without <- pgp_fit(case$y[-3, ], case$tree, model, case$table)
-  expect_equal(fit$calibration, without$calibration, tolerance = 0.05)
+  expect_equal(coef(fit), coef(without), tolerance = 0.05)
   expect_error(
     pgp_loo(fit),
     rownames(case$y)[3],

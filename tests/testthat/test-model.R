@@ -35,3 +35,9 @@ test_that("an argument that is left out is named", {
   expect_error(pgp_simulate(tree, 1:3), "`model`", class = "evocurve_error")
   expect_error(pgp_simulate(tree), "`x`", class = "evocurve_error")
 })
+
+test_that("a setting that is put in the wrong part of a model is refused", {
+  model <- pgp_model()
+  model$noise <- 0.1
+  expect_error(small_fit(model), "noise", class = "evocurve_error_damaged")
+})

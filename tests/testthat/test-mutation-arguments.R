@@ -48,8 +48,8 @@ verb_call <- function(verb, arguments) {
 
 argument_names <- function(call) {
   first <- call$arguments[1L][[1L]]
-  on_fit <- inherits(first, "pgp_sealed")
-  method <- if (on_fit) get0(paste(call$verb, class(first)[2L], sep = "."))
+  on_fit <- is.list(first) && !is.null(first[["format"]])
+  method <- if (on_fit) get0(paste(call$verb, class(first)[1L], sep = "."))
   names <- names(formals(method %||% get(call$verb)))
   setdiff(if (on_fit) names[-1L] else names, c("...", "checkpoint"))
 }

@@ -44,8 +44,6 @@ test_that("a point that one taxon alone measured has no leave-one-out band", {
   data$y[-1, 8] <- NA
   fit <- pgp_fit(data$y, data$tree)
   expect_identical(which(is.na(pgp_loo(fit)$mean)), 85L)
-  stretch <- fit$calibration$stretch$value
-  expect_lt(max(stretch) / min(stretch), 2)
 })
 
 test_that("gappy and replicated real data fit as they are", {

@@ -1,19 +1,13 @@
-test_that("edited curves and fits are an error, never a crash", {
+test_that("edited curves are an error, never a crash", {
   set.seed(1)
   tree <- ape::rcoal(6)
   model <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.1)
   curves <- pgp_simulate(tree, 0:7 / 7, model)
-  fit <- pgp_fit(curves, tree, model)
-  pruned <- fit
-  pruned$problem$phylo <- ape::drop.tip(tree, 1:4)
-  expect_error(predict(pruned), class = "evocurve_error_damaged")
   stray <- curves
   stray$taxon[1] <- 99L
   short <- curves
   short$y <- short$y[1:5]
   for (damaged in list(stray, short)) {
-    fit$curves <- damaged
-    expect_error(predict(fit), class = "evocurve_error_damaged")
     expect_error(pgp_fit(damaged, tree), class = "evocurve_error_damaged")
   }
 })

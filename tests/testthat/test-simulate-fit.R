@@ -13,7 +13,7 @@ test_that("a fit at the Brownian limit simulates curves like its data", {
       mean_basis = basis
     )
     given <- pgp_fit(curves, tree, held)
-    loose <- replace(opened(given), "estimated", "mu")
+    loose <- replace(given, "estimated", "mu")
     raw <- simulate(given, 3, seed = 1)
     centred <- simulate(loose, 3, seed = 1)
     if (basis == "pointwise") {
