@@ -58,14 +58,41 @@ install_missing <- function(floors) {
   }
 }
 
-# Builds a copy without object files, which may be stale, and so leaves the
-# source folder as it was.
-install_source <- function(root) {
+# A copy without object files, which may be stale. Building it leaves the source
+# folder as it was.
+copy_source <- function(root) {
   copy <- file.path(tempfile(), "evocurve")
   dir.create(copy, recursive = TRUE)
   parts <- c("DESCRIPTION", "NAMESPACE", "R", "src", "man", "inst")
   file.copy(file.path(root, parts), copy, recursive = TRUE)
   unlink(dir(copy, "[.](o|so|dll)$", full.names = TRUE, recursive = TRUE))
+  copy
+}
+
+# All that a build depends on: each file, and the versions of R and of the
+# packages whose headers it includes.
+build_inputs <- function(source) {
+  files <- sort(dir(source, recursive = TRUE), method = "radix")
+  linked <- names(version_floors(source, "LinkingTo"))
+  version <- function(name) format(utils::packageVersion(name))
+  c(
+    R.version.string,
+    paste(linked, vapply(linked, version, "")),
+    paste(tools::md5sum(file.path(source, files)), files)
+  )
+}
+
+# An installed package holds the inputs that it was built from, and is not built
+# again from the same.
+install_source <- function(root) {
+  copy <- copy_source(root)
+  inputs <- build_inputs(copy)
+  record <- system.file("build-inputs", package = "evocurve")
+  if (nzchar(record) && identical(readLines(record), inputs)) {
+    message("evocurve is already installed from this source.")
+    return(invisible())
+  }
+  writeLines(inputs, file.path(copy, "inst", "build-inputs"))
   Sys.setenv(
     MAKEFLAGS = Sys.getenv("MAKEFLAGS", "-j2"),
     R_LIBS = paste(.libPaths(), collapse = .Platform$path.sep)
