@@ -81,11 +81,11 @@ check_ages <- function(ages, tree) {
 }
 
 clock_timing <- function(timing, tree, given, ranking) {
+  check_clock_root(tree, given)
   depth <- node_depths(tree)
   age <- max(depth) - depth
   tips <- seq_along(tree$tip.label)
-  # Trees are saved with few digits, so tips of one age differ a little.
-  age[tips][age[tips] < 1e-5 * max(depth)] <- 0
+  age[setdiff(tips, early_tips(tree))] <- 0
   fixed <- replace(
     given,
     tips,
@@ -201,7 +201,7 @@ timed_tree <- function(tree, timing) {
 with_times <- function(problem, times) {
   problem$timing$times <- times
   problem$phylo <- timed_tree(problem$phylo, problem$timing)
-  problem$tree$edge.length <- problem$phylo$edge.length
+  problem$tree <- with_lengths(problem$tree, problem$phylo$edge.length)
   depths <- if (problem$timing$type == "clock") {
     times[[problem$timing$root]] - times
   } else {

@@ -10,6 +10,8 @@ abort_argument <- function(name, rule, value) {
   abort("argument", paste0("{.arg {name}} must be {rule}, not ", shown, "."))
 }
 
+is_text <- function(values) is.character(values) || is.factor(values)
+
 is_number <- function(value) {
   is.numeric(value) &&
     length(value) == 1L &&

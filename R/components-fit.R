@@ -84,7 +84,7 @@ pgp_components <- function(
   if (!is.null(k) && check_count(k) > largest_k) {
     abort_argument("k", paste("at most", largest_k), k)
   }
-  check_tree(required_tree(tree))
+  tree <- check_tree(required_tree(tree))
   local_ticker("Fitting components")
   curves <- as_curves(curves)
   grid <- complete_grid(curves)

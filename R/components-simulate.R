@@ -43,7 +43,8 @@ pgp_simulate_components <- function(
     )
   }
   parameters <- check_parameter_table(parameters, nrow(basis))
-  nodes <- simulated_nodes(nodes, check_tree(required_tree(tree)))
+  tree <- check_tree(required_tree(tree))
+  nodes <- simulated_nodes(nodes, tree)
   check_result_size(as.double(length(nodes)) * length(x))
   weights <- Map(
     simulate_weight,

@@ -19,7 +19,7 @@
 #' pgp_covariance(tree, process_bm(), c("A", "B", "C"), depth = c(2, 1.5, 0.5))
 #' @export
 pgp_covariance <- function(tree, process, nodes = "tips", depth = NULL) {
-  check_tree(required_tree(tree))
+  tree <- check_tree(required_tree(tree))
   process <- pgp_model(process = process)$process
   if (anyNA(process$values)) {
     abort(

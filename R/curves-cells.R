@@ -21,10 +21,21 @@ number_format <- function(dec = ".", grouped = FALSE, na = c("NA", "NaN")) {
   list(dec = dec, grouped = grouped, na = c("", na))
 }
 
-as_table <- function(data) {
-  if (!is.data.frame(data)) {
-    return(data)
+# Adds the user's `na`. Those that are numbers are `codes`, which match a
+# measurement however it is spelt.
+with_codes <- function(format, na) {
+  if (!is.null(na) && !is.character(na) && !is.numeric(na)) {
+    abort_argument("na", "a character or numeric vector", na)
   }
+  # They may be spelt as in R or as in the file.
+  codes <- parse_numbers(na, number_format())
+  codes[is.na(codes)] <- parse_numbers(na[is.na(codes)], format)
+  format$codes <- c(format$codes, codes[!is.na(codes)])
+  format$na <- c(format$na, if (is.character(na)) na)
+  format
+}
+
+as_table <- function(data) {
   if (nrow(data) == 0L || ncol(data) == 0L) {
     abort_unmeasured()
   }
@@ -40,11 +51,34 @@ as_table <- function(data) {
 
 matrix_table <- function(data) {
   columns <- lapply(seq_len(ncol(data)), function(j) unname(data[, j]))
-  headers <- colnames(data)
   new_table(
-    c(list(rownames(data)), columns),
-    c("", if (is.null(headers)) character(ncol(data)) else headers)
+    c(list(rownames(data) %||% as.character(seq_len(nrow(data)))), columns),
+    c("", colnames(data) %||% character(ncol(data)))
   )
+}
+
+# `drop` holds the names of columns, or their numbers beside any row names.
+without_columns <- function(table, drop) {
+  if (is.null(drop)) {
+    return(table)
+  }
+  offset <- is.null(table$lines) && !nzchar(table$headers[1L])
+  headers <- table$headers
+  if (is.numeric(drop) && all(drop %in% seq_len(length(headers) - offset))) {
+    dropped <- seq_along(headers) %in% (drop + offset)
+  } else if (is.character(drop)) {
+    # A name drops every column that has it.
+    found <- lapply(drop, named_columns, headers = headers, argument = "drop")
+    dropped <- seq_along(headers) %in% unlist(found)
+  } else {
+    abort_argument("drop", "the names or the numbers of columns", drop)
+  }
+  if (all(dropped)) {
+    abort_unmeasured()
+  }
+  table$columns <- table$columns[!dropped]
+  table$headers <- headers[!dropped]
+  table
 }
 
 table_column <- function(table, index) {
@@ -118,14 +152,23 @@ has_decimal_points <- function(text) {
     ))
 }
 
+# A column of measurements, with NA for the user's codes too.
+column_values <- function(table, index, hint = NULL) {
+  column_numbers(table, index, hint, table$format$codes)
+}
+
 # A column as finite numbers, with NA where nothing was measured.
-column_numbers <- function(table, index, hint = NULL) {
+column_numbers <- function(table, index, hint = NULL, codes = NULL) {
   cells <- table_column(table, index)
   numbers <- parse_numbers(cells, table$format)
+  for (code in codes) {
+    # An instrument may have held the code in single precision.
+    coded <- which(numbers == code | abs(numbers / code - 1) < 1e-7)
+    cells[coded] <- numbers[coded] <- NA
+  }
   if (is.numeric(cells) && !may_be_infinite(numbers)) {
     return(numbers)
   }
-  # A code such as -999 may stand for not measured.
   numbers[cells %in% table$format$na] <- NA
   odd <- which(!is.finite(numbers) & !is.na(cells))
   text <- as.character(cells[odd])
@@ -148,7 +191,9 @@ column_numbers <- function(table, index, hint = NULL) {
 }
 
 number_remedy <- function(table, cell) {
-  if (is.null(table$lines)) {
+  if (looks_like_time(cell)) {
+    "Write every date as 2024-12-31, and every time as 30:00:00."
+  } else if (is.null(table$lines)) {
     "Correct it, or use {.code NA} for a value that was not measured."
   } else if (grepl("^[-+]?[0-9]*[.,][0-9.,]+$", cell)) {
     "Its point or comma is ambiguous. Give the file's decimal mark, as

@@ -14,7 +14,8 @@ check_curves <- function(curves) {
     column = are_indices(parts[["column"]], count, length(parts[["x"]])),
     individual = are_groups(parts[["individual"]], count),
     se = are_errors(parts[["se"]], count),
-    channel = are_groups(parts[["channel"]], count)
+    channel = are_groups(parts[["channel"]], count),
+    trials = are_trials(parts[["trials"]], parts[["y"]])
   )
   if (!all(sound)) {
     part <- names(sound)[!sound][[1L]]
@@ -38,7 +39,8 @@ curves_rules <- c(
   column = "an integer index into x for each y",
   individual = "a factor's level for each y, with no level unused",
   se = "a number, zero or more, for each y",
-  channel = "a factor's level for each y, with no level unused"
+  channel = "a factor's level for each y, with no level unused",
+  trials = "a whole number for each y, and no less than it"
 )
 
 are_names <- function(names) {
@@ -66,4 +68,16 @@ are_groups <- function(groups, count) {
 
 are_errors <- function(se, count) {
   is.null(se) || (are_finite(se) && length(se) == count && min(se) >= 0)
+}
+
+are_trials <- function(trials, y) {
+  is.null(trials) ||
+    (are_finite(trials) &&
+      are_finite(y) &&
+      length(trials) == length(y) &&
+      all(can_be_trials(trials, y)))
+}
+
+can_be_trials <- function(trials, y) {
+  trials == round(trials) & trials >= pmax(y, 0)
 }

@@ -1,8 +1,12 @@
 # `named` holds what the user gave for each role but x.
 table_to_curves <- function(table, x, named, layout) {
-  if (is.character(x)) {
+  if (is.character(x) && is.null(read_times(x))) {
     named$x <- x
     x <- NULL
+  }
+  map <- if (is_taxon_map(named[["taxon"]])) named[["taxon"]]
+  if (!is.null(map)) {
+    named$taxon <- NULL
   }
   roles <- find_roles(table$headers, named)
   if (layout == "auto") {
@@ -12,11 +16,12 @@ table_to_curves <- function(table, x, named, layout) {
   check_layout_arguments(given, layout)
   switch(
     layout,
-    long = long_curves(table, roles),
-    wide = wide_curves(table, x, roles),
+    long = long_curves(table, with_outline_roles(table, roles, named), map),
+    wide = wide_curves(table, x, roles, map),
     transposed = transposed_curves(
       table,
-      if (is.null(named[["x"]])) key_column(table) else roles[["x"]]
+      if (is.null(named[["x"]])) key_column(table) else roles[["x"]][[1L]],
+      map
     )
   )
 }
@@ -31,7 +36,7 @@ check_layout_arguments <- function(given, layout) {
   }
   unused <- switch(
     layout,
-    wide = intersect(given, c("x", "y", "se")),
+    wide = intersect(given, c("x", "y", "se", "trials")),
     transposed = setdiff(given, "x")
   )
   if (length(unused) > 0L) {
@@ -45,52 +50,67 @@ check_layout_arguments <- function(given, layout) {
   }
 }
 
-# The index of the column that plays each role; absent where none does.
+# The indices of the columns that play each role; absent where none does. The
+# measurements may have a column for each channel, and x one for each curve.
 find_roles <- function(headers, named) {
   roles <- list()
-  all_roles <- c("taxon", "x", "y", "individual", "se", "channel")
-  for (role in all_roles) {
-    name <- named[[role]]
-    if (is.null(name) || isFALSE(name)) {
-      next
+  for (role in names(Filter(function(n) !is.null(n) && !isFALSE(n), named))) {
+    names <- named[[role]]
+    most <- if (role %in% c("y", "se", "trials")) length(names) else 1L
+    if (!is.character(names) || !length(names) %in% seq_len(most)) {
+      abort_argument(role, "the name of one column", names)
     }
-    if (!rlang::is_string(name)) {
-      abort_argument(role, "the name of one column", name)
-    }
-    roles[[role]] <- find_column(headers, name)
-    if (is.null(roles[[role]])) {
-      abort(
-        "curves",
-        c(
-          "{.arg {role}} names no column: {.val {name}}.",
-          i = "The columns are {.val {headers}}."
-        )
-      )
-    }
+    roles[[role]] <- unlist(lapply(names, function(name) {
+      found <- named_columns(headers, name, role)
+      if (role == "x") found else only_column(found, name)
+    }))
   }
-  if (anyDuplicated(roles)) {
+  taken <- unlist(roles)
+  if (anyDuplicated(taken)) {
     abort(
       "argument",
-      "Two arguments name the column
-       {.val {headers[roles[[anyDuplicated(roles)]]]}}."
+      "The column {.val {headers[taken[[anyDuplicated(taken)]]]}} is named
+       twice."
     )
   }
-  headers[unlist(roles)] <- ""
-  for (role in setdiff(all_roles, names(Filter(Negate(is.null), named)))) {
-    roles[[role]] <- find_column(headers, role)
+  headers[taken] <- ""
+  open <- setdiff(
+    c("taxon", "x", "y", "individual", "se", "trials", "channel"),
+    names(Filter(Negate(is.null), named))
+  )
+  for (role in open) {
+    found <- matching_columns(headers, role)
+    roles[[role]] <- if (role == "x") found else only_column(found, role)
   }
-  if (is.null(roles[["taxon"]])) {
-    roles$taxon <- find_column(headers, "species")
-  }
+  roles$taxon <- roles[["taxon"]] %||% find_column(headers, "species")
   roles
 }
 
-# An exact name wins over one in another letter case.
-find_column <- function(headers, name) {
+# An exact name wins over one in another letter case. NULL if there is none.
+matching_columns <- function(headers, name) {
   found <- which(headers == name)
   if (length(found) == 0L) {
     found <- which(trimws(lower_case(headers)) == lower_case(name))
   }
+  if (length(found) > 0L) found
+}
+
+named_columns <- function(headers, name, argument) {
+  matching_columns(headers, name) %||%
+    abort(
+      "curves",
+      c(
+        "{.arg {argument}} names no column: {.val {name}}.",
+        i = "The columns are {.val {headers}}."
+      )
+    )
+}
+
+find_column <- function(headers, name) {
+  only_column(matching_columns(headers, name), name)
+}
+
+only_column <- function(found, name) {
   if (length(found) > 1L) {
     abort(
       "curves",
@@ -100,7 +120,7 @@ find_column <- function(headers, name) {
       )
     )
   }
-  if (length(found) == 1L) found
+  found
 }
 
 guess_layout <- function(table, x, named, roles) {
@@ -120,16 +140,17 @@ guess_layout <- function(table, x, named, roles) {
 guess_orientation <- function(table) {
   key <- key_column(table)
   corner <- table$headers[key]
-  first <- parse_numbers(table_column(table, key), table$format)
+  first <- peek_x(table, key)
   others <- table$headers[-c(key, if (!nzchar(table$headers[1L])) 1L)]
-  if (all(is.na(first)) || length(others) == 0L) {
+  timed <- holds_times(table$columns[[key]])
+  if (length(others) == 0L || all(is.na(first), !timed)) {
     return("wide")
   }
   if (all(are_positions(others))) {
     return(orient_by_corner(corner, first, others))
   }
   in_order <- !is.null(table$lines) && is_monotone(first)
-  if (names_axis(corner) || in_order) "transposed" else "wide"
+  if (any(names_axis(corner), in_order, timed)) "transposed" else "wide"
 }
 
 # With numbers both along the header and down the first column, only the cell
@@ -157,7 +178,7 @@ orient_by_corner <- function(corner, first, others) {
 # and either is in order or follows the row numbers that write.csv() adds.
 key_column <- function(table) {
   headers <- table$headers
-  numbers <- function(j) parse_numbers(table_column(table, j), table$format)
+  numbers <- function(j) peek_x(table, j)
   axis <- which(names_axis(headers) & headers != "X")[1L]
   if (is.na(axis) || all(is.na(numbers(1L)))) {
     return(1L)
@@ -167,11 +188,25 @@ key_column <- function(table) {
 }
 
 names_axis <- function(header) {
-  grepl(
-    paste0(
-      "^(x|wl|nm|hz|wave ?(length|number)s?|frequency|time|temperature)",
-      "([^a-z0-9][^0-9]*)?$"
-    ),
-    lower_case(header)
+  !is.na(axis_word(header))
+}
+
+# The word that makes a header the name of an axis, or NA.
+axis_word <- function(header) {
+  pattern <- paste0(
+    "^(x|wl|nm|hz|wave ?(length|number)s?|frequency|time|date|temperature)",
+    "([^a-z0-9][^0-9]*)?$"
   )
+  header <- sub("[.]{3}\\d+$", "", lower_case(header))
+  ifelse(grepl(pattern, header), sub(pattern, "\\1", header), NA)
+}
+
+# The `key` and the later columns that are named like it, as where each spectrum
+# has its own wavelengths. R numbers names that repeat.
+axis_columns <- function(headers, key) {
+  stems <- lower_case(sub("[._ ]*\\d+$", "", headers, useBytes = TRUE))
+  words <- axis_word(stems)
+  alike <- (headers == headers[key] & nzchar(headers)) |
+    (words == words[key] & (words != "x" | stems == stems[key]))
+  union(key, which(alike & seq_along(headers) > key))
 }

@@ -15,8 +15,8 @@
 #'   columns named `channel:position`.
 #'
 #'   `as.data.frame()` gives a data frame with a row for each measured point and
-#'   the columns `taxon`, `x` and `y`, then `individual`, `se` and `channel`
-#'   where the curves have them.
+#'   the columns `taxon`, `x` and `y`, then `individual`, `se`, `channel` and
+#'   `trials` where the curves have them.
 #'
 #'   `[` gives curves, and `print()` gives `x` invisibly.
 #' @name pgp_curves
@@ -53,6 +53,7 @@ print.pgp_curves <- function(x, ...) {
       max(point_individuals(x))
     },
     se = if (!is.null(x$se)) span(x$se),
+    trials = if (!is.null(x$trials)) span(x$trials),
     channels = if (!is.null(x$channel)) some(levels(x$channel))
   )
   writeLines(c(
@@ -71,10 +72,15 @@ as.matrix.pgp_curves <- function(x, ...) {
   curves_matrix(check_curves(x))
 }
 
+# With a decimal point whatever R prints, so that they can be read back.
+position_names <- function(x) {
+  sub(getOption("OutDec"), ".", as.character(x), fixed = TRUE)
+}
+
 # Lays out `values`, one for each point, as taxa by columns.
 curves_matrix <- function(curves, values = curves$y) {
   rows <- length(curves$taxa)
-  headers <- as.character(curves$x)
+  headers <- position_names(curves$x)
   column <- curves$column
   if (!is.null(curves$channel)) {
     column <- column + length(headers) * (as.integer(curves$channel) - 1L)
@@ -128,7 +134,8 @@ as.data.frame.pgp_curves <- function(
     y = x$y,
     individual = x$individual,
     se = x$se,
-    channel = x$channel
+    channel = x$channel,
+    trials = x$trials
   )
   list2DF(Filter(Negate(is.null), columns))
 }
@@ -141,7 +148,7 @@ as.data.frame.pgp_curves <- function(
   columns <- if (missing(j)) {
     seq_along(x$x)
   } else {
-    pick(j, as.character(x$x), "column")
+    pick(j, position_names(x$x), "column")
   }
   x$taxa <- x$taxa[taxa]
   x$x <- x$x[columns]
@@ -161,7 +168,8 @@ keep_points <- function(curves, kept) {
     curves$y[kept],
     curves$individual[kept, drop = TRUE],
     curves$se[kept],
-    curves$channel[kept, drop = TRUE]
+    curves$channel[kept, drop = TRUE],
+    curves$trials[kept]
   )
 }
 

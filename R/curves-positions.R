@@ -2,7 +2,7 @@
 # their names.
 column_positions <- function(headers, count, x, format = number_format()) {
   if (!is.null(x)) {
-    x <- check_numbers(x)
+    x <- time_positions(x) %||% check_numbers(x)
     if (length(x) != count) {
       abort(
         "curves",
@@ -16,7 +16,7 @@ column_positions <- function(headers, count, x, format = number_format()) {
   if (length(x) == count && all(is.finite(x))) {
     return(x)
   }
-  decode_positions(headers, count, format)
+  time_positions(headers, NULL) %||% decode_positions(headers, count, format)
 }
 
 # For names that are not plain numbers. A lone column needs no position.
@@ -124,7 +124,7 @@ abort_positions <- function(problem) {
     c(
       paste0(problem, "."),
       i = "Give the position of each column in {.arg x}, rename the columns, or
-           remove those that are no part of the curves.",
+           name those that are no part of the curves in {.arg drop}.",
       i = long_hint()
     ),
     env = parent.frame()

@@ -1,32 +1,56 @@
-# Curves from a table in each layout. `roles` holds the indices of its columns.
+# Curves from a table in each layout. `roles` holds the indices of its columns,
+# and `map` any taxa of its specimens: see specimen_owners().
 
-long_curves <- function(table, roles) {
-  check_long_roles(table, roles)
-  y <- column_numbers(table, roles[["y"]])
-  measured <- !is.na(y)
-  taxon <- column_labels(table, roles[["taxon"]], measured, "taxon")
-  at <- column_numbers(table, roles[["x"]])
+long_curves <- function(table, roles, map = NULL) {
+  if (!is.null(map) && is.null(roles[["taxon"]])) {
+    roles$taxon <- roles[["individual"]] %||%
+      find_column(table$headers, "specimen")
+    roles$individual <- NULL
+  }
+  check_long_roles(table, roles, c(if (is.null(map)) "taxon", "x", "y"))
+  y <- lapply(roles[["y"]], column_values, table = table)
+  measured <- Reduce(`|`, lapply(y, Negate(is.na)))
+  labels <- function(role) column_labels(table, roles[[role]], measured, role)
+  owners <- specimen_owners(
+    labels("taxon") %||% if (is_text(map) && is.null(names(map))) map,
+    length(measured),
+    map,
+    labels("individual")
+  )
+  at <- c(axis_positions(table, roles[["x"]]))
   check_filled(table, roles[["x"]], at, measured, "x")
   x <- sort(unique(at))
-  points <- list(
-    taxon = as.integer(taxon),
-    column = match(at, x),
-    y = y,
-    individual = column_labels(
-      table,
-      roles[["individual"]],
-      measured,
-      "individual"
-    ),
-    se = standard_errors(table, roles[["se"]], measured),
-    channel = column_labels(table, roles[["channel"]], measured, "channel")
+  by_channel <- function(role, read) {
+    if (!is.null(roles[[role]])) {
+      unlist(Map(read, list(table), roles[[role]], y))
+    }
+  }
+  stacked <- function(values) rep(values, length(y))
+  curves <- new_curves(
+    levels(owners$taxon),
+    x,
+    taxon = stacked(as.integer(owners$taxon)),
+    column = stacked(match(at, x)),
+    y = unlist(y),
+    individual = stacked(owners$individual),
+    se = by_channel("se", standard_errors),
+    channel = if (length(y) > 1L) {
+      gl(length(y), length(at), labels = table$headers[roles[["y"]]])
+    } else {
+      labels("channel")
+    },
+    trials = by_channel("trials", trial_counts)
   )
-  curves <- do.call(new_curves, c(list(levels(taxon), x), points))
-  check_measured(if (all(measured)) curves else keep_points(curves, measured))
+  if (anyNA(curves$y)) {
+    curves <- keep_points(curves, !is.na(curves$y))
+  }
+  check_measured(curves)
 }
 
-check_long_roles <- function(table, roles) {
-  absent <- setdiff(c("taxon", "x", "y"), names(roles))
+check_long_roles <- function(table, roles, needed) {
+  only_column(roles[["x"]], table$headers[roles[["x"]][1L]])
+  check_channel_roles(table, roles)
+  absent <- setdiff(needed, names(roles))
   # read.csv() gives the name X to a first column of row numbers.
   first <- table$columns[[1L]]
   if (
@@ -49,13 +73,29 @@ check_long_roles <- function(table, roles) {
   }
 }
 
-standard_errors <- function(table, index, measured) {
-  if (is.null(index)) {
-    return(NULL)
+check_channel_roles <- function(table, roles) {
+  count <- length(roles[["y"]])
+  if (count > 1L && !is.null(roles[["channel"]])) {
+    abort(
+      "argument",
+      "Channels come from several columns in {.arg y} or from the column
+       {.val {table$headers[roles$channel]}}, not from both."
+    )
   }
+  for (role in intersect(c("se", "trials"), names(roles))) {
+    if (!length(roles[[role]]) %in% c(1L, count)) {
+      abort(
+        "argument",
+        "{.arg {role}} must name one column, or one for each in {.arg y}."
+      )
+    }
+  }
+}
+
+standard_errors <- function(table, index, y) {
   se <- column_numbers(table, index)
-  check_filled(table, index, se, measured, "standard error")
-  negative <- which(se < 0 & measured)
+  check_filled(table, index, se, !is.na(y), "standard error")
+  negative <- which(se < 0 & !is.na(y))
   if (length(negative) > 0L) {
     abort_cell(
       table,
@@ -67,52 +107,98 @@ standard_errors <- function(table, index, measured) {
   se
 }
 
-wide_curves <- function(table, x, roles) {
-  key <- if (is.null(roles[["taxon"]])) name_column(table) else roles[["taxon"]]
+trial_counts <- function(table, index, y) {
+  trials <- column_numbers(table, index)
+  check_filled(table, index, trials, !is.na(y), "number of trials")
+  bad <- which(!is.na(y) & !can_be_trials(trials, y))
+  if (length(bad) > 0L) {
+    abort_cell(
+      table,
+      index,
+      bad[1L],
+      c(
+        "must be a whole number of trials, no fewer than the successes in y.",
+        i = "If y is not a count of successes, give {.code trials = FALSE}."
+      )
+    )
+  }
+  trials
+}
+
+wide_curves <- function(table, x, roles, map = NULL) {
+  key <- roles[["taxon"]] %||% name_column(table, is.null(map))
   indices <- value_columns(
     table,
     c(key, roles[["individual"]], roles[["channel"]])
   )
   y <- table_matrix(table, indices)
   measured <- rowSums(!is.na(y)) > 0L
-  taxon <- column_labels(table, key, measured, "taxon")
-  x <- column_positions(table$headers[indices], ncol(y), x, table$format)
-  named <- !is.na(taxon)
-  labels <- function(role) {
-    column_labels(table, roles[[role]], measured, role)[named]
-  }
-  rownames(y) <- as.character(taxon)
-  if (!all(named)) {
-    y <- y[named, , drop = FALSE]
-  }
-  check_measured(
-    matrix_to_curves(y, x, labels("individual"), labels("channel"))
+  labels <- function(index, what) column_labels(table, index, measured, what)
+  owners <- specimen_owners(
+    labels(key, "taxon"),
+    nrow(y),
+    map,
+    labels(roles[["individual"]], "individual")
+  )
+  named <- !is.na(owners$taxon)
+  rownames(y) <- as.character(owners$taxon)
+  columns_to_curves(
+    if (all(named)) y else y[named, , drop = FALSE],
+    table$headers[indices],
+    x,
+    table$format,
+    individual = owners$individual[named],
+    channel = labels(roles[["channel"]], "channel")[named]
   )
 }
 
 # The first column names the taxa, unless it is one more column of values.
-name_column <- function(table) {
-  if (is.numeric(table_column(table, 1L)) || are_positions(table$headers[1L])) {
-    abort_unnamed_rows()
+name_column <- function(table, needed) {
+  numeric <- is.numeric(table_column(table, 1L))
+  if (!numeric && !are_positions(table$headers[1L])) {
+    return(1L)
   }
-  1L
+  if (needed) abort_unnamed_rows()
 }
 
-transposed_curves <- function(table, key) {
-  indices <- value_columns(table, key)
-  taxa <- table$headers[indices]
-  if (!all(nzchar(taxa))) {
+# Each curve lies on the nearest column of positions to its left.
+transposed_curves <- function(table, key, map = NULL) {
+  keys <- axis_columns(table$headers, key)
+  indices <- value_columns(table, keys)
+  names <- table$headers[indices]
+  if (!all(nzchar(names))) {
     abort(
       "curves",
-      "Column {indices[!nzchar(taxa)][1]} has no taxon's name in the header."
+      "Column {indices[!nzchar(names)][1]} has no taxon's name in the header."
     )
   }
+  owners <- specimen_owners(names, length(names), map)
   y <- table_matrix(table, indices)
-  x <- column_numbers(table, key)
-  check_filled(table, key, x, rowSums(!is.na(y)) > 0L, "x")
-  y <- t(if (anyNA(x)) y[!is.na(x), , drop = FALSE] else y)
-  rownames(y) <- taxa
-  check_measured(matrix_to_curves(y, x[!is.na(x)]))
+  axis <- pmax(findInterval(indices, keys), 1L)
+  at <- axis_positions(table, keys)
+  for (k in seq_along(keys)) {
+    measured <- rowSums(!is.na(y[, axis == k, drop = FALSE])) > 0L
+    check_filled(table, keys[[k]], at[, k], measured, "x")
+  }
+  placed <- rowSums(!is.na(at)) > 0L
+  y <- t(y[placed, , drop = FALSE])
+  rownames(y) <- as.character(owners$taxon)
+  at <- at[placed, , drop = FALSE]
+  curves <- check_measured(matrix_to_curves(y, at[, 1L], owners$individual))
+  if (length(keys) > 1L) {
+    at <- t(at[, axis, drop = FALSE])[!is.na(y)]
+    curves$x <- sort(unique(at))
+    curves$column <- match(at, curves$x)
+  }
+  curves
+}
+
+# A column for each of `keys`. Times are read together, to share their origin.
+axis_positions <- function(table, keys) {
+  cells <- do.call(c, table$columns[keys])
+  at <- time_positions(cells, table$format$na) %||%
+    unlist(lapply(keys, column_numbers, table = table))
+  matrix(at, ncol = length(keys))
 }
 
 # Every column that is not `taken`, nor row names beside a column of taxa.
@@ -125,9 +211,12 @@ value_columns <- function(table, taken) {
 }
 
 table_matrix <- function(table, indices) {
-  hint <- paste("Remove a column that is no part of the curves.", long_hint())
+  hint <- paste(
+    "Name a column that is no part of the curves in {.arg drop}.",
+    long_hint()
+  )
   rows <- NROW(table$columns[[1L]])
-  y <- vapply(indices, column_numbers, double(rows), table = table, hint = hint)
+  y <- vapply(indices, column_values, double(rows), table = table, hint = hint)
   dim(y) <- c(rows, length(indices))
   y
 }

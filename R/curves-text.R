@@ -54,28 +54,14 @@ check_file <- function(file) {
   }
 }
 
-# The lines that are neither blank nor among the first `skip`: their `text`,
-# their `numbers` in the file, and a `sample` from both ends.
-filled_lines <- function(text, skip) {
+after_lines <- function(text, skip) {
+  if (skip == 0) {
+    return(text)
+  }
   bytes <- charToRaw(text)
   ends <- grepRaw("\n", bytes, fixed = TRUE, all = TRUE)
-  starts <- c(0L, ends) + 1L
-  blank <- "(?m)^[ \t]*\n"
-  at <- gregexpr(blank, text, perl = TRUE, useBytes = TRUE)[[1L]]
-  numbers <- which(
-    seq_along(ends) > max(0, skip) & !utils::head(starts, -1L) %in% at
-  )
-  if (length(numbers) == 0L) {
+  if (skip >= length(ends)) {
     abort_no_rows()
   }
-  between <- function(from, to) rawToChar(bytes[from:to])
-  if (numbers[1L] > 1L) {
-    text <- between(starts[numbers[1L]], length(bytes))
-  }
-  shown <- union(utils::head(numbers, 100L), utils::tail(numbers, 100L))
-  list(
-    text = replace_all(text, blank, ""),
-    numbers = numbers,
-    sample = mapply(between, starts[shown], ends[shown] - 1L)
-  )
+  rawToChar(bytes[-seq_len(ends[skip])])
 }

@@ -1,45 +1,73 @@
 #' Curves measured on taxa
 #'
-#' Turns a matrix or a data frame into curves. Every `curves` argument in the
-#' package takes whatever `as_curves()` takes, so call it yourself only to give
-#' `x`, to name columns, or to look at what was understood.
+#' Turns a matrix, a data frame or [another package's object][as_curves-objects]
+#' into curves. Every `curves` argument in the package takes whatever
+#' `as_curves()` takes, so call it yourself only to give `x`, to name columns,
+#' or to look at what was understood.
 #'
 #' @section Layouts:
 #' * **Wide**: a row for each curve and a column for each x. The taxa are the
 #'   row names, a column called `taxon` or `species`, or a first column of
 #'   text. The positions come from `x`, or from column names such as `400`,
 #'   `X400` or `400nm`. One column with no position is one trait, at x = 0.
-#'   A table may also have the columns `individual` and `channel`.
+#'   A table may also have the columns `individual` and `channel`. Columns
+#'   named `1.X, 1.Y, 2.X` or `x1, y1, x2` are the channels of landmarks.
 #' * **Long**: a row for each point, with the columns `taxon` (or `species`),
-#'   `x` and `y`, and optionally `individual`, `se` and `channel`. Other
-#'   columns are not used.
+#'   `x` and `y`, and optionally `individual`, `se`, `trials` and `channel`.
+#'   Other columns are not used, except that where `x` turns back along a
+#'   column called `point` or `landmark`, `x` and `y` are an outline's channels.
 #' * **Transposed**: a row for each x and a column for each curve, named by its
 #'   taxon, as spectrometers save it. The positions are in the first column,
 #'   with a name such as `x`, `wl` or `wavelength`, or in the one that `x`
-#'   names.
+#'   names. If that name repeats, each curve takes the positions to its left.
 #'
 #' Columns are recognised in any letter case. `NA` means not measured. Values
 #' that share a taxon and an x are repeated measurements.
 #'
+#' @section Times:
+#' Positions may be times, and a message then gives the unit.
+#'
+#' | Positions | Unit of x |
+#' |---|---|
+#' | `30:00:00`, `30:00`, or with days `1.06:00:00` | Hours |
+#' | `Date`, `2024-12-31` | Days since the earliest |
+#' | `POSIXct`, `2024-12-31 18:00:00` | Hours since the earliest |
+#' | `difftime` | Its own |
+#'
 #' @param data A numeric matrix with row names, a named numeric vector, a data
 #'   frame, or curves, which are returned unchanged.
-#' @param x For wide data, a numeric vector with the position of each column of
-#'   values. Otherwise a string: the name of the column of positions.
+#' @param x For wide data, a vector of numbers or times with the position of
+#'   each column of values. Otherwise a string: the name of the column of
+#'   positions.
 #' @param ... Must be empty.
-#' @param taxon,y Strings: the names of the columns that hold the taxa and the
-#'   measured values.
-#' @param individual,se,channel Strings: the names of the columns that say
-#'   which individual of its taxon a point was measured on, its known standard
-#'   error, and which of several channels (such as the two coordinates of an
-#'   outline) it belongs to. In a long table, `FALSE` ignores a column of
-#'   that name.
+#' @param taxon A string: the name of the column of taxa. If the curves are
+#'   named by specimen, give their taxa instead, and the specimens of one taxon
+#'   become its individuals:
+#'   * a character vector with a taxon for each curve, or each row of a long
+#'     table;
+#'   * a look-up table: a character vector named by specimen, or a data frame
+#'     with a column of specimens and one of taxa;
+#'   * a function from a vector of specimens' names to their taxa.
+#' @param y A character vector: the name of the column of measured values, or
+#'   of a column for each channel.
+#' @param individual,channel Strings: the names of the columns that say which
+#'   individual of its taxon a point was measured on, and which of several
+#'   channels (such as the two coordinates of an outline) it belongs to. In a
+#'   long table, `FALSE` ignores a column of that name.
+#' @param se,trials Character vectors: the name of the column of each point's
+#'   known standard error, and of the number of trials in which `y` counts the
+#'   successes; or a name for each of `y`. `FALSE` ignores such a column.
+#' @param drop A character or numeric vector: the columns to leave out.
+#' @param na A character or numeric vector: what means not measured, beside `NA`
+#'   and empty cells, and in a file `N/A`, `#N/A` and `NaN`. A number matches a
+#'   measurement by value, so `-999` also finds `-999.00`.
 #' @param layout A string: the layout of a table, where `"auto"` cannot tell.
 #'
 #' @return A list of class `pgp_curves`. `taxa` holds the distinct names in
 #'   input order, and `x` the position of each column (sorted and distinct for
 #'   long data). Each measured point has an entry in `taxon` and `column`,
-#'   which index those two, in `y`, and in `individual`, `se` and `channel`
-#'   unless they are `NULL`. See [pgp_curves] for its methods.
+#'   which index those two, in `y`, and in `individual`, `se`, `channel` and
+#'   `trials` unless they are `NULL`. See [pgp_curves] for its methods.
 #' @seealso [read_curves()] to read a file.
 #' @export
 #' @examples
@@ -52,7 +80,17 @@
 #'   dB = c(-5, -14, 22, 9)
 #' )
 #' as.matrix(as_curves(long, taxon = "bird", x = "Hz", y = "dB"))
-as_curves <- function(
+#'
+#' spectra <- data.frame(wl = 1:2, Owl.1 = 3:4, Owl.2 = 4:5, Hen.1 = 1:2)
+#' as_curves(spectra, taxon = function(name) sub("[.].*", "", name))
+as_curves <- function(data, x = NULL, ...) {
+  check_given(data, "data")
+  UseMethod("as_curves")
+}
+
+#' @rdname as_curves
+#' @export
+as_curves.default <- function(
   data,
   x = NULL,
   ...,
@@ -60,7 +98,10 @@ as_curves <- function(
   y = NULL,
   individual = NULL,
   se = NULL,
+  trials = NULL,
   channel = NULL,
+  drop = NULL,
+  na = NULL,
   layout = c("auto", "long", "wide", "transposed")
 ) {
   check_dots_empty(...)
@@ -70,18 +111,46 @@ as_curves <- function(
     y = y,
     individual = individual,
     se = se,
+    trials = trials,
     channel = channel
   )
+  prepared <- function(table) {
+    table$format <- with_codes(table$format, na)
+    without_columns(table, drop)
+  }
   if (is.data.frame(data)) {
     data <- as_table(check_frame(data))
   }
   if (inherits(data, "pgp_table")) {
-    return(table_to_curves(data, x, named, layout))
+    return(table_to_curves(prepared(data), x, named, layout))
   }
+  if (inherits(data, "pgp_curves")) {
+    check_unused(c(named, list(x = x, drop = drop, na = na)), layout, data)
+    return(check_curves(data))
+  }
+  check_unused(if (is_taxon_map(taxon)) named[-1L] else named, layout, data)
+  data <- check_matrix(data, taxon)
+  if (is_plain_matrix(data) && length(c(taxon, drop, na)) == 0L) {
+    return(columns_to_curves(data, colnames(data), x))
+  }
+  # The table's route is slower, and says which cell is at fault.
+  wide_curves(prepared(matrix_table(data)), x, list(taxon = 1L), taxon)
+}
+
+# The commonest case, without the others' checks.
+#' @export
+as_curves.matrix <- function(data, x = NULL, ...) {
+  if (...length() == 0L && is_plain_matrix(data)) {
+    columns_to_curves(data, colnames(data), x)
+  } else {
+    NextMethod()
+  }
+}
+
+check_unused <- function(arguments, layout, data) {
   unused <- c(
-    names(named)[lengths(named) > 0L],
-    if (!layout %in% c("auto", "wide")) "layout",
-    if (inherits(data, "pgp_curves") && !is.null(x)) "x"
+    names(arguments)[lengths(arguments) > 0L],
+    if (!layout %in% c("auto", "wide")) "layout"
   )
   if (length(unused) > 0L) {
     abort(
@@ -90,10 +159,6 @@ as_curves <- function(
        {.obj_type_friendly {data}}."
     )
   }
-  if (inherits(data, "pgp_curves")) {
-    return(check_curves(data))
-  }
-  array_to_curves(data, x)
 }
 
 new_curves <- function(
@@ -104,7 +169,8 @@ new_curves <- function(
   y,
   individual = NULL,
   se = NULL,
-  channel = NULL
+  channel = NULL,
+  trials = NULL
 ) {
   curves <- list(
     taxa = taxa,
@@ -116,6 +182,7 @@ new_curves <- function(
     se = se,
     channel = channel
   )
+  curves$trials <- trials
   class(curves) <- "pgp_curves"
   curves
 }
@@ -147,21 +214,23 @@ matrix_to_curves <- function(y, x, individual = NULL, channel = NULL) {
   )
 }
 
-array_to_curves <- function(data, x) {
+# A vector becomes one column. Rows need names unless `taxon` stands for them.
+check_matrix <- function(data, taxon) {
   check_array(data)
   if (!is.matrix(data)) {
     data <- matrix(data, dimnames = list(names(data), NULL))
   }
-  names <- rownames(data)
-  if (is.null(names)) {
+  if (is.null(rownames(data)) && !(is_text(taxon) && is.null(names(taxon)))) {
     abort_unnamed_rows()
   }
-  # The table's route is slower, and says which cell is at fault.
-  if (!is.numeric(data) || may_be_infinite(data) || any(is_blank(names))) {
-    return(wide_curves(matrix_table(data), x, list(taxon = 1L)))
-  }
-  x <- column_positions(colnames(data), ncol(data), x)
-  check_measured(matrix_to_curves(data, x))
+  data
+}
+
+is_plain_matrix <- function(data) {
+  is.numeric(data) &&
+    length(data) > 0L &&
+    !may_be_infinite(data) &&
+    !any(is_blank(rownames(data) %||% NA))
 }
 
 check_array <- function(data) {
@@ -199,9 +268,9 @@ abort_unnamed_rows <- function() {
     "curves",
     c(
       "The curves have no row names, so their taxa are unknown.",
-      i = "Name each row, as in {.code rownames(curves) <- c(\"A\", \"B\")}, or
-           give a table a column called {.field taxon}. Rows are never matched
-           to tips by position."
+      i = "Name each row, as in {.code rownames(curves) <- c(\"A\", \"B\")},
+           give a table a column called {.field taxon}, or name another in
+           {.arg taxon}. Rows are never matched to tips by position."
     )
   )
 }

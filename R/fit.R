@@ -59,7 +59,8 @@
 #' @param curves Curves: anything that [as_curves()] takes.
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
 #'   curves, which drops `mu` and `specific` from the model. A `multiPhylo` is
-#'   a sample of trees: see [pgp_fits].
+#'   a sample of trees: see [pgp_fits]. phylobase's `phylo4` and tidytree's
+#'   `treedata` are converted.
 #' @param model A `pgp_model`: see [pgp_model()].
 #' @param data A data frame of covariates for the model's `mean`, with a row for
 #'   each taxon, or `NULL`: see [pgp_effects()].
@@ -98,13 +99,15 @@ pgp_fit <- function(
   control = pgp_control()
 ) {
   branches <- check_choice(branches, c("fixed", "clock", "free"))
-  if (inherits(required_tree(tree), "multiPhylo")) {
+  tree <- required_tree(tree)
+  if (inherits(tree, "multiPhylo")) {
     return(fit_tree_sample(as.list(environment()), match.call()))
   }
   method <- check_choice(method, c("REML", "ML"))
   control <- check_control(control)
-  tree <- check_branches(branches, ages, required_tree(tree))
+  tree <- check_branches(branches, ages, tree)
   problem <- new_problem(curves, tree, model, control$route, data)
+  report_root(tree)
   if (branches != "fixed") {
     check_free_branches(model)
     problem <- with_timing(problem, branches, ages)

@@ -62,8 +62,6 @@ covariate_names <- function(data, formula) {
   }
 }
 
-is_text <- function(values) is.character(values) || is.factor(values)
-
 names_a_node <- function(names, phylo) {
   labels <- node_names(phylo)
   found <- names %in% labels | !is.na(numbered_node(names, length(labels)))

@@ -149,6 +149,7 @@ match_tips <- function(taxa, tree) {
 
 # The topology of a user's tree, with its nodes evenly spaced up to `height`.
 given_form <- function(tree, setting, height, name = "tree") {
+  tree <- as_phylo(tree)
   check_tree_class(tree, name)
   tree$edge.length <- rep(1, NROW(tree$edge))
   tips <- match_tips(setting$curves$taxa, check_tree(tree))

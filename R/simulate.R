@@ -45,7 +45,8 @@ pgp_simulate <- function(
   x <- check_numbers(x)
   model <- check_model(model)
   local_ticker("Simulating")
-  if (is.null(required_tree(tree))) {
+  tree <- required_tree(tree)
+  if (is.null(tree)) {
     count <- if (identical(nodes, "tips")) 1L else check_count(nodes)
     tree <- star_tree(paste0("curve_", seq_len(count)))
     model <- model_without_tree(model)

@@ -216,14 +216,3 @@ abort_edge <- function(tree, row, problem) {
   )
   abort("tree", problem)
 }
-
-required_tree <- function(tree) {
-  if (missing(tree)) {
-    abort(
-      "argument",
-      "{.arg tree} is missing. Give a {.cls phylo}, or {.code tree = NULL} for
-       independent curves."
-    )
-  }
-  tree
-}

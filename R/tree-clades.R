@@ -49,7 +49,7 @@ check_tree_sample <- function(trees) {
     if (!is.null(shared) && is.list(trees[[index]])) {
       trees[[index]]$tip.label <- shared
     }
-    in_tree(index, check_tree(trees[[index]]))
+    trees[[index]] <- in_tree(index, check_tree(as_phylo(trees[[index]])))
     tips <- lapply(trees[c(1L, index)], `[[`, "tip.label")
     odd <- c(setdiff(tips[[1L]], tips[[2L]]), setdiff(tips[[2L]], tips[[1L]]))
     if (length(odd) > 0L) {

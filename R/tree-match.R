@@ -88,29 +88,43 @@ numbered_node <- function(names, count) {
 # Fills the gaps in `nodes` where one name and one free label share a key.
 match_loosely <- function(names, nodes, tree) {
   labels <- unique_labels(tree)
-  left <- which(is.na(nodes))
-  free <- setdiff(which(!is.na(labels)), nodes)
-  keys <- name_key(names[left])
-  free_keys <- name_key(labels[free])
-  shared <- c(NA, keys[duplicated(keys)], free_keys[duplicated(free_keys)])
-  nodes[left] <- free[match(keys, free_keys, incomparables = shared)]
+  loose <- which(is.na(nodes)) # nolint: object_usage_linter. cli reads it.
+  for (key in list(spelling_key, name_key)) {
+    left <- which(is.na(nodes))
+    if (length(left) == 0L) {
+      break
+    }
+    free <- setdiff(which(!is.na(labels)), nodes)
+    keys <- key(names[left])
+    free_keys <- key(labels[free])
+    shared <- c(NA, keys[duplicated(keys)], free_keys[duplicated(free_keys)])
+    nodes[left] <- free[match(keys, free_keys, incomparables = shared)]
+  }
   if (anyNA(nodes)) {
-    abort_unmatched(names[is.na(nodes)], tree)
+    abort_unmatched(names[is.na(nodes)], tree, nodes)
   }
   inform(
     "taxa",
     c(
-      i = "Matched {length(left)} name{?s} to the tree by ignoring quotes,
-           underscores and letter case, such as {.val {names[left[1]]}} to
-           {.val {labels[nodes[left[1]]]}}."
+      i = "Matched {length(loose)} name{?s} to the tree, such as
+           {.val {names[loose[1]]}} to {.val {labels[nodes[loose[1]]]}}, by
+           ignoring quotes, underscores, letter case, how accents are encoded
+           and Open Tree numbers."
     )
   )
   nodes
 }
 
-name_key <- function(names) {
-  names <- gsub("['\"\u2018\u2019\u201c\u201d]", "", lower_case(names))
+spelling_key <- function(names) {
+  names <- utf8::utf8_normalize(lower_case(names))
+  names <- gsub("['\"\u2018\u2019\u201c\u201d]", "", names)
   trimws(gsub("[_[:space:]\u00a0]+", " ", names))
+}
+
+# The Open Tree of Life adds its number to each name, and to a homonym a remark
+# in brackets.
+name_key <- function(names) {
+  sub("( \\(.*\\))? ott ?[0-9]+$", "", spelling_key(names))
 }
 
 # tolower() alone stops at bytes that are not valid text.
@@ -118,46 +132,61 @@ lower_case <- function(text) {
   tolower(iconv(enc2utf8(text), "UTF-8", "UTF-8", sub = "byte"))
 }
 
-abort_unmatched <- function(names, tree) {
-  labels <- node_labels(tree)
-  labels <- labels[!is.na(labels)]
-  keys <- name_key(labels)
-  lines <- vapply(
-    utils::head(names, 8L),
-    function(name) {
-      hint <- if (name %in% labels) {
-        " labels several nodes: use a number, as in \"node_12\""
-      } else if (name %in% seq_len(node_count(tree))) {
-        sprintf(
-          ": for node %s give the number %s, or \"node_%s\"",
-          name,
-          name,
-          name
-        )
-      } else {
-        near <- encodeString(
-          labels[near_keys(name_key(name), keys)],
-          quote = "\""
-        )
-        if (length(near) > 0L) {
-          paste0(": did you mean ", paste(near, collapse = " or "), "?")
-        }
-      }
-      paste0(encodeString(name, quote = "\""), hint)
-    },
-    ""
-  )
+# `matched` holds the nodes that other names have found.
+abort_unmatched <- function(names, tree, matched) {
+  keys <- name_key(node_labels(tree))
+  shown <- utils::head(names, 8L)
+  hints <- vapply(shown, unmatched_hint, "", tree, keys)
+  lines <- paste0(encodeString(shown, quote = "\""), hints)
   bullets <- sprintf("{lines[[%d]]}", seq_along(lines))
+  spare <- tree$tip.label[!seq_along(tree$tip.label) %in% matched]
+  extends_tip <- startsWith(name_key(shown[1L]), keys)
   abort(
     "taxa",
     c(
       "{length(names)} name{?s} {?is/are} not in the tree:",
       stats::setNames(bullets, rep("x", length(bullets))),
       " " = if (length(names) > 8L) "and {length(names) - 8L} more.",
-      i = "Correct {cli::qty(length(names))}{?it/them} or leave {?it/them} out.
-           The tree's tips include {.val {utils::head(tree$tip.label, 3L)}}."
+      i = if (length(spare) > 0L) {
+        "No name matches {length(spare)} tip{?s} of the tree:
+         {.val {cli::cli_vec(spare, list('vec-trunc' = 8))}}."
+      },
+      i = "Correct the name{cli::qty(length(names))}{?s} or leave {?it/them}
+           out.",
+      i = if (any(extends_tip, na.rm = TRUE)) {
+        "For specimens, give each one's {.arg taxon} to {.fn as_curves} or
+         {.fn read_curves}."
+      }
     )
   )
+}
+
+# `keys` holds the key of each node's label.
+unmatched_hint <- function(name, tree, keys) {
+  labels <- node_labels(tree)
+  bearers <- which(labels == name)
+  if (length(bearers) > 1L) {
+    return(" labels several nodes: use a number, as in \"node_12\"")
+  }
+  if (length(bearers) == 1L) {
+    return(sprintf(
+      " looks like the support of a node: to mean that node, use \"node_%d\"",
+      bearers
+    ))
+  }
+  if (name %in% seq_along(labels)) {
+    return(sprintf(
+      ": for node %1$s give the number %1$s, or \"node_%1$s\"",
+      name
+    ))
+  }
+  named <- which(!is.na(labels))
+  near <- labels[named[near_keys(name_key(name), keys[named])]]
+  if (length(near) == 0L) {
+    return("")
+  }
+  near <- paste(encodeString(near, quote = "\""), collapse = " or ")
+  paste0(": did you mean ", near, "?")
 }
 
 # Where up to three of the `keys` nearest to `key` are. Edit distances are

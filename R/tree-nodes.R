@@ -90,11 +90,25 @@ node_labels <- function(tree) {
   replace(labels, !nzchar(labels), NA_character_)
 }
 
-# As node_labels(), but NA where an internal node shares its label.
+# Whether each node's label is its support, such as 97 or 0.9/85, and so no
+# name. Only a split has support, and ape's own numbers are not that.
+labels_support <- function(tree) {
+  labels <- node_labels(tree)
+  inner <- internal_nodes(tree)
+  grepl("^[0-9.]+([/|][0-9.]+)*%?$", labels, useBytes = TRUE) &
+    tabulate(tree$edge[, 1L], length(labels)) > 1L &
+    !identical(labels[inner], as.character(inner))
+}
+
+# As node_labels(), but NA where an internal node's label is shared or is its
+# support.
 unique_labels <- function(tree) {
   labels <- node_labels(tree)
   inner <- internal_nodes(tree)
   shared <- labels[inner] %in% labels[duplicated(labels, incomparables = NA)]
+  if (!all(is.na(labels[inner]))) {
+    labels[labels_support(tree)] <- NA_character_
+  }
   replace(labels, inner[shared], NA_character_)
 }
 

@@ -2,9 +2,12 @@
 % Please edit documentation in R/curves.R
 \name{as_curves}
 \alias{as_curves}
+\alias{as_curves.default}
 \title{Curves measured on taxa}
 \usage{
-as_curves(
+as_curves(data, x = NULL, ...)
+
+\method{as_curves}{default}(
   data,
   x = NULL,
   ...,
@@ -12,7 +15,10 @@ as_curves(
   y = NULL,
   individual = NULL,
   se = NULL,
+  trials = NULL,
   channel = NULL,
+  drop = NULL,
+  na = NULL,
   layout = c("auto", "long", "wide", "transposed")
 )
 }
@@ -20,19 +26,40 @@ as_curves(
 \item{data}{A numeric matrix with row names, a named numeric vector, a data
 frame, or curves, which are returned unchanged.}
 
-\item{x}{For wide data, a numeric vector with the position of each column of
-values. Otherwise a string: the name of the column of positions.}
+\item{x}{For wide data, a vector of numbers or times with the position of
+each column of values. Otherwise a string: the name of the column of
+positions.}
 
 \item{...}{Must be empty.}
 
-\item{taxon, y}{Strings: the names of the columns that hold the taxa and the
-measured values.}
+\item{taxon}{A string: the name of the column of taxa. If the curves are
+named by specimen, give their taxa instead, and the specimens of one taxon
+become its individuals:
+\itemize{
+\item a character vector with a taxon for each curve, or each row of a long
+table;
+\item a look-up table: a character vector named by specimen, or a data frame
+with a column of specimens and one of taxa;
+\item a function from a vector of specimens' names to their taxa.
+}}
 
-\item{individual, se, channel}{Strings: the names of the columns that say
-which individual of its taxon a point was measured on, its known standard
-error, and which of several channels (such as the two coordinates of an
-outline) it belongs to. In a long table, \code{FALSE} ignores a column of
-that name.}
+\item{y}{A character vector: the name of the column of measured values, or
+of a column for each channel.}
+
+\item{individual, channel}{Strings: the names of the columns that say which
+individual of its taxon a point was measured on, and which of several
+channels (such as the two coordinates of an outline) it belongs to. In a
+long table, \code{FALSE} ignores a column of that name.}
+
+\item{se, trials}{Character vectors: the name of the column of each point's
+known standard error, and of the number of trials in which \code{y} counts the
+successes; or a name for each of \code{y}. \code{FALSE} ignores such a column.}
+
+\item{drop}{A character or numeric vector: the columns to leave out.}
+
+\item{na}{A character or numeric vector: what means not measured, beside \code{NA}
+and empty cells, and in a file \code{N/A}, \verb{#N/A} and \code{NaN}. A number matches a
+measurement by value, so \code{-999} also finds \code{-999.00}.}
 
 \item{layout}{A string: the layout of a table, where \code{"auto"} cannot tell.}
 }
@@ -40,13 +67,14 @@ that name.}
 A list of class \code{pgp_curves}. \code{taxa} holds the distinct names in
 input order, and \code{x} the position of each column (sorted and distinct for
 long data). Each measured point has an entry in \code{taxon} and \code{column},
-which index those two, in \code{y}, and in \code{individual}, \code{se} and \code{channel}
-unless they are \code{NULL}. See \link{pgp_curves} for its methods.
+which index those two, in \code{y}, and in \code{individual}, \code{se}, \code{channel} and
+\code{trials} unless they are \code{NULL}. See \link{pgp_curves} for its methods.
 }
 \description{
-Turns a matrix or a data frame into curves. Every \code{curves} argument in the
-package takes whatever \code{as_curves()} takes, so call it yourself only to give
-\code{x}, to name columns, or to look at what was understood.
+Turns a matrix, a data frame or \link[=as_curves-objects]{another package's object}
+into curves. Every \code{curves} argument in the package takes whatever
+\code{as_curves()} takes, so call it yourself only to give \code{x}, to name columns,
+or to look at what was understood.
 }
 \section{Layouts}{
 
@@ -55,18 +83,31 @@ package takes whatever \code{as_curves()} takes, so call it yourself only to giv
 row names, a column called \code{taxon} or \code{species}, or a first column of
 text. The positions come from \code{x}, or from column names such as \code{400},
 \code{X400} or \verb{400nm}. One column with no position is one trait, at x = 0.
-A table may also have the columns \code{individual} and \code{channel}.
+A table may also have the columns \code{individual} and \code{channel}. Columns
+named \verb{1.X, 1.Y, 2.X} or \verb{x1, y1, x2} are the channels of landmarks.
 \item \strong{Long}: a row for each point, with the columns \code{taxon} (or \code{species}),
-\code{x} and \code{y}, and optionally \code{individual}, \code{se} and \code{channel}. Other
-columns are not used.
+\code{x} and \code{y}, and optionally \code{individual}, \code{se}, \code{trials} and \code{channel}.
+Other columns are not used, except that where \code{x} turns back along a
+column called \code{point} or \code{landmark}, \code{x} and \code{y} are an outline's channels.
 \item \strong{Transposed}: a row for each x and a column for each curve, named by its
 taxon, as spectrometers save it. The positions are in the first column,
 with a name such as \code{x}, \code{wl} or \code{wavelength}, or in the one that \code{x}
-names.
+names. If that name repeats, each curve takes the positions to its left.
 }
 
 Columns are recognised in any letter case. \code{NA} means not measured. Values
 that share a taxon and an x are repeated measurements.
+}
+
+\section{Times}{
+
+Positions may be times, and a message then gives the unit.\tabular{ll}{
+   Positions \tab Unit of x \cr
+   \code{30:00:00}, \code{30:00}, or with days \code{1.06:00:00} \tab Hours \cr
+   \code{Date}, \code{2024-12-31} \tab Days since the earliest \cr
+   \code{POSIXct}, \verb{2024-12-31 18:00:00} \tab Hours since the earliest \cr
+   \code{difftime} \tab Its own \cr
+}
 }
 
 \examples{
@@ -79,6 +120,9 @@ long <- data.frame(
   dB = c(-5, -14, 22, 9)
 )
 as.matrix(as_curves(long, taxon = "bird", x = "Hz", y = "dB"))
+
+spectra <- data.frame(wl = 1:2, Owl.1 = 3:4, Owl.2 = 4:5, Hen.1 = 1:2)
+as_curves(spectra, taxon = function(name) sub("[.].*", "", name))
 }
 \seealso{
 \code{\link[=read_curves]{read_curves()}} to read a file.

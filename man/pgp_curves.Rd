@@ -33,8 +33,8 @@ the mean where several values were. Channels stand side by side, in
 columns named \code{channel:position}.
 
 \code{as.data.frame()} gives a data frame with a row for each measured point and
-the columns \code{taxon}, \code{x} and \code{y}, then \code{individual}, \code{se} and \code{channel}
-where the curves have them.
+the columns \code{taxon}, \code{x} and \code{y}, then \code{individual}, \code{se}, \code{channel} and
+\code{trials} where the curves have them.
 
 \code{[} gives curves, and \code{print()} gives \code{x} invisibly.
 }

@@ -21,7 +21,8 @@ pgp_fit(
 
 \item{tree}{An ape \code{phylo} with branch lengths, or \code{NULL} for independent
 curves, which drops \code{mu} and \code{specific} from the model. A \code{multiPhylo} is
-a sample of trees: see \link{pgp_fits}.}
+a sample of trees: see \link{pgp_fits}. phylobase's \code{phylo4} and tidytree's
+\code{treedata} are converted.}
 
 \item{model}{A \code{pgp_model}: see \code{\link[=pgp_model]{pgp_model()}}.}
 

@@ -10,7 +10,7 @@ read_curves(
   sep = NULL,
   dec = NULL,
   skip = NULL,
-  na = c("NA", "N/A", "n/a", "#N/A", "NaN", "nan"),
+  na = NULL,
   encoding = "UTF-8"
 )
 }
@@ -18,10 +18,10 @@ read_curves(
 \item{file}{A string: the path of the file.}
 
 \item{...}{Passed to \code{\link[=as_curves]{as_curves()}}: \code{x}, \code{taxon}, \code{y}, \code{individual}, \code{se},
-\code{channel} and \code{layout}.}
+\code{trials}, \code{channel}, \code{drop} and \code{layout}.}
 
 \item{sep}{The character between cells: \code{","}, \code{";"}, \code{"\\t"}, \code{"|"} or
-\code{" "}. \code{NULL} finds it.}
+\code{" "}. \code{NULL} leaves it to \code{\link[data.table:fread]{data.table::fread()}}.}
 
 \item{dec}{The decimal mark, \code{"."} or \code{","}; the other may then separate
 thousands. \code{NULL} finds it, and a number that it leaves ambiguous is an
@@ -30,8 +30,9 @@ error.}
 \item{skip}{A whole number: how many lines stand above the header. \code{NULL}
 finds the header.}
 
-\item{na}{A character vector: the cells that mean not measured, beside empty
-ones.}
+\item{na}{A character or numeric vector: what means not measured, beside \code{NA}
+and empty cells, and in a file \code{N/A}, \verb{#N/A} and \code{NaN}. A number matches a
+measurement by value, so \code{-999} also finds \code{-999.00}.}
 
 \item{encoding}{A string: the file's encoding, such as \code{"windows-1252"} or
 \code{"UTF-16"}. See \code{\link[=iconvlist]{iconvlist()}}.}
@@ -56,18 +57,31 @@ other line is read, or is named in an error. Names stay text: \code{001} is not
 row names, a column called \code{taxon} or \code{species}, or a first column of
 text. The positions come from \code{x}, or from column names such as \code{400},
 \code{X400} or \verb{400nm}. One column with no position is one trait, at x = 0.
-A table may also have the columns \code{individual} and \code{channel}.
+A table may also have the columns \code{individual} and \code{channel}. Columns
+named \verb{1.X, 1.Y, 2.X} or \verb{x1, y1, x2} are the channels of landmarks.
 \item \strong{Long}: a row for each point, with the columns \code{taxon} (or \code{species}),
-\code{x} and \code{y}, and optionally \code{individual}, \code{se} and \code{channel}. Other
-columns are not used.
+\code{x} and \code{y}, and optionally \code{individual}, \code{se}, \code{trials} and \code{channel}.
+Other columns are not used, except that where \code{x} turns back along a
+column called \code{point} or \code{landmark}, \code{x} and \code{y} are an outline's channels.
 \item \strong{Transposed}: a row for each x and a column for each curve, named by its
 taxon, as spectrometers save it. The positions are in the first column,
 with a name such as \code{x}, \code{wl} or \code{wavelength}, or in the one that \code{x}
-names.
+names. If that name repeats, each curve takes the positions to its left.
 }
 
 Columns are recognised in any letter case. \code{NA} means not measured. Values
 that share a taxon and an x are repeated measurements.
+}
+
+\section{Times}{
+
+Positions may be times, and a message then gives the unit.\tabular{ll}{
+   Positions \tab Unit of x \cr
+   \code{30:00:00}, \code{30:00}, or with days \code{1.06:00:00} \tab Hours \cr
+   \code{Date}, \code{2024-12-31} \tab Days since the earliest \cr
+   \code{POSIXct}, \verb{2024-12-31 18:00:00} \tab Hours since the earliest \cr
+   \code{difftime} \tab Its own \cr
+}
 }
 
 \examples{

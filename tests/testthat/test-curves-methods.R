@@ -35,3 +35,9 @@ test_that("print gives the size and the unmeasured taxa", {
     "2 taxa: 2 points at 2 positions.*\\{A\\}.*unmeasured: B"
   )
 })
+
+test_that("a matrix of curves reads back under a decimal comma", {
+  curves <- as_curves(rbind(A = 1:2), x = c(0.5, 1.5))
+  withr::local_options(OutDec = ",")
+  expect_identical(as_curves(as.matrix(curves)), curves)
+})

@@ -137,3 +137,17 @@ test_that("the real data sets read as they are", {
   )
   expect_error(read_curves(file), "name\\s+its\\s+columns")
 })
+
+test_that("a code for no data matches by value, beside the usual ones", {
+  lines <- c("wl;A;B", "400;-1,230E+34;N/A", "410;-999,00;2,5", "420;1;n.d.")
+  curves <- read_text(lines, na = c(-1.23e34, -999, "n.d."))
+  expect_identical(curves$y, c(2.5, 1))
+  expect_identical(read_text(lines[1:3], na = c(-1.23e34, -999))$y, 2.5)
+})
+
+test_that("a plate reader's times are read", {
+  lines <- c("Time,Temperature,A,B", "0:30:00,37,1,2", "30:00:00,37,3,4")
+  expect_message(curves <- read_text(lines, drop = "Temperature"), "hours")
+  expected <- cbind(`0.5` = c(A = 1, B = 2), `30` = 3:4)
+  expect_identical(as.matrix(curves), expected)
+})

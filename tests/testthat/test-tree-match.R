@@ -46,3 +46,29 @@ test_that("nodes are resolved in the order asked", {
     expect_error(resolve_nodes(nodes, tree), class = "evocurve_error_argument")
   }
 })
+
+test_that("Open Tree numbers and the encoding of accents are ignored", {
+  tips <- c("Aus_bus_ott482913", "Be\u0301", "C_c_ott1", "C_c_ott2")
+  tree <- star_tree(c(tips, "Morus_(genus_in_Opisthokonta)_ott7"))
+  expect_message(
+    nodes <- match_taxa(c("B\u00e9", "Aus bus", "Morus", "c c ott2"), tree),
+    "Matched 4 names"
+  )
+  expect_identical(nodes, c(2L, 1L, 5L, 4L))
+  expect_error(match_taxa("C_c", tree), class = "evocurve_error_taxa")
+})
+
+test_that("unmatched names are listed for both sides", {
+  expect_error(
+    match_taxa(c("Aus", "Bus.01"), star_tree(c("Aus", "Bus", "Cus"))),
+    "\"Bus.01\".*2 tips of the tree: \"Bus\" and \"Cus\".*specimens"
+  )
+})
+
+test_that("a node's support is not its name", {
+  tree <- ape::read.tree(text = "(((A:1,B:1)97:1,C:1)0.9/85:1,D:1);")
+  expect_error(match_taxa(c("A", "97"), tree), "support.*node_7")
+  expect_identical(node_names(tree)[5:7], paste0("node_", 5:7))
+  years <- lineage(c(`1990` = 0, `2000` = 10))
+  expect_identical(match_taxa(c("1990", "2000"), years), 2:1)
+})
