@@ -56,6 +56,7 @@ r_faults <- function() {
     unlist(in_messages),
     namespace$exports,
     methods,
+    namespace$S3methods[, 3L],
     hooks
   )
   c(

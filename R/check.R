@@ -11,7 +11,7 @@
 #' so one p-value sums them up: the share of data sets that stray as far, at
 #' their worst lag. It is conservative, since the model was fitted to the data.
 #'
-#' @param fit A `pgp_fit`.
+#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
 #' @param nsim A whole number: how many data sets to simulate.
 #' @param level A number between 0 and 1: the envelope's probability.
 #' @param x A `pgp_check`.
@@ -31,10 +31,12 @@
 #' plot(check)
 #' @export
 pgp_check <- function(fit, nsim = 200, level = 0.95) {
-  problem <- fit_to_problem(fit)
+  fit <- opened(fit)
+  reference <- if (is_mixture(fit)) members(fit)$reference else fit
+  problem <- fit_to_problem(reference)
   nsim <- check_count(nsim)
   tails <- interval_tails(level)
-  lagged <- autocovariance(problem, mean_at_points(fit))
+  lagged <- autocovariance(problem, mean_at_points(reference))
   batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
   tick <- local_ticker(
     "Simulating",

@@ -141,7 +141,7 @@ pgp_components <- function(
       ),
       principal[c("mean", "left_out", "explained")]
     ),
-    class = "pgp_components"
+    class = c("pgp_components", "pgp_result")
   )
 }
 

@@ -152,12 +152,6 @@ confint.pgp_components <- function(object, parm = NULL, level = 0.95, ...) {
   stats::confint.default(object, check_parm(parm, object), check_level(level))
 }
 
-#' @rdname components-methods
-#' @export
-nobs.pgp_components <- function(object, ...) {
-  length(object$curves$y)
-}
-
 # The row and column of each measured point in a matrix of weights' rows by x.
 component_cells <- function(fit) {
   curves <- fit$curves
@@ -167,22 +161,11 @@ component_cells <- function(fit) {
   )
 }
 
-fitted_points <- function(fit) {
-  request <- measured_request(fit)
-  assemble_curves(request, request$distinct, fit$weights)[component_cells(fit)]
-}
-
-#' @rdname components-methods
 #' @export
-fitted.pgp_components <- function(object, ...) {
-  curves_matrix(object$curves, fitted_points(object))
-}
-
-#' @rdname components-methods
-#' @export
-residuals.pgp_components <- function(object, ...) {
-  check_dots_empty(...)
-  curves_matrix(object$curves) - stats::fitted(object)
+fitted_points.pgp_components <- function(result) { # nolint: object_name_linter.
+  request <- measured_request(result)
+  curves <- assemble_curves(request, request$distinct, result$weights)
+  curves[component_cells(result)]
 }
 
 #' @rdname components-methods
@@ -226,31 +209,3 @@ glance.pgp_components <- function(x, ...) {
     converged = all(vapply(x$fits, `[[`, NA, "converged"))
   )
 }
-
-#' @rdname components-methods
-#' @export
-augment.pgp_components <- function(x, ...) {
-  augmented(x$curves, fitted_points(x))
-}
-
-abort_no_likelihood <- function() {
-  abort(
-    "model",
-    c(
-      "Components have no likelihood of the whole curves.",
-      i = "Compare fits on held-out taxa, or take one weight's fit from
-           {.code fit$fits}."
-    )
-  )
-}
-
-#' @export
-logLik.pgp_components <- function(object, ...) abort_no_likelihood()
-
-#' @importFrom stats anova
-#' @export
-anova.pgp_components <- function(object, ...) abort_no_likelihood()
-
-#' @importFrom stats profile
-#' @export
-profile.pgp_components <- function(fitted, ...) abort_no_likelihood()

@@ -10,6 +10,17 @@ abort <- function(kind, message, env = parent.frame()) {
   )
 }
 
+# `fault` says what is wrong with it.
+abort_damaged <- function(fault) {
+  abort(
+    "damaged",
+    c(
+      "This object has been edited or damaged: {fault}.",
+      i = "Make it again. To alter one of its parts, take a copy of that part."
+    )
+  )
+}
+
 warn <- function(kind, message, env = parent.frame()) {
   cli::cli_warn(
     message,
@@ -18,10 +29,11 @@ warn <- function(kind, message, env = parent.frame()) {
   )
 }
 
-inform <- function(kind, message, env = parent.frame()) {
+inform <- function(kind, message, env = parent.frame(), ...) {
   cli::cli_inform(
     message,
     class = c(paste0("evocurve_message_", kind), "evocurve_message"),
+    ...,
     .envir = env
   )
 }

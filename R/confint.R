@@ -122,7 +122,7 @@ interval_end <- function(path, step, z) {
 #' @rdname confint.pgp_fit
 #' @export
 pgp_bootstrap <- function(fit, nsim = 200) {
-  fit <- check_class(opened(fit), "pgp_fit", "pgp_fit()", "fit")
+  fit <- check_fit(fit)
   check_parm(NULL, fit)
   estimates <- do.call(
     rbind,

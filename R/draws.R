@@ -9,7 +9,7 @@
 #' @inheritParams predict.pgp_fit
 #' @param nodes The nodes, as in [predict.pgp_fit()], or `NULL` for the root.
 #' @param n_draws A whole number: how many draws.
-#' @param fit A `pgp_fit` or `pgp_components`.
+#' @param fit A `pgp_fit`, or another [pgp_result].
 #' @param object A `pgp_draws`.
 #' @param statistic A function of `x` and one curve `y`, with x increasing, that
 #'   returns a named numeric vector. `NULL` gives the position and the height of

@@ -43,7 +43,7 @@
 #' its levels. Bands and draws include the error of the reconstruction, taken to
 #' be normal. The curves do not inform it.
 #'
-#' @param fit A `pgp_fit`.
+#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
 #' @inheritParams predict.pgp_fit
 #' @return A list of class `pgp_effects`, with [plot()][plot.pgp_effects] and
 #'   `as.data.frame()` methods. `mean`, `sd`, `lower` and `upper` are matrices
@@ -70,8 +70,9 @@ pgp_effects <- function(
   band = c("pointwise", "simultaneous"),
   parameter_uncertainty = TRUE
 ) {
-  if (inherits(fit, "pgp_fits")) {
-    return(pool_effects(fit, x, level, band, parameter_uncertainty))
+  fit <- opened(fit)
+  if (is_mixture(fit)) {
+    return(pooled_effects(fit, parameter_uncertainty, x, level, band))
   }
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))

@@ -36,7 +36,7 @@ fit_tree_sample <- function(arguments, call) {
       clades = clades$nodes,
       call = call
     ),
-    class = "pgp_fits"
+    class = c("pgp_fits", "pgp_result")
   )
 }
 
@@ -51,15 +51,4 @@ fit_one_tree <- function(item, arguments) {
   )
   fit$call <- NULL
   fit
-}
-
-abort_tree_sample <- function(...) {
-  abort(
-    "argument",
-    c(
-      "This needs the fit of one tree, not of a sample of trees.",
-      i = "Take one, as in {.code fit$fits[[1]]}, or use {.fn lapply} on
-           {.code fit$fits}."
-    )
-  )
 }

@@ -179,7 +179,7 @@ new_fit <- function(problem, model, method, control, estimate) {
     control = control,
     problem = problem[names(problem) != "curves"]
   )
-  structure(c(given, estimate), class = "pgp_fit")
+  structure(c(given, estimate), class = c("pgp_fit", "pgp_result"))
 }
 
 as_start <- function(estimate) {
@@ -194,10 +194,7 @@ refit <- function(fit, curves) {
 
 # A fit keeps its curves once, so that they are saved once.
 fit_to_problem <- function(fit) {
-  if (inherits(fit, "pgp_fits")) {
-    abort_tree_sample()
-  }
-  fit <- check_class(opened(fit), "pgp_fit", "pgp_fit()", "fit")
+  fit <- check_fit(fit)
   c(fit$problem, list(curves = fit$curves))
 }
 

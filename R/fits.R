@@ -18,14 +18,11 @@
 #' ancestor in every tree, whatever else descends from it.
 #'
 #' @section Other verbs:
-#' [pgp_ancestors()], [pgp_effects()], `plot()` and [stats::update()] work as on
-#' one fit. The verbs that cannot be pooled take one tree's fit, as in
-#' `pgp_loo(fit$fits[[1]])`.
+#' Predictions, draws, tests and the rest work as on one fit: see [pgp_result].
 #'
 #' @param object,x A `pgp_fits`: a list with the `fits`, and `tree`.
-#' @inheritParams predict.pgp_fit
 #' @inheritParams tidiers
-#' @param ... For `predict()`, other arguments of [predict.pgp_fit()].
+#' @param ... Unused.
 #' @return
 #' * `coef()` and `vcov()`: the pooled estimates and their covariance matrix.
 #' * `summary()`: a data frame with a row for each parameter: its `estimate`,
@@ -33,7 +30,6 @@
 #'   lies `between` trees, and the share of the trees on which the data
 #'   `determined` it. Where that is a half or less, it has no standard error.
 #' * `tidy()`: the same in broom's form. `glance()`: a row for each tree.
-#' * `predict()`: a [prediction][predict.pgp_fit], with `support`.
 #' @examples
 #' set.seed(1)
 #' tree <- ape::rcoal(12)
@@ -160,11 +156,6 @@ print.pgp_fits <- function(x, ...) {
 #' @export
 plot.pgp_fits <- function(x, ...) {
   plot(pgp_ancestors(x), ...)
-}
-
-#' @export
-nobs.pgp_fits <- function(object, ...) {
-  nobs(object$fits[[1L]])
 }
 
 #' @importFrom stats confint

@@ -2,6 +2,10 @@
 #' @export
 pgp_test_effects <- function(fit, terms = NULL, n_draws = 999) {
   n_draws <- check_count(n_draws)
+  fit <- opened(fit)
+  if (is_mixture(fit)) {
+    return(pooled_test(fit, pgp_test_effects, terms, n_draws))
+  }
   covariates <- fit_to_problem(fit)$model$covariates
   if (is.null(covariates) || !0L %in% covariates$assign) {
     abort(

@@ -2,6 +2,10 @@
 #' @export
 pgp_test_signal <- function(fit, n_draws = 999) {
   n_draws <- check_count(n_draws)
+  fit <- opened(fit)
+  if (is_mixture(fit)) {
+    return(pooled_test(fit, pgp_test_signal, n_draws))
+  }
   problem <- tested_problem(fit)
   if (is.null(problem$tree)) {
     abort("argument", "A fit with {.code tree = NULL} has no signal to test.")

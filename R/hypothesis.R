@@ -35,7 +35,7 @@
 #' fit. Of a common grid with more than 128 positions, the tests use 128, evenly
 #' spaced.
 #'
-#' @param fit A `pgp_fit`.
+#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
 #' @param terms A character vector of the terms to test, or `NULL` for all.
 #' @param n_draws A whole number: the most draws from the reference.
 #' @return A data frame with the columns `statistic`, `p_value` and `draws`, the

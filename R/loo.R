@@ -6,7 +6,7 @@
 #' that the fit has never seen.
 #'
 #' @inheritParams predict.pgp_fit
-#' @param fit A `pgp_fit` or `pgp_components`.
+#' @param fit A `pgp_fit`, or another [pgp_result].
 #' @param object A `pgp_loo`.
 #' @param ... Unused.
 #' @return `pgp_loo()` returns a [prediction][predict.pgp_fit] of type

@@ -1,5 +1,4 @@
 # A checkpoint is an RDS file of a `run` and the `job` that it belongs to.
-checkpoint_format <- 1L
 
 # What must be the same for a run to go on, named as an error names it. Nothing
 # that the fit estimated is in it, since the run holds what it took from that.
@@ -15,7 +14,7 @@ checkpoint_job <- function(fit, priors, dating, settings) {
       dating$form$age[dating$role == age_roles[["fixed"]]]
     ),
     "a model" = list(
-      fit$problem$model[c("kernel", "process")],
+      without_stamps(fit$problem$model[c("kernel", "process")]),
       inputs[[1L]]$route,
       replace(fit$values, fit$estimated, NA)
     ),
@@ -60,19 +59,19 @@ read_checkpoint <- function(path, job) {
       )
     )
   }
-  if (is_number(saved$format) && saved$format != checkpoint_format) {
+  if (is_number(saved$format) && saved$format > fit_format) {
     abort(
       "checkpoint",
       c(
         "{.path {path}} has format {.val {saved$format}}, and this version of
-         evocurve reads format {checkpoint_format}.",
+         evocurve reads format {fit_format}.",
         remedy
       )
     )
   }
   same <- mapply(
     function(a, b) isTRUE(all.equal(a, b, tolerance = 1e-12)),
-    without_stamps(job),
+    job,
     without_stamps(saved$job)
   )
   if (!all(same)) {
@@ -93,7 +92,7 @@ read_checkpoint <- function(path, job) {
 write_checkpoint <- function(path, job, run) {
   partial <- paste0(path, ".partial")
   on.exit(unlink(partial))
-  saved <- list(format = checkpoint_format, job = job, run = run)
+  saved <- list(format = fit_format, job = job, run = run)
   saveRDS(structure(saved, class = "pgp_checkpoint"), partial)
   if (!file.rename(partial, path)) {
     abort("checkpoint", "The checkpoint could not be moved to {.path {path}}.")

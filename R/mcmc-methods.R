@@ -5,14 +5,18 @@
 #' formats, and so [posterior::summarise_draws()].
 #'
 #' @param object,x A `pgp_mcmc`.
-#' @param parm The names or numbers of some of the variables in `coef()`.
+#' @param parm Names of variables, or numbers among those in `coef()`.
+#' @inheritParams tidiers
 #' @param level A number between 0 and 1: the probability of each interval.
 #' @param ... Unused.
 #' @return
 #' * `summary()`: a data frame with a row for each variable: its `mean`, `sd`,
 #'   `median`, 95% limits `lower` and `upper`, `rhat`, and the effective sizes
 #'   `ess_bulk` and `ess_tail`.
-#' * `coef()` and `vcov()`: the posterior medians and covariance matrix.
+#' * `coef()` and `vcov()`: the posterior medians and covariance matrix of the
+#'   parameters and ages. `tidy()` gives them in broom's form.
+#' * `glance()`: one row, with `chains`, `draws`, the worst `rhat` and
+#'   `ess_bulk`, `nobs` and `converged`.
 #' * `confint()`: a matrix of credible intervals with equal tails.
 #' * `as_draws()`: a `draws_array`.
 #' * `as.phylo()`: the posterior's `tree`.
@@ -51,7 +55,7 @@ vcov.pgp_mcmc <- function(object, ...) {
 confint.pgp_mcmc <- function(object, parm = TRUE, level = 0.95, ...) {
   check_dots_empty(...)
   tails <- interval_tails(level)
-  draws <- parameter_draws(object)
+  draws <- parameter_draws(object, derived = is.character(parm))
   chosen <- stats::setNames(nm = colnames(draws))[parm]
   if (length(chosen) == 0L || anyNA(chosen)) {
     abort_argument("parm", paste("among", toString(colnames(draws), 60L)), parm)
@@ -73,15 +77,53 @@ as.phylo.pgp_mcmc <- # nolint: object_name_linter.
     x$tree %||% as.phylo.pgp_fit(x$fit)
   }
 
+# nolint start: object_name_linter. The argument names are broom's.
+#' @rdname mcmc-methods
+#' @export
+tidy.pgp_mcmc <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
+  # nolint end
+  estimate <- stats::coef(x)
+  table <- data.frame(
+    term = names(estimate),
+    estimate,
+    std.error = sqrt(diag(stats::vcov(x))),
+    row.names = NULL
+  )
+  if (check_flag(conf.int)) {
+    table[c("conf.low", "conf.high")] <- stats::confint(x, level = conf.level)
+  }
+  table
+}
+
+#' @rdname mcmc-methods
+#' @export
+glance.pgp_mcmc <- function(x, ...) {
+  table <- varying_summary(x)
+  data.frame(
+    chains = ncol(x$draws),
+    draws = nrow(x$draws),
+    rhat = max(table$rhat),
+    ess_bulk = min(table$ess_bulk),
+    nobs = nobs(x$fit),
+    converged = x$converged
+  )
+}
+
+# A model may hold the heritable share constant, which says nothing of mixing.
+varying_summary <- function(posterior) {
+  table <- posterior$summary
+  table[!(rownames(table) == "heritable_share" & table$sd %in% 0), ]
+}
+
 # A row for each draw, one chain after another.
-parameter_draws <- function(posterior) {
+parameter_draws <- function(posterior, derived = FALSE) {
   names <- dimnames(posterior$draws)$variable
   draws <- matrix(
     posterior$draws,
     ncol = length(names),
     dimnames = list(NULL, names)
   )
-  draws[, names != "loglik", drop = FALSE]
+  draws[, derived | !names %in% c("heritable_share", "loglik"), drop = FALSE]
 }
 
 # posterior takes a range below 2e-16 for a constant, so the diagnostics, which
@@ -109,7 +151,7 @@ summarise_chains <- function(draws) {
 
 # Why the chains have not converged, in words, or NULL.
 convergence_faults <- function(posterior) {
-  table <- posterior$summary
+  table <- varying_summary(posterior)
   fault <- function(text, passed) {
     failed <- rownames(table)[!passed %in% TRUE]
     if (length(failed) > 0L) paste0(text, " for ", toString(failed, 60L), ".")

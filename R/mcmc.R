@@ -48,11 +48,12 @@
 #' @param prior_only `TRUE` or `FALSE`: whether to switch the likelihood off.
 #' @param checkpoint The path of a file, or `NULL`.
 #' @return A list of class `pgp_mcmc`, which survives [saveRDS()]. See
-#'   [mcmc-methods], [predict.pgp_mcmc()] and [pgp_bayes_factor()].
+#'   [mcmc-methods], [pgp_result] and [pgp_bayes_factor()].
 #'
 #'   * `draws`: an array of draw, chain and variable. The variables are the
-#'     parameters, the ages as [coef()] names them, and `loglik`. With sampled
-#'     trees, `tree_length` and an estimated `root_age` stand for the ages.
+#'     parameters, the ages as [coef()] names them, `heritable_share` as in
+#'     [summary.pgp_fit()], and `loglik`. With sampled trees,
+#'     `tree_length` and an estimated `root_age` stand for the ages.
 #'   * `converged`: `TRUE` or `FALSE`.
 #'   * `priors` and `fit`: those that were used.
 #'   * `tree`: the fit's tree, with the posterior mean of any estimated ages.
@@ -123,6 +124,7 @@ pgp_mcmc <- function(
     if (!is.null(job)) write_checkpoint(checkpoint, job, run)
   })
   result <- new_posterior(run, fit, priors, settings, draws)
+  result$call <- match.call()
   if (!result$converged) {
     warn("convergence", "{convergence_faults(result)}")
   }
@@ -216,6 +218,9 @@ new_posterior <- function(run, fit, priors, settings, draws) {
     if (!is.null(target$dating)) {
       age_variables(target$dating, trace$age, trace$parent)
     },
+    if (!is.null(fit$tree)) {
+      list(heritable_share = share_draws(fit, rows, trace, target$dating))
+    },
     if (!settings$prior_only) list(loglik = drop(trace$loglik) + target$offset)
   )
   result <- list(
@@ -248,5 +253,19 @@ new_posterior <- function(run, fit, priors, settings, draws) {
   }
   result$summary <- summarise_chains(result$draws)
   result$converged <- is.null(convergence_faults(result))
-  structure(result, class = "pgp_mcmc")
+  structure(result, class = c("pgp_mcmc", "pgp_result"))
+}
+
+# The heritable share at each draw. `rows` are the parameters' in the trace.
+share_draws <- function(fit, rows, trace, dating) {
+  measured <- which(dating$taxon %in% fit$problem$measured)
+  share <- function(draw) {
+    fit$values[names(rows)] <- trace$values[rows, draw]
+    if (!is.null(dating)) {
+      age <- trace$age[, draw]
+      fit$problem$height <- max(age) - min(age[measured])
+    }
+    heritable_share(fit)
+  }
+  vapply(seq_len(ncol(trace$values)), share, 0)
 }

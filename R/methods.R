@@ -3,7 +3,8 @@
 #' The usual accessors of a fitted model. `AIC()` and `BIC()` refuse to set
 #' side by side fits of different curves, or REML fits with different means.
 #'
-#' @param object A `pgp_fit`.
+#' @param object A `pgp_fit`. `nobs()`, `fitted()` and `residuals()` take any
+#'   [pgp_result].
 #' @param type A string. `"response"` is the data less the fitted curves, which
 #'   estimates the measurement error. `"loo"` is the data less their prediction
 #'   by [pgp_loo()], in its standard deviations.
@@ -18,7 +19,9 @@
 #'   `sigma`, `specific` and `mu`, which trade against them. [confint()] still
 #'   profiles any of them.
 #' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
-#'   mean curve, and an amplitude and branches that were estimated.
+#'   mean curve, and an amplitude and branches that were estimated. Under REML
+#'   its `nobs`, which `BIC()` reads, leaves out one point for each parameter of
+#'   the mean.
 #' * `AIC()` and `BIC()`: a number, or a data frame with a row for each fit.
 #' * `nobs()`: the number of measured points.
 #' * `fitted()` and `residuals()`: matrices laid out as [as.matrix()] lays out
@@ -61,15 +64,21 @@ vcov.pgp_fit <- function(object, ...) {
 logLik.pgp_fit <- function(object, ...) {
   check_dots_empty(...)
   problem <- fit_to_problem(object)
-  amplitude <- if (is.null(object$model$amplitude)) problem$model$amplitude$df
+  amplitude <- problem$model$amplitude
   df <- sum(
     length(object$estimated),
     mean_df(problem),
-    amplitude,
+    if (is.list(amplitude)) amplitude$df,
     length(problem$timing$free),
     -length(problem$timing$idle)
   )
-  structure(object$loglik, df = df, nobs = nobs(object), class = "logLik")
+  points <- length(problem$curves$y)
+  structure(
+    object$loglik,
+    df = df,
+    nobs = points - (object$method == "REML") * mean_size(problem),
+    class = "logLik"
+  )
 }
 
 #' @rdname fit-methods
@@ -91,33 +100,6 @@ BIC.pgp_fit <- function(object, ...) {
 
 fits_among <- function(...) {
   Filter(function(object) inherits(object, "pgp_fit"), list(...))
-}
-
-#' @rdname fit-methods
-#' @importFrom stats nobs
-#' @export
-nobs.pgp_fit <- function(object, ...) {
-  length(object$curves$y)
-}
-
-#' @rdname fit-methods
-#' @export
-fitted.pgp_fit <- function(object, ...) {
-  check_dots_empty(...)
-  curves_matrix(object$curves, curve_at_points(object))
-}
-
-#' @rdname fit-methods
-#' @export
-residuals.pgp_fit <- function(object, type = c("response", "loo"), ...) {
-  check_dots_empty(...)
-  curves <- object$curves
-  if (check_choice(type, c("response", "loo")) == "response") {
-    return(curves_matrix(curves, curves$y - curve_at_points(object)))
-  }
-  loo <- pgp_loo(object)
-  cells <- loo_cells(loo)
-  curves_matrix(curves, (curves$y - loo$mean[cells]) / loo$sd[cells])
 }
 
 # The conditional mean of the curve at each point. Where taxa have their own x

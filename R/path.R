@@ -4,8 +4,8 @@
 #' nodes as well as at them. `plot()` draws the curve changing along the path,
 #' with the bands of the first and the last point.
 #'
-#' @param fit A `pgp_fit` or a `pgp_components`. If it estimated its branch
-#'   lengths, they are taken as known.
+#' @param fit A [pgp_result]. If a fit estimated its branch lengths, they
+#'   are taken as known.
 #' @param nodes The nodes that the paths lead to, as in [predict.pgp_fit()].
 #' @param depth A numeric vector of distances from the root: one for each node,
 #'   one for all, or several for one node. `NULL` takes 21 even steps from the
@@ -32,8 +32,8 @@
 #' @export
 pgp_path <- function(fit, nodes, depth = NULL, ...) {
   fit <- opened(fit)
-  if (inherits(fit, "pgp_fits")) {
-    abort_tree_sample()
+  if (is_mixture(fit)) {
+    return(pooled_path(fit, nodes, depth, ...))
   }
   check_class(fit, c("pgp_fit", "pgp_components"), "pgp_fit()")
   if (is.null(fit$tree)) {

@@ -39,6 +39,7 @@
 #' plot(placement)
 #' @export
 pgp_place <- function(fit, curves, age = NULL) {
+  fit <- opened(fit)
   problem <- fit_to_problem(fit)
   if (is.null(problem$tree)) {
     abort("argument", "{.arg fit} has no tree to place the curves on.")

@@ -31,6 +31,7 @@
 #' plot(support)
 #' @export
 pgp_support <- function(fit, replicates = 100) {
+  fit <- opened(fit)
   setting <- search_setting(fit)
   replicates <- check_count(replicates)
   forms <- map_repeats(

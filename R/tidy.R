@@ -2,7 +2,7 @@
 #'
 #' Methods for the generics that broom uses.
 #'
-#' @param x A `pgp_fit`.
+#' @param x A `pgp_fit`. `augment()` takes any [pgp_result].
 #' @param conf.int `TRUE` or `FALSE`: whether to add the intervals that
 #'   [summary.pgp_fit()] describes.
 #' @param conf.level A number between 0 and 1: their probability.
@@ -64,19 +64,4 @@ glance.pgp_fit <- function(x, ...) {
     heritable_share = heritable_share(x),
     converged = x$converged
   )
-}
-
-#' @rdname tidiers
-#' @export
-augment.pgp_fit <- function(x, ...) {
-  check_dots_empty(...)
-  augmented(x$curves, curve_at_points(x))
-}
-
-augmented <- function(curves, fitted) {
-  table <- as.data.frame(curves)
-  curves$y <- fitted
-  table$.fitted <- as.data.frame(curves)$y
-  table$.resid <- table$y - table$.fitted
-  table
 }

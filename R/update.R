@@ -2,12 +2,12 @@
 #'
 #' Fits again, with the arguments that you name replaced. The others, apart from
 #' `start`, are those that the fit holds, whatever has since become of the
-#' variables in its call. Components, fits to a sample of trees and a fit from
-#' [pgp_search()] repeat their call.
+#' variables in its call. Components, fits to a sample of trees, a posterior and
+#' a fit from [pgp_search()] repeat their call.
 #'
-#' @param object A `pgp_fit`.
-#' @param ... Named arguments of [pgp_fit()], or of [pgp_search()] for a fit
-#'   that it made.
+#' @param object A [pgp_result].
+#' @param ... Named arguments of [pgp_fit()], or of whichever function made
+#'   `object`.
 #' @param evaluate `TRUE` for the new fit, or `FALSE` for its call.
 #' @return A fit, or a call.
 #' @examples
@@ -17,8 +17,10 @@
 #' fit <- pgp_fit(curves, tree)
 #' AIC(fit, update(fit, tree = NULL))
 #' @importFrom stats update
+#' @rawNamespace S3method(update,pgp_sealed,update.pgp_result)
+#' @aliases update.pgp_fit
 #' @export
-update.pgp_fit <- function(object, ..., evaluate = TRUE) {
+update.pgp_result <- function(object, ..., evaluate = TRUE) {
   object <- opened(object)
   changes <- as.list(match.call(expand.dots = FALSE)$...)
   if (!all(nzchar(rlang::names2(changes)))) {
@@ -39,7 +41,13 @@ update.pgp_fit <- function(object, ..., evaluate = TRUE) {
   }
   held <- inherits(object, "pgp_fit") && is.null(object$search)
   if (!held && !is.call(object$call)) {
-    abort("damaged", "This fit has lost the call that would be repeated.")
+    abort(
+      "damaged",
+      c(
+        "This result does not hold the call that would be repeated.",
+        i = "Make it again, or update one of the fits that it holds."
+      )
+    )
   }
   maker <- if (held) pgp_fit else eval(call[[1L]], parent.frame())
   check_changes(setdiff(names(changes), names(formals(maker))), object)
@@ -54,12 +62,6 @@ update.pgp_fit <- function(object, ..., evaluate = TRUE) {
   fit$call <- call
   fit
 }
-
-#' @export
-update.pgp_fits <- update.pgp_fit
-
-#' @export
-update.pgp_components <- update.pgp_fit
 
 check_changes <- function(unknown, fit) {
   if (length(unknown) > 0L) {

@@ -5,13 +5,9 @@
 \alias{summary.pgp_components}
 \alias{coef.pgp_components}
 \alias{vcov.pgp_components}
-\alias{nobs.pgp_components}
-\alias{fitted.pgp_components}
-\alias{residuals.pgp_components}
 \alias{simulate.pgp_components}
 \alias{tidy.pgp_components}
 \alias{glance.pgp_components}
-\alias{augment.pgp_components}
 \alias{predict.pgp_components}
 \alias{pgp_draws.pgp_components}
 \alias{pgp_loo.pgp_components}
@@ -23,19 +19,11 @@
 
 \method{vcov}{pgp_components}(object, ...)
 
-\method{nobs}{pgp_components}(object, ...)
-
-\method{fitted}{pgp_components}(object, ...)
-
-\method{residuals}{pgp_components}(object, ...)
-
 \method{simulate}{pgp_components}(object, nsim = 1, seed = NULL, ...)
 
 \method{tidy}{pgp_components}(x, ...)
 
 \method{glance}{pgp_components}(x, ...)
-
-\method{augment}{pgp_components}(x, ...)
 
 \method{predict}{pgp_components}(
   object,

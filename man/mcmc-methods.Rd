@@ -8,6 +8,8 @@
 \alias{confint.pgp_mcmc}
 \alias{as_draws.pgp_mcmc}
 \alias{as.phylo.pgp_mcmc}
+\alias{tidy.pgp_mcmc}
+\alias{glance.pgp_mcmc}
 \title{Methods for a posterior}
 \usage{
 \method{summary}{pgp_mcmc}(object, ...)
@@ -21,22 +23,34 @@
 \method{as_draws}{pgp_mcmc}(x, ...)
 
 \method{as.phylo}{pgp_mcmc}(x, ...)
+
+\method{tidy}{pgp_mcmc}(x, conf.int = FALSE, conf.level = 0.95, ...)
+
+\method{glance}{pgp_mcmc}(x, ...)
 }
 \arguments{
 \item{object, x}{A \code{pgp_mcmc}.}
 
 \item{...}{Unused.}
 
-\item{parm}{The names or numbers of some of the variables in \code{coef()}.}
+\item{parm}{Names of variables, or numbers among those in \code{coef()}.}
 
 \item{level}{A number between 0 and 1: the probability of each interval.}
+
+\item{conf.int}{\code{TRUE} or \code{FALSE}: whether to add the intervals that
+\code{\link[=summary.pgp_fit]{summary.pgp_fit()}} describes.}
+
+\item{conf.level}{A number between 0 and 1: their probability.}
 }
 \value{
 \itemize{
 \item \code{summary()}: a data frame with a row for each variable: its \code{mean}, \code{sd},
 \code{median}, 95\% limits \code{lower} and \code{upper}, \code{rhat}, and the effective sizes
 \code{ess_bulk} and \code{ess_tail}.
-\item \code{coef()} and \code{vcov()}: the posterior medians and covariance matrix.
+\item \code{coef()} and \code{vcov()}: the posterior medians and covariance matrix of the
+parameters and ages. \code{tidy()} gives them in broom's form.
+\item \code{glance()}: one row, with \code{chains}, \code{draws}, the worst \code{rhat} and
+\code{ess_bulk}, \code{nobs} and \code{converged}.
 \item \code{confint()}: a matrix of credible intervals with equal tails.
 \item \code{as_draws()}: a \code{draws_array}.
 \item \code{as.phylo()}: the posterior's \code{tree}.

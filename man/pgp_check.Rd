@@ -10,7 +10,7 @@ pgp_check(fit, nsim = 200, level = 0.95)
 \method{plot}{pgp_check}(x, type = c("autocovariance", "curves"), ...)
 }
 \arguments{
-\item{fit}{A \code{pgp_fit}.}
+\item{fit}{A \code{pgp_fit}, a sample of trees or a posterior: see \link{pgp_result}.}
 
 \item{nsim}{A whole number: how many data sets to simulate.}
 

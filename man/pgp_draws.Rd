@@ -22,7 +22,7 @@ pgp_draws(fit, ...)
 \method{summary}{pgp_draws}(object, statistic = NULL, level = 0.95, ...)
 }
 \arguments{
-\item{fit}{A \code{pgp_fit} or \code{pgp_components}.}
+\item{fit}{A \code{pgp_fit}, or another \link{pgp_result}.}
 
 \item{...}{Unused.}
 

@@ -13,7 +13,7 @@ pgp_loo(fit, ...)
 \method{summary}{pgp_loo}(object, ...)
 }
 \arguments{
-\item{fit}{A \code{pgp_fit} or \code{pgp_components}.}
+\item{fit}{A \code{pgp_fit}, or another \link{pgp_result}.}
 
 \item{...}{Unused.}
 

@@ -38,11 +38,12 @@ first, to tune the sampler. They are not kept.}
 }
 \value{
 A list of class \code{pgp_mcmc}, which survives \code{\link[=saveRDS]{saveRDS()}}. See
-\link{mcmc-methods}, \code{\link[=predict.pgp_mcmc]{predict.pgp_mcmc()}} and \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}}.
+\link{mcmc-methods}, \link{pgp_result} and \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}}.
 \itemize{
 \item \code{draws}: an array of draw, chain and variable. The variables are the
-parameters, the ages as \code{\link[=coef]{coef()}} names them, and \code{loglik}. With sampled
-trees, \code{tree_length} and an estimated \code{root_age} stand for the ages.
+parameters, the ages as \code{\link[=coef]{coef()}} names them, \code{heritable_share} as in
+\code{\link[=summary.pgp_fit]{summary.pgp_fit()}}, and \code{loglik}. With sampled trees,
+\code{tree_length} and an estimated \code{root_age} stand for the ages.
 \item \code{converged}: \code{TRUE} or \code{FALSE}.
 \item \code{priors} and \code{fit}: those that were used.
 \item \code{tree}: the fit's tree, with the posterior mean of any estimated ages.

@@ -10,8 +10,8 @@ pgp_path(fit, nodes, depth = NULL, ...)
 \method{plot}{pgp_path}(x, departure = FALSE, channel = NULL, ...)
 }
 \arguments{
-\item{fit}{A \code{pgp_fit} or a \code{pgp_components}. If it estimated its branch
-lengths, they are taken as known.}
+\item{fit}{A \link{pgp_result}. If a fit estimated its branch lengths, they
+are taken as known.}
 
 \item{nodes}{The nodes that the paths lead to, as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}.}
 

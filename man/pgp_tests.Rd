@@ -12,7 +12,7 @@ pgp_test_effects(fit, terms = NULL, n_draws = 999)
 pgp_test_signal(fit, n_draws = 999)
 }
 \arguments{
-\item{fit}{A \code{pgp_fit}.}
+\item{fit}{A \code{pgp_fit}, a sample of trees or a posterior: see \link{pgp_result}.}
 
 \item{terms}{A character vector of the terms to test, or \code{NULL} for all.}
 

@@ -28,3 +28,28 @@ rubin_variance <- function(means, sds) {
   apply(simplify2array(sds)^2, 1:2, mean) +
     (1 + 1 / length(sds)) * apply(means, 1:2, var)
 }
+
+# A fit with every parameter given, for each draw of a posterior of the default
+# kernel and process on fixed branches.
+fits_at_draws <- function(posterior, mean = ~1, data = NULL) {
+  draws <- as.data.frame(posterior::as_draws_df(posterior))
+  lapply(seq_len(nrow(draws)), function(row) {
+    model <- pgp_model(
+      kernel_matern(draws$sigma[row], draws$lambda[row]),
+      process_ou(draws$mu[row]),
+      specific = draws$specific[row],
+      noise = draws$noise[row],
+      amplitude = 1,
+      mean = mean
+    )
+    pgp_fit(posterior$fit$curves, posterior$fit$tree, model, data)
+  })
+}
+
+# Expects `pooled` to be what Rubin's rules make of `each`.
+expect_pooled <- function(pooled, each) {
+  means <- lapply(each, function(bands) unname(bands$mean))
+  sds <- lapply(each, function(bands) unname(bands$sd))
+  testthat::expect_equal(unname(pooled$mean), Reduce(`+`, means) / length(each))
+  testthat::expect_equal(unname(pooled$sd^2), rubin_variance(means, sds))
+}

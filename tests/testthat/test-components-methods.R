@@ -20,7 +20,7 @@ test_that("the accessors agree with the weights' own fits", {
   expect_identical(glance(fit)$nobs, 720L)
   expect_identical(nrow(update(fit, k = 1)$basis), 1L)
   expect_identical(predict(unserialize(serialize(fit, NULL))), predict(fit))
-  expect_error(AIC(fit), class = "evocurve_error_model")
+  expect_error(AIC(fit), class = "evocurve_error_argument")
 })
 
 test_that("simulated data have the fitted variance", {

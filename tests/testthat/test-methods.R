@@ -25,8 +25,18 @@ test_that("logLik counts the mean curve and an estimated amplitude", {
   y <- data$y * rep(exp(2 * data$x), each = 30)
   given <- pgp_fit(y, data$tree, pgp_model(amplitude = 1))
   expect_equal(attr(logLik(given), "df"), 5 + 20)
-  expect_equal(BIC(given), -2 * c(logLik(given)) + 25 * log(600))
+  expect_equal(BIC(given), -2 * c(logLik(given)) + 25 * log(600 - 20))
   expect_gt(attr(logLik(pgp_fit(y, data$tree)), "df"), 26)
+})
+
+test_that("logLik counts observations as that of lm() does", {
+  data <- simulated()
+  peer <- lm(c(data$y) ~ factor(col(data$y)))
+  for (method in c("ML", "REML")) {
+    fit <- pgp_fit(data$y, data$tree, pgp_model(amplitude = 1), method = method)
+    expect_equal(nobs(logLik(fit)), nobs(logLik(peer, REML = method == "REML")))
+    expect_identical(nobs(fit), 600L)
+  }
 })
 
 test_that("fitted values and residuals add up to the data", {

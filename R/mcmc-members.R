@@ -2,7 +2,8 @@
 #'
 #' Averages [predict.pgp_fit()] over draws of the parameters, the ages and the
 #' tree. `mean` and `sd` are the moments of that mixture, and the band is
-#' Gaussian with those moments. [pgp_ancestors()] works on a posterior too.
+#' Gaussian with those moments. [pgp_result] lists the other verbs that work on
+#' a posterior.
 #'
 #' With sampled trees, a set of tips in a list stands for its most recent common
 #' ancestor in every tree, whatever else descends from it. An ancestor's number
@@ -25,40 +26,46 @@
 #' predict(pgp_mcmc(fit), nodes = list(c("t1", "t2")), draws = 50)
 #' @export
 predict.pgp_mcmc <- function(object, nodes = NULL, x = NULL, draws = 400, ...) {
-  check_posterior(object)
-  if ("parameter_uncertainty" %in% ...names()) {
-    abort("argument", "A posterior always has {.arg parameter_uncertainty}.")
-  }
-  values <- parameter_draws(object)[, object$fit$estimated, drop = FALSE]
-  used <- evenly(nrow(values), check_count(draws))
-  rearranged <- object$settings$sample_tree
-  asked <- resolve_nodes(nodes, object$tree %||% object$fit$problem$phylo)
-  sets <- if (rearranged) tip_sets(nodes, asked, object$tree)
-  pooled <- pool_bands(
-    matrix(TRUE, length(asked), length(used)),
-    function(index) {
-      fit <- fit_at_draw(object, values, used[[index]])
-      stats::predict(
-        fit,
-        sets %||% asked,
-        x,
-        parameter_uncertainty = FALSE,
-        ...
-      )
+  predict.pgp_result(object, nodes, x, ..., draws = draws)
+}
+
+#' @export
+members.pgp_mcmc <- function( # nolint: object_name_linter.
+  result,
+  most = NULL
+) {
+  check_posterior(result, "posterior")
+  values <- parameter_draws(result)[, result$fit$estimated, drop = FALSE]
+  used <- evenly(nrow(values), check_count(most %||% 400L, "draws"))
+  reference <- result$fit
+  if (!is.null(result$target$dating)) {
+    tree <- result$tree
+    if (result$settings$sample_tree) {
+      tree$node.label <- NULL
     }
-  )
-  pooled["tree"] <- list(object$tree)
-  if (!rearranged) {
-    return(pooled)
+    reference <- with_tree(reference, tree)
   }
-  unlabelled <- object$tree
-  unlabelled$node.label <- NULL
-  summary <- list(
-    fits = list(with_tree(object$fit, unlabelled)),
-    reference = 1L,
-    tree = unlabelled
+  new_members(
+    used,
+    function(draw) fit_at_draw(result, values, draw),
+    reference,
+    if (result$settings$sample_tree) {
+      function(nodes) locate_in_draws(nodes, result, used)
+    },
+    sampled = TRUE
   )
-  on_reference(pooled, summary, asked, clade_probabilities(object, sets))
+}
+
+locate_in_draws <- function(nodes, posterior, draws) {
+  tree <- posterior$tree
+  sets <- tip_sets(nodes, resolve_nodes(nodes, tree), tree)
+  ancestors <- lapply(draws, function(draw) {
+    common_ancestors(sets, posterior$trees[[draw]])
+  })
+  list(
+    node = do.call(cbind, ancestors),
+    support = clade_probabilities(posterior, sets)
+  )
 }
 
 check_posterior <- function(posterior, name = deparse(substitute(posterior))) {

@@ -1,0 +1,177 @@
+#' Verbs on any result
+#'
+#' A fit, [fits to a sample of trees][pgp_fits], a [posterior][pgp_mcmc] and
+#' [components][pgp_components] all have the class `pgp_result`, and answer the
+#' same verbs. Each is an ordinary list, to which you may add notes of your own.
+#'
+#' A sample of trees and a posterior are mixtures. Their members are ordinary
+#' fits: one for each tree, or for each of `draws` evenly spaced draws of the
+#' parameters, ages and tree. Nodes are numbered as in the result's `tree`.
+#'
+#' | Verb | On a mixture |
+#' |---|---|
+#' | `predict()`, [pgp_ancestors()] | The members' bands, pooled |
+#' | [pgp_effects()], [pgp_loo()] | The same |
+#' | [pgp_path()] | The same, at equal shares of the way to the node |
+#' | [pgp_draws()], `simulate()` | Each draw from a member taken at random |
+#' | `fitted()`, `residuals()`, `augment()` | From the mean of the members |
+#' | [pgp_check()] | Against what `simulate()` gives |
+#' | [pgp_test_effects()], [pgp_test_signal()] | See below |
+#'
+#' A pooled mean is the mean of the members' means. Its variance is the mean of
+#' their variances, plus the variance between them times \eqn{1 + 1/m} for
+#' \eqn{m} members (Rubin's rules). Draws lack that allowance for a small
+#' \eqn{m}. A clade that a drawn tree lacks is drawn from another that has it.
+#'
+#' On a sample of trees a test runs on each tree, spread over your
+#' [future::plan()], and gives the mean statistic and the mean p-value. A test
+#' estimates the parameters afresh under its null hypothesis, so that of a
+#' posterior is the test of its `fit`.
+#'
+#' `logLik()`, `AIC()`, `anova()` and `profile()` need a single fit.
+#'
+#' @param object,fit A `pgp_result`.
+#' @inheritParams predict.pgp_fit
+#' @inheritParams simulate.pgp_fit
+#' @param nodes The nodes, as in [predict.pgp_fit()]. `NULL` is every tip or,
+#'   for `pgp_draws()`, the root.
+#' @param draws A whole number: the most members to use. `NULL` takes every tree
+#'   of a sample, and 400 draws of a posterior.
+#' @param n_draws A whole number: how many draws.
+#' @param ... Other arguments of the verb on a single fit, such as `type` and
+#'   `level`.
+#' @return What the verb returns for a single fit. Where the trees differ, a
+#'   prediction also has `support`: for each row, the share of the trees that
+#'   have its clade.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(12)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.1), truth)
+#' fit <- pgp_fit(curves, c(tree, ape::compute.brlen(tree)))
+#'
+#' summary(pgp_draws(fit, n_draws = 200))
+#' pgp_loo(fit)
+#' @name pgp_result
+NULL
+
+# The Gaussian members of a result, or at `most` so many of them:
+#   weight     of each
+#   fit        a function that gives the k-th
+#   reference  one whose tree numbers the nodes, and names the rows of results
+#   locate     a function of the user's nodes. It gives `node`, their numbers in
+#              each member (a column, NA where it has none), and any `support`.
+#   sampled    whether the members are draws of the parameters, and so have no
+#              uncertainty of them of their own
+members <- function(result, most = NULL) {
+  UseMethod("members")
+}
+
+# A fit, or components, is its own one member.
+#' @export
+members.pgp_result <- function(result, most = NULL) {
+  new_members(list(result), identity, result)
+}
+
+# `fit_of` makes a fit of one of `items`. `locate` is NULL if all members number
+# their nodes alike.
+new_members <- function(
+  items,
+  fit_of,
+  reference,
+  locate = NULL,
+  sampled = FALSE
+) {
+  count <- length(items)
+  alike <- function(nodes) {
+    asked <- resolve_nodes(nodes, reference$problem$phylo)
+    list(node = matrix(asked, length(asked), count))
+  }
+  list(
+    weight = rep(1 / count, count),
+    fit = function(k) fit_of(items[[k]]),
+    reference = reference,
+    locate = locate %||% alike,
+    sampled = sampled
+  )
+}
+
+is_mixture <- function(result) {
+  inherits(result, c("pgp_fits", "pgp_mcmc"))
+}
+
+result_curves <- function(result) {
+  check_curves(members(result)$reference$curves)
+}
+
+# The conditional mean of the curve at each measured point.
+fitted_points <- function(result) {
+  UseMethod("fitted_points")
+}
+
+#' @export
+fitted_points.pgp_fit <- function(result) {
+  curve_at_points(result)
+}
+
+#' @export
+fitted_points.pgp_result <- function(result) {
+  mixture <- members(result)
+  tick <- local_ticker("Pooling", total = length(mixture$weight))
+  total <- 0
+  for (k in seq_along(mixture$weight)) {
+    total <- total + mixture$weight[[k]] * fitted_points(mixture$fit(k))
+    tick()
+  }
+  total
+}
+
+#' @rdname fit-methods
+#' @importFrom stats nobs
+#' @export
+nobs.pgp_result <- function(object, ...) {
+  length(result_curves(object)$y)
+}
+
+#' @rdname fit-methods
+#' @export
+fitted.pgp_result <- function(object, ...) {
+  check_dots_empty(...)
+  curves_matrix(result_curves(object), fitted_points(object))
+}
+
+#' @rdname fit-methods
+#' @export
+residuals.pgp_result <- function(object, type = c("response", "loo"), ...) {
+  check_dots_empty(...)
+  curves <- result_curves(object)
+  if (check_choice(type, c("response", "loo")) == "response") {
+    return(curves_matrix(curves, curves$y - fitted_points(object)))
+  }
+  loo <- pgp_loo(object)
+  cells <- loo_cells(loo)
+  curves_matrix(curves, (curves$y - loo$mean[cells]) / loo$sd[cells])
+}
+
+#' @rdname tidiers
+#' @export
+augment.pgp_result <- function(x, ...) {
+  check_dots_empty(...)
+  curves <- result_curves(x)
+  table <- as.data.frame(curves)
+  curves$y <- fitted_points(x)
+  table$.fitted <- as.data.frame(curves)$y
+  table$.resid <- table$y - table$.fitted
+  table
+}
+
+#' @export
+logLik.pgp_result <- function(object, ...) abort_not_one_fit(object)
+
+#' @importFrom stats anova
+#' @export
+anova.pgp_result <- function(object, ...) abort_not_one_fit(object)
+
+#' @importFrom stats profile
+#' @export
+profile.pgp_result <- function(fitted, ...) abort_not_one_fit(fitted)
