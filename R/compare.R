@@ -5,7 +5,11 @@
 #' scores the prediction of their measurements. Fine wiggles dominate a
 #' likelihood, so the two rankings can differ: trust the score for prediction.
 #'
-#' @inheritParams pgp_loglik
+#' A taxon without which the others would not determine the mean, such as the
+#' only one of its level, is never held out. On a sample of trees `logLik`, `df`
+#' and `AIC` are means over the trees, and the predictions are pooled.
+#'
+#' @inheritParams pgp_fit
 #' @param models A list of models, whose names label the rows. `NULL` takes the
 #'   squared exponential and the three Matern kernels, each with
 #'   Ornstein-Uhlenbeck and Brownian motion. Models with different means need
@@ -59,15 +63,17 @@ pgp_compare <- function(
   if (length(fits) == 0L) {
     fit_model(models[[1L]], curves)
   }
-  check_comparable(fits)
-  problem <- fit_to_problem(fits[[1L]])
-  folds <- deal_folds(problem, folds)
-  left <- length(problem$measured) - max(lengths(folds))
+  references <- lapply(fits, function(fit) members(fit)$reference)
+  check_comparable(references)
+  problems <- lapply(references, fit_to_problem)
+  folds <- deal_folds(problems, folds)
+  left <- length(problems[[1L]]$measured) - max(lengths(folds), 0L)
   none <- c(rmse = NA_real_, coverage = NA_real_, score = NA_real_)
   scores <- vapply(
     names(fits),
     function(name) {
-      score <- if (left > ncol(fits[[name]]$problem$design)) {
+      enough <- length(folds) > 0L && left > ncol(problems[[name]]$design)
+      score <- if (enough) {
         unless_failed(
           held_out_score(
             curves,
@@ -81,7 +87,7 @@ pgp_compare <- function(
     },
     none
   )
-  table <- cbind(likelihood_table(fits)[c("logLik", "df", "AIC")], t(scores))
+  table <- data.frame(t(vapply(fits, mean_likelihood, double(3L))), t(scores))
   table$delta_AIC <- table$AIC - min(table$AIC)
   table <- data.frame(
     model = names(models),
@@ -89,6 +95,11 @@ pgp_compare <- function(
   )
   table <- table[order(table$score, table$AIC), ]
   structure(table, row.names = seq_along(models), fits = fits)
+}
+
+# glance() has a row for each tree.
+mean_likelihood <- function(fit) {
+  colMeans(glance(fit)[c("logLik", "df", "AIC")])
 }
 
 check_models <- function(models, tree) {
@@ -135,14 +146,38 @@ unless_failed <- function(result, name) {
   })
 }
 
-# A list of folds, each some places in curves$taxa.
-deal_folds <- function(problem, count) {
-  taxa <- problem$measured[order(match(
-    measured_nodes(problem),
-    problem$phylo$edge[, 2L],
-    0L
-  ))]
-  unname(split(taxa, seq_along(taxa) %% count))
+# A list of folds, each some places in curves$taxa. The `problems` differ only
+# in their models.
+deal_folds <- function(problems, count) {
+  problem <- problems[[1L]]
+  rows <- order(match(measured_nodes(problem), problem$phylo$edge[, 2L], 0L))
+  folds <- unname(split(rows, seq_along(rows) %% count))
+  designs <- unique(lapply(problems, `[[`, "design"))
+  folds <- Filter(length, lapply(folds, spare_rows, designs))
+  kept <- problem$curves$taxa[problem$measured[setdiff(rows, unlist(folds))]]
+  if (length(kept) > 0L) {
+    inform(
+      "design",
+      c(i = "Not held out, since the mean needs {?it/them}: {.val {kept}}.")
+    )
+  }
+  lapply(folds, function(fold) problem$measured[fold])
+}
+
+# As many of `rows` as can go while each of the `designs` keeps its rank.
+spare_rows <- function(rows, designs) {
+  can_go <- function(rows) {
+    whole <- function(x) qr(x[-rows, , drop = FALSE])$rank == ncol(x)
+    all(vapply(designs, whole, NA))
+  }
+  if (can_go(rows)) {
+    return(rows)
+  }
+  gone <- integer()
+  for (row in rows) {
+    gone <- c(gone, if (can_go(c(gone, row))) row)
+  }
+  gone
 }
 
 # `fit_curves` takes the curves that are kept, and returns anything with a

@@ -1,7 +1,16 @@
 # Numbers, counts and notes as they are printed.
 
+# The comma groups digits, so the decimal mark is a point whatever `OutDec` is.
 format_number <- function(values, digits = 3L) {
-  vapply(values, format, "", digits = digits, big.mark = ",", USE.NAMES = FALSE)
+  vapply(
+    values,
+    format,
+    "",
+    digits = digits,
+    big.mark = ",",
+    decimal.mark = ".",
+    USE.NAMES = FALSE
+  )
 }
 
 count_of <- function(count, noun, plural = paste0(noun, "s")) {
@@ -37,5 +46,6 @@ write_notes <- function(notes) {
 
 # The names of an interval's two ends, as confint() gives them.
 percent_names <- function(tails) {
-  paste(format(100 * tails, trim = TRUE, digits = 3L), "%")
+  percents <- format(100 * tails, trim = TRUE, digits = 3L, decimal.mark = ".")
+  paste(percents, "%")
 }

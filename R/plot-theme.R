@@ -96,7 +96,7 @@ taxon_scale <- function(taxa) {
 # "12 of 1,000 taxa", or NULL when nothing is left out.
 shown_of <- function(shown, total, what) {
   if (shown < total) {
-    paste(shown, "of", formatC(total, format = "d", big.mark = ","), what)
+    paste(shown, "of", format_number(total, 15L), what)
   }
 }
 

@@ -30,7 +30,8 @@ result_columns <- function(problem, x) {
 }
 
 column_names <- function(problem, x) {
-  do.call(paste, c(rev(result_columns(problem, x)), sep = ":"))
+  columns <- result_columns(problem, position_names(x))
+  do.call(paste, c(rev(columns), sep = ":"))
 }
 
 # `count` holds how many values each channel has at the one `point`.

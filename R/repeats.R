@@ -3,7 +3,12 @@
 # told how many are finished.
 map_repeats <- function(items, task, ..., tick = NULL) {
   tick <- tick %||% local_ticker("Repeating", total = length(items))
-  caller <- list(process = Sys.getpid(), halt = tempfile("evocurve-halt-"))
+  caller <- list(
+    process = Sys.getpid(),
+    halt = tempfile("evocurve-halt-"),
+    contrasts = getOption("contrasts"),
+    collation = Sys.getlocale("LC_COLLATE")
+  )
   finished <- 0L
   withCallingHandlers(
     future.apply::future_lapply(
@@ -13,7 +18,7 @@ map_repeats <- function(items, task, ..., tick = NULL) {
       list(...),
       caller,
       future.seed = TRUE,
-      future.globals = FALSE,
+      future.globals = own_contrasts(caller$contrasts),
       future.packages = "evocurve"
     ),
     # A forked worker inherits this, and future repeats some signals at the end.
@@ -28,13 +33,21 @@ map_repeats <- function(items, task, ..., tick = NULL) {
   )
 }
 
-# Workers share the cores among them, so each takes one thread.
+# The functions among these contrasts that a worker would not find.
+own_contrasts <- function(names) {
+  found <- mget(as.character(names), globalenv(), "function", list(NULL), TRUE)
+  Filter(function(f) !identical(environment(f), asNamespace("stats")), found)
+}
+
+# Workers share the cores among them, so each takes one thread. They order and
+# code a factor's levels as the caller does.
 run_repeat <- function(item, task, arguments, caller) {
   if (file.exists(caller$halt)) {
     abort("interrupted", "The repeats were interrupted.")
   }
   if (Sys.getpid() != caller$process) {
-    withr::local_options(evocurve.threads = 1L)
+    withr::local_options(evocurve.threads = 1L, contrasts = caller$contrasts)
+    withr::local_collate(caller$collation)
   }
   local_working("in_repeat", TRUE)
   local_ticker("Repeating")

@@ -1,12 +1,14 @@
 loaded_in <- new.env(parent = emptyenv())
 
 # The package may first be loaded in a child, whose parent has used OpenMP
-# through another package. parallel exports no way to tell.
+# through another package. Without the option, parallelly would answer FALSE
+# wherever it advises against forking.
 .onLoad <- function(libname, pkgname) {
-  is_child <- if (isNamespaceLoaded("parallel")) {
-    asNamespace("parallel")[["isChild"]]
-  }
-  forked <- is.function(is_child) && is_child()
+  forked <- isNamespaceLoaded("parallel") &&
+    withr::with_options(
+      list(parallelly.fork.enable = TRUE),
+      parallelly::isForkedChild()
+    )
   loaded_in$process <- if (forked) 0L else Sys.getpid()
 }
 

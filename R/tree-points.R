@@ -39,7 +39,7 @@ branch_points <- function(tree, nodes, depth) {
   list(
     tree = split$tree,
     node = replace(foot, inside, split$node),
-    name = paste0(names[nodes], "@", signif(depth, 6L)),
+    name = paste0(names[nodes], "@", position_names(signif(depth, 6L))),
     depth = depth,
     towards = nodes
   )

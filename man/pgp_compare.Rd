@@ -10,7 +10,9 @@ pgp_compare(curves, tree, models = NULL, folds = 8, data = NULL, ...)
 \item{curves}{Curves: anything that \code{\link[=as_curves]{as_curves()}} takes.}
 
 \item{tree}{An ape \code{phylo} with branch lengths, or \code{NULL} for independent
-curves.}
+curves, which drops \code{mu} and \code{specific} from the model. A \code{multiPhylo} is
+a sample of trees: see \link{pgp_fits}. phylobase's \code{phylo4} and tidytree's
+\code{treedata} are converted.}
 
 \item{models}{A list of models, whose names label the rows. \code{NULL} takes the
 squared exponential and the three Matern kernels, each with
@@ -39,6 +41,11 @@ Fits each model to all the curves, for its AIC. Then holds out each fold of
 taxa in turn, fits everything again without them, amplitude included, and
 scores the prediction of their measurements. Fine wiggles dominate a
 likelihood, so the two rankings can differ: trust the score for prediction.
+}
+\details{
+A taxon without which the others would not determine the mean, such as the
+only one of its level, is never held out. On a sample of trees \code{logLik}, \code{df}
+and \code{AIC} are means over the trees, and the predictions are pooled.
 }
 \examples{
 tree <- ape::rcoal(16)

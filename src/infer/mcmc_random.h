@@ -1,5 +1,7 @@
 // The random numbers of a chain. Each draw seeds its own stream, so a run
-// that is cut into pieces needs no generator's state to go on.
+// that is cut into pieces needs no generator's state to go on. The standard
+// fixes the generator's bits but not what its distributions make of them, so
+// those are written here.
 #ifndef EVOCURVE_INFER_MCMC_RANDOM_H
 #define EVOCURVE_INFER_MCMC_RANDOM_H
 
@@ -15,13 +17,26 @@ class Random {
   Random(int seed, int chain, int iteration)
       : bits_(mixed(seed, chain, iteration)) {}
 
-  double uniform() { return std::uniform_real_distribution<>()(bits_); }
-  double normal() { return normal_(bits_); }
-  double chi_squared(double df) {
-    return std::chi_squared_distribution<>(df)(bits_);
+  // The middle of one of 2^52 equal parts of (0, 1).
+  double uniform() {
+    return (static_cast<double>(bits_() >> 12U) + 0.5) * 0x1p-52;
+  }
+  // Box and Muller's transform.
+  double normal() {
+    constexpr double kTurn = 6.283185307179586;
+    const double radius = std::sqrt(-2 * std::log(uniform()));
+    return radius * std::cos(kTurn * uniform());
+  }
+  double chi_squared(int df) {
+    double total = 0;
+    for (int i = 0; i < df; ++i) {
+      const double z = normal();
+      total += z * z;
+    }
+    return total;
   }
   int below(int count) {
-    return std::uniform_int_distribution<>(0, count - 1)(bits_);
+    return static_cast<int>(bits_() % static_cast<std::uint64_t>(count));
   }
   // A Gaussian step whose size is itself random, for moves that are not tuned.
   double step(double largest) {
@@ -40,7 +55,6 @@ class Random {
   }
 
   std::mt19937_64 bits_;
-  std::normal_distribution<> normal_;
 };
 
 }  // namespace evocurve

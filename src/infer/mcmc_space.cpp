@@ -114,7 +114,8 @@ Vector Proposal::step(Random& random, int held) const {
 }
 
 Vector Proposal::draw(Random& random) const {
-  const double spread = std::sqrt(kDegrees / random.chi_squared(kDegrees));
+  const double spread =
+      std::sqrt(kDegrees / random.chi_squared(static_cast<int>(kDegrees)));
   return centre + spread * step(random, 0);
 }
 

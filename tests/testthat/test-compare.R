@@ -64,3 +64,37 @@ test_that("each channel is scored against its own prediction", {
   expect_close(table$score, -mean(dnorm(both$y, both$mean, both$sd, TRUE)))
   expect_close(table$rmse, sqrt(mean((both$y - both$mean)^2)))
 })
+
+test_that("models are compared on a sample of trees", {
+  case <- tree_sample()
+  table <- pgp_compare(case$curves, case$trees, list(case$model), folds = 6)
+  fits <- lapply(case$trees, pgp_fit, curves = case$curves, model = case$model)
+  expect_equal(table$AIC, mean(vapply(fits, AIC, 0)))
+  # Nothing is estimated, so leaving out in closed form is the same.
+  loo <- pgp_loo(pgp_fit(case$curves, case$trees, case$model))
+  expect_equal(table$score, mean(summary(loo)$score))
+})
+
+test_that("a taxon that alone has its level is kept in every fold", {
+  case <- tree_sample()
+  y <- as.matrix(case$curves)
+  tree <- case$trees[[1]]
+  data <- data.frame(taxon = LETTERS[1:6], diet = c(rep("leaf", 5), "fish"))
+  model <- replace(case$model, "mean", list(~diet))
+  expect_message(
+    table <- pgp_compare(y, tree, list(model), folds = 6, data = data),
+    "Not held out.*F",
+    class = "evocurve_message_design"
+  )
+  # With a mean of its own, it says nothing of the others.
+  loo <- pgp_loo(pgp_fit(y[1:5, ], tree, case$model))
+  expect_equal(table$score, mean(summary(loo)$score))
+
+  # A and D share a fold, and one of them must stay.
+  data$diet <- c("fish", "leaf", "leaf")
+  expect_message(
+    table <- pgp_compare(y, tree, list(model), folds = 3, data = data),
+    "Not held out.*D"
+  )
+  expect_true(is.finite(table$score))
+})

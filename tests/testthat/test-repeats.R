@@ -33,11 +33,35 @@ test_that("repeats show progress by default, and their own work does not", {
 })
 
 test_that("a worker starts no repeat once its caller is interrupted", {
-  caller <- list(process = 0L, halt = withr::local_tempfile())
+  caller <- list(process = Sys.getpid(), halt = withr::local_tempfile())
   expect_identical(run_repeat(4, sqrt, list(), caller), 2)
   file.create(caller$halt)
   expect_error(
     run_repeat(4, sqrt, list(), caller),
     class = "evocurve_error_interrupted"
   )
+})
+
+test_that("a cluster orders and codes factors as the caller does", {
+  skip_on_cran()
+  skip_if_not_installed("future")
+  case <- tree_sample()
+  data <- data.frame(taxon = LETTERS[1:6], diet = c("a", "B"))
+  model <- replace(case$model, "mean", list(~diet))
+  effects <- function(contrast) {
+    withr::local_options(contrasts = c(contrast, "contr.poly"))
+    pgp_effects(pgp_fit(case$curves, case$trees, model, data))
+  }
+  withr::defer(rm("evocurve_contrast", envir = globalenv()))
+  halves <- local(function(n, ...) stats::contr.sum(n) / 2, globalenv())
+  assign("evocurve_contrast", halves, globalenv())
+  contrasts <- c("contr.sum", "evocurve_contrast")
+  before <- future::plan(future::multisession, workers = 2)
+  withr::defer(future::plan(before))
+  # The workers have started, and keep the collation that they had.
+  suppressWarnings(withr::local_collate("en_US.UTF-8"))
+  spread <- lapply(contrasts, effects)
+  future::plan(future::sequential)
+  expect_equal(spread, lapply(contrasts, effects))
+  expect_equal(spread[[2]]$mean[2, ], 2 * spread[[1]]$mean[2, ])
 })
