@@ -57,13 +57,16 @@ most_on_a_line <- function(text, character) {
   max(diff(c(0L, findInterval(places("\n"), places(character)))))
 }
 
-# fread() does not say which separator it chose, so this is the one that gives
-# the same cells.
+# fread() does not say which separator it chose, so this is the first that
+# splits as many rows. Decimal commas may split them too, hence the order.
 chosen_separator <- function(text) {
   top <- substr(text, 1L, 1e6)
-  cells <- function(sep) fread_text(top, sep, FALSE, nrows = 100L)$columns
-  chosen <- cells("auto")
-  Find(function(sep) identical(cells(sep), chosen), separators()) %||% ","
+  rows <- function(sep) {
+    columns <- fread_text(top, sep, fill = FALSE, nrows = 100L)$columns
+    if (length(columns) > 1L) length(columns[[1L]]) else 0L
+  }
+  most <- max(rows("auto"), 1L)
+  Find(function(sep) rows(sep) >= most, separators()) %||% ","
 }
 
 # The `columns` as text, and fread()'s `complaint` if it has one.

@@ -22,29 +22,43 @@ read_times <- function(cells, missing = "") {
   )
 }
 
-# Only the ISO order is read, since 01/02/2024 is either of two days.
 parse_times <- function(text, missing) {
   text[text %in% missing] <- NA
-  first <- text[!is.na(text)][1L]
-  if (!grepl("^\\d[\\d.]*[-:]\\d\\d", first, perl = TRUE, useBytes = TRUE)) {
+  if (!looks_like_time(text[!is.na(text)][1L]) || !all(validEnc(text))) {
     return(NULL)
   }
-  all_like <- function(pattern) {
-    all(is.na(text) | grepl(pattern, text, perl = TRUE, useBytes = TRUE))
+  clock <- "\\d+:[0-5]\\d(:[0-5]\\d([.,]\\d+)?)?"
+  elapsed <- grepl(paste0("^(\\d+\\.)?", clock, "$"), text, perl = TRUE)
+  if (all(elapsed | is.na(text))) {
+    return(parse_elapsed(text))
   }
-  day <- "^\\d{4}-\\d\\d-\\d\\d"
-  clock <- ":[0-5]\\d(:[0-5]\\d([.,]\\d+)?)?"
-  times <- if (all_like(paste0("^(\\d+\\.)?\\d+", clock, "$"))) {
-    parse_elapsed(text)
-  } else if (all_like(paste0(day, "$"))) {
-    as.Date(text, "%Y-%m-%d")
-  } else if (all_like(paste0(day, "([ T]\\d\\d?", clock, "Z?)?$"))) {
-    # A midnight may have lost its time.
-    hours <- parse_elapsed(gsub("^.{10}[ T]?|Z$", "", text))
-    as.POSIXct(text, "UTC", format = "%Y-%m-%d") +
-      replace(hours, is.na(hours), 0)
+  day <- sub(paste0("[ T]", clock, "Z?$"), "", text, perl = TRUE)
+  dates <- parse_dates(day)
+  if (is.null(dates) || identical(day, text)) {
+    return(dates)
   }
-  if (identical(is.na(times), is.na(text))) times
+  # A midnight may have lost its time.
+  hours <- parse_elapsed(sub("Z$", "", substring(text, nchar(day) + 2L)))
+  as.POSIXct(format(dates), "UTC") + replace(hours, is.na(hours), 0)
+}
+
+# NULL unless the dates can be read in just one way: 01/02/2024 is either of two
+# days, until another date shows the order.
+parse_dates <- function(text) {
+  text <- gsub("[-/., ]+", "-", tolower(text))
+  month <- match(substr(gsub("[^a-z]", "", text), 1L, 3L), tolower(month.abb))
+  orders <- c("%Y-%m-%d", "%d-%m-%Y", "%m-%d-%Y")
+  if (!all(is.na(month))) {
+    numbers <- gsub("-?[a-z]+-?", "-", text)
+    text[!is.na(text)] <- paste0(numbers, "-", month)[!is.na(text)]
+    orders <- c("%d-%Y-%m", "-%d-%Y-%m")
+  }
+  whole <- grepl("^-?\\d+-\\d+-\\d+$", text) & grepl("\\d{4}", text)
+  readings <- unique(Filter(
+    function(dates) all(is.na(text) | (whole & dates > "1000-01-01") %in% TRUE),
+    lapply(orders, function(order) as.Date(text, order))
+  ))
+  if (length(readings) == 1L) readings[[1L]]
 }
 
 # Hours, minutes and perhaps seconds. Plate readers put days first: 1.06:00:00.
@@ -82,9 +96,10 @@ peek_x <- function(table, index) {
 # Whether text is written like a date or a time, though it may not be readable.
 looks_like_time <- function(text) {
   forms <- c(
-    "^\\d\\d?[-/.]\\w+[-/.](\\d\\d){1,2}( |$)",
+    "^\\d\\d?[-/. ](\\d\\d?|[A-Za-z]{3,9})[-/. ](\\d\\d){1,2}( |$)",
+    "^[A-Za-z]{3,9} \\d\\d?, \\d{4}",
     "^\\d{4}[-/]\\d\\d?[-/]\\d",
-    "^\\d+:\\d"
+    "^[0-9.]+:\\d"
   )
   grepl(paste(forms, collapse = "|"), text, useBytes = TRUE)
 }

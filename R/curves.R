@@ -34,6 +34,8 @@
 #' | `POSIXct`, `2024-12-31 18:00:00` | Hours since the earliest |
 #' | `difftime` | Its own |
 #'
+#' Dates such as `31/12/2024` are read where only one order fits them all.
+#'
 #' @param data A numeric matrix with row names, a named numeric vector, a data
 #'   frame, or curves, which are returned unchanged.
 #' @param x For wide data, a vector of numbers or times with the position of

@@ -108,6 +108,9 @@ Positions may be times, and a message then gives the unit.\tabular{ll}{
    \code{POSIXct}, \verb{2024-12-31 18:00:00} \tab Hours since the earliest \cr
    \code{difftime} \tab Its own \cr
 }
+
+
+Dates such as \code{31/12/2024} are read where only one order fits them all.
 }
 
 \examples{

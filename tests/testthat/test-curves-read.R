@@ -151,3 +151,9 @@ test_that("a plate reader's times are read", {
   expected <- cbind(`0.5` = c(A = 1, B = 2), `30` = 3:4)
   expect_identical(as.matrix(curves), expected)
 })
+
+test_that("a decimal comma in every cell is not the separator", {
+  curves <- read_text(c("species;1,5;2,5", "A;0,1;0,2", "B;0,3;0,4"))
+  expect_identical(curves$x, c(1.5, 2.5))
+  expect_identical(curves$y, c(0.1, 0.3, 0.2, 0.4))
+})

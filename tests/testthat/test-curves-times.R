@@ -6,6 +6,10 @@ test_that("times are positions in every layout, and their unit is said", {
     minutes = list(as.difftime(c(1, 2, 9), units = "mins"), c(1, 2, 9)),
     `days since 2024-02-28` = list(as.Date(start) + c(0, 2, 3), c(0, 2, 3)),
     days = list(c("2024-02-28", "2024-03-01", "2024-03-02"), c(0, 2, 3)),
+    days = list(c("28/02/2024", "01/03/2024", "2/3/2024"), c(0, 2, 3)),
+    days = list(c("02/28/2024", "03/01/2024", "03/02/2024"), c(0, 2, 3)),
+    days = list(c("28-Feb-2024", "1 March 2024", "2-Mar-2024"), c(0, 2, 3)),
+    days = list(c("Feb 28, 2024", "Mar 1, 2024", "Mar 2, 2024"), c(0, 2, 3)),
     `hours since 2024-02-28` = list(start + c(0, 1800, 9e4), c(0, 0.5, 25)),
     hours = list(
       c("2024-02-28", "2024-02-28 00:30", "2024-02-29T01:00:00Z"),
