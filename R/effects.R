@@ -154,6 +154,7 @@ new_effects <- function(bands, problem, x, level, band, root) {
     c(
       lapply(bands, `rownames<-`, effect),
       result_columns(problem, x),
+      list(label = effect_labels(covariates)),
       list(term = term, root = root, level = level, band = band)
     ),
     class = "pgp_effects"

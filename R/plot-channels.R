@@ -1,13 +1,17 @@
 # With channels, the columns of a prediction or of draws hold the channels side
-# by side. A plot shows one of them against x, or two against each other.
+# by side. A plot shows them against x, each on a y axis of its own, or two
+# against each other as an outline.
 
-# The names of up to `most` channels to draw, or NULL if there are none. Two
-# channels with a periodic kernel are an outline.
-choose_channels <- function(object, channel, most = 2L) {
+# The names of the channels to draw, or NULL if there are none. Two that the
+# user names, or the only two under a periodic kernel, are an outline, if `most`
+# allows. Otherwise the default is the first, or `every` one.
+choose_channels <- function(object, channel, most = 2L, every = FALSE) {
   held <- levels(object$channel)
   if (is.null(channel)) {
-    outline <- length(held) == 2L && !is.null(object$period)
-    return(utils::head(held, if (outline) most else 1L))
+    if (length(held) == 2L && most == 2L && !is.null(object$period)) {
+      return(held)
+    }
+    return(if (every && length(held) > 1L) I(held) else utils::head(held, 1L))
   }
   if (is.null(held)) {
     abort("argument", "{.arg channel} is given, but the curves have none.")
@@ -25,6 +29,39 @@ choose_channels <- function(object, channel, most = 2L) {
     )
   }
   as.character(channel)
+}
+
+# choose_channels() marks those that go side by side with I().
+is_outline <- function(channels) {
+  length(channels) == 2L && !inherits(channels, "AsIs")
+}
+
+# What node_series() gives, with at most `most` points on a curve, for each
+# `channel` in turn. Bands are cut off at each channel's own range.
+channel_series <- function(prediction, nodes, departure, channels, most) {
+  parts <- lapply(channels %||% list(NULL), function(channel) {
+    series <- node_series(one_channel(prediction, channel), nodes, departure)
+    series <- lapply(series, thin_series, most = most)
+    range <- shown_range(series)
+    for (end in c("lower", "upper")) {
+      band <- series$estimate[[end]]
+      series$estimate[[end]] <- clamp(band, range[[1L]], range[[2L]])
+    }
+    series$range <- data.frame(
+      node = rep(nodes, each = 2L),
+      x = series$estimate$x[1L],
+      y = range
+    )
+    lapply(series, function(part) {
+      part$channel <- factor(rep(channel %||% NA, nrow(part)), channels)
+      part
+    })
+  })
+  do.call(Map, c(rbind, parts))
+}
+
+channel_facets <- function() {
+  fitted_facets(ggplot2::facet_wrap("channel", scales = "free_y"))
 }
 
 # The prediction or draws as if only one channel had been measured.
@@ -51,7 +88,7 @@ one_channel <- function(object, channel) {
 }
 
 channel_label <- function(channel) {
-  if (!is.null(channel)) {
+  if (length(channel) == 1L) {
     ggplot2::labs(
       subtitle = paste0(
         "Channel ",

@@ -1,9 +1,16 @@
 #' @rdname pgp_check
+#' @inheritParams plot.pgp_prediction
 #' @export
-plot.pgp_check <- function(x, type = c("autocovariance", "curves"), ...) {
+plot.pgp_check <- function(
+  x,
+  type = c("autocovariance", "curves"),
+  xlab = NULL,
+  ylab = NULL,
+  ...
+) {
   check_dots_empty(...)
   if (check_choice(type, c("autocovariance", "curves")) == "curves") {
-    return(plot_simulated(x))
+    return(plot_simulated(x) + axis_labels(xlab, ylab))
   }
   ggplot2::ggplot(x$autocovariance, ggplot2::aes(.data$distance)) +
     ggplot2::geom_hline(yintercept = 0, colour = plot_colours[["frame"]]) +
@@ -28,6 +35,7 @@ plot.pgp_check <- function(x, type = c("autocovariance", "curves"), ...) {
         100 * x$level
       )
     ) +
+    axis_labels(xlab, ylab) +
     plot_theme()
 }
 
@@ -61,7 +69,7 @@ plot_simulated <- function(check) {
     )
   ) +
     ggplot2::geom_line(linewidth = 0.35) +
-    panels +
+    fitted_facets(panels) +
     sparse_x_scale() +
     taxon_scale(curves$taxa[shown]) +
     ggplot2::labs(caption = shown_of(length(shown), length(taxa), "taxa")) +

@@ -9,6 +9,7 @@
 #'   its parameters. `"weights"` draws the tree once for each component, and
 #'   colours each branch by the estimated weight at its end, in standard
 #'   deviations of the measured weights.
+#' @inheritParams plot.pgp_prediction
 #' @param ... For `"ancestors"`, arguments of [plot.pgp_prediction()].
 #' @return A ggplot object.
 #' @examples
@@ -22,14 +23,17 @@
 plot.pgp_components <- function(
   x,
   what = c("ancestors", "basis", "weights"),
+  xlab = NULL,
+  ylab = NULL,
   ...
 ) {
   what <- check_choice(what, c("ancestors", "basis", "weights"))
   if (what == "ancestors") {
-    return(plot(pgp_ancestors(x), ...))
+    return(plot(pgp_ancestors(x), xlab = xlab, ylab = ylab, ...))
   }
   check_dots_empty(...)
-  if (what == "basis") plot_basis(x) else plot_weights(x)
+  plot <- if (what == "basis") plot_basis(x) else plot_weights(x)
+  plot + axis_labels(xlab, ylab)
 }
 
 component_titles <- function(fit) {
@@ -97,12 +101,10 @@ plot_weights <- function(fit) {
       linewidth = clamp(7 / sqrt(sum(layout$tip)), 0.2, 1),
       lineend = "square"
     ) +
-    ggplot2::facet_wrap(
+    fitted_facets(ggplot2::facet_wrap(
       "panel",
-      labeller = ggplot2::as_labeller(
-        stats::setNames(titles, parts)
-      )
-    ) +
+      labeller = ggplot2::as_labeller(stats::setNames(titles, parts))
+    )) +
     ggplot2::scale_colour_gradient2(
       NULL,
       low = plot_colours[["estimate"]],
@@ -113,7 +115,10 @@ plot_weights <- function(fit) {
       oob = function(values, range) clamp(values, range[1L], range[2L])
     ) +
     depth_scale(max(node_depths(fit$tree))) +
-    ggplot2::scale_y_continuous(NULL, breaks = NULL, expand = c(0.01, 0)) +
-    ggplot2::labs(caption = "Colour: the weight, in standard deviations.") +
+    ggplot2::scale_y_continuous(breaks = NULL, expand = c(0.01, 0)) +
+    ggplot2::labs(
+      y = NULL,
+      caption = "Colour: the weight, in standard deviations."
+    ) +
     plot_theme()
 }

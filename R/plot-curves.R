@@ -6,6 +6,7 @@
 #'
 #' @param x Curves, as from [as_curves()].
 #' @param departure `TRUE` to subtract the average curve from every curve.
+#' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot object.
 #' @examples
@@ -13,7 +14,13 @@
 #' model <- pgp_model(kernel_matern(1, 0.3), process_ou(2), noise = 0.05)
 #' plot(pgp_simulate(ape::rcoal(6), seq(0, 1, 0.02), model))
 #' @export
-plot.pgp_curves <- function(x, departure = FALSE, ...) {
+plot.pgp_curves <- function(
+  x,
+  departure = FALSE,
+  xlab = NULL,
+  ylab = NULL,
+  ...
+) {
   check_dots_empty(...)
   check_flag(departure)
   points <- as.data.frame(x)
@@ -30,9 +37,7 @@ plot.pgp_curves <- function(x, departure = FALSE, ...) {
   )
   series <- thin_series(series, 1000L, series$curve)
   count <- shown_of(length(shown), length(taxa), "taxa")
-  panels <- if (!is.null(x$channel)) {
-    ggplot2::facet_wrap("channel", scales = "free_y")
-  }
+  panels <- if (!is.null(x$channel)) list(channel_facets(), sparse_x_scale())
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     taxon_layers(series) +
     panels +
@@ -41,6 +46,7 @@ plot.pgp_curves <- function(x, departure = FALSE, ...) {
       y = y_title(departure),
       caption = if (!is.null(count)) paste0("Lines show ", count, ".")
     ) +
+    axis_labels(xlab, ylab, departure) +
     plot_theme()
 }
 
@@ -100,7 +106,15 @@ bundle_alpha <- function(count) min(0.8, 2.5 / sqrt(count))
 #' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, 0.05), model), tree)
 #' plot(pgp_draws(fit, nodes = 9:10, n_draws = 100))
 #' @export
-plot.pgp_draws <- function(x, nodes = NULL, n_draws = 30, channel = NULL, ...) {
+plot.pgp_draws <- function(
+  x,
+  nodes = NULL,
+  n_draws = 30,
+  channel = NULL,
+  xlab = NULL,
+  ylab = NULL,
+  ...
+) {
   check_dots_empty(...)
   total <- dim(x$draws)[[1L]]
   n_draws <- min(check_count(n_draws), total)
@@ -115,7 +129,8 @@ plot.pgp_draws <- function(x, nodes = NULL, n_draws = 30, channel = NULL, ...) {
         if (!is.null(count)) paste0("Lines show ", count, "."),
         panel_caption(shown, chosen)
       )
-    )
+    ) +
+    axis_labels(xlab, ylab)
 }
 
 draw_panels <- function(draws, channels, nodes, count, titles) {

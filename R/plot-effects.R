@@ -1,11 +1,13 @@
 #' Plot effect curves
 #'
 #' Draws each effect curve with its band and a line at zero, in a panel with its
-#' own scale. Channels are told apart by colour.
+#' own scale. Each channel has its own panels. A factor's effect is headed by
+#' its level and the baseline that it is measured from.
 #'
 #' @param x The result of [pgp_effects()].
 #' @param terms A character vector of the terms to draw, such as `"diet"` or
 #'   `"(Intercept)"`, or `NULL` for all.
+#' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot object.
 #' @examples
@@ -17,7 +19,7 @@
 #' fit <- pgp_fit(curves, tree, pgp_model(mean = ~diet), data)
 #' plot(pgp_effects(fit), terms = "diet")
 #' @export
-plot.pgp_effects <- function(x, terms = NULL, ...) {
+plot.pgp_effects <- function(x, terms = NULL, xlab = NULL, ylab = NULL, ...) {
   check_dots_empty(...)
   if (is.null(terms)) {
     terms <- x$term
@@ -34,50 +36,29 @@ plot.pgp_effects <- function(x, terms = NULL, ...) {
     lower = x$lower,
     upper = x$upper
   )
-  series <- in_panels(series, rows)
-  panel_canvas(shorten(rownames(x$mean)[rows], 40L), "Effect", "free_y") +
+  series$channel <- x$channel
+  series <- in_panels(series, rows, levels(x$channel))
+  titles <- (x[["label"]] %||% rownames(x$mean))[rows]
+  lines <- strwrap(titles, 36L, simplify = FALSE)
+  titles <- vapply(lines, paste, "", collapse = "\n")
+  channel_canvas(titles, levels(x$channel), "Effect", "free_y") +
     ggplot2::geom_hline(
       yintercept = 0,
       colour = plot_colours[["average"]],
       linewidth = 0.3
     ) +
-    effect_layers(series, x$channel) +
+    band_layer(series) +
+    line_layers(
+      series,
+      ggplot2::aes(group = .data$node),
+      linewidth = 0.5,
+      colour = plot_colours[["estimate"]]
+    ) +
     ggplot2::labs(
       caption = plot_caption(
         sprintf("Bands are %s%% %s.", format(100 * x$level), x$band),
         describe_root(x, rows)
       )
-    )
-}
-
-effect_layers <- function(series, channel) {
-  if (is.null(channel)) {
-    return(list(
-      band_layer(series),
-      line_layers(
-        series,
-        ggplot2::aes(group = .data$node),
-        linewidth = 0.5,
-        colour = plot_colours[["estimate"]]
-      )
-    ))
-  }
-  series$channel <- channel
-  list(
-    ggplot2::geom_ribbon(
-      ggplot2::aes(
-        ymin = .data$lower,
-        ymax = .data$upper,
-        fill = .data$channel
-      ),
-      series,
-      alpha = 0.22
-    ),
-    ggplot2::geom_line(ggplot2::aes(colour = .data$channel), series),
-    ggplot2::scale_colour_manual(
-      NULL,
-      values = rep_len(series_colours, nlevels(channel)),
-      aesthetics = c("colour", "fill")
-    )
-  )
+    ) +
+    axis_labels(xlab, ylab)
 }

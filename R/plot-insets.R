@@ -8,6 +8,9 @@ inset_fill <- 0.9
 # The shares of a box's width and height that its contents fill.
 inset_share <- c(x = 0.92, y = 0.8)
 
+# The share that is left free to their left and below them.
+inset_margin <- 0.04
+
 # The width and height of a slot, for `count` insets on a tree of `tips` tips.
 # `height` overrides the default, and `aspect` is width over height.
 inset_slot <- function(tips, count, height = NULL, aspect = 1.9) {
@@ -161,7 +164,7 @@ into_insets <- function(data, boxes, limits) {
   box <- match(data$node, boxes$node)
   stretch <- function(value, range, from, to, fill) {
     share <- if (diff(range) > 0) (value - range[[1L]]) / diff(range) else 0.5
-    from[box] + (0.04 + fill * clamp(share, 0, 1)) * (to - from)[box]
+    from[box] + (inset_margin + fill * clamp(share, 0, 1)) * (to - from)[box]
   }
   data$x <- stretch(
     data$x,

@@ -30,6 +30,8 @@ plot.pgp_loo <- function(
   nodes = NULL,
   departure = FALSE,
   channel = NULL,
+  xlab = NULL,
+  ylab = NULL,
   ...
 ) {
   check_dots_empty(...)
@@ -54,7 +56,7 @@ plot.pgp_loo <- function(
     plot_loo_scatter(x, points, departure) +
       ggplot2::labs(caption = plot_caption(coverage))
   }
-  plot + channel_label(channel)
+  plot + channel_label(channel) + axis_labels(xlab, ylab, departure)
 }
 
 plot_loo_panels <- function(loo, points, most, departure, coverage) {
@@ -90,7 +92,6 @@ plot_loo_scatter <- function(loo, points, departure) {
       first_in_cell(points$y / cell, points$predicted / cell, +points$outside),
     ]
   }
-  suffix <- if (departure) ", less the average curve"
   ggplot2::ggplot(points, ggplot2::aes(.data$predicted, .data$y)) +
     ggplot2::geom_abline(colour = plot_colours[["average"]], linewidth = 0.4) +
     ggplot2::geom_point(
@@ -102,8 +103,8 @@ plot_loo_scatter <- function(loo, points, departure) {
     outside_scale() +
     ggplot2::coord_fixed(xlim = limits, ylim = limits) +
     ggplot2::labs(
-      x = paste0("Predicted from the other taxa", suffix),
-      y = paste0("Observed", suffix)
+      x = y_title(departure, "Predicted"),
+      y = y_title(departure, "Observed")
     ) +
     plot_theme()
 }

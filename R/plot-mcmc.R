@@ -7,6 +7,7 @@
 #' @param type A string: `"trace"` or `"density"`.
 #' @param variables A character vector of the variables to draw, or `NULL` for
 #'   the first twelve.
+#' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot object.
 #' @examples
@@ -20,6 +21,8 @@ plot.pgp_mcmc <- function(
   x,
   type = c("trace", "density"),
   variables = NULL,
+  xlab = NULL,
+  ylab = NULL,
   ...
 ) {
   check_dots_empty(...)
@@ -49,6 +52,7 @@ plot.pgp_mcmc <- function(
     ) +
     ggplot2::guides(
       colour = ggplot2::guide_legend(
+        ncol = 4L,
         override.aes = list(linewidth = 0.8, alpha = 1)
       )
     ) +
@@ -58,6 +62,7 @@ plot.pgp_mcmc <- function(
         convergence_faults(x)
       )
     ) +
+    axis_labels(xlab, ylab) +
     plot_theme()
 }
 
@@ -69,7 +74,8 @@ chain_layers <- function(type) {
         linewidth = 0.2,
         alpha = 0.6
       ),
-      ggplot2::facet_wrap("variable", scales = "free_y"),
+      fitted_facets(ggplot2::facet_wrap("variable", scales = "free_y")),
+      sparse_x_scale(),
       ggplot2::labs(x = "Draw", y = NULL)
     ))
   }
@@ -79,7 +85,7 @@ chain_layers <- function(type) {
       stat = "density",
       linewidth = 0.4
     ),
-    ggplot2::facet_wrap("variable", scales = "free"),
+    fitted_facets(ggplot2::facet_wrap("variable", scales = "free")),
     sparse_x_scale(),
     ggplot2::labs(x = NULL, y = "Density")
   )

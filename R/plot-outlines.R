@@ -1,21 +1,34 @@
 # Two channels drawn against each other, at equal scales. In an outline's
 # series `x` and `y` are the two channels, and the rows follow the position.
 
-# What node_series() gives, for outlines, and the `band` as polygons.
-outline_series <- function(prediction, channels, nodes) {
+# What node_series() gives, for outlines.
+joined_series <- function(prediction, channels, nodes) {
   parts <- lapply(channels, function(channel) {
     series <- node_series(one_channel(prediction, channel), nodes, FALSE)
     series$observed <- pool_replicates(series$observed)
     series
   })
-  series <- Map(
+  Map(
     join_channels,
     parts[[1L]],
     parts[[2L]],
     MoreArgs = list(period = prediction$period)
   )
+}
+
+# The same, and the `band` as polygons.
+outline_series <- function(prediction, channels, nodes) {
+  series <- joined_series(prediction, channels, nodes)
   series$band <- band_polygons(series$estimate)
   series
+}
+
+# Each point's distance from the centre of its outline, from its two channels.
+outline_radii <- function(first, second) {
+  both <- merge(first, second, by = c("node", "x"), suffixes = 1:2)
+  squares <- function(y) (y - stats::ave(y, both$node))^2
+  both$y <- sqrt(squares(both$y1) + squares(both$y2))
+  both[c("node", "x", "y")]
 }
 
 # Pairs the points that both channels have. `x_reach` and `y_reach` are the
@@ -102,9 +115,8 @@ outline_canvas <- function(titles, channels) {
     ggplot2::coord_fixed()
 }
 
-outlines_on_tree <- function(prediction, channels, nodes, inset_size, titles) {
-  layout <- tree_layout(prediction$tree)
-  wanted <- union(nodes, prediction$curve_node[unique(prediction$curves$taxon)])
+# The width over the height of a box that suits the outlines.
+outline_aspect <- function(prediction, channels) {
   extents <- vapply(
     channels,
     function(channel) {
@@ -117,22 +129,7 @@ outlines_on_tree <- function(prediction, channels, nodes, inset_size, titles) {
     (extents[[2L]] + 1e-300) *
     inset_share[["y"]] /
     inset_share[["x"]]
-  slot <- inset_slot(
-    sum(layout$tip),
-    length(wanted),
-    inset_size,
-    clamp(aspect, 0.8, 2.5)
-  )
-  boxes <- place_insets(layout, wanted, slot, favoured = nodes)
-  series <- outline_series(prediction, channels, boxes$node)
-  limits <- equal_limits(series, slot * inset_share)
-  series <- lapply(series, into_insets, boxes, limits)
-  contents <- outline_layers(series, prediction, 0.25 + slot[["height"]])
-  tree_canvas(prediction$tree, layout, boxes, slot, contents, square = TRUE) +
-    ggplot2::labs(
-      subtitle = inset_scale(limits, titles),
-      caption = inset_caption(layout, boxes$node, wanted)
-    )
+  clamp(aspect, 0.8, 2.5)
 }
 
 # Ranges of x and y that hold all the `series` and have the proportions of

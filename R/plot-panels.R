@@ -4,10 +4,15 @@ panel_limit <- function(nodes) if (is.null(nodes)) 16L else 100L
 
 plot_node_panels <- function(prediction, nodes, most, departure, channels) {
   layout <- if (!is.null(prediction$tree)) tree_layout(prediction$tree)
+  split <- length(channels) > 1L && !is_outline(channels)
+  if (split) {
+    # A panel with its own y axis takes the room of two.
+    most <- max(most %/% (2L * length(channels)), 1L)
+  }
   shown <- select_panels(nodes, most, layout)
   titles <- paste0(
     node_titles(prediction, shown),
-    if (!is.null(layout)) joined_tips(prediction$tree, layout, shown)
+    if (!is.null(layout) && !split) joined_tips(prediction$tree, layout, shown)
   )
   series_panels(prediction, shown, titles, departure, channels) +
     ggplot2::labs(caption = panel_caption(shown, nodes))
@@ -60,33 +65,49 @@ series_panels <- function(
   departure,
   channels = NULL
 ) {
-  if (length(channels) == 2L) {
+  if (is_outline(channels)) {
     return(outline_panels(prediction, channels, nodes, titles))
   }
-  series <- node_series(one_channel(prediction, channels), nodes, departure)
-  series <- lapply(series, thin_series, most = 1000L)
-  series <- lapply(series, in_panels, nodes)
-  panel_canvas(titles, y_title(departure)) +
+  series <- channel_series(prediction, nodes, departure, channels, 1000L)
+  series <- lapply(series, in_panels, nodes, channels)
+  channel_canvas(titles, channels, y_title(departure)) +
     series_layers(series, prediction, linewidth = 0.5, dots = TRUE) +
-    ggplot2::coord_cartesian(ylim = shown_range(series)) +
+    ggplot2::geom_blank(data = series$range) +
     channel_label(channels)
 }
 
-in_panels <- function(series, nodes) {
-  series$panel <- factor(match(series$node, nodes), seq_along(nodes))
+# With several `channels`, a node has a panel for each.
+in_panels <- function(series, nodes, channels = NULL) {
+  each <- max(length(channels), 1L)
+  panel <- match(series$node, nodes)
+  if (each > 1L) {
+    panel <- each * (panel - 1L) + match(series$channel, channels)
+  }
+  series$panel <- factor(panel, seq_len(each * length(nodes)))
   series
 }
 
-# Panels are keyed by position, since titles may repeat.
-panel_canvas <- function(titles, y_title, scales = "fixed") {
+# Panels are keyed by position, since titles may repeat. A row holds a multiple
+# of `each`.
+panel_canvas <- function(titles, y_title, scales = "fixed", each = 1L) {
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
-    ggplot2::facet_wrap(
+    fitted_facets(ggplot2::facet_wrap(
       "panel",
-      ncol = ceiling(sqrt(length(titles))),
+      ncol = each * max(ceiling(sqrt(length(titles))) %/% each, 1L),
       scales = scales,
       labeller = ggplot2::as_labeller(function(i) titles[as.integer(i)])
-    ) +
+    )) +
     sparse_x_scale() +
     ggplot2::labs(x = "x", y = y_title) +
     plot_theme()
+}
+
+# The same, with each title's panel split into one for each of the `channels`.
+channel_canvas <- function(titles, channels, y_title, scales = "fixed") {
+  each <- length(channels)
+  if (each < 2L) {
+    return(panel_canvas(titles, y_title, scales))
+  }
+  titles <- paste0(rep(titles, each = each), ", ", shorten(channels, 24L))
+  panel_canvas(titles, y_title, "free_y", each)
 }

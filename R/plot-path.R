@@ -1,6 +1,14 @@
 #' @rdname pgp_path
+#' @inheritParams plot.pgp_prediction
 #' @export
-plot.pgp_path <- function(x, departure = FALSE, channel = NULL, ...) {
+plot.pgp_path <- function(
+  x,
+  departure = FALSE,
+  channel = NULL,
+  xlab = NULL,
+  ylab = NULL,
+  ...
+) {
   check_dots_empty(...)
   channel <- choose_channels(x, channel, 1L)
   x <- one_channel(x, channel)
@@ -49,7 +57,7 @@ plot.pgp_path <- function(x, departure = FALSE, channel = NULL, ...) {
       guide = colour_bar(),
       colours = unname(plot_colours[c("estimate", "frame", "observed")])
     ) +
-    ggplot2::theme(legend.title = ggplot2::element_text(vjust = 1)) +
+    axis_labels(xlab, ylab, departure) +
     ggplot2::labs(caption = panel_caption(shown, paths)) +
     channel_label(channel)
 }

@@ -1,26 +1,39 @@
 #' Plot reconstructed or predicted curves
 #'
-#' Draws curves with their bands, either on the tree or in a panel for each
-#' node, with the observed curves and the average of those for comparison.
+#' Draws curves with their bands, on or beside the tree or in panels, with the
+#' observed curves and the average of those for comparison.
+#'
+#' | `style` | Shows | The default for |
+#' |---|---|---|
+#' | `"tree"` | A box for each curve, on the tree | Up to 25 tips |
+#' | `"heatmap"` | The tree, a heat map and some ancestors | Larger trees |
+#' | `"panels"` | A panel for each node | Up to 12 nodes, or no tree |
+#' | `"ages"` | All the curves together, coloured by age | |
 #'
 #' On the tree, all boxes have the same scale, given above it, and never
 #' overlap. Where they cannot all fit, the plot shows the ancestors of the
 #' largest clades and evenly spaced tips, and its caption says how many. A tip
 #' with a box is named. A band many times as wide as the rest is cut off.
 #'
+#' The heat map has a row for each tip: its predicted curve if `x` holds every
+#' tip, and otherwise its measurements, with gaps in grey. The most extreme 1%
+#' of the values share the end colours. Five ancestors of distinct clades, or up
+#' to eight `nodes` that you choose, have a panel each and their numbers on the
+#' tree. Up to 250 tips are named if the figure gives each 1.5 mm of height, and
+#' some of them if it is shorter. Any regimes in `x` colour the branches.
+#'
 #' The defaults suit a figure about 180 mm wide. For a single column of 85 mm,
-#' choose a few `nodes` or a larger `inset_size`. For every tip, save a taller
-#' figure with a smaller `inset_size`. Any ggplot theme may be added, and
-#' `labs(x = )` names the tree's time axis.
+#' choose a few `nodes` or a larger `inset_size`. Any ggplot theme may be added,
+#' and in the style `"tree"`, `labs(x = )` names the time axis.
 #'
 #' An outline has equal scales in both directions. Its band is swept by an
-#' ellipse whose axes are the two channels' bands at each point.
+#' ellipse whose axes are the two channels' bands at each point. Its heat map
+#' shows each point's distance from the centre, less the average.
 #'
 #' @param x A prediction from [predict()] or [pgp_ancestors()], or a fit from
 #'   [pgp_fit()]. A fit is drawn as its ancestors or, if it has no tree, as its
 #'   fitted curves.
-#' @param style A string: `"tree"`, `"panels"` or `"auto"`, which takes panels
-#'   for a choice of up to 12 nodes or when there is no tree.
+#' @param style A string: one of the styles below, or `"auto"`.
 #' @param nodes The nodes to draw, given as in [predict()]. `NULL` stands for
 #'   all in `x`. There are at most 16 panels, or 100 for nodes named here.
 #' @param departure `TRUE` to subtract the average observed curve from every
@@ -29,9 +42,11 @@
 #'   height, a number from 0.01 to 0.25. `NULL` suits it to the tree.
 #' @param channel For curves with channels, a character vector. One name draws
 #'   that channel against x. Two draw the second against the first, as an
-#'   outline. `NULL` takes the first channel, or both of two that were fitted
-#'   with [kernel_periodic()].
-#' @param xlab,ylab Strings that name the curves' axes, or `NULL`.
+#'   outline. `NULL` makes an outline of two that were fitted with
+#'   [kernel_periodic()]. Otherwise it gives every channel its own y axis in the
+#'   styles `"panels"` and `"ages"`, and takes the first in other plots.
+#' @param xlab,ylab Strings that name the axes, or `NULL`. Beside a tree, they
+#'   name the curves' axes.
 #' @param ... For a fit, the other arguments on this page. Otherwise unused.
 #' @return A ggplot object.
 #' @examples
@@ -42,6 +57,8 @@
 #' ancestors <- pgp_ancestors(fit)
 #' plot(ancestors)
 #' plot(ancestors, nodes = 9:10, departure = TRUE)
+#' plot(ancestors, "heatmap", nodes = 9:10)
+#' plot(ancestors, "ages")
 #'
 #' # For a paper: save this with ggplot2::ggsave().
 #' plot(ancestors, xlab = "Age (years)", ylab = "Mass (kg)") +
@@ -50,7 +67,7 @@
 #' @export
 plot.pgp_prediction <- function(
   x,
-  style = c("auto", "tree", "panels"),
+  style = c("auto", "tree", "panels", "heatmap", "ages"),
   nodes = NULL,
   departure = FALSE,
   inset_size = NULL,
@@ -60,32 +77,14 @@ plot.pgp_prediction <- function(
   ...
 ) {
   check_dots_empty(...)
-  style <- check_choice(style, c("auto", "tree", "panels"))
+  style <- check_choice(style, c("auto", "tree", "panels", "heatmap", "ages"))
   check_flag(departure)
   check_inset_size(inset_size)
   chosen <- choose_nodes(x, nodes)
-  channels <- choose_channels(x, channel)
-  if (departure && length(channels) == 2L) {
-    abort(
-      "argument",
-      "An outline has no {.arg departure}. Name one {.arg channel}."
-    )
-  }
-  titles <- axis_titles(xlab, ylab, channels, departure)
   if (style == "auto") {
-    style <- auto_style(x$tree, chosen)
+    style <- auto_style(x, chosen, boxed = !is.null(inset_size))
   }
-  if (style == "panels") {
-    panels <- plot_node_panels(
-      x,
-      chosen,
-      panel_limit(nodes),
-      departure,
-      channels
-    )
-    return(panels + ggplot2::labs(x = titles[[1L]], y = titles[[2L]]))
-  }
-  if (is.null(x$tree)) {
+  if (is.null(x$tree) && style != "panels") {
     abort(
       "argument",
       c(
@@ -94,10 +93,25 @@ plot.pgp_prediction <- function(
       )
     )
   }
-  if (length(channels) == 2L) {
-    return(outlines_on_tree(x, channels, chosen, inset_size, titles))
+  every <- style %in% c("panels", "ages")
+  channels <- choose_channels(x, channel, every = every)
+  if (departure && is_outline(channels)) {
+    abort(
+      "argument",
+      "An outline has no {.arg departure}. Name one {.arg channel}."
+    )
   }
-  plot_on_tree(one_channel(x, channels), chosen, departure, inset_size, titles)
+  axes <- axis_titles(xlab, ylab, channels, departure)
+  labels <- ggplot2::labs(x = axes[[1L]], y = axes[[2L]])
+  most <- panel_limit(nodes)
+  named <- !is.null(nodes)
+  switch(
+    style,
+    tree = plot_on_tree(x, chosen, departure, channels, inset_size, axes),
+    panels = plot_node_panels(x, chosen, most, departure, channels) + labels,
+    heatmap = plot_heatmap(x, chosen, named, departure, channels, axes),
+    ages = plot_ages(x, chosen, departure, channels) + labels
+  )
 }
 
 #' @rdname plot.pgp_prediction
@@ -108,15 +122,12 @@ plot.pgp_fit <- function(x, ...) {
 
 # The titles of the curves' own axes. A channel names its axis.
 axis_titles <- function(xlab, ylab, channels, departure) {
-  titles <- utils::tail(c("x", channels %||% "y"), 2L)
-  given <- list(xlab = xlab, ylab = ylab)
-  for (k in which(lengths(given) > 0L)) {
-    if (!rlang::is_string(given[[k]])) {
-      abort_argument(names(given)[[k]], "a string", given[[k]])
-    }
-    titles[[k]] <- given[[k]]
-  }
-  c(titles[[1L]], y_title(departure, titles[[2L]]))
+  own <- if (length(channels) == 1L || is_outline(channels)) channels
+  titles <- utils::tail(c("x", own %||% "y"), 2L)
+  c(
+    check_title(xlab) %||% titles[[1L]],
+    y_title(departure, check_title(ylab) %||% titles[[2L]])
+  )
 }
 
 check_inset_size <- function(size) {
@@ -125,10 +136,20 @@ check_inset_size <- function(size) {
   }
 }
 
-auto_style <- function(tree, nodes) {
-  on_tree <- !is.null(tree) &&
-    (length(nodes) > 12L || all(internal_nodes(tree) %in% nodes))
-  if (on_tree) "tree" else "panels"
+# `boxed` says that the user has sized the boxes, and so wants them.
+auto_style <- function(prediction, nodes, boxed) {
+  tree <- prediction$tree
+  if (is.null(tree)) {
+    return("panels")
+  }
+  inner <- internal_nodes(tree)
+  many <- length(nodes) > 12L || all(inner %in% nodes)
+  if (boxed || length(tree$tip.label) <= most_boxed_tips) {
+    return(if (many) "tree" else "panels")
+  }
+  picked <- length(nodes) <= most_side_panels &&
+    all(nodes %in% inner, inner %in% prediction$node)
+  if (many || picked) "heatmap" else "panels"
 }
 
 # The numbers of the `nodes` that the user names, all of which `object` (a
@@ -158,11 +179,33 @@ choose_nodes <- function(object, nodes) {
   unique(object$node[rows])
 }
 
-plot_on_tree <- function(prediction, nodes, departure, inset_size, titles) {
+plot_on_tree <- function(prediction, nodes, departure, channels, size, titles) {
   layout <- tree_layout(prediction$tree)
   wanted <- union(nodes, prediction$curve_node[unique(prediction$curves$taxon)])
-  slot <- inset_slot(sum(layout$tip), length(wanted), inset_size)
+  outline <- is_outline(channels)
+  aspect <- if (outline) outline_aspect(prediction, channels) else 1.9
+  slot <- inset_slot(sum(layout$tip), length(wanted), size, aspect)
   boxes <- place_insets(layout, wanted, slot, favoured = nodes)
+  width <- 0.3 + slot[["height"]]
+  filling <- inset_filling(prediction, channels, boxes, slot, departure, width)
+  tree_canvas(prediction, layout, boxes, slot, filling$layers, outline) +
+    ggplot2::labs(
+      subtitle = inset_scale(filling$limits, titles),
+      caption = inset_caption(layout, boxes$node, wanted)
+    )
+}
+
+# The `layers` that fill `boxes`, which have the proportions of `size`, with
+# lines of some `width`; and the `limits` of the axes in every box.
+inset_filling <- function(prediction, channels, boxes, size, departure, width) {
+  if (is_outline(channels)) {
+    series <- outline_series(prediction, channels, boxes$node)
+    limits <- equal_limits(series, size * inset_share)
+    series <- lapply(series, into_insets, boxes, limits)
+    layers <- outline_layers(series, prediction, width)
+    return(list(layers = layers, limits = limits))
+  }
+  prediction <- one_channel(prediction, channels)
   series <- node_series(prediction, boxes$node, departure)
   series$observed <- pool_replicates(series$observed)
   series <- lapply(series, thin_series, most = 200L)
@@ -171,12 +214,8 @@ plot_on_tree <- function(prediction, nodes, departure, inset_size, titles) {
     y = shown_range(series)
   )
   series <- lapply(series, into_insets, boxes, limits)
-  contents <- series_layers(series, prediction, 0.3 + slot[["height"]], FALSE)
-  tree_canvas(prediction$tree, layout, boxes, slot, contents) +
-    ggplot2::labs(
-      subtitle = inset_scale(limits, titles),
-      caption = inset_caption(layout, boxes$node, wanted)
-    )
+  layers <- series_layers(series, prediction, width, dots = FALSE)
+  list(layers = layers, limits = limits)
 }
 
 inset_caption <- function(layout, shown, wanted) {

@@ -5,13 +5,14 @@
 #' band the interval. A curve ends where its parameter meets a constraint.
 #'
 #' @param x A `pgp_profile`, from [profile.pgp_fit()].
+#' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot.
 #' @examples
 #' curves <- pgp_simulate(NULL, -15:15, kerr_model(1, 1))
 #' plot(profile(pgp_fit(curves, NULL, kerr_model()), type = "slice"))
 #' @export
-plot.pgp_profile <- function(x, ...) {
+plot.pgp_profile <- function(x, xlab = NULL, ylab = NULL, ...) {
   check_dots_empty(...)
   marks <- attr(x, "intervals")
   points <- as.data.frame(x)[is.finite(x$loglik), ]
@@ -49,9 +50,10 @@ plot.pgp_profile <- function(x, ...) {
       traces,
       colour = plot_colours[["text"]]
     ) +
-    ggplot2::facet_wrap("panel", ncol = 2L, scales = "free") +
+    fitted_facets(ggplot2::facet_wrap("panel", ncol = 2L, scales = "free")) +
     sparse_x_scale() +
     ggplot2::labs(x = NULL, y = NULL, caption = profile_caption(x)) +
+    axis_labels(xlab, ylab) +
     plot_theme()
 }
 

@@ -117,9 +117,15 @@ is_lone <- function(curve) {
   !duplicated(curve) & !duplicated(curve, fromLast = TRUE)
 }
 
+# The curve of each row: a node has one in each channel.
+series_curves <- function(series) {
+  keys <- series[intersect(c("node", "channel"), names(series))]
+  data.table::frank(keys, ties.method = "dense")
+}
+
 # Lines, and a point for each curve of one value. `mapping` must set the group.
-line_layers <- function(series, mapping, curve = series$node, linewidth, ...) {
-  lone <- is_lone(curve)
+line_layers <- function(series, mapping, curve = NULL, linewidth, ...) {
+  lone <- is_lone(curve %||% series_curves(series))
   list(
     if (!all(lone)) {
       ggplot2::geom_line(mapping, series[!lone, ], linewidth = linewidth, ...)
@@ -137,7 +143,7 @@ band_layer <- function(series) {
     group = .data$node
   )
   colour <- plot_colours[["estimate"]]
-  if (all(is_lone(series$node))) {
+  if (all(is_lone(series_curves(series)))) {
     ggplot2::geom_linerange(
       mapping,
       series,
@@ -190,6 +196,7 @@ role_scale <- function(prediction) {
     NULL,
     values = plot_colours,
     breaks = names(labels),
-    labels = labels
+    labels = labels,
+    guide = ggplot2::guide_legend(order = 2L)
   )
 }

@@ -6,6 +6,7 @@
 #'
 #' @param x A result of [pgp_support()] or [pgp_place()].
 #' @param taxon A string: which of the placed taxa to show. `NULL` is the first.
+#' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot.
 #' @examples
@@ -16,7 +17,7 @@
 #' plot(pgp_support(fit, replicates = 20))
 #' plot(pgp_place(fit, curves[1, ]))
 #' @export
-plot.pgp_support <- function(x, ...) {
+plot.pgp_support <- function(x, xlab = NULL, ylab = NULL, ...) {
   check_dots_empty(...)
   layout <- tree_layout(x$tree)
   clades <- cbind(x$clades, layout[x$clades$node, c("x", "y", "parent")])
@@ -54,12 +55,13 @@ plot.pgp_support <- function(x, ...) {
       values = c(plot_colours[["frame"]], series_colours[c(5L, 1L)]),
       limits = classes
     ) +
-    ggplot2::labs(caption = plot_caption(support_verdict(clades$support)))
+    ggplot2::labs(caption = plot_caption(support_verdict(clades$support))) +
+    axis_labels(xlab, ylab)
 }
 
 #' @rdname plot.pgp_support
 #' @export
-plot.pgp_placement <- function(x, taxon = NULL, ...) {
+plot.pgp_placement <- function(x, taxon = NULL, xlab = NULL, ylab = NULL, ...) {
   check_dots_empty(...)
   taxon <- check_choice(taxon %||% x$taxon[[1L]], unique(x$taxon), "taxon")
   tree <- attr(x, "tree")
@@ -89,7 +91,8 @@ plot.pgp_placement <- function(x, taxon = NULL, ...) {
         "Where %s joins the tree. A dot's area is its branch's weight.",
         taxon_text(encodeString(taxon))
       ))
-    )
+    ) +
+    axis_labels(xlab, ylab)
 }
 
 # The branches in one of plot_colours, and the tips' names while they may fit.

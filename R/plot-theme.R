@@ -26,7 +26,9 @@ plot_theme <- function() {
     ggplot2::theme(
       panel.grid = ggplot2::element_blank(),
       panel.border = ggplot2::element_rect(colour = plot_colours[["frame"]]),
-      panel.spacing = ggplot2::unit(10, "pt"),
+      panel.spacing.x = ggplot2::unit(12, "pt"),
+      panel.spacing.y = ggplot2::unit(6, "pt"),
+      axis.text = ggplot2::element_text(size = ggplot2::rel(0.75)),
       axis.ticks = ggplot2::element_line(colour = plot_colours[["frame"]]),
       strip.background = ggplot2::element_blank(),
       strip.text = ggplot2::element_text(
@@ -37,10 +39,17 @@ plot_theme <- function() {
       ),
       legend.position = "bottom",
       legend.justification = "left",
+      legend.box = "vertical",
+      legend.box.spacing = ggplot2::unit(5, "pt"),
+      legend.box.just = "left",
+      legend.spacing.y = ggplot2::unit(2, "pt"),
+      legend.text = ggplot2::element_text(size = ggplot2::rel(0.75)),
+      legend.title = ggplot2::element_text(size = ggplot2::rel(0.85)),
       legend.key.size = ggplot2::unit(10, "pt"),
       legend.spacing.x = ggplot2::unit(3, "pt"),
       legend.margin = ggplot2::margin(),
       plot.subtitle = ggplot2::element_text(size = ggplot2::rel(0.8)),
+      plot.margin = ggplot2::margin(5, 9, 5, 5),
       plot.title.position = "plot",
       plot.caption = ggplot2::element_text(hjust = 0, colour = "grey35"),
       plot.caption.position = "plot"
@@ -57,14 +66,20 @@ plot_caption <- function(...) {
 
 # The theme's keys are too short for a colour bar's labels.
 colour_bar <- function() {
-  ggplot2::guide_colourbar(barwidth = ggplot2::unit(35, "mm"))
+  ggplot2::guide_colourbar(
+    barwidth = ggplot2::unit(35, "mm"),
+    barheight = ggplot2::unit(2.5, "mm"),
+    title.position = "top",
+    order = 1L
+  )
 }
 
-# An x axis for narrow panels.
+# Axes for small panels.
 sparse_x_scale <- function() {
-  ggplot2::scale_x_continuous(
-    n.breaks = 4L,
-    guide = ggplot2::guide_axis(check.overlap = TRUE)
+  sparse <- ggplot2::guide_axis(check.overlap = TRUE)
+  list(
+    ggplot2::scale_x_continuous(n.breaks = 4L, guide = sparse),
+    ggplot2::guides(y = sparse)
   )
 }
 
@@ -88,10 +103,12 @@ taxon_scale <- function(taxa) {
     NULL,
     values = series_colours,
     breaks = taxa,
-    labels = taxon_text(taxa, 22L),
-    guide = ggplot2::guide_legend(ncol = if (any(nchar(taxa) > 10L)) 2L else 4L)
+    labels = taxon_text(taxa, 21L),
+    guide = ggplot2::guide_legend(ncol = legend_columns(taxa))
   )
 }
+
+legend_columns <- function(labels) if (any(nchar(labels) > 10L)) 2L else 4L
 
 # "12 of 1,000 taxa", or NULL when nothing is left out.
 shown_of <- function(shown, total, what) {
@@ -102,6 +119,23 @@ shown_of <- function(shown, total, what) {
 
 y_title <- function(departure, name = "y") {
   if (departure) paste(name, "less the average") else name
+}
+
+# The user's titles for the axes, where any are given.
+axis_labels <- function(xlab, ylab, departure = FALSE) {
+  check_title(xlab)
+  check_title(ylab)
+  list(
+    if (!is.null(xlab)) ggplot2::labs(x = xlab),
+    if (!is.null(ylab)) ggplot2::labs(y = y_title(departure, ylab))
+  )
+}
+
+check_title <- function(title, name = deparse(substitute(title))) {
+  if (!is.null(title) && !rlang::is_string(title)) {
+    abort_argument(name, "a string", title)
+  }
+  title
 }
 
 # Whether each row is the first of its cell, given columns in units of cells.

@@ -2,11 +2,12 @@
 
 # `layout` is from tree_layout(), `boxes` from place_insets(), and `contents`
 # are layers in the same coordinates, drawn over the boxes and under the text.
-tree_canvas <- function(tree, layout, boxes, slot, contents, square = FALSE) {
+tree_canvas <- function(prediction, layout, boxes, slot, contents, square) {
+  tree <- prediction$tree
   tips <- boxes$node[layout$tip[boxes$node]]
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     guide_layer(layout, tips, tip_column(slot)) +
-    branch_layer(layout, "branch") +
+    branch_layer(layout, "branch", prediction[["regime"]]) +
     box_layers(layout, boxes) +
     contents +
     number_layer(tree, layout, boxes, slot) +
@@ -23,13 +24,13 @@ tree_frame <- function(tree, layout, tips, square = FALSE) {
   list(
     depth_scale(max(node_depths(tree))),
     ggplot2::scale_y_continuous(
-      NULL,
       breaks = if (named) layout$y[tips],
       labels = if (named) taxon_text(tree$tip.label[tips]),
       minor_breaks = NULL,
       expand = c(0.01, 0),
       guide = ggplot2::guide_axis(check.overlap = TRUE, position = "right")
     ),
+    ggplot2::labs(y = NULL),
     ggplot2::expand_limits(y = c(0, 1)),
     coord(clip = "off"),
     plot_theme(),
@@ -99,13 +100,52 @@ guide_layer <- function(layout, tips, end) {
   segment_layer(guides, "average", linewidth = 0.25, linetype = "dotted")
 }
 
-branch_layer <- function(layout, colour) {
-  segment_layer(
-    branch_segments(layout),
-    colour,
-    lineend = "square",
-    linewidth = clamp(3 / sqrt(sum(layout$tip)), 0.15, 0.4)
+# `regime` is a factor with an entry for the branch above each node, or NULL.
+# The plot's colour scale is taken, so the legend is one of solid line types.
+branch_layer <- function(layout, colour, regime = NULL) {
+  segments <- branch_segments(layout)
+  width <- clamp(3 / sqrt(sum(layout$tip)), 0.15, 0.4)
+  if (is.null(regime)) {
+    return(
+      segment_layer(segments, colour, lineend = "square", linewidth = width)
+    )
+  }
+  segments$regime <- regime[segments$node, drop = TRUE]
+  levels <- levels(segments$regime)
+  colours <- regime_colours(nlevels(regime))[match(levels, levels(regime))]
+  known <- !is.na(segments$regime)
+  list(
+    segment_layer(segments[!known, ], colour, linewidth = width),
+    ggplot2::geom_segment(
+      ggplot2::aes(
+        xend = .data$xend,
+        yend = .data$yend,
+        linetype = .data$regime
+      ),
+      segments[known, ],
+      colour = colours[segments$regime[known]],
+      lineend = "square",
+      linewidth = 1.5 * width
+    ),
+    ggplot2::scale_linetype_manual(
+      NULL,
+      values = rep("solid", length(levels)),
+      labels = taxon_text(levels, 22L),
+      guide = ggplot2::guide_legend(
+        ncol = legend_columns(levels),
+        order = 3L,
+        override.aes = list(colour = colours, linewidth = 1)
+      )
+    )
   )
+}
+
+# The first colours are not those of the curves.
+regime_colours <- function(count) {
+  if (count > length(series_colours)) {
+    return(grDevices::hcl.colors(count, "Dark 3"))
+  }
+  series_colours[c(3:5, 7L, 6L, 1:2)]
 }
 
 # The boxes, each ancestor's tied to a dot on its node.

@@ -7,7 +7,7 @@
 \usage{
 pgp_check(fit, nsim = 200, level = 0.95)
 
-\method{plot}{pgp_check}(x, type = c("autocovariance", "curves"), ...)
+\method{plot}{pgp_check}(x, type = c("autocovariance", "curves"), xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
 \item{fit}{A \code{pgp_fit}, a sample of trees or a posterior: see \link{pgp_result}.}
@@ -20,6 +20,9 @@ pgp_check(fit, nsim = 200, level = 0.95)
 
 \item{type}{A string: \code{"autocovariance"}, or \code{"curves"} for up to six taxa,
 measured beside simulated.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 }

@@ -7,7 +7,7 @@
 \usage{
 pgp_path(fit, nodes, depth = NULL, ...)
 
-\method{plot}{pgp_path}(x, departure = FALSE, channel = NULL, ...)
+\method{plot}{pgp_path}(x, departure = FALSE, channel = NULL, xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
 \item{fit}{A \link{pgp_result}. If a fit estimated its branch lengths, they
@@ -28,6 +28,9 @@ Otherwise unused.}
 
 \item{channel}{Where the curves have channels, the name of the one to draw,
 or \code{NULL} for the first.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 }
 \value{
 \code{pgp_path()} returns a \link[=predict.pgp_fit]{prediction} of class

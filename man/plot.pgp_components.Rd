@@ -4,7 +4,13 @@
 \alias{plot.pgp_components}
 \title{Plot components}
 \usage{
-\method{plot}{pgp_components}(x, what = c("ancestors", "basis", "weights"), ...)
+\method{plot}{pgp_components}(
+  x,
+  what = c("ancestors", "basis", "weights"),
+  xlab = NULL,
+  ylab = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{A \code{pgp_components}.}
@@ -14,6 +20,9 @@
 its parameters. \code{"weights"} draws the tree once for each component, and
 colours each branch by the estimated weight at its end, in standard
 deviations of the measured weights.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{For \code{"ancestors"}, arguments of \code{\link[=plot.pgp_prediction]{plot.pgp_prediction()}}.}
 }

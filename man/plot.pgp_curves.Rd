@@ -4,12 +4,15 @@
 \alias{plot.pgp_curves}
 \title{Plot measured curves}
 \usage{
-\method{plot}{pgp_curves}(x, departure = FALSE, ...)
+\method{plot}{pgp_curves}(x, departure = FALSE, xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
 \item{x}{Curves, as from \code{\link[=as_curves]{as_curves()}}.}
 
 \item{departure}{\code{TRUE} to subtract the average curve from every curve.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 }

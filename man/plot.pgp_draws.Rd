@@ -4,7 +4,15 @@
 \alias{plot.pgp_draws}
 \title{Plot posterior draws of curves}
 \usage{
-\method{plot}{pgp_draws}(x, nodes = NULL, n_draws = 30, channel = NULL, ...)
+\method{plot}{pgp_draws}(
+  x,
+  nodes = NULL,
+  n_draws = 30,
+  channel = NULL,
+  xlab = NULL,
+  ylab = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{Draws from \code{\link[=pgp_draws]{pgp_draws()}}.}
@@ -17,8 +25,12 @@ first ones are taken, so every panel shows the same joint draws.}
 
 \item{channel}{For curves with channels, a character vector. One name draws
 that channel against x. Two draw the second against the first, as an
-outline. \code{NULL} takes the first channel, or both of two that were fitted
-with \code{\link[=kernel_periodic]{kernel_periodic()}}.}
+outline. \code{NULL} makes an outline of two that were fitted with
+\code{\link[=kernel_periodic]{kernel_periodic()}}. Otherwise it gives every channel its own y axis in the
+styles \code{"panels"} and \code{"ages"}, and takes the first in other plots.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 }

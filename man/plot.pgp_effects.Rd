@@ -4,13 +4,16 @@
 \alias{plot.pgp_effects}
 \title{Plot effect curves}
 \usage{
-\method{plot}{pgp_effects}(x, terms = NULL, ...)
+\method{plot}{pgp_effects}(x, terms = NULL, xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
 \item{x}{The result of \code{\link[=pgp_effects]{pgp_effects()}}.}
 
 \item{terms}{A character vector of the terms to draw, such as \code{"diet"} or
 \code{"(Intercept)"}, or \code{NULL} for all.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 }
@@ -19,7 +22,8 @@ A ggplot object.
 }
 \description{
 Draws each effect curve with its band and a line at zero, in a panel with its
-own scale. Channels are told apart by colour.
+own scale. Each channel has its own panels. A factor's effect is headed by
+its level and the baseline that it is measured from.
 }
 \examples{
 set.seed(1)

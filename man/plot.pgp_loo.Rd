@@ -10,6 +10,8 @@
   nodes = NULL,
   departure = FALSE,
   channel = NULL,
+  xlab = NULL,
+  ylab = NULL,
   ...
 )
 }
@@ -29,6 +31,9 @@ curve, which shows differences that are small beside the common shape.}
 
 \item{channel}{A string: for curves with channels, the one to draw. \code{NULL}
 takes the first.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 }

@@ -4,7 +4,14 @@
 \alias{plot.pgp_mcmc}
 \title{Plot a posterior}
 \usage{
-\method{plot}{pgp_mcmc}(x, type = c("trace", "density"), variables = NULL, ...)
+\method{plot}{pgp_mcmc}(
+  x,
+  type = c("trace", "density"),
+  variables = NULL,
+  xlab = NULL,
+  ylab = NULL,
+  ...
+)
 }
 \arguments{
 \item{x}{A \code{pgp_mcmc}.}
@@ -13,6 +20,9 @@
 
 \item{variables}{A character vector of the variables to draw, or \code{NULL} for
 the first twelve.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 }

@@ -7,7 +7,7 @@
 \usage{
 \method{plot}{pgp_prediction}(
   x,
-  style = c("auto", "tree", "panels"),
+  style = c("auto", "tree", "panels", "heatmap", "ages"),
   nodes = NULL,
   departure = FALSE,
   inset_size = NULL,
@@ -24,8 +24,7 @@
 \code{\link[=pgp_fit]{pgp_fit()}}. A fit is drawn as its ancestors or, if it has no tree, as its
 fitted curves.}
 
-\item{style}{A string: \code{"tree"}, \code{"panels"} or \code{"auto"}, which takes panels
-for a choice of up to 12 nodes or when there is no tree.}
+\item{style}{A string: one of the styles below, or \code{"auto"}.}
 
 \item{nodes}{The nodes to draw, given as in \code{\link[=predict]{predict()}}. \code{NULL} stands for
 all in \code{x}. There are at most 16 panels, or 100 for nodes named here.}
@@ -38,10 +37,12 @@ height, a number from 0.01 to 0.25. \code{NULL} suits it to the tree.}
 
 \item{channel}{For curves with channels, a character vector. One name draws
 that channel against x. Two draw the second against the first, as an
-outline. \code{NULL} takes the first channel, or both of two that were fitted
-with \code{\link[=kernel_periodic]{kernel_periodic()}}.}
+outline. \code{NULL} makes an outline of two that were fitted with
+\code{\link[=kernel_periodic]{kernel_periodic()}}. Otherwise it gives every channel its own y axis in the
+styles \code{"panels"} and \code{"ages"}, and takes the first in other plots.}
 
-\item{xlab, ylab}{Strings that name the curves' axes, or \code{NULL}.}
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{For a fit, the other arguments on this page. Otherwise unused.}
 }
@@ -49,22 +50,38 @@ with \code{\link[=kernel_periodic]{kernel_periodic()}}.}
 A ggplot object.
 }
 \description{
-Draws curves with their bands, either on the tree or in a panel for each
-node, with the observed curves and the average of those for comparison.
+Draws curves with their bands, on or beside the tree or in panels, with the
+observed curves and the average of those for comparison.
 }
 \details{
+\tabular{lll}{
+   \code{style} \tab Shows \tab The default for \cr
+   \code{"tree"} \tab A box for each curve, on the tree \tab Up to 25 tips \cr
+   \code{"heatmap"} \tab The tree, a heat map and some ancestors \tab Larger trees \cr
+   \code{"panels"} \tab A panel for each node \tab Up to 12 nodes, or no tree \cr
+   \code{"ages"} \tab All the curves together, coloured by age \tab  \cr
+}
+
+
 On the tree, all boxes have the same scale, given above it, and never
 overlap. Where they cannot all fit, the plot shows the ancestors of the
 largest clades and evenly spaced tips, and its caption says how many. A tip
 with a box is named. A band many times as wide as the rest is cut off.
 
+The heat map has a row for each tip: its predicted curve if \code{x} holds every
+tip, and otherwise its measurements, with gaps in grey. The most extreme 1\%
+of the values share the end colours. Five ancestors of distinct clades, or up
+to eight \code{nodes} that you choose, have a panel each and their numbers on the
+tree. Up to 250 tips are named if the figure gives each 1.5 mm of height, and
+some of them if it is shorter. Any regimes in \code{x} colour the branches.
+
 The defaults suit a figure about 180 mm wide. For a single column of 85 mm,
-choose a few \code{nodes} or a larger \code{inset_size}. For every tip, save a taller
-figure with a smaller \code{inset_size}. Any ggplot theme may be added, and
-\code{labs(x = )} names the tree's time axis.
+choose a few \code{nodes} or a larger \code{inset_size}. Any ggplot theme may be added,
+and in the style \code{"tree"}, \code{labs(x = )} names the time axis.
 
 An outline has equal scales in both directions. Its band is swept by an
-ellipse whose axes are the two channels' bands at each point.
+ellipse whose axes are the two channels' bands at each point. Its heat map
+shows each point's distance from the centre, less the average.
 }
 \examples{
 set.seed(1)
@@ -74,6 +91,8 @@ fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, 0.05), model), tree)
 ancestors <- pgp_ancestors(fit)
 plot(ancestors)
 plot(ancestors, nodes = 9:10, departure = TRUE)
+plot(ancestors, "heatmap", nodes = 9:10)
+plot(ancestors, "ages")
 
 # For a paper: save this with ggplot2::ggsave().
 plot(ancestors, xlab = "Age (years)", ylab = "Mass (kg)") +

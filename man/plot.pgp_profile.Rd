@@ -4,10 +4,13 @@
 \alias{plot.pgp_profile}
 \title{Plot profiles of the likelihood}
 \usage{
-\method{plot}{pgp_profile}(x, ...)
+\method{plot}{pgp_profile}(x, xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
 \item{x}{A \code{pgp_profile}, from \code{\link[=profile.pgp_fit]{profile.pgp_fit()}}.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 }

@@ -5,12 +5,15 @@
 \alias{plot.pgp_placement}
 \title{Plot support and placements on the tree}
 \usage{
-\method{plot}{pgp_support}(x, ...)
+\method{plot}{pgp_support}(x, xlab = NULL, ylab = NULL, ...)
 
-\method{plot}{pgp_placement}(x, taxon = NULL, ...)
+\method{plot}{pgp_placement}(x, taxon = NULL, xlab = NULL, ylab = NULL, ...)
 }
 \arguments{
 \item{x}{A result of \code{\link[=pgp_support]{pgp_support()}} or \code{\link[=pgp_place]{pgp_place()}}.}
+
+\item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
+name the curves' axes.}
 
 \item{...}{Unused.}
 

@@ -44,3 +44,11 @@ odd_trees <- function() {
     comb = ape::compute.brlen(ape::stree(60L, "left"))
   )
 }
+
+# The text grobs that a figure of this size, in mm, is drawn with.
+drawn_text <- function(plot, width, height) {
+  withr::local_pdf(NULL, width = width / 25.4, height = height / 25.4)
+  print(plot)
+  grid::grid.force()
+  text_grobs(grid::grid.grab(wrap = FALSE))
+}

@@ -21,7 +21,7 @@ test_that("curves depart from their own channel's average", {
   expect_lt(max(abs(tapply(lines$y, lines[c("PANEL", "x")], mean))), 1e-12)
 })
 
-test_that("effects have a line for each channel", {
+test_that("effects have a panel and a y axis for each channel", {
   data <- data.frame(taxon = paste0("t", 1:8), mass = 1:8)
   effects <- pgp_effects(outline_fit(data = data, mean = ~mass))
   table <- as.data.frame(effects)
@@ -29,8 +29,24 @@ test_that("effects have a line for each channel", {
     table$mean[table$channel == "v" & table$term == "mass"],
     unname(effects$mean["mass", 13:24])
   )
-  lines <- drawn(plot(effects, "mass"), "GeomLine")
-  expect_equal(lines$y[order(lines$group)], unname(effects$mean["mass", ]))
+  plot <- plot(effects, "mass")
+  expect_equal(drawn(plot, "GeomLine")$y, unname(effects$mean["mass", ]))
+  expect_identical(strip_titles(plot), c("mass, u", "mass, v"))
+  expect_true(plot$facet$params$free$y)
+})
+
+test_that("channels that are no outline each have their own y axis", {
+  tips <- predict(outline_fit(kernel_matern(0.1, 2)), 1:2)
+  plot <- plot(tips)
+  expect_equal(drawn(plot, "GeomLine", "estimate")$y, c(t(tips$mean)))
+  ranges <- lapply(
+    ggplot2::ggplot_build(plot)$layout$panel_params,
+    `[[`,
+    "y.range"
+  )
+  expect_identical(ranges[1:2], ranges[3:4])
+  expect_gt(diff(ranges[[1]]), 2 * diff(ranges[[2]]))
+  expect_draws_silently(plot)
 })
 
 test_that("channels that cannot be drawn are refused", {

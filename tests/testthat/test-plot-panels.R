@@ -35,8 +35,9 @@ test_that("of many ancestors, panels show the largest clades and say so", {
 test_that("one vast band does not flatten the curves", {
   withr::local_seed(4)
   tips <- predict(fit_for_plot(ape::rtree(4L)))
-  usual <- plot(tips)$coordinates$limits$y
+  shown <- function(tips) ggplot2::layer_scales(plot(tips))$y$range$range
+  usual <- shown(tips)
   expect_equal(usual, range(tips$lower, tips$upper, tips$curves$y))
   tips$upper[1L, 1L] <- 1000
-  expect_lt(diff(plot(tips)$coordinates$limits$y), 2 * diff(usual))
+  expect_lt(diff(shown(tips)), 2 * diff(usual))
 })

@@ -38,7 +38,7 @@ test_that("each ancestor's curve and band are in its box, on one scale", {
 
 test_that("the caption counts the boxes of a large tree", {
   withr::local_seed(2)
-  plot <- plot(fit_for_plot(ape::rtree(1000L)))
+  plot <- plot(fit_for_plot(ape::rtree(1000L)), style = "tree")
   count <- function(role) nrow(drawn(plot, "GeomLine", role)) / 12L
   expect_match(
     one_line_caption(plot),
