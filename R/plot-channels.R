@@ -8,10 +8,7 @@
 choose_channels <- function(object, channel, most = 2L, every = FALSE) {
   held <- levels(object$channel)
   if (is.null(channel)) {
-    if (length(held) == 2L && most == 2L && !is.null(object$period)) {
-      return(held)
-    }
-    return(if (every && length(held) > 1L) I(held) else utils::head(held, 1L))
+    return(default_channels(held, most == 2L && !is.null(object$period), every))
   }
   if (is.null(held)) {
     abort("argument", "{.arg channel} is given, but the curves have none.")
@@ -29,6 +26,16 @@ choose_channels <- function(object, channel, most = 2L, every = FALSE) {
     )
   }
   as.character(channel)
+}
+
+default_channels <- function(held, closed, every) {
+  if (closed && length(held) == 2L) {
+    held
+  } else if (every && length(held) > 1L) {
+    I(held)
+  } else {
+    utils::head(held, 1L)
+  }
 }
 
 # choose_channels() marks those that go side by side with I().
