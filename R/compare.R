@@ -195,7 +195,11 @@ held_out_score <- function(curves, fit_curves, folds) {
 
 predict_fold <- function(fold, curves, fit_curves) {
   out <- curves$taxon %in% fold
-  fit <- fit_curves(keep_points(curves, which(!out)))
+  # The fit to all the curves has given the messages about the input.
+  fit <- suppressMessages(
+    fit_curves(keep_points(curves, which(!out))),
+    "evocurve_message"
+  )
   x <- curves$x[curves$column[out]]
   bands <- stats::predict(
     fit,

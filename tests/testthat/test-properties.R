@@ -7,6 +7,7 @@ property_case <- function(design) {
   index <- match(design, designs)
   set.seed(index)
   tree <- ape::di2multi(ape::rtree(10), tol = 0.3)
+  tree$root.edge <- 0
   truth <- pgp_model(
     kernel_matern(1, 0.4),
     process_ou(2),
