@@ -19,6 +19,10 @@ is_number <- function(value) {
     is.finite(value)
 }
 
+is_flag <- function(value) {
+  isTRUE(value) || isFALSE(value)
+}
+
 check_positive <- function(value, name = deparse(substitute(value))) {
   if (!is_number(value) || value <= 0) {
     abort_argument(name, "one positive number", value)
@@ -64,7 +68,7 @@ check_level <- function(value, name = deparse(substitute(value))) {
 }
 
 check_flag <- function(value, name = deparse(substitute(value))) {
-  if (!isTRUE(value) && !isFALSE(value)) {
+  if (!is_flag(value)) {
     abort_argument(name, "TRUE or FALSE", value)
   }
   value

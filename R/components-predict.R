@@ -46,6 +46,7 @@ components_request <- function(
   parameter_uncertainty,
   newdata = NULL
 ) {
+  check_parts(fit, components_parts)
   if (is.null(x)) {
     x <- unique(fit$curves$x)
   }
@@ -66,6 +67,21 @@ components_request <- function(
     list(fits = fit$fits, uncertain = check_flag(parameter_uncertainty))
   ))
 }
+
+components_parts <- list(
+  fits = function(fits, whole) are_fits(fits),
+  x = function(x, whole) are_finite(x),
+  basis = function(basis, whole) {
+    is.double(basis) &&
+      identical(dim(basis), c(length(whole$fits), length(whole$x)))
+  },
+  mean = function(mean, whole) {
+    is.double(mean) && identical(ncol(mean), length(whole$x))
+  },
+  weights = function(weights, whole) {
+    is.double(weights) && identical(ncol(weights), length(whole$fits))
+  }
+)
 
 # The weights take the request's covariates as known. The error of those that
 # were reconstructed is common to all, and moves whole curves by the `effects`.

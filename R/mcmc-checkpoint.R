@@ -46,7 +46,7 @@ read_checkpoint <- function(path, job) {
     return(NULL)
   }
   unreadable <- function(condition) NULL
-  saved <- tryCatch(readRDS(path), error = unreadable, warning = unreadable)
+  saved <- tryCatch(read_whole(path), error = unreadable, warning = unreadable)
   remedy <- c(
     i = "The file is untouched. To start afresh, remove it or name another."
   )
@@ -84,7 +84,41 @@ read_checkpoint <- function(path, job) {
       )
     )
   }
+  check_parts(saved$run, run_parts(job$settings))
   saved$run
+}
+
+run_parts <- function(settings) {
+  is_state <- function(state) is.list(state) && is_number(state[["chain"]])
+  list(
+    seed = function(seed, run) are_indices(seed, 1L, .Machine$integer.max),
+    done = function(done, run) is_number(done) && done >= 0,
+    target = function(target, run) is_target(target),
+    states = function(states, run) {
+      length(states) == settings$chains && all(vapply(states, is_state, NA))
+    },
+    pieces = function(pieces, run) {
+      windows <- c(0, warmup_windows(settings))
+      count <- run$done - max(windows[windows <= run$done])
+      kept <- tryCatch(joined_trace(run), error = function(error) list())
+      length(pieces) + count == 0 ||
+        setequal(vapply(kept, ncol, 0L), count * settings$chains)
+    }
+  )
+}
+
+# readRDS() can crash on a decayed file, since it parses before it reaches the
+# checksum. Reading to the end warns of a wrong one, and a gzip file's last four
+# bytes say how much there should be.
+read_whole <- function(path) {
+  ending <- utils::tail(readBin(path, "raw", file.size(path)), 4L)
+  size <- sum(as.integer(ending) * 256^(0:3))
+  connection <- withr::local_connection(gzfile(path, "rb"))
+  bytes <- raw()
+  while (length(more <- readBin(connection, "raw", 2^20 + length(bytes)))) {
+    bytes <- c(bytes, more)
+  }
+  if (length(bytes) %% 2^32 == size) unserialize(bytes)
 }
 
 # A rename within one folder is atomic, so a kill leaves the old file or the

@@ -70,7 +70,7 @@ locate_in_draws <- function(nodes, posterior, draws) {
 
 check_posterior <- function(posterior, name = deparse(substitute(posterior))) {
   check_class(posterior, "pgp_mcmc", "pgp_mcmc()", name)
-  fit_to_problem(posterior$fit)
+  check_parts(posterior, posterior_parts)
   if (posterior$settings$prior_only) {
     abort(
       "argument",
@@ -78,6 +78,37 @@ check_posterior <- function(posterior, name = deparse(substitute(posterior))) {
     )
   }
   posterior
+}
+
+posterior_parts <- list(
+  fit = function(fit, posterior) is.list(check_fit(fit)),
+  settings = function(settings, posterior) {
+    is.list(settings) &&
+      is_flag(settings$prior_only) &&
+      is_flag(settings$sample_tree)
+  },
+  draws = function(draws, posterior) {
+    are_finite(c(draws)) &&
+      length(dim(draws)) == 3L &&
+      all(posterior$fit$estimated %in% dimnames(draws)$variable)
+  },
+  target = function(target, posterior) is_target(target),
+  history = function(history, posterior) {
+    size <- c(
+      length(posterior$target$dating$role),
+      nrow(posterior$draws) * ncol(posterior$draws)
+    )
+    is.list(history) &&
+      identical(dim(history$age), size) &&
+      identical(dim(history$parent), size)
+  }
+)
+
+is_target <- function(target) {
+  is.list(target) &&
+    is_number(target[["offset"]]) &&
+    is_number(target[["heat"]]) &&
+    typeof(target[["dating"]]) %in% c("NULL", "list")
 }
 
 fit_at_draw <- function(posterior, values, draw) {

@@ -35,7 +35,7 @@ starting_states <- function(run, chains) {
 # Runs the chains in rounds, and calls `save` after each. A round takes about a
 # quarter of the time so far, from two seconds up to a minute.
 finish_run <- function(run, fit, settings, draws, save) {
-  windows <- round(settings$warmup * c(0.1, 0.25, 0.5, 1))
+  windows <- warmup_windows(settings)
   total <- settings$warmup + draws
   tick <- local_ticker("Sampling", total = total)
   began <- elapsed()
@@ -72,6 +72,11 @@ finish_run <- function(run, fit, settings, draws, save) {
     tick(run$done)
   }
   run
+}
+
+# The draws after which the sampler is tuned.
+warmup_windows <- function(settings) {
+  round(settings$warmup * c(0.1, 0.25, 0.5, 1))
 }
 
 # How many rounds there are depends on the clock, so they must leave R's

@@ -22,6 +22,7 @@ Axis axis(const Rcpp::List& list);
 
 // From the entries of engine_values(), by name, and its attribute `lengths`.
 Parameters parameters(const Rcpp::NumericVector& values);
+Topology topology(const Rcpp::List& list);
 Structure structure(const Rcpp::List& list);
 // From the same list, for the dense route.
 std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list);

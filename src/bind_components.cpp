@@ -1,5 +1,6 @@
 // What finding a basis needs from C++.
 #include "bind.h"
+#include "bind_check.h"
 #include "engine/tree_forms.h"
 #include "linalg/factor.h"
 #include "linalg/principal.h"
@@ -20,6 +21,8 @@ Rcpp::List cpp_principal_axes(Rcpp::NumericMatrix data, int count,
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_product(Rcpp::NumericMatrix left,
                                 Rcpp::NumericMatrix right, int threads) {
+  bind::require(left.ncol() == right.nrow(),
+                "its weights do not match its basis");
   return bind::wrap(
       evocurve::product(bind::view(left), bind::view(right), threads));
 }
@@ -55,7 +58,8 @@ Rcpp::List cpp_kernel_spectrum(const Rcpp::List& structure,
                                const Rcpp::NumericVector& x,
                                const Rcpp::NumericVector& amplitude,
                                double lambda) {
-  const evocurve::Axis axis{bind::vector(x), bind::vector(amplitude)};
+  const evocurve::Axis axis =
+      bind::checked(evocurve::Axis{bind::vector(x), bind::vector(amplitude)});
   const evocurve::Spectrum spectrum = evocurve::diagonalise(
       bind::structure(structure).kernel->between(axis, axis, lambda), true);
   return Rcpp::List::create(

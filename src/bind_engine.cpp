@@ -1,8 +1,10 @@
 // The engine's verbs. Those that need V return NULL where it is singular.
+#include <climits>
 #include <string>
 #include <vector>
 
 #include "bind.h"
+#include "bind_check.h"
 #include "engine/mixture.h"
 #include "engine/point_route.h"
 #include "engine/simulate.h"
@@ -17,6 +19,9 @@ SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
   const Rcpp::List points = options["points"];
   const Rcpp::NumericVector weights = options["weights"];
   const Rcpp::NumericVector leverages = options["leverages"];
+  bind::require(points.size() > 0 && weights.size() == points.size() &&
+                    leverages.size() == points.size(),
+                "the uncertainty of its parameters is incomplete");
   std::vector<evocurve::Component> components;
   for (R_xlen_t i = 0; i < points.size(); ++i) {
     components.push_back(
@@ -41,18 +46,26 @@ SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
   return result;
 }
 
+// An engine's tag is the design that it was opened with.
+evocurve::Query query_of(SEXP engine, const Rcpp::List& query) {
+  return bind::checked(bind::query(query), bind::engine(engine).tree().size(),
+                       Rf_ncols(R_ExternalPtrTag(engine)));
+}
+
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
 bool cpp_on_common_grid(const Rcpp::List& points, int taxa, int positions) {
-  return evocurve::on_common_grid(bind::points(points), taxa, positions);
+  return evocurve::on_common_grid(
+      bind::checked(bind::points(points), taxa, positions), taxa, positions);
 }
 
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_position_moments(const Rcpp::List& points,
                                          int positions) {
-  return bind::wrap(
-      evocurve::position_moments(bind::points(points), positions));
+  const evocurve::Points read = bind::points(points);
+  return bind::wrap(evocurve::position_moments(
+      bind::checked(read, INT_MAX, positions), positions));
 }
 
 // R's min() and max() take ten times as long. An NA lies below 1.
@@ -67,6 +80,8 @@ bool cpp_all_within(const Rcpp::IntegerVector& index, int size) {
 // [[Rcpp::export(rng = false)]]
 std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index,
                                  const Rcpp::LogicalVector& wanted) {
+  bind::require(cpp_all_within(index, static_cast<int>(wanted.size())),
+                "a point belongs to no taxon or position");
   const int* values = index.begin();
   const int* keep = wanted.begin();
   const auto size = static_cast<int>(index.size());
@@ -80,7 +95,10 @@ std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index,
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_open(const Rcpp::List& structure, const Rcpp::List& data,
               const std::string& route) {
-  return bind::open_engine(structure, data, route);
+  Rcpp::XPtr<evocurve::Engine> engine =
+      bind::open_engine(structure, data, route);
+  R_SetExternalPtrTag(engine, data["design"]);
+  return engine;
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -91,9 +109,14 @@ Rcpp::List cpp_score(SEXP engine, const Rcpp::NumericVector& parameters,
                      bool reml, int derivatives) {
   using evocurve::Criterion;
   using evocurve::Order;
-  const evocurve::Score score = bind::engine(engine).route().score(
-      bind::parameters(parameters), reml ? Criterion::kReml : Criterion::kMl,
-      static_cast<Order>(derivatives));
+  evocurve::Engine& open = bind::engine(engine);
+  const evocurve::Parameters values = bind::parameters(parameters);
+  bind::require(
+      values.lengths_on(open.tree()).size() == open.tree().length.size(),
+      "its estimated branches do not match its tree");
+  const evocurve::Score score =
+      open.route().score(values, reml ? Criterion::kReml : Criterion::kMl,
+                         static_cast<Order>(derivatives));
   return Rcpp::List::create(
       Rcpp::Named("loglik") = score.loglik,
       Rcpp::Named("gradient") = bind::wrap(score.gradient),
@@ -105,7 +128,7 @@ Rcpp::List cpp_score(SEXP engine, const Rcpp::NumericVector& parameters,
 SEXP cpp_predict(SEXP engine, const Rcpp::List& query,
                  const Rcpp::List& options) {
   evocurve::Engine& open = bind::engine(engine);
-  evocurve::Query wanted = bind::query(query);
+  evocurve::Query wanted = query_of(engine, query);
   const std::vector<int> source = sort_in_preorder(open.tree(), wanted);
   return mixed_bands(
       [&](const evocurve::Parameters& parameters, bool mean_only,
@@ -149,7 +172,7 @@ SEXP cpp_draw_errors(SEXP engine, const Rcpp::NumericVector& parameters,
   evocurve::Engine& open = bind::engine(engine);
   evocurve::Panels errors;
   if (!open.route().draw_errors(bind::parameters(parameters),
-                                bind::query(query), count, bind::normals(),
+                                query_of(engine, query), count, bind::normals(),
                                 errors)) {
     return R_NilValue;
   }
@@ -161,8 +184,9 @@ Rcpp::NumericMatrix cpp_simulate(const Rcpp::List& structure,
                                  const Rcpp::NumericVector& parameters,
                                  const Rcpp::List& query, int count) {
   const evocurve::Structure model = bind::structure(structure);
-  return bind::wrap(
-      evocurve::simulate(model, bind::parameters(parameters),
-                         bind::query(query), count, bind::normals()),
-      model.threads);
+  const evocurve::Query wanted = bind::query(query);
+  bind::distinct_nodes(wanted.nodes, model.tree.size());
+  return bind::wrap(evocurve::simulate(model, bind::parameters(parameters),
+                                       wanted, count, bind::normals()),
+                    model.threads);
 }

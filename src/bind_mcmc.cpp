@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "bind.h"
+#include "bind_check.h"
 #include "bind_search.h"
 #include "infer/mcmc.h"
 
@@ -14,8 +15,11 @@ namespace bind = evocurve::bind;
 
 namespace {
 
+constexpr const char* kUnmatched = "its sampler does not match its parameters";
+
 template <std::size_t Size>
 std::array<double, Size> array(const Rcpp::NumericVector& values) {
+  bind::require(values.size() == Size, kUnmatched);
   std::array<double, Size> result{};
   std::copy_n(values.begin(), Size, result.begin());
   return result;
@@ -31,7 +35,14 @@ evocurve::ParameterSpace space(const Rcpp::List& list) {
   for (SEXP entry : Rcpp::List(list["priors"])) {
     priors.push_back(prior(entry));
   }
-  return {bind::indices(list["free"]),
+  const std::vector<int> free = bind::indices(list["free"]);
+  const auto is_coordinate = [](int index) {
+    return index >= 0 && index < evocurve::kCoordinates;
+  };
+  bind::require(free.size() == priors.size() &&
+                    std::all_of(free.begin(), free.end(), is_coordinate),
+                kUnmatched);
+  return {free,
           priors,
           array<evocurve::kCoordinates>(list["given"]),
           list["unit"],
@@ -81,20 +92,34 @@ evocurve::Likelihood likelihood(const Rcpp::List& inputs,
   };
 }
 
-std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& inputs,
-                                         const Rcpp::List& list) {
+std::vector<evocurve::Role> roles_of(const Rcpp::List& dating) {
   std::vector<evocurve::Role> roles;
-  for (const int role : bind::indices(list["role"])) {
+  for (const int role : bind::indices(dating["role"])) {
     roles.push_back(static_cast<evocurve::Role>(role));
   }
+  return roles;
+}
+
+std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& inputs,
+                                         const Rcpp::List& list) {
+  const std::vector<evocurve::Role> roles = roles_of(list);
+  const evocurve::BinaryTree tree = bind::binary_tree(list["form"]);
+  bind::check_roles(tree, roles);
   const Rcpp::List guide = list["guide"];
   auto result = std::make_unique<evocurve::Dating>(evocurve::Dating{
-      {bind::binary_tree(list["form"]), roles, prior(list["root_prior"])},
+      {tree, roles, prior(list["root_prior"])},
       {bind::modes(guide), guide["lambda"], bind::vector(guide["spectrum"]),
        bind::vector(guide["slope"])},
-      bind::indices(list["place"]),
+      bind::distinct_nodes(bind::indices(list["place"]), tree.size()),
       nullptr});
-  if (Rcpp::as<bool>(list["rearrange"])) {
+  bind::check_guide(result->guide, tree.tips());
+  const bool rearrange = list["rearrange"];
+  const Rcpp::List first = inputs[0];
+  bind::require(
+      static_cast<int>(result->place.size()) ==
+          (rearrange ? tree.size() : bind::topology(first["structure"]).size()),
+      "its sampled ages do not match its tree");
+  if (rearrange) {
     result->open = [inputs](const evocurve::Topology& tree) {
       return likelihood(inputs, &tree);
     };
@@ -104,15 +129,31 @@ std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& inputs,
 
 evocurve::Chain chain(const Rcpp::List& inputs, const Rcpp::List& target,
                       const Rcpp::List& tuned) {
-  SEXP dated = target["dating"];
-  return {space(target["space"]), tuning(tuned),
-          dated == R_NilValue ? nullptr : dating(inputs, dated),
-          likelihood(inputs, nullptr)};
+  return bind::reading([&]() -> evocurve::Chain {
+    SEXP dated = target["dating"];
+    const evocurve::ParameterSpace parameters = space(target["space"]);
+    const evocurve::Tuning moves = tuning(tuned);
+    bind::check_tuning(moves, parameters.size(), dated != R_NilValue);
+    return {parameters, moves,
+            dated == R_NilValue ? nullptr : dating(inputs, dated),
+            likelihood(inputs, nullptr)};
+  });
 }
 
-std::optional<evocurve::BinaryTree> tree_or_none(SEXP form) {
-  if (form == R_NilValue) return std::nullopt;
-  return bind::binary_tree(form);
+// A chain's tree, which is none for fixed branches.
+std::optional<evocurve::BinaryTree> tree_or_none(SEXP form,
+                                                 const Rcpp::List& target) {
+  SEXP dated = target["dating"];
+  if (dated == R_NilValue) return std::nullopt;
+  evocurve::BinaryTree tree = bind::binary_tree(form);
+  bind::check_roles(tree, roles_of(dated));
+  return tree;
+}
+
+evocurve::Vector point_in(const Rcpp::List& space,
+                          const Rcpp::NumericVector& point) {
+  bind::require(point.size() == Rf_xlength(space["free"]), kUnmatched);
+  return bind::vector(point);
 }
 
 // The states of a chain, a column for each.
@@ -170,7 +211,7 @@ Rcpp::NumericMatrix cpp_mcmc_point(const Rcpp::List& parameters,
 Rcpp::List cpp_mcmc_values(const Rcpp::List& parameters,
                            const Rcpp::NumericVector& point) {
   const evocurve::ParameterSpace open = space(parameters);
-  const evocurve::UserValues values = open.values(bind::vector(point));
+  const evocurve::UserValues values = open.values(point_in(parameters, point));
   return Rcpp::List::create(
       Rcpp::Named("values") = Rcpp::NumericVector(values.begin(), values.end()),
       Rcpp::Named("log_prior") = open.log_prior(bind::vector(point)));
@@ -185,8 +226,10 @@ Rcpp::List cpp_mcmc_advance(const Rcpp::List& inputs, const Rcpp::List& target,
   const int done = round["done"];
   const int thin = round["thin"];
   evocurve::Chain running = chain(inputs, target, tuned);
-  running.start(bind::vector(state["point"]), tree_or_none(state["form"]),
-                {round["heat"], 1});
+  bind::reading([&] {
+    running.start(point_in(target["space"], state["point"]),
+                  tree_or_none(state["form"], target), {round["heat"], 1});
+  });
   Trace trace(running.state(), count);
   for (int draw = 0; draw < count; ++draw) {
     evocurve::Random random(round["seed"], state["chain"], done + draw);
@@ -212,7 +255,8 @@ std::vector<double> cpp_mcmc_anneal(
   std::vector<double> weights(forms.size());
   for (int run = 0; run < forms.size(); ++run) {
     evocurve::Random random(seed, 0, run);
-    weights[run] = running.anneal(tree_or_none(forms[run]), powers, random);
+    weights[run] =
+        running.anneal(tree_or_none(forms[run], target), powers, random);
   }
   return weights;
 }

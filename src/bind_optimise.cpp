@@ -1,5 +1,6 @@
 // What the optimisers in R need at every step.
 #include "bind.h"
+#include "bind_check.h"
 #include "linalg/quadratic.h"
 #include "tree/ordered_ages.h"
 
@@ -33,6 +34,10 @@ std::vector<double> cpp_nearest_ages(const Rcpp::IntegerVector& parent,
                                      const std::vector<double>& wanted,
                                      const std::vector<double>& weight,
                                      const std::vector<bool>& fixed) {
-  return evocurve::ordered_ages(bind::indices(parent), wanted, weight, fixed,
+  const evocurve::Topology tree =
+      bind::checked(evocurve::Topology{bind::indices(parent), wanted});
+  bind::require(weight.size() == wanted.size() && fixed.size() == wanted.size(),
+                "its ages do not match its tree");
+  return evocurve::ordered_ages(tree.parent, wanted, weight, fixed,
                                 std::vector<bool>(fixed.size()));
 }

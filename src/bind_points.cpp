@@ -1,5 +1,8 @@
 // What only points of any design need.
+#include <climits>
+
 #include "bind.h"
+#include "bind_check.h"
 #include "engine/features.h"
 #include "engine/variogram.h"
 
@@ -17,8 +20,9 @@ Rcpp::NumericMatrix cpp_basis_matrix(const Rcpp::List& basis,
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_variogram(const Rcpp::List& points,
                          const Rcpp::NumericVector& x) {
-  const evocurve::Variogram result =
-      evocurve::variogram(bind::points(points), bind::vector(x));
+  const evocurve::Points read = bind::points(points);
+  const evocurve::Variogram result = evocurve::variogram(
+      bind::checked(read, INT_MAX, x.size()), bind::vector(x));
   return Rcpp::List::create(Rcpp::Named("distance") = result.distance,
                             Rcpp::Named("semivariance") = result.semivariance);
 }
@@ -38,9 +42,10 @@ double cpp_missed_share(const Rcpp::List& structure,
 Rcpp::NumericMatrix cpp_simulate_dense(const Rcpp::List& structure,
                                        const Rcpp::NumericVector& parameters,
                                        const Rcpp::List& query, int count) {
-  return bind::wrap(
-      evocurve::simulate(*bind::site_covariance(structure),
-                         bind::parameters(parameters), bind::query(query),
-                         count, bind::normals()),
-      1);
+  const evocurve::Query wanted = bind::query(query);
+  bind::distinct_nodes(wanted.nodes, bind::topology(structure).size());
+  return bind::wrap(evocurve::simulate(*bind::site_covariance(structure),
+                                       bind::parameters(parameters), wanted,
+                                       count, bind::normals()),
+                    1);
 }

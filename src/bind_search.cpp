@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "bind.h"
+#include "bind_check.h"
 #include "infer/branch_fit.h"
 
 namespace evocurve::bind {
@@ -15,6 +16,9 @@ Modes modes(const Rcpp::List& list) {
   const Rcpp::NumericMatrix mean = list["mean"];
   const Rcpp::NumericMatrix variance = list["variance"];
   const Vector signal = vector(list["signal"]);
+  require(mean.ncol() > 0 && signal.size() == mean.ncol() &&
+              variance.ncol() == mean.ncol() && variance.nrow() == mean.nrow(),
+          "its modes differ in number");
   const int panels = runs_of(kLanes, mean.ncol());
   Modes result{std::vector<Message>(mean.nrow(), Message(panels)),
                {},
@@ -37,9 +41,10 @@ Modes modes(const Rcpp::List& list) {
 }
 
 BinaryTree binary_tree(const Rcpp::List& list) {
-  return {
-      {indices(list["parent"]), Rcpp::as<std::vector<double>>(list["length"])},
-      Rcpp::as<std::vector<double>>(list["age"])};
+  const Topology shape = topology(list);
+  const auto ages = Rcpp::as<std::vector<double>>(list["age"]);
+  check_binary(shape, ages);
+  return {shape, ages};
 }
 
 Rcpp::List wrap(const BinaryTree& tree, double loglik) {
@@ -61,6 +66,14 @@ namespace {
 
 constexpr double kTolerance = 1e-5;
 
+evocurve::BinaryTree tree_on(const evocurve::Modes& modes,
+                             const Rcpp::List& list) {
+  evocurve::BinaryTree tree = bind::binary_tree(list);
+  bind::require(static_cast<int>(modes.tips.size()) == tree.tips(),
+                "its curves do not match its tree");
+  return tree;
+}
+
 // The modes, and a tree on them.
 struct Search {
   evocurve::Modes modes;
@@ -69,7 +82,7 @@ struct Search {
 
   Search(const Rcpp::List& data, const Rcpp::List& tree)
       : modes(bind::modes(data)),
-        cache(modes, bind::binary_tree(tree)),
+        cache(modes, tree_on(modes, tree)),
         scale{data["height"], data["longest"]} {
     const evocurve::BinaryTree& start = cache.tree();
     scale.longest = std::max(scale.longest, start.age(start.root()));
@@ -118,8 +131,9 @@ std::vector<double> cpp_clade_margins(const Rcpp::List& modes,
 // The nodes of a tree in preorder.
 // [[Rcpp::export(rng = false)]]
 Rcpp::IntegerVector cpp_preorder(const Rcpp::IntegerVector& parent) {
-  const Rcpp::IntegerVector order =
-      Rcpp::wrap(evocurve::preorder(bind::indices(parent)));
+  const evocurve::Topology tree = bind::checked(evocurve::Topology{
+      bind::indices(parent), std::vector<double>(parent.size())});
+  const Rcpp::IntegerVector order = Rcpp::wrap(evocurve::preorder(tree.parent));
   return order + 1;
 }
 

@@ -3,6 +3,7 @@
 #include <string>
 
 #include "bind.h"
+#include "bind_check.h"
 #include "engine/warped.h"
 #include "kernel/matern.h"
 #include "kernel/periodic.h"
@@ -15,11 +16,15 @@ namespace {
 std::shared_ptr<const Kernel> kernel(const Rcpp::List& list) {
   const auto family = Rcpp::as<std::string>(list["family"]);
   if (family == "periodic") {
+    require(Rcpp::as<double>(list["period"]) > 0, "its kernel has no period");
     return std::make_shared<Periodic>(kernel(list["planar"]),
                                       Rcpp::as<double>(list["period"]));
   }
   if (family == "se") return std::make_shared<SquaredExponential>();
-  return std::make_shared<Matern>(Rcpp::as<double>(list["nu"]));
+  const auto nu = Rcpp::as<double>(list["nu"]);
+  require(family == "matern" && (nu == 0.5 || nu == 1.5 || nu == 2.5),
+          "its kernel is unknown");
+  return std::make_shared<Matern>(nu);
 }
 
 std::shared_ptr<const Process> process(const Rcpp::List& list) {
@@ -35,12 +40,13 @@ Matrix matrix(Rcpp::NumericMatrix values) { return view(values); }
 }  // namespace
 
 Axis axis(const Rcpp::List& list) {
-  return {vector(list["x"]), vector(list["amplitude"])};
+  return checked(Axis{vector(list["x"]), vector(list["amplitude"])});
 }
 
+// An NA, like any negative number, becomes an index that no check passes.
 std::vector<int> indices(const Rcpp::IntegerVector& numbers) {
   std::vector<int> result(numbers.begin(), numbers.end());
-  for (int& index : result) --index;
+  for (int& index : result) index = std::max(index, -1) - 1;
   return result;
 }
 
@@ -78,12 +84,14 @@ Parameters parameters(const Rcpp::NumericVector& values) {
   return result;
 }
 
+Topology topology(const Rcpp::List& list) {
+  return checked(Topology{indices(list["parent"]),
+                          Rcpp::as<std::vector<double>>(list["length"])});
+}
+
 Structure structure(const Rcpp::List& list) {
-  return {
-      {indices(list["parent"]), Rcpp::as<std::vector<double>>(list["length"])},
-      kernel(list["kernel"]),
-      process(list["process"]),
-      Rcpp::as<int>(list["threads"])};
+  return {topology(list), kernel(list["kernel"]), process(list["process"]),
+          Rcpp::as<int>(list["threads"])};
 }
 
 TreeKernel tree_kernel(const Rcpp::List& list) {
@@ -103,13 +111,19 @@ std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list) {
 }
 
 MeanBasis mean_basis(const Rcpp::List& list) {
-  return {Rcpp::as<int>(list["degree"]), vector(list["knots"]),
-          Rcpp::as<double>(list["period"])};
+  return checked(MeanBasis{Rcpp::as<int>(list["degree"]), vector(list["knots"]),
+                           Rcpp::as<double>(list["period"])});
 }
 
-// INTEGER and REAL refuse another type, where Rcpp would view a copy.
+// Given another type, Rcpp would view a copy.
 Points points(const Rcpp::List& list) {
   const R_xlen_t size = Rf_xlength(list["y"]);
+  const auto holds = [&](const char* name, int type) {
+    return TYPEOF(list[name]) == type && Rf_xlength(list[name]) == size;
+  };
+  require(holds("taxon", INTSXP) && holds("position", INTSXP) &&
+              holds("y", REALSXP),
+          "its points lack a taxon, a position or a value");
   return {{INTEGER(list["taxon"]), size},
           {INTEGER(list["position"]), size},
           {REAL(list["y"]), size}};
@@ -135,6 +149,7 @@ Query query(const Rcpp::List& list) {
 Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
                                const Rcpp::List& measured,
                                const std::string& route) {
+  reading([&] { check_data(data(measured), structure(model), route); });
   return Rcpp::XPtr<Engine>(
       new Engine(structure(model), data(measured), route,
                  route == "dense" ? site_covariance(model) : nullptr));

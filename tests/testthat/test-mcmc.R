@@ -208,3 +208,12 @@ test_that("the sampler's likelihood has the warping that was given", {
     pgp_loglik(fit$curves, fit$tree, model(draw[["sigma"]]))
   )
 })
+
+# Stored output, which holds on every compiler's library.
+test_that("a seeded chain gives the same draws on every platform", {
+  fit <- small_fit(kerr_model(lambda = 0.1, mu = 1))
+  priors <- list(sigma = prior_lognormal(1))
+  draws <- short_mcmc(fit, priors = priors, prior_only = TRUE, draws = 3)$draws
+  expected <- c(1.6966, 0.41253, 0.52847, 0.18576, 0.26141, 0.662)
+  expect_equal(c(draws[, , "sigma"]), expected, tolerance = 1e-3)
+})
