@@ -65,6 +65,18 @@ cpp_simulate <- function(structure, parameters, query, count) {
     .Call(`_evocurve_cpp_simulate`, structure, parameters, query, count)
 }
 
+cpp_learn <- function(structure, data, settings) {
+    .Call(`_evocurve_cpp_learn`, structure, data, settings)
+}
+
+cpp_retabulate <- function(data) {
+    .Call(`_evocurve_cpp_retabulate`, data)
+}
+
+cpp_simulate_readings <- function(engine, parameters, count) {
+    .Call(`_evocurve_cpp_simulate_readings`, engine, parameters, count)
+}
+
 cpp_mcmc_point <- function(parameters, values) {
     .Call(`_evocurve_cpp_mcmc_point`, parameters, values)
 }

@@ -8,7 +8,7 @@ engine_predict <- function(engine, mixture, nodes, x, type, ...) {
   check_result_size(
     as.double(length(nodes)) * length(x) * channel_count(problem)
   )
-  query <- engine_query(problem$model, nodes, x, type_layer(type))
+  query <- engine_query(problem$model, nodes, x, type)
   engine_bands(
     engine,
     mixture,
@@ -48,13 +48,15 @@ engine_bands <- function(
 ) {
   problem <- engine$problem
   values <- mixture$points[[1L]]
-  individual <- type == "observation" && has_individuals(problem)
-  finished <- !individual && is.null(problem$channels)
+  noisy <- adds_errors(problem, type)
+  individual <- noisy && has_individuals(problem)
+  root <- part_mixing(problem)
+  finished <- !individual && is.null(root)
   options <- list(
     points = lapply(mixture$points, engine_values),
     weights = mixture$weights,
     leverages = mixture$leverages,
-    noisy = type == "observation",
+    noisy = noisy,
     quantile = quantile,
     dimnames = if (finished) dimnames
   )
@@ -70,11 +72,15 @@ engine_bands <- function(
   variances <- lapply(parts, function(part) {
     part$sd^2 + rep(own^2, each = nrow(part$sd))
   })
-  root <- problem$channels$root
   mean <- mix_parts(lapply(parts, `[[`, "mean"), root)
   sd <- sqrt(mix_parts(variances, if (!is.null(root)) root^2))
   dimnames(mean) <- dimnames(sd) <- dimnames
   new_bands(mean, sd, quantile)
+}
+
+# Whether the errors of a new reading are left for us to add.
+adds_errors <- function(problem, type) {
+  type == "observation" && !is_learned(problem)
 }
 
 new_bands <- function(mean, sd, quantile) {
@@ -104,21 +110,23 @@ engine_draw_errors <- function(
 ) {
   problem <- engine$problem
   positions <- drawn_positions(problem, x)
-  check_draw_order(nodes, positions, problem$route == "dense")
+  drawn <- if (is_learned(problem)) sum(!x %in% problem$x) else positions
+  check_draw_order(nodes, drawn, problem$route == "dense")
   check_result_size(
     as.double(count) * length(nodes) * positions * channel_count(problem)
   )
-  query <- engine_query(problem$model, nodes, x, type_layer(type), joint)
+  query <- engine_query(problem$model, nodes, x, type, joint)
+  noisy <- adds_errors(problem, type)
   parts <- lapply(engine$pointers, function(pointer) {
     errors <- cpp_draw_errors(pointer, engine_values(values), query, count)
     errors <- unless_singular(errors, engine, values)
-    if (type == "observation" && has_individuals(problem)) {
+    if (noisy && has_individuals(problem)) {
       errors <- errors +
         individual_terms(problem$model, values, nrow(errors), x)
     }
-    as_draws_array(errors, count, values, type)
+    as_draws_array(errors, count, values, if (noisy) type else "curve")
   })
-  mix_parts(parts, problem$channels$root)
+  mix_parts(parts, part_mixing(problem))
 }
 
 # A draw on a common grid passes through all of its positions.
@@ -131,8 +139,4 @@ check_draw_order <- function(nodes, positions, dense) {
     check_order(length(nodes) * positions, "drawn points", largest_dense)
   }
   check_order(positions, "positions")
-}
-
-type_layer <- function(type) {
-  if (type == "observation") "curve" else type
 }

@@ -12,7 +12,7 @@ engine_simulate <- function(phylo, model, values, nodes, x, type, count) {
   draws <- simulate(
     engine_structure(phylo, model, size),
     engine_values(values),
-    engine_query(model, nodes, x, type_layer(type)),
+    engine_query(model, nodes, x, type),
     count
   )
   as_draws_array(draws, count, values, type)

@@ -32,14 +32,15 @@ engine_structure <- function(phylo, model, size) {
   )
 }
 
-# `layer` is the part of each curve that is wanted.
-engine_query <- function(model, nodes, x, layer, joint = TRUE) {
+# `type` is the part of each curve that is wanted.
+engine_query <- function(model, nodes, x, type, joint = TRUE) {
   list(
     node = nodes,
     design = mean_design(model, nodes),
     x = x,
     amplitude = amplitude_at(model$amplitude, x),
-    layer = match(layer, c("mean", "heritable", "curve")),
+    layer = match(type, c("mean", "heritable"), nomatch = 3L),
+    reading = type == "observation",
     joint = joint
   )
 }
@@ -98,9 +99,17 @@ local_engine <- function(problem, frame = parent.frame()) {
   )
 }
 
-# The arguments that open an engine on one channel.
+# The arguments that open an engine on one part.
 engine_input <- function(problem) {
-  data <- c(
+  data <- engine_data(problem)
+  structure <- engine_structure(problem$phylo, problem$model, length(data$y))
+  list(structure = structure, data = data, route = problem$route)
+}
+
+engine_data <- function(problem) {
+  learned <- is_learned(problem)
+  alike <- learned && isTRUE(problem$model$values["within"] == 0)
+  c(
     problem_points(problem),
     list(
       node = measured_nodes(problem),
@@ -109,13 +118,19 @@ engine_input <- function(problem) {
       amplitude = amplitude_at(problem$model$amplitude, problem$x),
       basis = problem$basis,
       se = as.double(problem$curves$se),
-      individual = as.integer(point_replicates(problem)),
+      individual = as.integer(if (!alike) point_replicates(problem)),
       knots = as.double(problem$knots),
       markov = !needs_dense(problem$model)
-    )
+    ),
+    if (learned) {
+      list(
+        channel = as.integer(problem$curves$channel),
+        channels = channel_count(problem),
+        mean_basis = problem$mean_basis,
+        learned = problem$learned
+      )
+    }
   )
-  structure <- engine_structure(problem$phylo, problem$model, length(data$y))
-  list(structure = structure, data = data, route = problem$route)
 }
 
 open_engine <- function(problem, frame) {
@@ -138,7 +153,7 @@ engine_score <- function(engine, values, method, derivatives = TRUE) {
     method == "REML",
     derivatives
   )
-  score <- if (is.null(engine$problem$channels)) {
+  score <- if (length(scores) == 1L) {
     scores[[1L]]
   } else {
     join_scores(scores, engine$problem, method)

@@ -13,10 +13,7 @@ curve_spread <- function(problem) {
   spread$squares <- moments$squares +
     moments$count * (moments$mean - spread$mean)^2
   if (all(spread$squares <= 1e-28 * moments$count * spread$mean^2)) {
-    abort(
-      "constant",
-      "All the curves are equal, so there is no variation to model."
-    )
+    abort_constant()
   }
   spread$pooled <- sum(spread$squares) / sum(spread$df)
   if (!is.finite(spread$pooled) || abs(log10(spread$pooled)) > 100) {
@@ -24,13 +21,6 @@ curve_spread <- function(problem) {
   }
   spread$variogram <- curve_variogram(problem, spread)
   spread
-}
-
-abort_scale <- function() {
-  abort(
-    "curves",
-    "The curves vary on a scale outside 1e-50 to 1e50. Change their units."
-  )
 }
 
 # The spread of the channels' parts together.
@@ -67,15 +57,6 @@ curve_variogram <- function(problem, spread) {
   sd <- sqrt(variance + 1e-6 * spread$pooled)
   z <- (points$y - spread$mean[points$position]) / sd[points$position]
   engine_variogram(points$curve, points$position, z, problem$x)
-}
-
-variogram_correlation <- function(variogram, distance) {
-  apart <- variogram$distance > 0
-  profile <- list(
-    x = c(0, cummax(variogram$distance[apart])),
-    value = 1 - c(0, variogram$semivariance[apart])
-  )
-  interpolate(profile, distance)
 }
 
 # The share of the variance that is white, and the distance at which the rest

@@ -134,37 +134,53 @@ check_control <- function(control) {
 # The stages: scale, optimise, diagnose. `values` holds every parameter,
 # and `coordinates` and `optimum` the optimiser's view of them.
 fit_problem <- function(problem, method, start, control) {
-  model <- problem$model
-  timed <- length(problem$timing$free) > 0L
+  if (is_learned(problem)) {
+    return(fit_learned(problem, method, start, control))
+  }
   # A fully specified model never needs it, and may have constant curves.
-  unscaled <- problem
-  delayedAssign("spread", curve_spread(unscaled))
-  if (is.null(model$amplitude)) {
-    problem$model$amplitude <- estimate_amplitude(problem, spread)
-  }
-  pilot <- if (is.null(start) && !timed) pilot_values(problem, method, control)
-  if (!is.null(pilot)) {
-    # Its taxa may have had no individuals to estimate `within` from.
-    free <- is.na(hold_unidentified(problem)$values)
-    start <- pilot[free[names(pilot)]]
-    problem <- with_enough_knots(problem, pilot)
-  }
+  delayedAssign("spread", curve_spread(problem))
   engine <- local_engine(problem)
   estimate <- estimate_parameters(engine, spread, method, start, control)
   finer <- refined_problem(problem, estimate, control)
   if (!identical(finer[c("route", "knots")], problem[c("route", "knots")])) {
-    finer$model <- model
     return(fit_problem(finer, method, as_start(estimate), control))
   }
-  new_fit(problem, model, method, control, estimate)
+  new_fit(problem, method, control, estimate)
 }
 
-# `model` is the user's, without an estimated amplitude.
-new_fit <- function(problem, model, method, control, estimate) {
+# The covariances along x are learned first, unless the problem has them. The
+# tree's side is then fitted as any model is.
+fit_learned <- function(problem, method, start, control) {
+  free <- is.na(hold_unidentified(problem)$values)
+  free <- names(free)[free]
+  start <- check_start(start, c(free, names(dated_nodes(problem$timing))))
+  guess <- NULL
+  if (is.null(problem$learned)) {
+    problem <- with_learned(problem, engine_learn(problem, method))
+    guess <- learned_start(problem)
+  }
+  guess <- c(learned_values(problem$learned), start, guess)
+  guess <- guess[!duplicated(names(guess))]
+  estimate <- estimate_parameters(
+    local_engine(problem),
+    list(pooled = problem$learned$unit^2),
+    method,
+    as_start_values(guess[names(guess) %in% c(free, names(start))]),
+    control
+  )
+  new_fit(problem, method, control, estimate)
+}
+
+as_start_values <- function(values) {
+  if (length(values) > 0L) values
+}
+
+new_fit <- function(problem, method, control, estimate) {
   estimate$notes <- c(
     problem$timing$notes,
     estimate$notes,
-    note_reduced(problem, estimate$values)
+    note_reduced(problem, estimate$values),
+    note_knots(problem)
   )
   if (!is.null(estimate$times)) {
     problem <- with_times(problem, estimate$times)
@@ -174,7 +190,7 @@ new_fit <- function(problem, model, method, control, estimate) {
     format = fit_format,
     curves = problem$curves,
     tree = problem$tree,
-    model = model,
+    model = problem$model,
     method = method,
     control = control,
     problem = problem[names(problem) != "curves"]
@@ -183,13 +199,14 @@ new_fit <- function(problem, model, method, control, estimate) {
 }
 
 as_start <- function(estimate) {
-  if (length(estimate$estimated) > 0L) estimate$values[estimate$estimated]
+  as_start_values(estimate$values[estimate$estimated])
 }
 
 # The same model fitted to other curves of the same taxa, from the fit's values.
 refit <- function(fit, curves) {
-  problem <- with_curves(fit_to_problem(fit), curves, fit$control$route)
-  fit_problem(unfitted(problem, fit), fit$method, as_start(fit), fit$control)
+  problem <- unfitted(fit_to_problem(fit))
+  problem <- with_curves(problem, curves, fit$control$route)
+  fit_problem(problem, fit$method, as_start(fit), fit$control)
 }
 
 # A fit keeps its curves once, so that they are saved once.
@@ -211,8 +228,8 @@ warn_unconverged <- function(fit) {
   )
 }
 
-# A `problem` made from the fit's, less any amplitude that the fit estimated.
-unfitted <- function(problem, fit) {
-  problem$model["amplitude"] <- list(fit$model$amplitude)
+# A fit's problem, less anything that the fit learned.
+unfitted <- function(problem) {
+  problem$learned <- NULL
   problem
 }

@@ -24,7 +24,7 @@ pgp_test_signal <- function(fit, n_draws = 999) {
   independent$model <- model_without_tree(problem$model)
   independent$model$kernel$values[["sigma"]] <- NA
   null <- null_fit(fit, independent)
-  problem$model$amplitude <- null$problem$model$amplitude
+  problem$learned <- null$problem$learned
   alternatives <- signal_alternatives(problem, null$values)
   nodes <- measured_nodes(problem)
   statistic <- function(nodes) {

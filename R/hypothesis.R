@@ -79,7 +79,7 @@ tested_positions <- 128L
 
 tested_problem <- function(fit) {
   problem <- fit_to_problem(fit)
-  if (problem$complete && length(problem$x) > tested_positions) {
+  if (!is_learned(problem) && problem$complete && length(problem$x) > tested_positions) {
     problem <- thinned(problem, tested_positions)
   }
   problem
@@ -98,5 +98,5 @@ thinned <- function(problem, count) {
 # The fit of a `problem` that is a reduced form of `fit`'s. An amplitude or
 # branch lengths that were estimated are estimated again.
 null_fit <- function(fit, problem) {
-  fit_problem(unfitted(problem, fit), "REML", NULL, fit$control)
+  fit_problem(unfitted(problem), "REML", NULL, fit$control)
 }

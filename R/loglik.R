@@ -34,6 +34,8 @@ pgp_loglik <- function(
   if (!is.null(names) && is.null(check_model(model)$channels)) {
     model$channels <- `colnames<-`(diag(length(names)), names)
   }
+  model <- check_model(model)
+  model$amplitude <- model$amplitude %||% 1
   problem <- new_problem(curves, required_tree(tree), model, data = data)
   problem$model <- specified_model(problem$model)
   values <- model_values(problem$model)

@@ -95,7 +95,7 @@ loo_at_all_x <- function(request, level) {
     known <- first_by_cell(curves$se, cells, 0 * bands$sd)
     bands$sd <- sqrt(bands$sd^2 + known^2)
   }
-  if (!on_grid_route(problem)) {
+  if (!on_grid_route(problem) && problem$mean_basis != "smooth") {
     bands <- without_vast(bands, length(problem$x), level)
   }
   bands$observed <- first_by_cell(curves$y, cells, NA * bands$sd)
@@ -108,8 +108,12 @@ loo_at_own_x <- function(request, level) {
   problem <- request$problem
   curves <- problem$curves
   at <- problem_points(problem)
-  matched <- matched_points(curves)
-  points <- matched[order(at$taxon[matched[, 1L]]), , drop = FALSE]
+  # The engine's order.
+  points <- matrix(seq_along(curves$y))
+  if (!is_learned(problem)) {
+    points <- matched_points(curves)
+    points <- points[order(at$taxon[points[, 1L]]), , drop = FALSE]
+  }
   position <- at$position[points[, 1L]]
   errors <- engine_point_errors(
     local_engine(problem),
@@ -121,10 +125,11 @@ loo_at_own_x <- function(request, level) {
   empty <- matrix(
     NA_real_,
     length(problem$measured),
-    max(column) * ncol(points),
+    max(column) * channel_count(problem),
     dimnames = list(curves$taxa[problem$measured], NULL)
   )
-  column <- column[points] + max(column) * (c(col(points)) - 1)
+  channel <- as.integer(curves$channel[points] %||% 1L)
+  column <- column[points] + max(column) * (channel - 1)
   cells <- at$taxon[points] + nrow(empty) * (column - 1)
   lay_out <- function(values) first_by_cell(values, cells, empty)
   y <- curves$y[points]

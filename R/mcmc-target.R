@@ -131,7 +131,8 @@ new_guide <- function(parts, taxa) {
     basis <- mode_basis(fit)
     modes <- curves_to_modes(fit$curves, basis)
     values <- basis$values
-    nugget <- values$specific^2 * basis$spectrum + values$noise^2
+    learned <- is_learned(fit$problem)
+    nugget <- values$specific^2 * basis$spectrum + values$noise^2 * !learned
     modes$mean <- modes$mean[taxa, , drop = FALSE]
     modes$variance <- pmax(
       t(t(modes$variance[taxa, , drop = FALSE]) - nugget),
@@ -142,7 +143,7 @@ new_guide <- function(parts, taxa) {
       list(
         lambda = values$lambda,
         spectrum = basis$spectrum,
-        slope = spectrum_slope(basis)
+        slope = if (learned) 0 * basis$spectrum else spectrum_slope(basis)
       )
     )
   })

@@ -194,7 +194,7 @@ with_clock <- function(fit) {
     "Refitting with {.code branches = \"clock\"}, to sample dated trees."
   )
   dated <- fit_problem(
-    with_timing(unfitted(problem, fit), "clock"),
+    with_timing(unfitted(problem), "clock"),
     fit$method,
     NULL,
     fit$control

@@ -1,6 +1,7 @@
 # An amplitude is a number, a function of x, or an estimate: a list of `x` and
 # `value`, to be interpolated, with its degrees of freedom `df`.
 amplitude_at <- function(amplitude, x) {
+  amplitude <- amplitude %||% 1
   if (is.list(amplitude)) {
     return(interpolate(amplitude, x))
   }

@@ -39,11 +39,12 @@ abort_unmatched_point <- function(point, count) {
   abort(
     "design",
     c(
-      "Every point must be measured in all the channels.",
+      "The kernel model needs every point measured in all the channels.",
       x = "At x = {point$x[point$column]}, {.val {point$taxa[point$taxon]}} has
            {max(count)} value{?s} in {.val {names(which.max(count))}} and
            {min(count)} in {.val {names(which.min(count))}}.",
-      i = "Drop that point from the other channels, or fit each alone."
+      i = "Drop that point from the other channels, or leave {.arg amplitude}
+           {.code NULL}."
     )
   )
 }
@@ -86,9 +87,9 @@ with_channels <- function(problem, curves, route) {
     abort(
       "design",
       c(
-        "Known standard errors cannot be used with channels.",
-        i = "Give {.code se = FALSE} to {.fn as_curves}, or fit each channel
-             alone."
+        "The kernel model cannot use known standard errors with channels.",
+        i = "Leave {.arg amplitude} {.code NULL}, since the default model takes
+             them."
       )
     )
   }
@@ -140,14 +141,7 @@ estimate_channels <- function(problem, y) {
   })
   covariance <- crossprod(y)
   if (!is_positive_definite(covariance)) {
-    abort(
-      "constant",
-      c(
-        "Among the channels {.val {colnames(y)}}, one does not vary or is a
-         combination of the others.",
-        i = "Leave it out."
-      )
-    )
+    abort_constant(colnames(y))
   }
   new_channels(
     covariance / mean(diag(covariance)),
@@ -155,9 +149,15 @@ estimate_channels <- function(problem, y) {
   )
 }
 
+# What mixes the parts back. It is NULL if there is one part, as under the
+# default model, whose covariance spans the channels.
+part_mixing <- function(problem) {
+  if (!is_learned(problem)) problem$channels$root
+}
+
 # The independent problems of one channel each.
 channel_parts <- function(problem) {
-  if (is.null(problem$channels)) {
+  if (is.null(part_mixing(problem))) {
     return(list(problem))
   }
   matched <- matched_points(problem$curves)

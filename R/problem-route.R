@@ -9,6 +9,9 @@ route_labels <- c(
 )
 
 describe_route <- function(problem) {
+  if (is_learned(problem)) {
+    return("by pruning the tree in the modes of the learned covariance")
+  }
   paste0(
     route_labels[[problem$route]],
     if (problem$route == "reduced") {

@@ -63,3 +63,25 @@ abort_if_coincident <- function(problem, remedy) {
     )
   }
 }
+
+abort_constant <- function(channels = NULL) {
+  abort(
+    "constant",
+    if (is.null(channels)) {
+      "All the curves are equal, so there is no variation to model."
+    } else {
+      c(
+        "Among the channels {.val {channels}}, one does not vary or is a
+         combination of the others.",
+        i = "Leave it out."
+      )
+    }
+  )
+}
+
+abort_scale <- function() {
+  abort(
+    "curves",
+    "The curves vary on a scale outside 1e-50 to 1e50. Change their units."
+  )
+}

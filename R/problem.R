@@ -9,7 +9,7 @@
 #   channels their covariance (see problem-channels.R), or NULL
 #   route    how the engine is to solve it, with the `knots` of a reduced basis
 #   given    the arguments that the problem alters, as the user gave them
-# `model$amplitude` is NULL until estimate_amplitude() has filled it in.
+#   learned  under the default model: see problem-learned.R
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   curves <- as_curves(curves)
   model <- check_model(model)
@@ -35,15 +35,20 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
 # The problem for other curves on the same taxa.
 with_curves <- function(problem, curves, route = "auto") {
   problem$channels <- NULL
-  if (!is.null(curves$channel)) {
+  problem$x <- measured_positions(curves)
+  learns <- learns_covariance(problem$model, problem$x)
+  if (!is.null(curves$channel) && !learns) {
     return(with_channels(problem, curves, route))
   }
+  renewed <- !identical(problem$curves, curves)
   problem$curves <- curves
   problem$measured <- which(has_points(curves))
-  problem$x <- measured_positions(curves)
   problem$design <- mean_design(problem$model, measured_nodes(problem))
   check_design(problem)
   problem$model <- with_individuals(problem$model, curves)
+  if (learns) {
+    return(with_learned_route(problem, route, renewed))
+  }
   problem <- with_layout(problem)
   problem <- with_mean_basis(problem)
   with_route(problem, route)

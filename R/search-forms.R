@@ -112,7 +112,7 @@ distinct_forms <- function(forms, rooted) {
 distance_form <- function(modes, tip_ages, method = "average") {
   signal <- modes$signal * modes$accrued
   noise <- apply(modes$variance, 2L, stats::median)
-  weight <- signal / (0.3 * signal + noise)^2
+  weight <- (modes$weight %||% 1) * signal / (0.3 * signal + noise)^2
   # Where a curve has gaps, a mode that it barely shows is drawn to the mean.
   trust <- pmin(t((signal + noise) / (signal + t(modes$variance))), 1)
   scores <- t(t(modes$mean * trust) * sqrt(weight))

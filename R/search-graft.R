@@ -66,10 +66,13 @@ best_along <- function(site, lower, upper, at) {
 
 join_curves <- function(old, new) {
   extras <- function(curves) names(as.data.frame(curves))[-(1:3)]
-  if (!identical(extras(old), extras(new))) {
+  if (
+    !identical(extras(old), extras(new)) ||
+      !all(levels(new$channel) %in% levels(old$channel))
+  ) {
     abort(
       "curves",
-      "The new curves must have the same columns as the fit's:
+      "The new curves must have the same columns and channels as the fit's:
        {.field {names(as.data.frame(old))}}."
     )
   }
@@ -80,7 +83,8 @@ join_curves <- function(old, new) {
     c(old$column, new$column + length(old$x)),
     c(old$y, new$y),
     c(old$individual, new$individual),
-    c(old$se, new$se)
+    c(old$se, new$se),
+    c(old$channel, new$channel)
   )
 }
 
@@ -102,7 +106,7 @@ with_graft <- function(problem, site, curves) {
   problem$node <- c(moved(problem$node), tip)
   grafted <- with_curves(problem, curves)
   # A mean that was free at the new curve's own positions would absorb it.
-  if (!identical(grafted$x, problem$x)) {
+  if (!is_learned(problem) && !identical(grafted$x, problem$x)) {
     grafted[c("mean_basis", "basis")] <- list("spline", problem$basis)
   }
   grafted

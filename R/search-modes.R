@@ -17,12 +17,16 @@ mode_basis <- function(fit) {
     amplitude = model$amplitude,
     height = height,
     x = problem$x,
-    centre = mean_curve(fit),
     structure = engine_structure(star_tree("tip"), model, 0),
     accrued = accrued_variance(model$process, values$mu, height)[[1L]],
     flat_root = model$process$family != "ou" && ncol(problem$design) > 0L
   )
   basis <- c(basis, mode_limits(fit, basis))
+  if (is_learned(problem)) {
+    spectrum <- rep(1, length(problem$learned$weights))
+    return(c(basis, list(problem = problem, spectrum = spectrum)))
+  }
+  basis$centre <- mean_curve(fit)
   if (has_gaps(problem$curves, problem$x)) {
     basis$x <- basis$x[evenly(length(basis$x), most_mode_positions)]
   }
@@ -53,7 +57,7 @@ mode_limits <- function(fit, basis) {
     exact = !free_mean ||
       (basis$flat_root &&
         fit$method == "REML" &&
-        fit$problem$mean_basis == "pointwise"),
+        (is_learned(fit$problem) || fit$problem$mean_basis == "pointwise")),
     longest = if (free_mean && !basis$flat_root) {
       max(1.5 * mu, basis$height)
     } else {
@@ -101,11 +105,20 @@ has_gaps <- function(curves, x) {
 # The modes of `curves`, a row for each taxon. That of an unmeasured one is NA.
 curves_to_modes <- function(curves, basis) {
   values <- basis$values
-  curves$y <- curves$y - interpolate(basis$centre, curves$x)[curves$column]
-  units <- even_counts(curves, basis$x)
-  gaps <- is.null(units)
+  learned <- !is.null(basis$problem)
+  units <- if (!learned) even_counts(curves, basis$x)
+  gaps <- !learned && is.null(units)
+  if (!learned) {
+    curves$y <- curves$y - interpolate(basis$centre, curves$x)[curves$column]
+  }
   c(
-    if (gaps) rotate_each(curves, basis) else rotate_all(curves, basis, units),
+    if (learned) {
+      table_modes(curves, basis)
+    } else if (gaps) {
+      rotate_each(curves, basis)
+    } else {
+      rotate_all(curves, basis, units)
+    },
     list(
       signal = values$sigma^2 * basis$spectrum,
       mu = values$mu,
@@ -137,6 +150,9 @@ fit_modes <- function(fit) {
 
 # The same number of modes, drawn with replacement.
 resample_modes <- function(modes) {
+  if (!is.null(modes$weight)) {
+    return(resample_columns(modes))
+  }
   drawn <- sample.int(length(modes$signal), replace = TRUE)
   modes$signal <- modes$signal[drawn]
   modes$mean <- modes$mean[, drawn, drop = FALSE]
@@ -148,5 +164,6 @@ resample_modes <- function(modes) {
 # halfway to the root.
 effective_characters <- function(modes) {
   signal <- modes$signal * modes$accrued / 2
-  sum((signal / (signal + t(modes$variance)))^2) / nrow(modes$variance)
+  worth <- (signal / (signal + t(modes$variance)))^2
+  sum((modes$weight %||% 1) * worth) / nrow(modes$variance)
 }

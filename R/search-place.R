@@ -63,12 +63,18 @@ pgp_place <- function(fit, curves, age = NULL) {
   modes <- curves_to_modes(problem$curves, basis)
   tick <- local_ticker("Placing")
   rows <- lapply(seq_along(curves$taxa), function(i) {
-    curve <- curves[i, ]
-    new <- curves_to_modes(curve, basis)
+    joined <- join_curves(problem$curves, curves[i, ])
+    if (is_learned(problem)) {
+      # A curve's row of the table depends a little on the others.
+      basis$problem <- tabulated(problem, joined)
+      fit$curves <- joined
+      fit$problem$learned <- basis$problem$learned
+    }
+    new <- curves_to_modes(if (is_learned(problem)) joined else curves[i, ], basis)
     weigh_sites(
       branch_sites(problem, modes, new, ages[i]),
       fit,
-      curve,
+      joined,
       !is.null(age),
       tick
     )
@@ -130,12 +136,15 @@ placement_form <- function(tree, age) {
   c(form, list(node = node))
 }
 
-# The best site on each branch that the taxon can join.
+# The best site on each branch that the last taxon of the `new` modes can join.
 branch_sites <- function(problem, modes, new, age) {
   tree <- problem$phylo
   rows <- match(seq_len(node_count(tree)), problem$node)
   for (part in c("mean", "variance")) {
-    modes[[part]] <- rbind(modes[[part]][rows, , drop = FALSE], new[[part]])
+    modes[[part]] <- rbind(
+      modes[[part]][rows, , drop = FALSE],
+      new[[part]][nrow(new[[part]]), ]
+    )
   }
   form <- placement_form(tree, age)
   sites <- place_last_tip(modes, form)[form$node, ]
@@ -151,13 +160,12 @@ branch_sites <- function(problem, modes, new, age) {
 
 # The branches that get no exact likelihood keep their distance below those that
 # do.
-weigh_sites <- function(sites, fit, curve, dated, tick) {
+weigh_sites <- function(sites, fit, curves, dated, tick) {
   problem <- fit_to_problem(fit)
   if (nrow(sites) == 0L) {
     abort_singular(problem, fit$values)
   }
-  curves <- join_curves(problem$curves, curve)
-  gaps <- has_gaps(curves, problem$x)
+  gaps <- !is_learned(problem) && has_gaps(curves, problem$x)
   rough <- sites$loglik
   leading <- which(rough > rough[[1L]] - 12)
   leading <- utils::head(leading, if (gaps) 12L else 30L)
@@ -169,7 +177,11 @@ weigh_sites <- function(sites, fit, curve, dated, tick) {
     min((sites$loglik - rough)[leading])
   weight <- exp(sites$loglik - max(sites$loglik))
   sites$weight <- weight / sum(weight)
-  data.frame(taxon = curve$taxa, sites[order(-weight), ], row.names = NULL)
+  data.frame(
+    taxon = utils::tail(curves$taxa, 1L),
+    sites[order(-weight), ],
+    row.names = NULL
+  )
 }
 
 #' @rdname pgp_place

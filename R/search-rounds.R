@@ -1,7 +1,8 @@
 # The rounds of a search: the kernel and the tree are improved in turn.
 
 # A fit with fixed branches on a tree that, but for gaps, has been climbed once.
-# The first kernel comes from curves that are taken to be independent.
+# The first kernel comes from curves that are taken to be independent. Under the
+# default model, every later tree shares what is learned on this one.
 first_tree <- function(setting, tick) {
   model <- setting$model
   model$kernel$values[["sigma"]] <- NA_real_
@@ -11,7 +12,6 @@ first_tree <- function(setting, tick) {
     NULL,
     rough_control(setting)
   )
-  setting$model$amplitude <- pilot$problem$model$amplitude
   modes <- fit_modes(pilot)
   modes$height <- likely_height(setting, pilot$values[["sigma"]])
   form <- distance_form(modes, setting$tip_ages)
@@ -73,7 +73,8 @@ climb_from <- function(form, modes, tip_ages) {
 best_fit <- function(forms, setting, rough, tick) {
   if (
     length(setting$curves$taxa) <= most_small_tips ||
-      on_grid_route(rough$problem)
+      on_grid_route(rough$problem) ||
+      is_learned(rough$problem)
   ) {
     return(best_rival(forms, setting, rough, tick, margin = 1e-5))
   }

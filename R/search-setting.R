@@ -3,7 +3,8 @@
 #   tip_ages  for each taxon, or NULL without a clock
 #   root_age  if it is given
 #   rooted    whether the likelihood depends on the root
-# A fit that a search made keeps it as `search`, less the curves.
+#   learned   under the default model, once there is a first tree
+# A fit that a search made keeps it as `search`, less the curves and `learned`.
 
 # The distances between all pairs of so many taxa take 200 MB.
 most_search_taxa <- 5000L
@@ -54,7 +55,7 @@ search_setting <- function(fit) {
        searched for again."
     )
   }
-  c(fit$search, list(curves = fit$curves))
+  c(fit$search, list(curves = fit$curves, learned = fit$problem$learned))
 }
 
 measured_curves <- function(curves) {
@@ -97,11 +98,11 @@ check_searchable <- function(curves, model) {
        kernel, which changes along the tree."
     )
   }
-  if (!is.null(curves$channel)) {
+  if (!is.null(curves$channel) && !learns_covariance(model, unique(curves$x))) {
     abort(
       "design",
-      "Trees and placements are inferred from one channel. Give the curves of
-       just one."
+      "The kernel model infers trees and placements from one channel. Give the
+       curves of just one, or leave {.arg amplitude} {.code NULL}."
     )
   }
 }
@@ -178,6 +179,9 @@ timed_problem <- function(tree, setting, ranking = NULL) {
     setting$model,
     setting$control$route
   )
+  if (!is.null(setting$learned)) {
+    problem <- with_learned(problem, setting$learned)
+  }
   if (is.null(setting$tip_ages)) {
     return(with_timing(problem, "free"))
   }

@@ -58,6 +58,7 @@ pgp_topologies <- function(
     )
   }
   rough <- first_tree(setting, function() NULL)
+  setting$learned <- rough$problem$learned
   pilot <- fit_on_form(
     fit_to_form(rough, setting),
     replace(setting, "control", list(rough_control(setting))),
@@ -119,11 +120,10 @@ history_tree <- function(parent, taxa, height) {
   new_phylo(parent[below], below, age[parent[below]] - age[below], taxa)
 }
 
-# Every fit shares the amplitude of the `pilot`. Histories differ only in each
-# node's parent, and one's ages are in order for any other. Neighbours differ in
-# their oldest splits, so each fit starts where the last ended.
+# Histories differ only in each node's parent, and one's ages are in order for
+# any other. Neighbours differ in their oldest splits, so each fit starts where
+# the last ended.
 fit_histories <- function(histories, setting, pilot) {
-  setting$model$amplitude <- pilot$problem$model$amplitude
   taxa <- setting$curves$taxa
   tree <- history_tree(histories[[1L]], taxa, pilot$problem$height)
   ranking <- rev(internal_nodes(tree))

@@ -78,6 +78,7 @@ pgp_search <- function(
   given <- if (!is.null(start)) given_form(start, setting, 1, "start")
   tick <- local_ticker("Searching")
   rough <- first_tree(setting, tick)
+  setting$learned <- rough$problem$learned
   modes <- fit_modes(rough)
   forms <- c(
     list(fit_to_form(rough, setting)),
@@ -87,7 +88,7 @@ pgp_search <- function(
   forms <- map_repeats(forms, climb_from, modes, setting$tip_ages)
   fit <- best_fit(distinct_forms(forms, setting$rooted), setting, rough, tick)
   fit$notes <- c(fit$notes, note_resolution(fit, setting))
-  fit$search <- setting[names(setting) != "curves"]
+  fit$search <- setting[!names(setting) %in% c("curves", "learned")]
   fit$call <- match.call()
   if (!fit$converged) {
     warn_unconverged(fit)

@@ -29,6 +29,12 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   problem <- fit_to_problem(object)
   local_given_seed(seed)
   local_ticker("Simulating")
+  if (is_learned(problem)) {
+    sets <- engine_simulate_readings(local_engine(problem), object$values, nsim)
+    return(lapply(seq_len(nsim), function(set) {
+      replace(problem$curves, "y", list(sets[, set]))
+    }))
+  }
   centre <- mean_at_points(object)
   reduced <- !is.null(problem$knots)
   x <- problem$knots %||% problem$x

@@ -4,6 +4,9 @@ parameter_mixture <- function(fit) {
   if (length(fit$optimum$point) == 0L) {
     return(exactly(fit$values))
   }
+  if (is_learned(fit$problem)) {
+    return(tree_side_mixture(fit))
+  }
   axes <- sigma_axes(fit)
   parts <- lapply(rev(rownames(axes)), axis_points, axes, fit)
   gather <- function(name) do.call(c, lapply(parts, `[[`, name))

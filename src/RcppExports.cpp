@@ -202,6 +202,41 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_learn
+SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data, const Rcpp::List& settings);
+RcppExport SEXP _evocurve_cpp_learn(SEXP structureSEXP, SEXP dataSEXP, SEXP settingsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type settings(settingsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_learn(structure, data, settings));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_retabulate
+Rcpp::List cpp_retabulate(const Rcpp::List& data);
+RcppExport SEXP _evocurve_cpp_retabulate(SEXP dataSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_retabulate(data));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_simulate_readings
+SEXP cpp_simulate_readings(SEXP engine, const Rcpp::NumericVector& parameters, int count);
+RcppExport SEXP _evocurve_cpp_simulate_readings(SEXP engineSEXP, SEXP parametersSEXP, SEXP countSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::RNGScope rcpp_rngScope_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< int >::type count(countSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_simulate_readings(engine, parameters, count));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_mcmc_point
 Rcpp::NumericMatrix cpp_mcmc_point(const Rcpp::List& parameters, const Rcpp::NumericVector& values);
 RcppExport SEXP _evocurve_cpp_mcmc_point(SEXP parametersSEXP, SEXP valuesSEXP) {
@@ -453,6 +488,9 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_point_errors", (DL_FUNC) &_evocurve_cpp_point_errors, 2},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
+    {"_evocurve_cpp_learn", (DL_FUNC) &_evocurve_cpp_learn, 3},
+    {"_evocurve_cpp_retabulate", (DL_FUNC) &_evocurve_cpp_retabulate, 1},
+    {"_evocurve_cpp_simulate_readings", (DL_FUNC) &_evocurve_cpp_simulate_readings, 3},
     {"_evocurve_cpp_mcmc_point", (DL_FUNC) &_evocurve_cpp_mcmc_point, 2},
     {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},

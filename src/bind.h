@@ -29,6 +29,8 @@ std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list);
 Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
                                const Rcpp::List& measured,
                                const std::string& route);
+std::unique_ptr<Route> learned_route(const Structure& structure,
+                                     const Data& data, const Rcpp::List& list);
 MeanBasis mean_basis(const Rcpp::List& list);
 std::shared_ptr<const Process> tabulated_process(const Rcpp::List& list);
 TreeKernel general_tree_kernel(const Rcpp::List& list);

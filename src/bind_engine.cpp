@@ -6,7 +6,6 @@
 #include "bind.h"
 #include "bind_check.h"
 #include "engine/mixture.h"
-#include "engine/point_route.h"
 #include "engine/simulate.h"
 
 namespace bind = evocurve::bind;
@@ -156,12 +155,11 @@ SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
 // [[Rcpp::export(rng = false)]]
 SEXP cpp_point_errors(SEXP engine, const Rcpp::List& options) {
   evocurve::Engine& open = bind::engine(engine);
-  auto& route = dynamic_cast<evocurve::PointRoute&>(open.route());
   return mixed_bands(
       [&](const evocurve::Parameters& parameters, bool /*mean_only*/,
           evocurve::Moments& moments) {
         evocurve::Vector unused;
-        return route.point_errors(parameters, moments, unused);
+        return open.route().point_errors(parameters, moments, unused);
       },
       options, {}, open.threads());
 }

@@ -19,6 +19,8 @@ Modes modes(const Rcpp::List& list) {
   require(mean.ncol() > 0 && signal.size() == mean.ncol() &&
               variance.ncol() == mean.ncol() && variance.nrow() == mean.nrow(),
           "its modes differ in number");
+  const Vector weight =
+      list.containsElementNamed("weight") ? vector(list["weight"]) : Vector();
   const int panels = runs_of(kLanes, mean.ncol());
   Modes result{std::vector<Message>(mean.nrow(), Message(panels)),
                {},
@@ -27,6 +29,7 @@ Modes modes(const Rcpp::List& list) {
                list["flat_root"]};
   for (int panel = 0; panel < panels; ++panel) {
     result.signal.push_back(lanes_of(signal, panel));
+    if (weight.size() > 0) result.weight.push_back(lanes_of(weight, panel));
   }
   for (int row = 0; row < mean.nrow(); ++row) {
     if (std::isnan(mean(row, 0))) continue;

@@ -142,14 +142,27 @@ Data data(const Rcpp::List& list) {
 }
 
 Query query(const Rcpp::List& list) {
-  return {indices(list["node"]), matrix(list["design"]), axis(list),
-          static_cast<Layer>(Rcpp::as<int>(list["layer"]) - 1), list["joint"]};
+  return {indices(list["node"]),
+          matrix(list["design"]),
+          axis(list),
+          static_cast<Layer>(Rcpp::as<int>(list["layer"]) - 1),
+          list["joint"],
+          list["reading"]};
 }
 
 Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
                                const Rcpp::List& measured,
                                const std::string& route) {
   reading([&] { check_data(data(measured), structure(model), route); });
+  if (route == "learned") {
+    const auto open = [&](const Structure& own) {
+      return reading(
+          [&] { return learned_route(own, data(measured), measured); });
+    };
+    // The route reads R's points when it first needs them.
+    return Rcpp::XPtr<Engine>(new Engine(structure(model), open), true,
+                              R_NilValue, measured);
+  }
   return Rcpp::XPtr<Engine>(
       new Engine(structure(model), data(measured), route,
                  route == "dense" ? site_covariance(model) : nullptr));

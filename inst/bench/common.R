@@ -88,6 +88,51 @@ real_data <- function(name) {
   )
 }
 
+# The sets whose curves share a dense grid.
+dense_sets <- c(
+  mandibles = "bat_mandible",
+  plants = "plant_spectra",
+  flowers = "flower_spectra",
+  plumage = "plumage_spectra"
+)
+
+# The species' mean curves at up to `most` evenly spaced positions, in units of
+# their pooled standard deviation, on a tree of height 1.
+real_means <- function(name, most = Inf) {
+  data <- real_data(name)
+  table <- as.data.frame(data$curves)
+  y <- tapply(table$y, table[c("taxon", "x")], mean)[data$tree$tip.label, ]
+  y <- y[, round(seq(1, ncol(y), length.out = min(most, ncol(y))))]
+  tree <- data$tree
+  tree$edge.length <- tree$edge.length / max(ape::node.depth.edgelength(tree))
+  list(y = y / sqrt(mean(apply(y, 2, var))), tree = tree)
+}
+
+# Curves whose covariance along x is the sample covariance of the matrix `shape`.
+# Over a Yule tree it is `share` of an Ornstein-Uhlenbeck process of variance 1,
+# or of Brownian motion if `mu` is infinite, and the rest is each node's own.
+# `heritable_share` is the true one, as summary() defines it.
+real_shaped <- function(shape, tips, seed, mu = 0.5, share = 0.8, noise = 0.02) {
+  set.seed(seed)
+  tree <- yule_tree(tips)
+  root <- scale(shape, scale = FALSE) / sqrt(nrow(shape) - 1)
+  process <- if (is.finite(mu)) process_ou(mu) else process_bm()
+  apart <- pgp_model(
+    kernel_matern(sqrt(share), 1e-3),
+    process,
+    specific = sqrt(1 - share)
+  )
+  all <- as.matrix(pgp_simulate(tree, seq_len(nrow(root)), apart, "all")) %*% root
+  accrued <- share * if (is.finite(mu)) -expm1(-2 / mu) else 1
+  list(
+    tree = tree,
+    x = as.numeric(colnames(shape)),
+    y = all[seq_len(tips), ] + rnorm(tips * ncol(all), sd = noise),
+    ancestors = all[-seq_len(tips), ],
+    heritable_share = accrued / (accrued + 1 - share + noise^2)
+  )
+}
+
 # The ancestors by mvMORPH's penalised OU fit, in ape's order.
 mvgls_ancestors <- function(data, method) {
   y <- data$y[data$tree$tip.label, ]

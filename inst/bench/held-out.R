@@ -1,50 +1,61 @@
-# Whole taxa held out of real data, in eight folds by position among the tips,
-# with everything refitted. Usage: EVOCURVE_DATA=<folder> Rscript <this file>
+# Real curves held out in six folds by position among the tips, at up to 48
+# positions, with everything refitted.
+# Usage: EVOCURVE_DATA=<folder> Rscript <this file>
 source("inst/bench/common.R")
 
-by_fit <- function(fit, ...) {
-  function(y, tree, out) predict(fit(y, tree, ...), out, type = "observation")
+folds_of <- function(tree) split(tree$tip.label, seq_along(tree$tip.label) %% 6)
+
+# The area, the tilt and the steps between neighbours of each row.
+features <- function(y) {
+  half <- seq_len(ncol(y)) > ncol(y) / 2
+  cbind(rowSums(y), y %*% (2 * half - 1), y[, -1] - y[, -ncol(y)])
 }
 
-# The other taxa's mean and standard deviation at each x.
-without_tree <- function(y, tree, out) {
-  rows <- function(values) matrix(values, length(out), ncol(y), byrow = TRUE)
-  list(
-    mean = rows(colMeans(y)),
-    sd = rows(apply(y, 2, sd) * sqrt(1 + 1 / nrow(y)))
-  )
-}
-
-# Replicates are averaged, and y is in units of its pooled spread.
-scores <- function(predictor, name, every) {
-  data <- real_data(name)
-  y <- as.matrix(data$curves)
-  y <- y[, seq(1, ncol(y), by = every)]
-  y <- y / sqrt(mean(apply(y, 2, var)))
-  tips <- data$tree$tip.label
-  error <- sd <- y
-  for (out in split(tips, seq_along(tips) %% 8)) {
-    predicted <- predictor(y[setdiff(tips, out), ], data$tree, out)
+whole_taxa <- function(data) {
+  y <- error <- sd <- data$y
+  z <- features(y)
+  for (out in folds_of(data$tree)) {
+    fit <- pgp_fit(y[setdiff(rownames(y), out), ], data$tree)
+    predicted <- predict(fit, out, type = "observation")
     error[out, ] <- y[out, ] - predicted$mean
     sd[out, ] <- predicted$sd
+    draws <- pgp_draws(fit, out, type = "observation", n_draws = 500)$draws
+    spread <- apply(draws, 2, function(own) apply(features(own), 2, stats::sd))
+    z[out, ] <- features(error[out, ]) / t(spread)
   }
-  covered <- abs(error / sd) < qnorm(0.975)
   c(
-    rmse = sqrt(mean(error^2)),
-    coverage = mean(covered),
-    x_covered_85 = mean(colMeans(covered) >= 0.85),
-    score = mean((error / sd)^2 / 2 + log(sd))
+    score = mean((error / sd)^2 / 2 + log(sd)),
+    covered = mean(abs(error / sd) < qnorm(0.975)),
+    area = sqrt(mean(z[, 1]^2)),
+    tilt = sqrt(mean(z[, 2]^2)),
+    step = sqrt(mean(z[, -(1:2)]^2))
   )
 }
 
-predictors <- list(
-  pgp_fit = by_fit(pgp_fit),
-  likelihood = by_fit(pgp_components),
-  ica = by_fit(pgp_components, rotation = "ica"),
-  pca = by_fit(pgp_components, rotation = "pca"),
-  no_tree = without_tree
-)
-cat("Mandibles\n")
-print(t(sapply(predictors, scores, "bat_mandible", every = 1)), digits = 3)
-cat("Plants\n")
-print(t(sapply(predictors, scores, "plant_spectra", every = 5)), digits = 3)
+# A random unbroken third of each held-out curve is hidden.
+hidden_third <- function(data) {
+  y <- data$y
+  width <- ncol(y) %/% 3
+  points <- lapply(folds_of(data$tree), function(out) {
+    first <- sample.int(ncol(y) - width + 1, length(out), replace = TRUE)
+    place <- col(y[out, ]) - first
+    hidden <- place >= 0 & place < width
+    seen <- y
+    seen[out, ][hidden] <- NA
+    predicted <- predict(pgp_fit(seen, data$tree), out, type = "observation")
+    cbind((y[out, ] - predicted$mean)[hidden], predicted$sd[hidden])
+  })
+  points <- do.call(rbind, points)
+  c(
+    third_mse = mean(points[, 1]^2),
+    third_covered = mean(abs(points[, 1] / points[, 2]) < qnorm(0.975))
+  )
+}
+
+scores <- function(name) {
+  set.seed(1)
+  data <- real_means(name, 48)
+  third <- rowMeans(replicate(5, hidden_third(data)))
+  c(whole_taxa(data), third_rmse = sqrt(third[[1]]), third[2])
+}
+print(sapply(dense_sets, scores), digits = 2)

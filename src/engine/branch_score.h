@@ -27,15 +27,18 @@ class BranchScores {
       : plan_(plan),
         sums_(Matrix::Zero(Eigen::Index{kSums} * plan.size(), panels)) {}
 
-  // After series.regress(). `signal` is zero in the lanes that hold no mode.
+  // After series.regress(). `signal` is zero in the lanes that hold no mode,
+  // and each lane's log-likelihood counts by its `weight`.
   EVOCURVE_INLINE void add(int panel, Series<TreePass>& series,
-                           const Lanes& signal, int removed_terms) {
+                           const Lanes& signal, const Lanes& weight,
+                           int removed_terms) {
+    const Lanes counted = weight * signal;
     Eigen::Map<Matrix> sums(sums_.col(panel).data(), kSums, plan_.size());
     const auto add_shares = [&](const Step& /*step*/, int index,
                                 const Lanes& square,
                                 const Lanes& product) EVOCURVE_INLINED {
-      sums(kSquare, index) += sum(signal * square);
-      sums(kProduct, index) += sum(signal * product);
+      sums(kSquare, index) += sum(counted * square);
+      sums(kProduct, index) += sum(counted * product);
     };
     series.pass.share_products(series.residual(), add_shares);
     for (int term = 0; term < removed_terms; ++term)
@@ -44,11 +47,11 @@ class BranchScores {
                                   const Lanes& variance,
                                   const Lanes& covariance) EVOCURVE_INLINED {
       const Lanes seen = signal * variance;
-      const double total = sum(seen);
+      const double total = sum(weight * seen);
       sums(kSquare, index) -= total;
-      sums(kProduct, index) -= sum(signal * covariance);
+      sums(kProduct, index) -= sum(counted * covariance);
       sums(kSeen, index) = total;
-      sums(kSeenSquared, index) = sum(seen * seen);
+      sums(kSeenSquared, index) = sum(weight * seen * seen);
     });
   }
 

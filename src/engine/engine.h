@@ -2,8 +2,10 @@
 #ifndef EVOCURVE_ENGINE_ENGINE_H
 #define EVOCURVE_ENGINE_ENGINE_H
 
+#include <functional>
 #include <memory>
 #include <string>
+#include <utility>
 
 #include "engine/grid.h"
 #include "engine/site_covariance.h"
@@ -16,6 +18,10 @@ class Engine {
   // `covariance`.
   Engine(Structure structure, const Data& data, const std::string& route,
          std::unique_ptr<SiteCovariance> covariance);
+  // With a route that `open` makes for the engine's own structure.
+  Engine(Structure structure,
+         const std::function<std::unique_ptr<Route>(const Structure&)>& open)
+      : structure_(std::move(structure)), route_(open(structure_)) {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
 

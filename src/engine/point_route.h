@@ -51,10 +51,9 @@ class PointRoute : public Route {
   bool leave_one_out(const Parameters& parameters, Moments& result,
                      Vector& distance) final;
 
-  // The same at the measured points alone, whatever the number of positions:
-  // one row of their errors, in the sample's order, with the errors' variances.
+  // The points are in the sample's order.
   bool point_errors(const Parameters& parameters, Moments& result,
-                    Vector& distance);
+                    Vector& distance) final;
 
  protected:
   using HoldoutVisitor =

@@ -91,6 +91,8 @@ struct Query {
   Layer layer;
   // If false, draws need be right only node by node, and may share normals.
   bool joint = true;
+  // Whether a new reading is meant, on a route that adds its errors itself.
+  bool reading = false;
 
   int size() const { return static_cast<int>(nodes.size()); }
   // The variances of h and s that count towards the layer.
@@ -135,6 +137,14 @@ class Route {
   // the number of values: it has mean 1 under the model.
   virtual bool leave_one_out(const Parameters& parameters, Moments& result,
                              Vector& distance) = 0;
+
+  // The same at the measured points alone, whatever the number of positions:
+  // one row of their errors, with the errors' variances. The routes for a
+  // common grid have no need of it.
+  virtual bool point_errors(const Parameters& /*parameters*/,
+                            Moments& /*result*/, Vector& /*distance*/) {
+    return false;
+  }
 
   // Joint draws of the queried curves less their conditional mean. Row
   // node * count + draw holds one curve.

@@ -90,6 +90,15 @@ class Series {
     score.gram = gram(moved);
   }
 
+  // After differentiate(): turns its traces with V^-1 into those with P, for
+  // the first `terms` of the design.
+  EVOCURVE_INLINE void restrict_traces(int terms, SeriesScore& score) {
+    for (int term = 0; term < terms; ++term) {
+      const Directed energy = pass.energies(basis(term));
+      for (int d = 0; d < kDirections; ++d) score.trace[d] -= energy[d];
+    }
+  }
+
   // After regress(): turns y into P y.
   EVOCURVE_INLINE void apply_precision(Lanes* y) {
     Buffer along(terms_);

@@ -72,10 +72,7 @@ EVOCURVE_INLINE void TreeRoute::differentiate(const Parameters& parameters,
   Lanes* alpha = modes_.mean.panel(panel);
   Lanes* smoothed = modes_.variance.panel(panel);
   work.series.differentiate(part, alpha, smoothed);
-  for (int term = 0; term < removed_terms; ++term) {
-    const Directed energy = work.series.pass.energies(work.series.basis(term));
-    for (int d = 0; d < kDirections; ++d) part.trace[d] -= energy[d];
-  }
+  work.series.restrict_traces(removed_terms, part);
   for (int row = 0; row < grid_.rows(); ++row) {
     smoothed[row] =
         parameters.sigma2 * smoothed[row] + parameters.specific2 * alpha[row];
@@ -114,7 +111,7 @@ Score TreeRoute::score(const Parameters& parameters, Criterion criterion,
     if (order == Order::kBranches) {
       branches.add(panel, work.series,
                    parameters.sigma2 * lanes_of(spectrum_.values, panel, 0),
-                   removed_terms);
+                   Lanes::all(1), removed_terms);
     }
     scores.panel(panel) = part;
   };

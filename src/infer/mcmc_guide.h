@@ -22,7 +22,9 @@ struct Guide {
     const Vector d =
         spectrum.array() *
         (std::log(parameters.lambda / lambda) * slope).array().exp();
-    const Vector nugget = parameters.specific2 * d.array() + parameters.noise2;
+    // The columns of a table, which have weights, hold their noise already.
+    const Vector nugget = parameters.specific2 * d.array() +
+                          (base.weight.empty() ? parameters.noise2 : 0);
     modes.mu = parameters.mu;
     for (int panel = 0; panel < base.panels(); ++panel) {
       modes.signal[panel] = parameters.sigma2 * lanes_of(d, panel);

@@ -24,25 +24,35 @@ EVOCURVE_INLINE Belief arriving(const Arm& arm, int panel,
 // The log-density of the contrasts that joins split off.
 class Contrasts {
  public:
-  EVOCURVE_INLINE Belief join(const Junction& junction, const Belief& a,
-                              const Belief& b) {
+  EVOCURVE_INLINE explicit Contrasts(const std::vector<Lanes>& weight)
+      : weight_(weight) {}
+
+  EVOCURVE_INLINE Belief join(int panel, const Junction& junction,
+                              const Belief& a, const Belief& b) {
     const Lanes variance = junction.contrast_variance(a.variance, b.variance);
     const Lanes precision = 1 / variance;
     const Lanes contrast = junction.contrast(a.mean, b.mean);
-    determinant_.multiply(variance);
-    squares_ += contrast * contrast * precision;
+    if (weight_.empty()) {
+      determinant_.multiply(variance);
+      squares_ += contrast * contrast * precision;
+    } else {
+      squares_ += weight_[panel] *
+                  (contrast * contrast * precision + logarithm(variance));
+    }
     return {Gain::of(junction, a.variance, b.variance, precision)
                 .mean(a.mean, b.mean),
             joined_variance(a.variance, b.variance, precision)};
   }
 
   EVOCURVE_INLINE double loglik() const {
-    const double value = -sum(determinant_.log() + squares_) / 2;
+    const double value =
+        -sum(weight_.empty() ? determinant_.log() + squares_ : squares_) / 2;
     return std::isfinite(value) ? value
                                 : -std::numeric_limits<double>::infinity();
   }
 
  private:
+  const std::vector<Lanes>& weight_;
   LogProduct determinant_;
   Lanes squares_ = Lanes::all(0);
 };
@@ -75,10 +85,10 @@ Arm Modes::down(const Message& message, double length) const {
 void Modes::join(const Arm& first, const Arm& second, Message& result) const {
   const Junction junction(first.loading, second.loading);
   vectorised([&]() EVOCURVE_INLINED {
-    Contrasts contrasts;
+    Contrasts contrasts(weight);
     for (int panel = 0; panel < panels(); ++panel) {
       const Belief joined =
-          contrasts.join(junction, arriving(first, panel, signal[panel]),
+          contrasts.join(panel, junction, arriving(first, panel, signal[panel]),
                          arriving(second, panel, signal[panel]));
       result.mean[panel] = joined.mean;
       result.variance[panel] = joined.variance;
@@ -95,12 +105,13 @@ double Modes::meet(const Arm& first, const Arm& second,
   const Junction upper(lower.loading, third.loading);
   double loglik = 0;
   vectorised([&]() EVOCURVE_INLINED {
-    Contrasts contrasts;
+    Contrasts contrasts(weight);
     for (int panel = 0; panel < panels(); ++panel) {
       const Belief joined =
-          contrasts.join(lower, arriving(first, panel, signal[panel]),
+          contrasts.join(panel, lower, arriving(first, panel, signal[panel]),
                          arriving(second, panel, signal[panel]));
-      contrasts.join(upper, joined, arriving(third, panel, signal[panel]));
+      contrasts.join(panel, upper, joined,
+                     arriving(third, panel, signal[panel]));
     }
     loglik = contrasts.loglik();
   });
@@ -129,9 +140,12 @@ Slope Modes::slope(const Message& below, const Message& above,
           (loading * loading) * precision *
           ((2 * branch.decay * rate.decay) * above.variance[panel] +
            rate.variance * signal[panel]);
+      const Lanes counted = weight.empty() ? Lanes::all(1) : weight[panel];
       gradient +=
-          error * precision * (drift + 0.5 * error * growth) - 0.5 * growth;
-      information += drift * drift * precision + 0.5 * growth * growth;
+          counted *
+          (error * precision * (drift + 0.5 * error * growth) - 0.5 * growth);
+      information +=
+          counted * (drift * drift * precision + 0.5 * growth * growth);
     }
     slope = {sum(gradient), sum(information)};
   });

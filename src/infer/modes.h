@@ -54,6 +54,8 @@ struct Modes {
   // Whether the root has a flat prior, which for Brownian motion is REML with a
   // mean curve. Otherwise the mean is zero.
   bool flat_root = false;
+  // Of each mode's log-likelihood, or empty if all are 1.
+  std::vector<Lanes> weight = {};
 
   int panels() const { return static_cast<int>(signal.size()); }
   // Whether the likelihood is the same wherever the root is.

@@ -126,6 +126,13 @@ Matrix covariance_root(const Matrix& covariance, double scale) {
   return pivoted_cholesky(covariance, scale, covariance.rows()).root;
 }
 
+Matrix graded_root(const Matrix& covariance) {
+  const Vector sd = covariance.diagonal().cwiseMax(1e-290).cwiseSqrt();
+  const Vector unit = sd.cwiseInverse();
+  return sd.asDiagonal() *
+         covariance_root(unit.asDiagonal() * covariance * unit.asDiagonal(), 1);
+}
+
 std::vector<int> independent_rows(const Matrix& covariance, double scale) {
   return pivoted_cholesky(covariance, scale, covariance.rows()).pivots;
 }

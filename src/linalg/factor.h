@@ -25,6 +25,9 @@ Spectrum diagonalise(const Matrix& covariance, bool try_low_rank = false);
 // of size `scale`, by pivoted Cholesky. The covariance may be singular.
 Matrix covariance_root(const Matrix& covariance, double scale);
 
+// The same, to the rounding error of each variable's own variance.
+Matrix graded_root(const Matrix& covariance);
+
 // The pivots of that factorisation, in order: they determine the other rows.
 std::vector<int> independent_rows(const Matrix& covariance, double scale);
 

@@ -134,6 +134,31 @@ class LogProduct {
   Bits high_exponent_{};
 };
 
+// The logarithms of positive numbers, from the series for atanh.
+EVOCURVE_INLINE Lanes logarithm(const Lanes& a) {
+  using Bits = std::uint64_t __attribute__((vector_size(32)));
+  constexpr std::uint64_t kRootHalf = 0x3fe6a09e667f3bcd;
+  constexpr std::uint64_t kOne = 0x3ff0000000000000;
+  constexpr std::uint64_t kLarge = 0x4330000000000000;  // 2^52
+  Lanes exponent;
+  Lanes mantissa;  // between sqrt(1 / 2) and sqrt(2)
+  const auto split = [](const Lanes::Quad& value, Lanes::Quad& power,
+                        Lanes::Quad& rest) EVOCURVE_INLINED {
+    const auto bits = reinterpret_cast<Bits>(value);
+    const Bits biased = (bits + (kOne - kRootHalf)) >> 52U;
+    power = reinterpret_cast<Lanes::Quad>(biased | kLarge) - (0x1p52 + 1023);
+    rest = reinterpret_cast<Lanes::Quad>(bits - (biased << 52U) + kOne);
+  };
+  split(a.low, exponent.low, mantissa.low);
+  split(a.high, exponent.high, mantissa.high);
+  const Lanes s = (mantissa + -1.0) / (mantissa + 1.0);
+  const Lanes square = s * s;
+  Lanes series = Lanes::all(2.0 / 17);
+  EVOCURVE_UNROLL
+  for (int k = 15; k > 0; k -= 2) series = series * square + 2.0 / k;
+  return 0.69314718055994530942 * exponent + s * series;
+}
+
 // vectorised(work) runs work(), compiled for AVX2 where the processor has it.
 // Only code that is inlined into `work` gains, so it must be visible there.
 // Windows is left out because its GCC misaligns AVX values on the stack.

@@ -1,0 +1,62 @@
+# The default model's C++: see problem-learned.R.
+
+engine_learn <- function(problem, method) {
+  local_ticker("Learning the covariance")
+  model <- problem$model
+  given <- model_values(model)
+  model$process <- process_ou()
+  taxa <- problem$curves$taxa[problem$measured]
+  # Names sort by genus, so a sample of the first few would be one clade.
+  shuffle <- order((seq_along(taxa) * (sqrt(5) - 1) / 2) %% 1)
+  learned <- cpp_learn(
+    engine_structure(problem$phylo, model, length(problem$curves$y)),
+    engine_data(problem),
+    list(
+      order = order(taxa, method = "radix")[shuffle],
+      height = if (problem$model$process$family != "none") problem$height else 0,
+      period = loop_period(problem, problem$x),
+      reduce = problem$reduce,
+      reml = method == "REML",
+      lambda = given[["lambda"]],
+      noise2 = given[["noise"]]^2,
+      within2 = unname(given["within"])^2,
+      channels = if (isTRUE(problem$channels$df == 0)) {
+        problem$channels$covariance
+      } else {
+        diag(0)
+      }
+    )
+  )
+  if (is.character(learned)) {
+    switch(
+      learned,
+      constant = abort_constant(channel_names(problem)),
+      scale = abort_scale(),
+      singular = abort(
+        "singular",
+        c(
+          "The covariance along x cannot be learned: it is singular to working
+           precision.",
+          i = "Leave {.arg noise} and {.arg lambda} {.code NULL}, or give
+               {.code amplitude = 1} for the kernel model."
+        )
+      )
+    )
+  }
+  learned
+}
+
+# problem$learned, with the table of the problem's own curves.
+engine_retabulate <- function(problem) {
+  cpp_retabulate(engine_data(problem))
+}
+
+# New values for the problem's points, with a column for each of `count` sets.
+engine_simulate_readings <- function(engine, values, count) {
+  check_result_size(as.double(count) * length(engine$problem$curves$y))
+  unless_singular(
+    cpp_simulate_readings(engine$pointers[[1L]], engine_values(values), count),
+    engine,
+    values
+  )
+}

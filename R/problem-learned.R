@@ -1,0 +1,156 @@
+# The default model's problem has the route "learned". Once it is fitted it also
+# has `learned`, which src/learn/learn.h describes: the covariances along x, and
+# the table of the curves that the tree's side reads.
+
+# A single x has no covariance to learn, and a process or a kernel that cannot
+# be pruned has no table. Both are fitted as the kernel model.
+learns_covariance <- function(model, x) {
+  is.null(model$amplitude) && !needs_dense(model) && length(x) > 1L
+}
+
+is_learned <- function(problem) {
+  identical(problem$route, "learned")
+}
+
+# Completes with_curves(). What was learned is kept, even if the curves are
+# `renewed`.
+with_learned_route <- function(problem, route, renewed) {
+  problem$route <- "learned"
+  problem$reduce <- route %in% c("auto", "reduced")
+  problem$stacked <- FALSE
+  problem$complete <- engine_on_common_grid(problem, point_replicates(problem))
+  problem$channels <- learned_channels(problem)
+  if (problem$model$mean_basis == "auto") {
+    problem$mean_basis <- "smooth"
+    problem$basis <- new_basis(problem, 1L, problem$x)
+  } else {
+    problem <- with_mean_basis(problem)
+  }
+  check_learned_size(problem)
+  if (is.null(problem$learned)) {
+    return(problem)
+  }
+  with_learned(
+    problem,
+    if (renewed) engine_retabulate(problem) else problem$learned
+  )
+}
+
+# The learning scales the channels and finds their correlation, unless the model
+# gives both.
+learned_channels <- function(problem) {
+  names <- levels(problem$curves$channel)
+  if (is.null(names)) {
+    return(NULL)
+  }
+  if (!is.null(problem$model$channels)) {
+    return(given_channels(problem$model$channels, names))
+  }
+  new_channels(
+    `colnames<-`(diag(length(names)), names),
+    df = choose(length(names) + 1, 2) - 1
+  )
+}
+
+with_learned <- function(problem, learned) {
+  problem$learned <- learned
+  if (problem$mean_basis != "spline") {
+    problem$basis <- new_basis(problem, 1L, learned$knots)
+  }
+  if (isTRUE(problem$channels$df > 0)) {
+    covariance <- problem$channels$covariance
+    covariance[] <- learned$channels * tcrossprod(learned$scale / learned$unit)
+    problem$channels <- new_channels(covariance, problem$channels$df)
+  }
+  problem
+}
+
+# Over all channels.
+most_learned_columns <- 2000L
+
+# Knots are at least 32 to a channel. A taxon with gaps holds some square
+# matrices of their number, and so does each of its ancestors.
+check_learned_size <- function(problem) {
+  channels <- channel_count(problem)
+  positions <- length(problem$x)
+  columns <- channels * if (problem$reduce) min(positions, 32L) else positions
+  if (columns > most_learned_columns) {
+    abort(
+      "size",
+      c(
+        "The covariance would be learned between {columns} values of a curve,
+         and the limit is {most_learned_columns}.",
+        i = if (problem$reduce) {
+          "Each of the {channels} channels takes {columns / channels}. Fit
+           fewer channels at a time."
+        } else {
+          "Leave {.arg route} at {.val auto}, which reduces long curves to
+           knots."
+        }
+      )
+    )
+  }
+  terms <- ncol(problem$design)
+  taxa <- length(problem$measured)
+  whole <- problem$complete && is.null(problem$curves$se)
+  gigabytes <- 8e-9 * columns^2 * (taxa * (7 + terms) + 4 * terms^2)
+  if (!whole && gigabytes > 8e-9 * largest_blocks) {
+    abort(
+      "size",
+      c(
+        "These curves would need {format_number(gigabytes)} GB of memory, and
+         the limit is {8e-9 * largest_blocks} GB.",
+        x = "They have gaps or known errors in {taxa} taxa, with {columns}
+             values of a curve and {terms} term{?s} in the mean.",
+        i = "Fit at most {floor(taxa * 8e-9 * largest_blocks / gigabytes)} taxa
+             at a time."
+      )
+    )
+  }
+}
+
+# What the learning has settled, whatever the tree.
+learned_values <- function(learned) {
+  c(
+    lambda = learned$lambda,
+    within = sqrt(learned$within2),
+    noise = sqrt(learned$noise2)
+  )
+}
+
+# With the tree's side as the learning left it, in the model's own process.
+learned_start <- function(problem) {
+  learned <- problem$learned
+  given <- model_values(problem$model)["mu"]
+  mu <- if (is.na(given)) learned$mu else given[[1L]]
+  accrued <- accrued_variance(problem$model$process, mu, problem$height)[[1L]]
+  whole <- learned$heritable + learned$specific2
+  heritable <- max(learned$heritable, 0.01 * whole)
+  c(
+    sigma = sqrt(if (is.null(problem$tree)) whole else heritable / accrued),
+    mu = mu,
+    specific = sqrt(learned$specific2)
+  )
+}
+
+note_knots <- function(problem) {
+  learned <- problem$learned
+  if (length(learned$knots) < length(learned$grid)) {
+    new_note(
+      "reduced",
+      c(
+        sprintf(
+          "The %s positions were reduced to %d knots.",
+          format_number(length(learned$grid)),
+          length(learned$knots)
+        ),
+        if (learned$missed > 0.05) {
+          sprintf(
+            "Finer detail, %s%% of the error variance, counts as noise.",
+            format_number(100 * learned$missed / (1 + learned$missed), 2L)
+          )
+        }
+      )
+    )
+  }
+}

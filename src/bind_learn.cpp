@@ -1,0 +1,229 @@
+// The default model: what is learned goes to R as plain data, and comes back to
+// open a route. R/engine-learn.R builds the lists.
+#include <memory>
+#include <optional>
+#include <utility>
+
+#include "bind.h"
+#include "bind_check.h"
+#include "learn/learned_route.h"
+
+namespace evocurve::bind {
+namespace {
+
+// Calls visit(name, part) for each part, so that one list of names serves
+// saving and reading.
+template <class Visit>
+void each_part(Lesson& lesson, const Visit& visit) {
+  Learned& learned = lesson.learned;
+  visit("grid", learned.layout.grid);
+  visit("knots", learned.layout.knots.x);
+  visit("period", learned.layout.knots.period);
+  visit("centre", learned.layout.centre);
+  visit("scale", learned.layout.scale);
+  visit("unit", learned.unit);
+  visit("loadings", learned.basis.loadings);
+  visit("analysis", learned.basis.analysis);
+  visit("variances", learned.basis.variances);
+  visit("reading_noise2", learned.errors.noise2);
+  visit("within_root", learned.errors.within_root);
+  visit("missed", learned.missed);
+  visit("kernel_lambda", learned.extension.lambda);
+  visit("amplitude", learned.extension.amplitude);
+  visit("channels", learned.extension.channels);
+  visit("white", learned.extension.white);
+  visit("rest_scale", learned.extension.scale);
+  visit("rough", learned.extension.rough);
+  visit("weight", learned.weight);
+  visit("mean_variances", learned.mean_variances);
+  visit("mean", learned.mean);
+  visit("average", learned.average);
+  visit("column_loadings", learned.columns.loadings);
+  visit("column_variances", learned.columns.variances);
+  visit("spread", learned.columns.spread);
+  visit("traits", learned.traits);
+  visit("values", lesson.table.values);
+  visit("errors", lesson.table.errors);
+  visit("weights", lesson.table.weights);
+  visit("lambda", lesson.lambda.value);
+  visit("lambda_error", lesson.lambda.error);
+  visit("noise2", lesson.noise2.value);
+  visit("noise_error", lesson.noise2.error);
+  visit("within2", lesson.within2.value);
+  visit("within_error", lesson.within2.error);
+  visit("heritable", lesson.heritable);
+  visit("specific2", lesson.specific2);
+  visit("mu", lesson.mu);
+  visit("baseline", lesson.baseline);
+}
+
+SEXP to_r(double value) { return Rcpp::wrap(value); }
+SEXP to_r(const Matrix& values) { return wrap(values); }
+SEXP to_r(const Vector& values) {
+  return Rcpp::NumericVector(values.data(), values.data() + values.size());
+}
+
+void from_r(SEXP part, double& value) { value = Rcpp::as<double>(part); }
+void from_r(SEXP part, Vector& values) { values = vector(part); }
+void from_r(SEXP part, Matrix& values) {
+  Rcpp::NumericMatrix stored(part);
+  values = view(stored);
+}
+
+Rcpp::List wrap_lesson(Lesson lesson) {
+  R_xlen_t size = 0;
+  each_part(lesson,
+            [&](const char* /*name*/, const auto& /*part*/) { ++size; });
+  Rcpp::List result(size);
+  Rcpp::CharacterVector names(size);
+  size = 0;
+  each_part(lesson, [&](const char* name, const auto& part) {
+    names[size] = name;
+    result[size++] = to_r(part);
+  });
+  result.names() = names;
+  return result;
+}
+
+bool is_increasing(const Vector& x) {
+  return x.size() >= 2 && x.allFinite() &&
+         (x.tail(x.size() - 1).array() > x.head(x.size() - 1).array()).all();
+}
+
+bool is_sound(const Lesson& lesson, int channels) {
+  const Learned& learned = lesson.learned;
+  const Layout& layout = learned.layout;
+  const Index size = layout.size();
+  const auto is = [](const auto& part, Index rows, Index columns) {
+    return part.rows() == rows && part.cols() == columns;
+  };
+  const Index taxa = lesson.table.values.rows();
+  return is_increasing(layout.grid) && is_increasing(layout.knots.x) &&
+         (layout.knots.period == 0 ||
+          layout.knots.period > layout.knots.span()) &&
+         is(layout.centre, channels, 1) && is(layout.scale, channels, 1) &&
+         is(learned.basis.loadings, size, size) &&
+         is(learned.basis.analysis, size, size) &&
+         is(learned.basis.variances, size, 1) &&
+         learned.errors.within_root.rows() == size &&
+         is(learned.extension.amplitude, size, 1) &&
+         is(learned.extension.channels, channels, channels) &&
+         is(learned.mean_variances, size, 2) && learned.mean.rows() == size &&
+         is(learned.average, size, 1) &&
+         is(learned.columns.loadings, size, size) &&
+         is(learned.columns.variances, size, 1) &&
+         is(lesson.table.values, taxa, size) &&
+         is(lesson.table.errors, taxa, size) &&
+         is(lesson.table.weights, size, 1);
+}
+
+Lesson lesson_of(const Rcpp::List& list, int channels) {
+  Lesson lesson{};
+  each_part(lesson,
+            [&](const char* name, auto& part) { from_r(list[name], part); });
+  require(is_sound(lesson, channels),
+          "what it learned does not match its curves");
+  return lesson;
+}
+
+Measurements measurements(const Rcpp::List& list, const Data& data) {
+  const auto integers = [&](const char* name) {
+    return Eigen::Map<const Eigen::VectorXi>(INTEGER(list[name]),
+                                             Rf_xlength(list[name]));
+  };
+  Measurements result{data.points,
+                      integers("channel"),
+                      integers("individual"),
+                      {REAL(list["se"]), Rf_xlength(list["se"])},
+                      data.axis.x,
+                      static_cast<int>(data.node.size()),
+                      list["channels"]};
+  const auto& channel = result.channel;
+  require(result.channels == 1 || (channel.size() == data.points.y.size() &&
+                                   channel.minCoeff() == 1 &&
+                                   channel.maxCoeff() == result.channels),
+          "its channels do not match its points");
+  return result;
+}
+
+}  // namespace
+
+std::unique_ptr<Route> learned_route(const Structure& structure,
+                                     const Data& data, const Rcpp::List& list) {
+  Measurements measured = measurements(list, data);
+  Lesson lesson = lesson_of(list["learned"], measured.channels);
+  require(lesson.table.values.rows() == measured.taxa,
+          "what it learned does not match its curves");
+  std::optional<FlatMean> flat;
+  const auto form = Rcpp::as<std::string>(list["mean_basis"]);
+  if (form == "pointwise") flat = FlatMean{};
+  if (form == "spline") {
+    flat = FlatMean{
+        data.basis.design(Vector::Ones(1), lesson.learned.layout.knots.x)
+            .matrix()};
+  }
+  return std::make_unique<LearnedRoute>(structure, std::move(measured),
+                                        data.node, data.design,
+                                        std::move(lesson), std::move(flat));
+}
+
+}  // namespace evocurve::bind
+
+namespace bind = evocurve::bind;
+
+// What is learned, or a word for why nothing can be.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data,
+               const Rcpp::List& settings) {
+  const evocurve::Structure model = bind::structure(structure);
+  const evocurve::Data measured = bind::data(data);
+  Rcpp::NumericMatrix channels = settings["channels"];
+  const evocurve::Syllabus syllabus{measured.node,
+                                    measured.design,
+                                    bind::indices(settings["order"]),
+                                    settings["height"],
+                                    settings["period"],
+                                    settings["reduce"],
+                                    Rcpp::as<bool>(settings["reml"])
+                                        ? evocurve::Criterion::kReml
+                                        : evocurve::Criterion::kMl,
+                                    settings["lambda"],
+                                    settings["noise2"],
+                                    settings["within2"],
+                                    bind::view(channels)};
+  try {
+    return bind::wrap_lesson(
+        evocurve::learn(model, bind::measurements(data, measured), syllabus));
+  } catch (const evocurve::NoVariation&) {
+    return Rcpp::wrap("constant");
+  } catch (const evocurve::ExtremeScale&) {
+    return Rcpp::wrap("scale");
+  } catch (const evocurve::SingularCovariance&) {
+    return Rcpp::wrap("singular");
+  }
+}
+
+// The same, with the table of these other curves.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_retabulate(const Rcpp::List& data) {
+  const evocurve::Data measured = bind::data(data);
+  const evocurve::Measurements points = bind::measurements(data, measured);
+  evocurve::Lesson lesson = bind::lesson_of(data["learned"], points.channels);
+  bind::require(lesson.learned.mean.cols() == measured.design.cols(),
+                "learned");
+  lesson.table = table_under(lesson.learned, points, measured.design);
+  return bind::wrap_lesson(std::move(lesson));
+}
+
+// A row for each point and a column for each set, or NULL.
+// [[Rcpp::export]]
+SEXP cpp_simulate_readings(SEXP engine, const Rcpp::NumericVector& parameters,
+                           int count) {
+  auto& route =
+      dynamic_cast<evocurve::LearnedRoute&>(bind::engine(engine).route());
+  evocurve::Matrix result;
+  if (!route.simulate(bind::parameters(parameters), count, bind::normals(),
+                      result))
+    return R_NilValue;
+  return bind::wrap(result);
+}

@@ -1,0 +1,249 @@
+#include "learn/learned_route.h"
+
+#include <cmath>
+#include <utility>
+
+#include "engine/point_route.h"
+#include "learn/mean_prior.h"
+
+namespace evocurve {
+namespace {
+
+// `rate` is the derivative of log `value` in the coordinate.
+void add_estimate(const Estimate& estimate, double value, double rate,
+                  Coordinate coordinate, Score& score) {
+  if (estimate.error == 0) return;
+  const double apart = std::log(value / estimate.value);
+  score.loglik -= apart * apart / (2 * estimate.error);
+  score.gradient[coordinate] = -apart * rate / estimate.error;
+  score.information(coordinate, coordinate) = rate * rate / estimate.error;
+}
+
+// Gathers curves in the modes, and lays them out along x.
+class CurveTable {
+ public:
+  CurveTable(const Projection& to_x, Index modes, int count)
+      : to_x_(to_x), means_(modes, count) {}
+
+  void add(int row, const Vector& mean, const Matrix& covariance) {
+    means_.col(row) = mean;
+    if (covariance.size() == 0) return;
+    independent_ = covariance.cols() == 1;
+    const auto keep = [&](const auto& summary) {
+      summaries_.resize(summary.size(), means_.cols());
+      summaries_.col(row) = summary;
+    };
+    if (independent_) {
+      keep(covariance.col(0));
+    } else {
+      keep(to_x_.summary(covariance));
+    }
+  }
+
+  // Each row's variances gain its `prior` times the rest's, and `constant`.
+  void write(const Vector& prior, const Vector& constant, int threads,
+             Moments& result) const {
+    const Index count = means_.cols();
+    Matrix left(count, means_.rows() + 1);
+    left << means_.transpose(), Vector::Ones(count);
+    Matrix right(left.cols(), to_x_.size());
+    right << to_x_.loadings().transpose(), to_x_.centre().transpose();
+    multiply(Panels(left), Panels(right), result.mean, threads);
+    if (summaries_.size() == 0) return;
+    left.resize(count, summaries_.rows() + 2);
+    left << summaries_.transpose(), prior, Vector::Ones(count);
+    right.resize(left.cols(), to_x_.size());
+    right << (independent_ ? Matrix(to_x_.loadings().cwiseAbs2().transpose())
+                           : to_x_.summary_weights()),
+        to_x_.rest_variances().transpose(), constant.transpose();
+    multiply(Panels(left), Panels(right), result.variance, threads);
+  }
+
+ private:
+  const Projection& to_x_;
+  Matrix means_;
+  Matrix summaries_;
+  bool independent_ = true;
+};
+
+}  // namespace
+
+LearnedRoute::LearnedRoute(const Structure& structure,
+                           Measurements measurements, std::vector<int> node,
+                           const Matrix& design, Lesson lesson,
+                           std::optional<FlatMean> flat)
+    : structure_(structure),
+      measurements_(std::move(measurements)),
+      node_(std::move(node)),
+      terms_(design),
+      lesson_(std::move(lesson)),
+      flat_(std::move(flat)) {}
+
+Score LearnedRoute::score(const Parameters& parameters, Criterion criterion,
+                          Order order) {
+  if (!likelihood_) {
+    likelihood_ = std::make_unique<TableLikelihood>(
+        structure_, node_, terms_.design, lesson_.table);
+  }
+  Score score = likelihood_->score(parameters, criterion, order);
+  score.loglik += lesson_.baseline;
+  add_estimate(lesson_.lambda, parameters.lambda, 1, kLogLambda, score);
+  add_estimate(lesson_.noise2, parameters.noise2, 1 / parameters.noise2,
+               kNoise2, score);
+  add_estimate(lesson_.within2, parameters.within2, 1 / parameters.within2,
+               kWithin2, score);
+  return score;
+}
+
+bool LearnedRoute::prepare(const Parameters& parameters) {
+  const Layout& layout = learned().layout;
+  const ModeBasis& basis = learned().basis;
+  if (!tree_) {
+    readings_ = std::make_unique<Readings>(measurements_, layout.grid);
+    readings_->set_layout(layout);
+    leaves_ =
+        leaves_of(*readings_, readings_->whole_values(layout.noise_shape()),
+                  learned().errors, basis);
+    plan_ = std::make_unique<TreePlan>(structure_, node_);
+    tree_ = std::make_unique<ModeTree>(*plan_, leaves_, terms_.design,
+                                       basis.variances);
+  }
+  plan_->set_branches(parameters);
+  Parameters scaled = parameters;
+  scaled.sigma2 /= std::pow(learned().unit, 2);
+  scaled.specific2 /= std::pow(learned().unit, 2);
+  if (version_ == plan_->version() && scaled.sigma2 == solved_.sigma2 &&
+      scaled.specific2 == solved_.specific2) {
+    return true;
+  }
+  solved_ = scaled;
+  version_ = -1;
+  MeanPrior prior = mean_prior(learned().mean_variances, terms_);
+  if (flat_ && flat_->splines.size() > 0) {
+    prior.basis = times(
+        basis.analysis,
+        across_channels(Matrix::Identity(layout.channels(), layout.channels()),
+                        flat_->splines));
+    prior.precision.resize(prior.basis.cols(), terms_.size());
+  }
+  if (flat_) prior.precision.setZero();
+  if (!tree_->prune(scaled.sigma2,
+                    Vector::Constant(leaves_.size(), scaled.specific2)) ||
+      !tree_->set_prior(prior)) {
+    return false;
+  }
+  version_ = plan_->version();
+  return true;
+}
+
+const Projection& LearnedRoute::projection(const Vector& x, bool extended) {
+  if (!projection_ || projected_.second != extended ||
+      projected_.first.size() != x.size() || projected_.first != x) {
+    projection_ = std::make_unique<Projection>(learned(), *structure_.kernel, x,
+                                               extended);
+    projected_ = {x, extended};
+  }
+  return *projection_;
+}
+
+double LearnedRoute::within_variance() const {
+  return learned().errors.within_root.squaredNorm() / learned().layout.size();
+}
+
+Vector LearnedRoute::reading_variances(const Projection& to_x) const {
+  return to_x.within_loadings().rowwise().squaredNorm() +
+         within_variance() * to_x.rest_variances() +
+         learned().errors.noise2 * to_x.scale().cwiseAbs2();
+}
+
+bool LearnedRoute::smooth(const Parameters& parameters, const Query& query,
+                          bool variances, Moments& result) {
+  if (!prepare(parameters)) return false;
+  const Projection& to_x =
+      projection(query.axis.x, query.layer != Layer::kMean);
+  const Matrix design = times(query.design, terms_.map);
+  CurveTable curves(to_x, tree_->modes(), query.size());
+  tree_->smooth(query, design, query.specific2(solved_), variances,
+                [&](int row, const Vector& mean, const Matrix& covariance) {
+                  curves.add(row, mean, covariance);
+                });
+  // What the knots miss of a curve is part of the noise.
+  const double missed = query.layer == Layer::kMean
+                            ? 0
+                            : learned().missed * learned().errors.noise2;
+  curves.write(prior_variances(query),
+               query.reading ? reading_variances(to_x)
+                             : Vector(missed * to_x.scale().cwiseAbs2()),
+               structure_.threads, result);
+  if (to_x.mean_loadings().size() > 0 && terms_.size() > 0) {
+    Matrix beta = tree_->beta();
+    if (terms_.constant) beta.col(0) = learned().average;
+    add_product(
+        Panels(design),
+        Panels(times(beta.transpose(), to_x.mean_loadings().transpose())),
+        result.mean, structure_.threads);
+  }
+  return true;
+}
+
+bool LearnedRoute::predict(const Parameters& parameters, const Query& query,
+                           Moments& result) {
+  return smooth(parameters, query, true, result);
+}
+
+bool LearnedRoute::predict_mean(const Parameters& parameters,
+                                const Query& query, Moments& result) {
+  return smooth(parameters, query, false, result);
+}
+
+bool LearnedRoute::leave_one_out(const Parameters& parameters, Moments& result,
+                                 Vector& /*distance*/) {
+  if (!prepare(parameters)) return false;
+  const Projection& to_x = projection(measurements_.x, false);
+  CurveTable curves(to_x, tree_->modes(), leaves_.size());
+  if (!tree_->leave_one_out(
+          [&](int row, const Vector& mean, const Matrix& covariance) {
+            curves.add(row, mean, covariance);
+          })) {
+    return false;
+  }
+  curves.write(Vector::Zero(leaves_.size()), reading_variances(to_x),
+               structure_.threads, result);
+  return true;
+}
+
+bool LearnedRoute::point_errors(const Parameters& parameters, Moments& result,
+                                Vector& /*distance*/) {
+  if (!prepare(parameters)) return false;
+  const Readings& readings = *readings_;
+  const Matrix& loadings = learned().basis.loadings;
+  const Errors& errors = learned().errors;
+  const Matrix within =
+      times(errors.within_root, errors.within_root.transpose());
+  reset(result, 1, readings.size());
+  return tree_->leave_one_out([&](int taxon, const Vector& mean,
+                                  const Matrix& covariance) {
+    const Vector curve = times(loadings, mean);
+    Matrix total = within;
+    accumulate(1,
+               covariance.cols() == 1
+                   ? Matrix(loadings * covariance.col(0).asDiagonal())
+                   : times(loadings, covariance),
+               loadings.transpose(), total);
+    const Readings::Range range = readings.points_of_taxon(taxon);
+    for (int point = range.begin; point < range.end; ++point) {
+      const Stencil& stencil = readings.stencil(point);
+      const double scale = learned().layout.scale[readings.channel(point)];
+      double variance = errors.noise2 + readings.known(point);
+      for (int k = 0; k < 4; ++k)
+        variance +=
+            stencil.weight[k] * stencil.of(total.col(stencil.knot[k]).data());
+      const int place = readings.source(point);
+      result.mean.set(0, place,
+                      scale * (readings.y(point) - stencil.of(curve.data())));
+      result.variance.set(0, place, scale * scale * variance);
+    }
+  });
+}
+
+}  // namespace evocurve

@@ -1,0 +1,90 @@
+// The default model as a route. Its score is the table's, and its predictions
+// are the Gaussian's, given the learned covariances.
+#ifndef EVOCURVE_LEARN_LEARNED_ROUTE_H
+#define EVOCURVE_LEARN_LEARNED_ROUTE_H
+
+#include <memory>
+#include <optional>
+
+#include "learn/mode_tree.h"
+#include "learn/projection.h"
+#include "learn/table_likelihood.h"
+
+namespace evocurve {
+
+// An explicit form of the mean: flat on the knots, or on these splines there.
+struct FlatMean {
+  Matrix splines;  // a row for each knot, or empty
+};
+
+class LearnedRoute final : public Route {
+ public:
+  // The structure and R's vectors must outlive the route.
+  LearnedRoute(const Structure& structure, Measurements measurements,
+               std::vector<int> node, const Matrix& design, Lesson lesson,
+               std::optional<FlatMean> flat);
+
+  // The learning has fitted lambda, noise and within already. They enter by
+  // normal likelihoods in their logarithms, and change no prediction.
+  Score score(const Parameters& parameters, Criterion criterion,
+              Order order) override;
+  bool predict(const Parameters& parameters, const Query& query,
+               Moments& result) override;
+  bool predict_mean(const Parameters& parameters, const Query& query,
+                    Moments& result) override;
+  // These two predict new readings.
+  bool leave_one_out(const Parameters& parameters, Moments& result,
+                     Vector& /*distance*/) override;
+  // The points are in R's order.
+  bool point_errors(const Parameters& parameters, Moments& result,
+                    Vector& /*distance*/) override;
+  bool draw_errors(const Parameters& parameters, const Query& query, int count,
+                   const NormalSource& normals, Panels& result) override;
+
+  // New readings at the same points, in R's order, with a column for each set.
+  bool simulate(const Parameters& parameters, int count,
+                const NormalSource& normals, Matrix& result);
+
+ private:
+  const Learned& learned() const { return lesson_.learned; }
+  // Reduces the curves, if that is not done yet, and solves the tree.
+  bool prepare(const Parameters& parameters);
+  const Projection& projection(const Vector& x, bool extended);
+  bool smooth(const Parameters& parameters, const Query& query, bool variances,
+              Moments& result);
+  // The variance that a new reading adds to each column of its taxon's curve.
+  Vector reading_variances(const Projection& to_x) const;
+  double within_variance() const;
+
+  // What all taxa inherit from the root cannot be told from the mean, and has
+  // no bound as a process nears Brownian motion. Prior variances and draws
+  // leave it out.
+  double common_decay() const;
+  Vector prior_variances(const Query& query) const;
+  Matrix prior_draws(const Query& query, const Matrix& root, int count,
+                     const NormalSource& normals) const;
+  // The share of the root's h that reaches each step.
+  std::vector<double> decays() const;
+
+  const Structure& structure_;
+  Measurements measurements_;
+  std::vector<int> node_;
+  Terms terms_;
+  Lesson lesson_;
+  std::optional<FlatMean> flat_;
+
+  std::unique_ptr<TableLikelihood> likelihood_;
+  std::unique_ptr<Readings> readings_;
+  std::unique_ptr<TreePlan> plan_;
+  Leaves leaves_;
+  std::unique_ptr<ModeTree> tree_;
+  Parameters solved_{};  // in the layout's units
+  int version_ = -1;     // of the plan, when the tree was solved
+
+  std::unique_ptr<Projection> projection_;
+  std::pair<Vector, bool> projected_;
+};
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_LEARN_LEARNED_ROUTE_H

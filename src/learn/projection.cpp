@@ -1,0 +1,191 @@
+#include "learn/projection.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "linalg/factor.h"
+
+namespace evocurve {
+namespace {
+
+// Knots that stand for a longer grid are close enough to interpolate, except
+// across a hole in it.
+bool is_among_readings(const Layout& layout, double x) {
+  const Vector& grid = layout.grid;
+  const double spacing = layout.knots.span() / layout.knots.size();
+  const double apart = std::abs(grid[nearest_place(grid, x)] - x);
+  const bool inside = x > grid[0] && x < grid[grid.size() - 1];
+  return apart <= (layout.reduced() && inside ? spacing : 1e-7 * spacing);
+}
+
+// Calls visit(pair of rows, weight) for the terms of a stencil's variance.
+template <class Visit>
+void each_pair(const Stencil& stencil, const Visit& visit) {
+  for (int a = 0; a < 4; ++a) {
+    for (int b = 0; b <= a; ++b) {
+      const double weight =
+          (a == b ? 1 : 2) * stencil.weight[a] * stencil.weight[b];
+      if (weight != 0)
+        visit(std::pair(stencil.knot[a], stencil.knot[b]), weight);
+    }
+  }
+}
+
+}  // namespace
+
+Projection::Projection(const Learned& learned, const Kernel& kernel,
+                       const Vector& x, bool extended)
+    : learned_(learned),
+      kernel_(kernel),
+      centre_(x.size() * learned.layout.channels()),
+      scale_(centre_.size()) {
+  const Layout& layout = learned.layout;
+  for (int c = 0; c < layout.channels(); ++c) {
+    centre_.segment(c * x.size(), x.size()).setConstant(layout.centre[c]);
+    scale_.segment(c * x.size(), x.size()).setConstant(layout.scale[c]);
+    for (Index k = 0; k < x.size(); ++k) {
+      if (extended && !is_among_readings(layout, x[k]))
+        extended_.push_back(size());
+      stencils_.push_back(
+          layout.knots.at(x[k]).shifted(c * layout.knots.size()));
+    }
+  }
+  Matrix knots = learned.basis.loadings;
+  Matrix within = learned.errors.within_root;
+  if (!extended_.empty()) {
+    mean_loadings_ = interpolated(knots);
+    extend(x);
+    for (Matrix* rows : {&knots, &within}) {
+      const Matrix more = times(weights_, *rows);
+      rows->conservativeResize(rows->rows() + more.rows(), Eigen::NoChange);
+      rows->bottomRows(more.rows()) = more;
+    }
+  }
+  loadings_ = interpolated(knots);
+  within_loadings_ = interpolated(within);
+  if (!extended_.empty()) mean_loadings_ -= loadings_;
+  rows_ = knots.transpose();
+  find_pairs();
+}
+
+Matrix Projection::interpolated(const Matrix& rows) const {
+  Matrix result(size(), rows.cols());
+  for (Index j = 0; j < rows.cols(); ++j) {
+    for (int i = 0; i < size(); ++i)
+      result(i, j) = scale_[i] * stencils_[i].of(rows.col(j).data());
+  }
+  return result;
+}
+
+void Projection::extend(const Vector& x) {
+  const Layout& layout = learned_.layout;
+  const Extension& extension = learned_.extension;
+  const Index knots = layout.knots.size();
+  const auto count = static_cast<Index>(extended_.size());
+  const Vector log_amplitude = extension.amplitude.array().log();
+  const Axis grid{layout.knots.x, Vector::Ones(knots)};
+  const Matrix centre =
+      extension.amplitude.asDiagonal() *
+      across_channels(extension.channels,
+                      kernel_.between(grid, grid, extension.lambda)) *
+      extension.amplitude.asDiagonal();
+  axis_ = {Vector(count), Vector(count)};
+  Matrix plain = Matrix::Zero(layout.size(), count);  // I'
+  for (Index k = 0; k < count; ++k) {
+    Stencil& stencil = stencils_[extended_[k]];
+    axis_.x[k] = x[extended_[k] % x.size()];
+    axis_.amplitude[k] = std::exp(stencil.of(log_amplitude.data()));
+    stencil.spread(1, plain.col(k).data());
+    stencil = {{static_cast<int>(layout.size() + k), 0, 0, 0}, {1, 0, 0, 0}};
+  }
+  missed_ = kernel_.between(axis_, grid, extension.lambda)
+                .replicate(1, layout.channels()) *
+            extension.amplitude.asDiagonal();
+  for (Index k = 0; k < count; ++k) {
+    for (Index c = 0; c < layout.channels(); ++c)
+      missed_.block(k, c * knots, 1, knots) *=
+          extension.channels(extended_[k] / x.size(), c);
+  }
+  const Matrix noise = layout.noise_shape();
+  const Cholesky factor = regular(Cholesky::of(
+      centre + (extension.white / noise.diagonal().mean()) * noise));
+  weights_ = plain.transpose() +
+             times(factor.whitened(missed_ - times(plain.transpose(), centre)),
+                   factor.inverse_root().transpose());
+  accumulate(-0.5, weights_, centre, missed_);
+}
+
+Vector Projection::rest_variances() const {
+  const Extension& extension = learned_.extension;
+  Vector result = Vector::Zero(size());
+  for (Index k = 0; k < axis_.size(); ++k) {
+    const double smooth = std::pow(axis_.amplitude[k], 2) -
+                          2 * weights_.row(k).dot(missed_.row(k));
+    result[extended_[k]] =
+        extension.scale * std::max(smooth, 0.0) +
+        extension.rough * std::max(1 - weights_.row(k).squaredNorm(), 0.0);
+  }
+  return result.cwiseProduct(scale_.cwiseAbs2());
+}
+
+Matrix Projection::rest_root() const {
+  const Extension& extension = learned_.extension;
+  const Index count = axis_.size();
+  if (count == 0) return Matrix(size(), 0);
+  const int positions = size() / learned_.layout.channels();
+  Matrix covariance = kernel_.between(axis_, axis_, extension.lambda);
+  const double largest = covariance.diagonal().maxCoeff();
+  for (Index j = 0; j < count; ++j) {
+    for (Index i = 0; i < count; ++i)
+      covariance(i, j) *= extension.channels(extended_[i] / positions,
+                                             extended_[j] / positions);
+  }
+  accumulate(-1, weights_, missed_.transpose(), covariance);
+  accumulate(-1, missed_, weights_.transpose(), covariance);
+  covariance *= extension.scale;
+  covariance.diagonal().array() +=
+      extension.rough * (1 - weights_.rowwise().squaredNorm().array()).max(0);
+  const Matrix root =
+      covariance_root(covariance, 1e4 * extension.scale * largest);
+  Matrix result = Matrix::Zero(size(), root.cols());
+  for (Index k = 0; k < count; ++k)
+    result.row(extended_[k]) = scale_[extended_[k]] * root.row(k);
+  return result;
+}
+
+void Projection::find_pairs() {
+  for (const Stencil& stencil : stencils_) {
+    each_pair(stencil, [&](const std::pair<int, int>& pair, double /*weight*/) {
+      // Neighbouring positions mostly repeat each other's pairs.
+      const auto recent =
+          pairs_.end() - std::min<Index>(10, pairs_.end() - pairs_.begin());
+      if (std::find(recent, pairs_.end(), pair) == pairs_.end())
+        pairs_.push_back(pair);
+    });
+  }
+  std::sort(pairs_.begin(), pairs_.end());
+  pairs_.erase(std::unique(pairs_.begin(), pairs_.end()), pairs_.end());
+}
+
+Vector Projection::summary(const Matrix& covariance) const {
+  const Matrix half = times(covariance, rows_);
+  Vector result(pairs_.size());
+  for (Index k = 0; k < result.size(); ++k)
+    result[k] = half.col(pairs_[k].first).dot(rows_.col(pairs_[k].second));
+  return result;
+}
+
+Matrix Projection::summary_weights() const {
+  Matrix result = Matrix::Zero(static_cast<Index>(pairs_.size()), size());
+  for (int column = 0; column < size(); ++column) {
+    each_pair(stencils_[column], [&](const std::pair<int, int>& pair,
+                                     double weight) {
+      const auto place =
+          std::lower_bound(pairs_.begin(), pairs_.end(), pair) - pairs_.begin();
+      result(place, column) += weight * scale_[column] * scale_[column];
+    });
+  }
+  return result;
+}
+
+}  // namespace evocurve

@@ -1,0 +1,50 @@
+// The curves as the tree's side sees them: a column for each knot, in which
+//
+//   value_ij = mean_ij + h_ij + s_ij + N(0, error_ij)
+//
+// has the covariance sigma^2 K + specific^2 I + diag(error_j). The likelihood
+// of the tree's parameters is the weighted sum of the columns' own. Each of
+// those has an unbiased score whatever the covariance along x is, and the
+// weights add up to the effective number of traits, which makes its ratios
+// honest.
+//
+// No tree enters the table, so none is favoured. A taxon that is not whole
+// gives each column the best estimate from its own points, scaled to be
+// unbiased for what the average taxon shows of that column.
+#ifndef EVOCURVE_LEARN_TABLE_H
+#define EVOCURVE_LEARN_TABLE_H
+
+#include "observe/modes.h"
+
+namespace evocurve {
+
+// The error of a cell that is far from all of its taxon's points.
+inline constexpr double kUnknownCell = 1e8;
+
+struct Table {
+  Matrix values;  // a row for each taxon
+  Matrix errors;
+  Vector weights;  // of each column
+};
+
+struct Columns {
+  Matrix loadings;   // of each column on the modes
+  Vector variances;  // Lambda
+  double spread;     // how many times Lambda the taxa vary about the mean
+};
+
+// `leaves` are about the mean. The weights are the columns' shares of the
+// variance, each knot counting by its width.
+Table tabulate(const Readings& readings, const Layout& layout,
+               const Leaves& leaves, const Columns& columns);
+
+// tr(S)^2 / tr(S^2).
+double effective_traits(const Matrix& covariance);
+// The same, estimated from the scatter of `count` curves. It leans on the
+// `prior` covariance as a posterior does, by its `weight`.
+double effective_traits(const Matrix& scatter, double count,
+                        const Matrix& prior, double weight);
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_LEARN_TABLE_H

@@ -1,0 +1,182 @@
+#include "learn/table_likelihood.h"
+
+#include <cmath>
+#include <limits>
+
+#include "engine/branch_score.h"
+#include "linalg/climb.h"
+
+namespace evocurve {
+namespace {
+
+Matrix rows_of(const Matrix& values, const std::vector<int>& rows) {
+  Matrix result(values.rows(), values.cols());
+  for (Index j = 0; j < values.cols(); ++j) {
+    for (Index i = 0; i < values.rows(); ++i) result(i, j) = values(rows[i], j);
+  }
+  return result;
+}
+
+std::vector<int> entries_of(const std::vector<int>& values,
+                            std::vector<int> places) {
+  for (int& place : places) place = values[place];
+  return places;
+}
+
+// The coordinate that moves each column's covariance along each direction.
+constexpr std::array<Coordinate, kDirections> kMoved{kSigma2, kSpecific2,
+                                                     kLogMu};
+
+}  // namespace
+
+TableLikelihood::TableLikelihood(const Structure& structure,
+                                 const std::vector<int>& node,
+                                 const Matrix& design, const Table& table)
+    : structure_(structure),
+      taxon_(preorder_places(structure.tree.parent, node)),
+      plan_(structure, entries_of(node, taxon_)),
+      design_(rows_of(design, taxon_)),
+      values_(rows_of(table.values, taxon_)),
+      errors_(rows_of(table.errors, taxon_)),
+      weights_(table.weights),
+      workspaces_(structure.threads) {
+  for (int column = errors_.columns(); column % kLanes != 0; ++column) {
+    for (int row = 0; row < errors_.rows(); ++row) errors_.set(row, column, 1);
+  }
+}
+
+TableLikelihood::Workspace& TableLikelihood::workspace(int thread) {
+  std::unique_ptr<Workspace>& work = workspaces_[thread];
+  if (!work) {
+    work = std::make_unique<Workspace>(
+        Workspace{Series<TreePass>(TreePass(plan_), design_),
+                  Panels(plan_.rows(), 3 * kLanes)});
+  }
+  return *work;
+}
+
+Score TableLikelihood::score(const Parameters& parameters, Criterion criterion,
+                             Order order) {
+  plan_.set_branches(parameters);
+  const auto removed =
+      static_cast<int>(criterion == Criterion::kReml ? design_.cols() : 0);
+  std::vector<SeriesScore> parts(values_.count());
+  BranchScores branches(plan_, order == Order::kBranches ? values_.count() : 0);
+  const auto score_panel = [&](int panel, Workspace& work) EVOCURVE_INLINED {
+    Lanes* nuggets = work.scratch.panel(0);
+    for (int row = 0; row < plan_.rows(); ++row)
+      nuggets[row] = errors_.panel(panel)[row] + parameters.specific2;
+    work.series.pass.row_nuggets = nuggets;
+    const Lanes signal = Lanes::all(parameters.sigma2);
+    SeriesScore& part = parts[panel] =
+        work.series.regress(signal, Lanes{}, values_.panel(panel));
+    if (order == Order::kValue) return;
+    work.series.differentiate(part, work.scratch.panel(1),
+                              work.scratch.panel(2));
+    work.series.restrict_traces(removed, part);
+    if (order == Order::kBranches)
+      branches.add(panel, work.series, signal, lanes_of(weights_, panel),
+                   removed);
+  };
+  parallel_for(values_.count(), structure_.threads, [&](int panel, int thread) {
+    Workspace& work = workspace(thread);
+    vectorised([&] { score_panel(panel, work); });
+  });
+
+  Score score;
+  const std::array<double, kDirections> rate{1, 1, parameters.sigma2};
+  for (int panel = 0; panel < values_.count(); ++panel) {
+    const SeriesScore& part = parts[panel];
+    const Lanes half = 0.5 * lanes_of(weights_, panel);
+    score.loglik -= sum(half * (part.log_det + part.quadratic));
+    if (removed > 0) score.loglik -= sum(half * part.design_log_det);
+    for (int d = 0; d < kDirections; ++d) {
+      score.gradient[kMoved[d]] +=
+          rate[d] * sum(half * (part.energy[d] - part.trace[d]));
+      for (int e = 0; e < kDirections; ++e) {
+        score.information(kMoved[d], kMoved[e]) +=
+            rate[d] * rate[e] * sum(half * part.gram[d][e]);
+      }
+    }
+  }
+  if (!std::isfinite(score.loglik))
+    return {-std::numeric_limits<double>::infinity()};
+  if (order == Order::kBranches) {
+    branches.complete(score);
+    if (plan_.nodes() <= kMostJointNodes)
+      add_joint_information(parameters, criterion, score);
+  }
+  return score;
+}
+
+// That of one column with the typical error, times the weight of the cells that
+// are known.
+void TableLikelihood::add_joint_information(const Parameters& parameters,
+                                            Criterion criterion,
+                                            Score& score) const {
+  const Matrix errors = errors_.matrix();
+  const Matrix known = (errors.array() < kUnknownCell).cast<double>();
+  const double weight = known.colwise().mean().dot(weights_);
+  Parameters typical = parameters;
+  typical.noise2 = known
+                       .cwiseProduct(errors.cwiseMin(
+                           parameters.sigma2 * plan_.branch_variance() +
+                           parameters.specific2))
+                       .colwise()
+                       .mean()
+                       .dot(weights_) /
+                   weight;
+  const Matrix contrasts = criterion == Criterion::kReml
+                               ? complement_of(design_)
+                               : Matrix::Identity(plan_.rows(), plan_.rows());
+  score.information = weight * joint_information(plan_, typical, contrasts,
+                                                 Vector::Ones(1), Matrix());
+  score.information.row(kNoise2).setZero();
+  score.information.col(kNoise2).setZero();
+}
+
+// The coordinates are the logarithm of heritable + specific^2, the share of
+// specific^2 in that, and log(1 + height / mu).
+TreeFit fit_tree(TableLikelihood& likelihood, double height, double unit,
+                 Criterion criterion) {
+  const auto fit_at = [&](const Vector& point) {
+    const double total = unit * std::exp(point[0]);
+    const double rate = std::expm1(point[2]);
+    const double heritable = total * (1 - point[1]);
+    return TreeFit{{heritable / -std::expm1(-2 * rate), total * point[1], 0, 1,
+                    height > 0 ? height / rate : 1, 0},
+                   heritable,
+                   0,
+                   0};
+  };
+  const auto height_at = [&](const Vector& point) {
+    const TreeFit fit = fit_at(point);
+    const Parameters& values = fit.parameters;
+    const Score score =
+        likelihood.score(values, criterion, Order::kDerivatives);
+    const double total = fit.heritable + values.specific2;
+    const double rate = std::expm1(point[2]);
+    Matrix slope = Matrix::Zero(kCoordinates, 3);
+    slope.row(kSigma2) << values.sigma2, total / std::expm1(-2 * rate),
+        -2 * values.sigma2 * (1 + rate) / std::expm1(2 * rate);
+    slope.row(kSpecific2) << values.specific2, total, 0;
+    slope(kLogMu, 2) = -(1 + rate) / rate;
+    return Height{score.loglik, times(slope.transpose(), score.gradient),
+                  times(slope.transpose(), times(score.information, slope)) +
+                      0.01 * Matrix::Identity(3, 3)};
+  };
+  const Surface surface{
+      height_at,
+      Eigen::Vector3d(-12, height > 0 ? 1e-4 : 1, height > 0 ? 0.02 : 1),
+      Eigen::Vector3d(8, 1, height > 0 ? 4 : 1)};
+  const Peak peak =
+      climb(surface, Eigen::Vector3d(0, 0.2, 0.7), height > 0 ? 1e-3 : 1e-7);
+  if (!std::isfinite(peak.height.value)) throw SingularCovariance();
+  TreeFit result = fit_at(peak.point);
+  result.loglik = peak.height.value;
+  result.specific_error = (result.heritable + result.parameters.specific2) *
+                          std::sqrt(variances_at(surface, peak)[1]);
+  return result;
+}
+
+}  // namespace evocurve
