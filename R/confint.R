@@ -6,14 +6,17 @@
 #' * `"wald"` is the estimate plus and minus a multiple of its standard error,
 #'   as in Kerr (2012). It can reach below zero, and is `NA` at a boundary.
 #' * `"bootstrap"` takes the quantiles of `pgp_bootstrap()`, which simulates
-#'   from the fit and fits again, amplitude and branches included. It follows
+#'   from the fit and fits again, covariance and branches included. It follows
 #'   [set.seed()] and runs on your [future::plan()].
 #'
-#' All three assume that the model is right.
+#' Under the default model all three count the curves' effective number of
+#' traits: see [pgp_model()]. Under the kernel model they assume that the curves
+#' follow the kernel.
 #'
 #' @param object,fit A `pgp_fit`.
 #' @param parm Names or positions in `coef(object)`. `NULL` takes all, except
-#'   that more than 12 ages are profiled only when named.
+#'   that more than 12 ages are profiled only when named. So is
+#'   `"heritable_share"`, if `sigma` was estimated and the branches were not.
 #' @param level A number between 0 and 1.
 #' @param method A string: `"profile"`, `"wald"` or `"bootstrap"`.
 #' @param nsim A whole number: how many data sets the bootstrap simulates.
@@ -43,7 +46,13 @@ confint.pgp_fit <- function(
   check_dots_empty(...)
   method <- check_choice(method, c("profile", "wald", "bootstrap"))
   tails <- interval_tails(level)
-  parm <- check_parm(parm, object, if (method == "profile") 12L else Inf)
+  share <- method == "profile" && has_share_profile(object)
+  parm <- check_parm(
+    parm,
+    object,
+    if (method == "profile") 12L else Inf,
+    if (share) "heritable_share"
+  )
   z <- stats::qnorm(tails)
   ends <- switch(
     method,
@@ -66,16 +75,27 @@ confint.pgp_fit <- function(
   ends
 }
 
-profile_intervals <- function(fit, parm, z) {
+# `errors` are the standard errors, which set the first steps.
+profile_intervals <- function(
+  fit,
+  parm,
+  z,
+  errors = if (any(parm %in% names(stats::coef(fit)))) {
+    sqrt(diag(stats::vcov(fit)))
+  }
+) {
   engine <- local_engine(fit_to_problem(fit))
-  errors <- sqrt(diag(stats::vcov(fit)))
   tick <- local_ticker("Profiling", total = length(parm))
   t(vapply(
     parm,
     function(name) {
       on.exit(tick())
-      path <- new_path(fit, engine, name, "profile")
-      step <- min(z * errors[[name]], path$size / 2, na.rm = TRUE)
+      path <- if (name == "heritable_share") {
+        share_path(fit, engine)
+      } else {
+        new_path(fit, engine, name, "profile")
+      }
+      step <- min(z * errors[name], path$size / 2, na.rm = TRUE)
       c(interval_end(path, -step, z), interval_end(path, step, z))
     },
     double(2L)

@@ -174,16 +174,14 @@ note_time_scale <- function(coordinates, best, no_signal) {
   }
   error <- coordinate_errors(best)
   if (best$point[["mu"]] - coordinates$lower[["mu"]] < 1.96 * error[["mu"]]) {
-    rate <- best$values[["sigma"]] * sqrt(2 / best$values[["mu"]])
     new_note(
       "brownian",
       unsure = c("sigma", "mu"),
       c(
         "The curves cannot be told from Brownian motion.",
         half_life(),
-        "and may be any longer. Predictions are sound. In place of sigma and",
-        "mu, report the sigma of process_bm(), about sigma * sqrt(2 / mu) =",
-        paste0(format_number(rate, 2L), ".")
+        "and may be any longer. In place of sigma and mu, report the rate and",
+        "the half-life's lower limit, which summary() gives."
       )
     )
   }

@@ -85,7 +85,8 @@ profile.pgp_fit <- function(
   )
 }
 
-check_parm <- function(parm, fit, most_ages = Inf) {
+# The `derived` quantities are taken only by name.
+check_parm <- function(parm, fit, most_ages = Inf, derived = NULL) {
   names <- names(stats::coef(fit))
   if (length(names) == 0L) {
     abort("argument", "The fit estimates no parameter.")
@@ -97,6 +98,7 @@ check_parm <- function(parm, fit, most_ages = Inf) {
   positions <- is.numeric(parm) &&
     (all(parm %in% seq_along(names)) || all(-parm %in% seq_along(names)))
   chosen <- if (positions) names[parm] else parm
+  names <- c(names, derived)
   if (
     !is.character(chosen) || length(chosen) == 0L || !all(chosen %in% names)
   ) {

@@ -1,25 +1,36 @@
 #' Summarise a fit
 #'
-#' Gives the estimates with their standard errors, two quantities that are
-#' easier to read than the parameters, and notes on what the data leave open.
+#' Gives the estimates with their standard errors and 95% intervals, three
+#' quantities that are easier to read than the parameters, and notes on what the
+#' data leave open.
 #'
 #' * The **half-life**, \eqn{\mu \log 2}, is the length of path over which the
 #'   correlation of two heritable curves halves. Far below the tree's height,
-#'   little is inherited. Far above it, the curves evolve as Brownian motion.
+#'   little is inherited. Far above it, the curves evolve as Brownian motion,
+#'   and only its lower limit is printed.
+#' * The **rate** is the variance that the heritable part gains in a short unit
+#'   of time, averaged over x.
 #' * The **heritable share** is the variance that the heritable part builds up
-#'   from the root to the deepest measured node, as a share of that plus the
-#'   variances of `specific` and `noise`, averaged over x.
+#'   from the root to the deepest measured node, whose depth is the tree's
+#'   height. It is a share of the variance of one reading, averaged over x: that
+#'   part, `specific`, `within` and `noise`.
 #'
-#' The tree's height is the depth of that node. Intervals are 95% Wald intervals
-#' on the logarithmic scale, and that of an age stops at the ages that are
-#' fixed. A parameter that a note calls into question has none.
+#' The intervals are the profile intervals of [confint()][confint.pgp_fit].
+#' Wald intervals on the logarithmic scale stand in where the two agree, which
+#' is at a standard error under 5%, and where over 12 ages or any branch lengths
+#' were estimated. A parameter at a boundary has no standard error.
 #'
 #' @param object A `pgp_fit`.
 #' @param ... Unused.
-#' @return A list of class `summary.pgp_fit`, with `coefficients` (a data frame
-#'   of `estimate`, `std_error`, `lower` and `upper`, a row for each estimated
-#'   parameter), `fixed` (the other parameters), `half_life`, `height`,
-#'   `heritable_share`, `loglik`, `route` and `notes` (a character vector).
+#' @return A list of class `summary.pgp_fit`:
+#' * `coefficients`: a data frame of `estimate`, `std_error`, `lower` and
+#'   `upper`, with a row for each estimated parameter. `fixed` has the others.
+#' * `half_life`, `rate`, `heritable_share` and `height`: numbers.
+#' * `intervals`: a matrix with the rows `half_life` and `heritable_share`, and
+#'   the columns `lower` and `upper`. They are `NA` for what was not estimated.
+#' * `shares`: the shares of all the terms, which add up to 1.
+#' * `traits`: the effective number of traits, under the default model.
+#' * `loglik`, `route`, and the character vector `notes`.
 #' @examples
 #' tree <- ape::rcoal(30)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -29,7 +40,7 @@ summary.pgp_fit <- function(object, ...) {
   check_dots_empty(...)
   problem <- fit_to_problem(object)
   values <- object$values
-  table <- coefficient_table(object)
+  table <- profiled_table(object)
   unsure <- unsure_parameters(object)
   flat <- intersect(rownames(table)[is.na(table$std_error)], object$estimated)
   structure(
@@ -39,7 +50,12 @@ summary.pgp_fit <- function(object, ...) {
       fixed = values[setdiff(names(values), object$estimated)],
       half_life = half_life(object),
       height = problem$height,
+      rate = evolution_rate(object),
       heritable_share = heritable_share(object),
+      shares = variance_shares(object),
+      intervals = derived_intervals(object, table),
+      traits = problem$learned$traits,
+      brownian = at_brownian_limit(object),
       loglik = stats::logLik(object),
       method = object$method,
       route = problem$route,
@@ -52,6 +68,40 @@ summary.pgp_fit <- function(object, ...) {
   )
 }
 
+profiled_table <- function(fit, level = 0.95) {
+  table <- coefficient_table(fit, level)
+  timing <- fit$problem$timing
+  if (identical(timing$type, "free") || length(timing$free) > 12L) {
+    return(table)
+  }
+  sharp <- table$std_error < 0.05 * table$estimate
+  rough <- rownames(table)[!sharp %in% TRUE]
+  if (length(rough) > 0L) {
+    errors <- stats::setNames(table$std_error, rownames(table))
+    table[rough, c("lower", "upper")] <-
+      profile_intervals(fit, rough, normal_reach(level), errors)
+  }
+  table
+}
+
+derived_intervals <- function(fit, table) {
+  ends <- matrix(
+    NA_real_,
+    2L,
+    2L,
+    dimnames = list(c("half_life", "heritable_share"), c("lower", "upper"))
+  )
+  if (fit$problem$model$process$family == "ou" && "mu" %in% fit$estimated) {
+    ends["half_life", ] <- log(2) * unlist(table["mu", c("lower", "upper")])
+  }
+  if (has_share_profile(fit)) {
+    ends["heritable_share", ] <-
+      profile_intervals(fit, "heritable_share", normal_reach(0.95))
+  }
+  ends
+}
+
+# With Wald intervals.
 coefficient_table <- function(fit, level = 0.95) {
   estimate <- stats::coef(fit)
   error <- sqrt(diag(stats::vcov(fit)))
@@ -88,16 +138,25 @@ half_life <- function(fit) {
   )
 }
 
-heritable_share <- function(fit) {
-  problem <- fit$problem
-  if (is.null(problem$tree)) {
-    return(NA_real_)
-  }
-  values <- as.list(engine_values(fit$values))
-  power <- amplitude_power(problem$model, problem$x)
-  heritable <- values$sigma^2 *
-    accrued_variance(problem$model$process, values$mu, problem$height)[1L]
-  heritable / (heritable + values$specific^2 + values$noise^2 / power)
+# The variance that the heritable part gains in a short unit of time.
+evolution_rate <- function(fit) {
+  values <- reported_values(fit)
+  values[["sigma"]]^2 *
+    amplitude_power(fit$problem$model, fit$problem$x) *
+    switch(
+      fit$problem$model$process$family,
+      ou = 2 / values[["mu"]],
+      bm = 1,
+      NA_real_
+    )
+}
+
+# Sigma and mu then stand at an arbitrary bound, and only the rate is known.
+at_brownian_limit <- function(fit) {
+  fit$problem$model$process$family == "ou" &&
+    !is.null(fit$notes$brownian) &&
+    all(c("sigma", "mu") %in% fit$estimated) &&
+    fit$values[["mu"]] > 100 * fit$problem$height
 }
 
 note_texts <- function(fit) {
@@ -113,102 +172,8 @@ note_flat <- function(names) {
       "The likelihood has no clear peak in these parameters, so the data do ",
       "not determine them: ",
       toString(names),
-      ". confint() gives their profile intervals."
+      "."
     )
   }
 }
 
-fit_heading <- function(fit) {
-  problem <- fit$problem
-  model <- problem$model
-  c(
-    sprintf("Phylogenetic Gaussian process, fitted by %s", fit$method),
-    sprintf(
-      "Data:  %s at %s",
-      count_of(length(problem$measured), "taxon", "taxa"),
-      count_of(length(problem$x), "position")
-    ),
-    sprintf(
-      "Model: %s kernel, %s, mean %s, amplitude %s",
-      model$kernel$label,
-      model$process$label,
-      deparse1(model$mean),
-      if (is.null(fit$model$amplitude)) "estimated" else "given"
-    ),
-    if (!is.null(problem$timing)) {
-      c(
-        clock = "Tree:  node ages estimated",
-        free = "Tree:  branch lengths estimated"
-      )[[problem$timing$type]]
-    }
-  )
-}
-
-#' @export
-print.pgp_fit <- function(x, ...) {
-  writeLines(c(fit_heading(x), ""))
-  ages <- stats::coef(x)[names(dated_nodes(x$problem$timing))]
-  values <- c(reported_values(x), utils::head(ages, 12L))
-  print(
-    noquote(stats::setNames(format_number(values), names(values))),
-    right = TRUE
-  )
-  if (length(ages) > 12L) {
-    writeLines(sprintf("and %d more ages: see coef().", length(ages) - 12L))
-  }
-  write_notes(note_texts(x))
-  invisible(x)
-}
-
-#' @export
-print.summary.pgp_fit <- function(x, ...) {
-  writeLines(c(x$heading, sprintf("Route: %s", x$route_label), ""))
-  if (nrow(x$coefficients) > 0L) {
-    table <- as.matrix(x$coefficients)
-    colnames(table) <- c("Estimate", "Std. error", "2.5%", "97.5%")
-    print_numbers(table)
-    writeLines("")
-  }
-  writeLines(c(
-    if (length(x$fixed) > 0L) {
-      sub("^; ", "Held fixed: ", describe_values(x$fixed))
-    },
-    describe_heritability(x),
-    sprintf(
-      "Log-likelihood: %.2f on %s degrees of freedom; AIC %.2f",
-      x$loglik,
-      format_number(attr(x$loglik, "df"), 4L),
-      stats::AIC(x$loglik)
-    )
-  ))
-  write_notes(x$notes)
-  invisible(x)
-}
-
-describe_heritability <- function(x) {
-  if (is.na(x$heritable_share)) {
-    return(NULL)
-  }
-  half_life <- if ("mu" %in% x$unsure) {
-    "not determined (see the note)"
-  } else if (is.infinite(x$half_life)) {
-    "infinite, under Brownian motion"
-  } else {
-    sprintf(
-      "%s, or %s times the tree's height",
-      format_number(x$half_life),
-      format_number(x$half_life / x$height, 2L)
-    )
-  }
-  c(
-    paste("Phylogenetic half-life:", half_life),
-    paste(
-      "Heritable share of the variance:",
-      if (x$signal) {
-        sprintf("%.1f%%", 100 * x$heritable_share)
-      } else {
-        "not determined"
-      }
-    )
-  )
-}

@@ -40,11 +40,13 @@ generics::augment
 #' @export
 tidy.pgp_fit <- function(x, conf.int = FALSE, conf.level = 0.95, ...) {
   # nolint end
-  table <- coefficient_table(x, check_level(conf.level))
+  profiled <- check_flag(conf.int) && inherits(x, "pgp_fit")
+  make <- if (profiled) profiled_table else coefficient_table
+  table <- make(x, check_level(conf.level))
   names(table) <- c("estimate", "std.error", "conf.low", "conf.high")
   data.frame(
     term = rownames(table),
-    table[seq_len(2L + 2L * check_flag(conf.int))],
+    table[seq_len(2L + 2L * conf.int)],
     row.names = NULL
   )
 }
