@@ -1,8 +1,8 @@
 #' Methods for components
 #'
 #' The result of [pgp_components()] answers the verbs of a fit, with the same
-#' arguments and results. [pgp_ancestors()], [pgp_path()] and [stats::update()]
-#' work too.
+#' arguments and results. [pgp_ancestors()], [pgp_effects()], [pgp_path()] and
+#' [stats::update()] work too.
 #'
 #' Bands hold the uncertainty of the weights, of their parameters and of the
 #' mean, and the variance that the basis leaves out. The white part of that

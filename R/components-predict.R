@@ -127,14 +127,17 @@ assemble_curves <- function(request, nodes, weights) {
 
 assemble_bands <- function(request, weights, level) {
   mean <- assemble_curves(request, request$distinct, weights$mean)
-  left_out <- colSums(request$root^2) + request$noise^2
   sd <- sqrt(engine_product(
     cbind(weights$sd^2, 1),
-    rbind(request$basis^2, left_out)
+    rbind(request$basis^2, left_out_variance(request))
   ))
   dimnames(mean) <- dimnames(sd) <-
     band_names(request$problem, request$distinct, request$x)
   new_bands(mean, sd, normal_reach(level))
+}
+
+left_out_variance <- function(request) {
+  colSums(request$root^2) + request$noise^2
 }
 
 # `count` independent draws of what the basis leaves out, a row for each.

@@ -43,7 +43,7 @@
 #' its levels. Bands and draws include the error of the reconstruction, taken to
 #' be normal. The curves do not inform it.
 #'
-#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
+#' @param fit A `pgp_fit`, or another [pgp_result].
 #' @inheritParams predict.pgp_fit
 #' @return A list of class `pgp_effects`, with [plot()][plot.pgp_effects] and
 #'   `as.data.frame()` methods. `mean`, `sd`, `lower` and `upper` are matrices
@@ -71,8 +71,8 @@ pgp_effects <- function(
   parameter_uncertainty = TRUE
 ) {
   fit <- opened(fit)
-  if (is_mixture(fit)) {
-    return(pooled_effects(fit, parameter_uncertainty, x, level, band))
+  if (is_mixture(fit) || inherits(fit, "pgp_components")) {
+    return(effects_of(fit, parameter_uncertainty, x, level, band))
   }
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))

@@ -35,8 +35,14 @@ pgp_loo.pgp_result <- function( # nolint: object_name_linter.
   pool_verb(members(fit, draws), pgp_loo, parameter_uncertainty, level = level)
 }
 
+# pgp_effects() of a result that is not a single fit.
+effects_of <- function(result, parameter_uncertainty, ...) {
+  UseMethod("effects_of")
+}
+
 # A row is marked as the root's curve if it is that in any member.
-pooled_effects <- function(result, parameter_uncertainty, ...) {
+#' @export
+effects_of.pgp_result <- function(result, parameter_uncertainty, ...) {
   root <- FALSE
   effects <- function(...) {
     own <- pgp_effects(...)

@@ -28,7 +28,8 @@
 #' estimates the parameters afresh under its null hypothesis, so that of a
 #' posterior is the test of its `fit`.
 #'
-#' `logLik()`, `AIC()`, `anova()` and `profile()` need a single fit.
+#' `logLik()`, `AIC()`, `anova()` and `profile()` need a single fit. Components
+#' have no tests.
 #'
 #' @param object,fit A `pgp_result`.
 #' @inheritParams predict.pgp_fit

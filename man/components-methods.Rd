@@ -101,8 +101,8 @@ their covariance matrix.
 }
 \description{
 The result of \code{\link[=pgp_components]{pgp_components()}} answers the verbs of a fit, with the same
-arguments and results. \code{\link[=pgp_ancestors]{pgp_ancestors()}}, \code{\link[=pgp_path]{pgp_path()}} and \code{\link[stats:update]{stats::update()}}
-work too.
+arguments and results. \code{\link[=pgp_ancestors]{pgp_ancestors()}}, \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_path]{pgp_path()}} and
+\code{\link[stats:update]{stats::update()}} work too.
 }
 \details{
 Bands hold the uncertainty of the weights, of their parameters and of the

@@ -13,7 +13,7 @@ pgp_effects(
 )
 }
 \arguments{
-\item{fit}{A \code{pgp_fit}, a sample of trees or a posterior: see \link{pgp_result}.}
+\item{fit}{A \code{pgp_fit}, or another \link{pgp_result}.}
 
 \item{x}{A numeric vector of positions, which may lie outside the data, or
 \code{NULL} for those of the data. If the taxa have their own x, over 200 in

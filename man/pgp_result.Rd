@@ -106,7 +106,8 @@ On a sample of trees a test runs on each tree, spread over your
 estimates the parameters afresh under its null hypothesis, so that of a
 posterior is the test of its \code{fit}.
 
-\code{logLik()}, \code{AIC()}, \code{anova()} and \code{profile()} need a single fit.
+\code{logLik()}, \code{AIC()}, \code{anova()} and \code{profile()} need a single fit. Components
+have no tests.
 }
 \examples{
 set.seed(1)

@@ -104,11 +104,18 @@ verbs_in <- function(code) {
 untimed <- function(groups) {
   package <- asNamespace("evocurve")
   methods <- getNamespaceInfo(package, "S3methods")
-  methods <- paste(methods[, 1], methods[, 2], sep = ".")
+  # Old formats only pass through theirs, and users call none of `inner`.
+  # as_curves() is timed as an export.
+  inner <- c("members", "fitted_points", "effects_of", "makeContent")
+  public <- methods[, 2] != "pgp_sealed" &
+    !methods[, 1] %in% c(inner, "as_curves")
+  methods <- paste(methods[public, 1], methods[public, 2], sep = ".")
   refuses <- vapply(mget(methods, package), only_refuses, NA)
   calls <- unlist(lapply(groups, `[[`, "calls"))
+  # A method of every result is timed on a sample of trees.
+  methods <- sub("pgp_result", "pgp_fits", methods[!refuses])
   setdiff(
-    c(getNamespaceExports(package), sub("\\.pgp_", ".", methods[!refuses])),
+    c(getNamespaceExports(package), sub("\\.pgp_", ".", methods)),
     unlist(lapply(calls, verbs_in))
   )
 }
