@@ -12,6 +12,9 @@ namespace {
 // A whole curve's error is taken out of its evidence but for this share, which
 // keeps the precision finite.
 constexpr double kKeptError = 1e-3;
+// It keeps a variance of at least this. Rounding in a larger precision would
+// pass for evidence about what the curve lacks.
+constexpr double kLeastError = 1e-8;
 
 // Adds G, in the modes of `white`, for a taxon that is not whole. Its own curve
 // has a vague prior. Returns the trace of the residuals' covariance.
@@ -91,6 +94,9 @@ ContrastScatter::ContrastScatter(const TreePlan& plan, Matrix design,
       leaves_(std::move(leaves)) {
   constexpr double kExact = 1e30;
   const Vector ones = Vector::Ones(leaves_.shift.rows());
+  const double error =
+      white_.loadings.squaredNorm() / static_cast<double>(ones.size());
+  const double kept = std::max(kKeptError, kLeastError / error);
   for (int taxon = 0; taxon < leaves_.size(); ++taxon) {
     Vector shift = leaves_.shift.col(taxon);
     if (leaves_.is_whole(taxon)) {
@@ -98,8 +104,8 @@ ContrastScatter::ContrastScatter(const TreePlan& plan, Matrix design,
       shift *= kExact;
     } else {
       whole_ = false;
-      regular(blur(ones, (kKeptError - 1) / copies_[taxon],
-                   leaves_.precision[taxon], shift));
+      regular(blur(ones, (kept - 1) / copies_[taxon], leaves_.precision[taxon],
+                   shift));
     }
     leaves_.shift.col(taxon) = shift;
   }
