@@ -40,12 +40,13 @@ class CurveTable {
     }
   }
 
-  // Each row's variances gain its `prior` times the rest's, and `constant`.
-  void write(const Vector& prior, const Vector& constant, int threads,
-             Moments& result) const {
+  // Each row's mean gains its `level` times the centre. Its variances gain its
+  // `prior` times the rest's, and `constant`.
+  void write(const Vector& level, const Vector& prior, const Vector& constant,
+             int threads, Moments& result) const {
     const Index count = means_.cols();
     Matrix left(count, means_.rows() + 1);
-    left << means_.transpose(), Vector::Ones(count);
+    left << means_.transpose(), level;
     Matrix right(left.cols(), to_x_.size());
     right << to_x_.loadings().transpose(), to_x_.centre().transpose();
     multiply(Panels(left), Panels(right), result.mean, threads);
@@ -150,6 +151,12 @@ double LearnedRoute::within_variance() const {
   return learned().errors.within_root.squaredNorm() / learned().layout.size();
 }
 
+// What the knots miss of a curve is part of the noise.
+double LearnedRoute::white_variance(const Query& query) const {
+  if (query.layer == Layer::kMean) return 0;
+  return (query.reading ? 1 : learned().missed) * learned().errors.noise2;
+}
+
 Vector LearnedRoute::reading_variances(const Projection& to_x) const {
   return to_x.within_loadings().rowwise().squaredNorm() +
          within_variance() * to_x.rest_variances() +
@@ -167,13 +174,13 @@ bool LearnedRoute::smooth(const Parameters& parameters, const Query& query,
                 [&](int row, const Vector& mean, const Matrix& covariance) {
                   curves.add(row, mean, covariance);
                 });
-  // What the knots miss of a curve is part of the noise.
-  const double missed = query.layer == Layer::kMean
-                            ? 0
-                            : learned().missed * learned().errors.noise2;
-  curves.write(prior_variances(query),
-               query.reading ? reading_variances(to_x)
-                             : Vector(missed * to_x.scale().cwiseAbs2()),
+  // The centre is part of the constant term, which an effect's row lacks.
+  const Vector level =
+      terms_.constant ? Vector(design.col(0)) : Vector::Zero(query.size());
+  curves.write(level, prior_variances(query),
+               query.reading
+                   ? reading_variances(to_x)
+                   : Vector(white_variance(query) * to_x.scale().cwiseAbs2()),
                structure_.threads, result);
   if (to_x.mean_loadings().size() > 0 && terms_.size() > 0) {
     Matrix beta = tree_->beta();
@@ -207,8 +214,8 @@ bool LearnedRoute::leave_one_out(const Parameters& parameters, Moments& result,
           })) {
     return false;
   }
-  curves.write(Vector::Zero(leaves_.size()), reading_variances(to_x),
-               structure_.threads, result);
+  curves.write(Vector::Ones(leaves_.size()), Vector::Zero(leaves_.size()),
+               reading_variances(to_x), structure_.threads, result);
   return true;
 }
 

@@ -55,6 +55,7 @@ class LearnedRoute final : public Route {
   // The variance that a new reading adds to each column of its taxon's curve.
   Vector reading_variances(const Projection& to_x) const;
   double within_variance() const;
+  double white_variance(const Query& query) const;
 
   // What all taxa inherit from the root cannot be told from the mean, and has
   // no bound as a process nears Brownian motion. Prior variances and draws

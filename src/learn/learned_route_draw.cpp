@@ -86,8 +86,10 @@ bool LearnedRoute::draw_errors(const Parameters& parameters, const Query& query,
          {to_x.within_loadings(), Matrix(std::sqrt(within_variance()) * rest)})
       accumulate(1, normal_matrix(normals, rows, root.cols()), root.transpose(),
                  errors);
+  }
+  if (white_variance(query) > 0) {
     errors += normal_matrix(normals, rows, to_x.size()) *
-              (std::sqrt(learned().errors.noise2) * to_x.scale()).asDiagonal();
+              (std::sqrt(white_variance(query)) * to_x.scale()).asDiagonal();
   }
   result = Panels(errors, structure_.threads);
   return true;
