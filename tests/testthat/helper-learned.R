@@ -181,7 +181,7 @@ dense_curves <- function(
     mean = learned$centre[channel] * (type != "mean") + scale * given$mean,
     centre = learned$centre[channel],
     variance = diag(covariance) + missed,
-    covariance = covariance
+    covariance = covariance + diag(missed)
   )
 }
 
@@ -242,16 +242,10 @@ learned_designs <- c(
   "long with gaps"
 )
 
-# Simulated curves of one of those designs, on a tree with uneven tips, of which
-# the last has no curve. `arguments` are those of pgp_fit().
-learned_case <- function(design, tips = 8L) {
-  set.seed(match(design, learned_designs))
-  is <- function(word) grepl(word, design, fixed = TRUE)
-  tips <- if (is("long")) 4L else tips
-  tree <- ape::rtree(tips + 1L)
-  nodes <- c(seq_len(tips), if (is("ancestors")) tips + c(2L, 4L))
+# A table of simulated curves. `is(word)` says whether the design's name has it.
+learned_table <- function(is, tree, nodes) {
   x <- if (is("long")) 0:119 / 120 else (0:8 + runif(9, 0, 0.6)) / 9
-  x <- if (is("own")) sort(runif(50)) else x
+  x <- if (is("own grids")) sort(runif(50)) else x
   truth <- pgp_model(
     kernel_matern(1, 0.4, 5 / 2),
     process_ou(2),
@@ -260,7 +254,7 @@ learned_case <- function(design, tips = 8L) {
     noise = 0.15,
     amplitude = function(x) 1 + x
   )
-  copies <- if (is("individuals") || is("repeats")) 2
+  copies <- if (is("individuals|repeats")) 2
   draw <- function() {
     as.data.frame(pgp_simulate(tree, x, truth, nodes, individuals = copies))
   }
@@ -271,9 +265,20 @@ learned_case <- function(design, tips = 8L) {
   }
   table$y <- table$y + 3 + sin(5 * table$x)
   table$individual <- if (is("individuals")) table$individual
-  table$se <- if (design == "se") runif(nrow(table), 0, 0.3)
-  share <- if (is("own")) 0.2 else if (is("gaps") || is("repeats")) 0.75 else 1
-  table <- table[runif(nrow(table)) < share | table$taxon == "t1" & !is("own"), ]
+  table$se <- if (is("^se$")) runif(nrow(table), 0, 0.3)
+  share <- 1 - 0.8 * is("own grids") - 0.25 * is("gaps|repeats")
+  whole <- table$taxon == "t1" & !is("own grids")
+  table[runif(nrow(table)) < share | whole, ]
+}
+
+# One of those designs, on a tree with uneven tips, of which the last has no
+# curve. `arguments` are those of pgp_fit().
+learned_case <- function(design, tips = if (is("long")) 4L else 8L) {
+  set.seed(match(design, learned_designs))
+  is <- function(word) grepl(word, design)
+  tree <- ape::rtree(tips + 1L)
+  nodes <- c(seq_len(tips), if (is("ancestors")) tips + c(2L, 4L))
+  table <- learned_table(is, tree, nodes)
   mean <- if (is("covariates")) ~ mass + diet else if (is("no mean")) ~0 else ~1
   traits <- data.frame(
     taxon = node_names(tree),

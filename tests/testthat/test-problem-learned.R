@@ -1,7 +1,6 @@
 # The tree's side is given, so that no dense matrix is near singular.
 solved <- lapply(stats::setNames(nm = learned_designs), function(design) {
   case <- learned_case(design)
-  case$free <- case$arguments$model
   case$arguments$model$kernel$values[["sigma"]] <- 1.3
   case$arguments$model$values[["specific"]] <- 0.4
   case$arguments$model$process$values[] <- 1.7
@@ -72,12 +71,14 @@ for (design in learned_designs) {
     moved <- intersect(c("sigma", "specific", "mu"), names(fit$values))
     edges <- fit$tree$edge[, 2]
     # In the engine's coordinates, and then the branches.
-    at <- c(c(sigma = 0.8, specific = 0.3, mu = 0.2)[moved], fit$tree$edge.length)
+    tree <- fit$tree
+    at <- c(c(sigma = 0.8, specific = 0.3, mu = 0.2)[moved], tree$edge.length)
     unpack <- function(at) {
-      tree <- replace(fit$tree, "edge.length", list(unname(at[-seq_along(moved)])))
+      tree$edge.length <- unname(at[-seq_along(moved)])
       given <- ifelse(moved == "mu", exp(at[moved]), sqrt(at[moved]))
       values <- replace(fit$values, moved, given)
-      list(values = structure(values, lengths = node_lengths(tree)), tree = tree)
+      attr(values, "lengths") <- node_lengths(tree)
+      list(values = values, tree = tree)
     }
     for (method in c("REML", "ML")) {
       score <- function(at) engine_score(engine, unpack(at)$values, method, 2L)
@@ -131,7 +132,7 @@ test_that("between and beyond the measured x, curves follow the kernel", {
     # What all measured taxa share of the root's curve belongs to the mean.
     tree <- case$dense$tree
     root <- ape::Ntip(case$fit$tree) + 1
-    common <- ncol(case$rows) * min(tree[root, case$data$node]) / tree[root, root]
+    common <- ncol(case$rows) * min(cov2cor(tree)[root, case$data$node])
     prior <- diag(tree) +
       common * (common * tree[root, root] - 2 * tree[root, ]) +
       case$dense$specific
@@ -144,9 +145,10 @@ test_that("between and beyond the measured x, curves follow the kernel", {
   }
 })
 
+# The learning climbs to within 0.001 of a peak, or 0.05 standard errors.
 test_that("units, and the order of rows and tips, change nothing", {
   for (design in setdiff(learned_designs, "ancestors")) {
-    arguments <- replace(solved[[design]]$arguments, "model", solved[[design]]["free"])
+    arguments <- learned_case(design, 20L)$arguments
     fit <- do.call(pgp_fit, arguments)
     set.seed(1)
     tree <- arguments$tree
@@ -158,16 +160,18 @@ test_that("units, and the order of rows and tips, change nothing", {
       arguments$data <- arguments$data[seq_along(tips), ]
     }
     curves <- arguments$curves[sample(nrow(arguments$curves)), ]
+    # Channels are laid out in the order that they first appear.
+    curves <- curves[order(curves$channel %||% rep(1, nrow(curves))), ]
     stretch <- if (design == "periodic") 1 else 300
     curves$x <- stretch * (curves$x + 2)
     curves$y <- 1e-5 * curves$y
     curves$se <- if (design == "se") 1e-5 * curves$se
     other <- do.call(pgp_fit, replace(arguments, "curves", list(curves)))
-    x <- c(solved[[design]]$x, 0.5)
+    x <- c(curves$x[1:3] / stretch - 2, 0.5)
     expected <- predict(fit, tips, x)
     seen <- predict(other, tips, stretch * (x + 2))
-    expect_lt(max(abs(1e5 * seen$mean - expected$mean) / expected$sd), 1e-3, label = design)
-    expect_lt(max(abs(1e5 * seen$sd / expected$sd - 1)), 1e-3, label = design)
+    errors <- 1e5 * c(seen$mean, seen$sd) - c(expected$mean, expected$sd)
+    expect_lt(max(abs(errors) / c(expected$sd)), 0.01, label = design)
   }
 })
 
@@ -176,8 +180,7 @@ test_that("one missing cell barely moves the estimates", {
     data <- simulated(40, points, specific = 0.3)
     whole <- pgp_fit(data$y, data$tree)
     holed <- pgp_fit(replace(data$y, 247, NA), data$tree)
-    error <- sqrt(diag(vcov(whole)))
-    expect_lt(max(abs(coef(holed) - coef(whole))[names(error)] / error), 0.1)
+    expect_lt(max(abs(coef(holed) / coef(whole) - 1)), 0.01)
     before <- pgp_ancestors(whole)
     after <- pgp_ancestors(holed)
     expect_lt(sqrt(mean(((after$mean - before$mean) / before$sd)^2)), 0.1)
@@ -239,7 +242,8 @@ roughness <- function(y, tree) {
 smooth_curves <- function(x) {
   set.seed(1)
   tree <- ape::rcoal(40)
-  model <- pgp_model(kernel_matern(1, 0.3, 5 / 2), process_ou(0.8), noise = 0.05)
+  kernel <- kernel_matern(1, 0.3, 5 / 2)
+  model <- pgp_model(kernel, process_ou(0.8), noise = 0.05)
   list(tree = tree, y = as.matrix(pgp_simulate(tree, x, model)))
 }
 
