@@ -6,7 +6,9 @@ checkpoint_job <- function(fit, priors, dating, settings) {
   inputs <- sampler_inputs(fit_to_problem(fit))
   structure <- inputs[[1L]]$structure
   list(
-    "curves" = lapply(inputs, `[[`, "data"),
+    "curves" = lapply(inputs, function(input) {
+      input$data[names(input$data) != "learned"]
+    }),
     "a tree" = list(
       structure$parent,
       if (is.null(dating)) structure$length,
