@@ -14,6 +14,17 @@ predict.pgp_components <- function(
   check_dots_empty(...)
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
+  if (asks_typical(object, nodes, newdata)) {
+    return(predict_typical(
+      object,
+      newdata,
+      x = x,
+      type = type,
+      level = level,
+      band = band,
+      parameter_uncertainty = parameter_uncertainty
+    ))
+  }
   request <- components_request(
     object,
     nodes,

@@ -1,4 +1,4 @@
-#' Joint draws of ancestral curves
+#' Joint draws of ancestors, groups and effects
 #'
 #' Draws whole curves from the posterior, jointly over the nodes and along x.
 #' Any function of a draw is a draw of that function, which gives intervals for
@@ -6,16 +6,24 @@
 #' the draws have the mean and the standard deviation that [predict.pgp_fit()]
 #' reports.
 #'
+#' The results of [pgp_groups()] and [pgp_effects()] are drawn in the same way.
+#' `summary()` then compares any feature between groups, or between nodes: did
+#' the peak shift, and by how much? A peak lies on one of the positions drawn,
+#' so give a finer `x` where those of the data are coarse.
+#'
 #' @inheritParams predict.pgp_fit
 #' @param nodes The nodes, as in [predict.pgp_fit()], or `NULL` for the root.
 #' @param n_draws A whole number: how many draws.
-#' @param fit A `pgp_fit`, or another [pgp_result].
+#' @param fit A `pgp_fit` or another [pgp_result], or the result of
+#'   [pgp_groups()] or [pgp_effects()].
 #' @param object A `pgp_draws`.
 #' @param statistic A function of `x` and one curve `y`, with x increasing, that
 #'   returns a named numeric vector. `NULL` gives the position and the height of
 #'   the highest point, and the area under the curve by the trapezoid rule. With
 #'   channels, `y` is a matrix with a column for each.
 #' @param level A number between 0 and 1: the probability of the intervals.
+#' @param compare `TRUE` or `FALSE`: whether to add the difference between each
+#'   pair of curves. `NULL` is `TRUE` for groups only.
 #' @param ... Unused.
 #' @return `pgp_draws()` returns a list of class `pgp_draws`, with `draws`, an
 #'   array of draw by node by position, and `node`, `label` and `x` as in a
@@ -23,7 +31,7 @@
 #'
 #'   `summary()` returns a data frame with a row for each node and statistic,
 #'   and the columns `node`, `label`, `statistic`, `median`, `lower` and
-#'   `upper`.
+#'   `upper`. A group, an effect and a difference have a `label` and no `node`.
 #' @examples
 #' tree <- ape::rcoal(20)
 #' x <- seq(0, 1, by = 0.04)
@@ -168,9 +176,76 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
 
 #' @rdname pgp_draws
 #' @export
-summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
+summary.pgp_draws <- function(
+  object,
+  statistic = NULL,
+  level = 0.95,
+  compare = NULL,
+  ...
+) {
   check_dots_empty(...)
   check_level(level)
+  compare <- check_flag(compare %||% isTRUE(object[["compare"]]), "compare")
+  features <- draw_features(object, statistic)
+  node <- object$node
+  label <- object$label
+  if (compare) {
+    pairs <- each_pair(ifelse(is.na(label), paste("node", node), label))
+    if (length(unique(lapply(features, dimnames))) > 1L) {
+      abort("argument", "{.arg statistic} must always return the same names.")
+    }
+    features <- c(
+      features,
+      apply(pairs, 1L, simplify = FALSE, function(pair) {
+        features[[match(1, pair)]] - features[[match(-1, pair)]]
+      })
+    )
+    node <- c(node, rep(NA, nrow(pairs)))
+    label <- c(label, rownames(pairs))
+  }
+  tables <- lapply(seq_along(features), function(row) {
+    values <- features[[row]]
+    limits <- apply(
+      values,
+      2L,
+      stats::quantile,
+      c(0.5, interval_tails(level)),
+      names = FALSE
+    )
+    data.frame(
+      node = node[row],
+      label = label[row],
+      statistic = colnames(values, do.NULL = FALSE, prefix = "value_"),
+      median = limits[1L, ],
+      lower = limits[2L, ],
+      upper = limits[3L, ],
+      row.names = NULL
+    )
+  })
+  do.call(rbind, tables)
+}
+
+# More would give hundreds of pairs.
+most_compared <- 20L
+
+# A row for each pair of the names, which takes the earlier from the later.
+each_pair <- function(names) {
+  if (!length(names) %in% 2:most_compared) {
+    abort(
+      "argument",
+      "Comparing needs 2 to {most_compared} curves, not {length(names)}."
+    )
+  }
+  unit <- diag(length(names))
+  pairs <- utils::combn(length(names), 2L)
+  structure(
+    unit[pairs[2L, ], , drop = FALSE] - unit[pairs[1L, ], , drop = FALSE],
+    dimnames = list(paste(names[pairs[2L, ]], "-", names[pairs[1L, ]]), NULL)
+  )
+}
+
+# For each curve, the matrix of its statistics with a row for each draw.
+draw_features <- function(object, statistic) {
   channels <- levels(object$channel)
   if (is.null(statistic)) {
     statistic <- if (is.null(channels)) peak_and_area else peaks_and_areas
@@ -189,7 +264,7 @@ summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
     }
     statistic(x, y)
   }
-  tables <- lapply(seq_along(object$node), function(row) {
+  lapply(seq_along(object$node), function(row) {
     y <- t(matrix(object$draws[, row, columns], ncol = length(columns)))
     values <- do.call(
       rbind,
@@ -201,24 +276,8 @@ summary.pgp_draws <- function(object, statistic = NULL, level = 0.95, ...) {
         "{.arg statistic} must return numbers, none of them NA."
       )
     }
-    limits <- apply(
-      values,
-      2L,
-      stats::quantile,
-      c(0.5, interval_tails(level)),
-      names = FALSE
-    )
-    data.frame(
-      node = object$node[row],
-      label = object$label[row],
-      statistic = colnames(values, do.NULL = FALSE, prefix = "value_"),
-      median = limits[1L, ],
-      lower = limits[2L, ],
-      upper = limits[3L, ],
-      row.names = NULL
-    )
+    values
   })
-  do.call(rbind, tables)
 }
 
 peaks_and_areas <- function(x, y) {
@@ -238,7 +297,7 @@ print.pgp_draws <- function(x, ...) {
   writeLines(sprintf(
     "%s of %s at %s. Use summary() for intervals, or $draws.",
     count_of(nrow(x$draws), "joint draw"),
-    count_of(length(x$node), "node"),
+    count_of(length(x$node), if (anyNA(x$node)) "curve" else "node"),
     count_positions(x)
   ))
   invisible(x)

@@ -10,6 +10,9 @@
 #' default, its difference from the first level. With `~ 0 + diet` each level
 #' has its own mean curve instead.
 #'
+#' [pgp_groups()] gives the curves of a factor's levels and their differences,
+#' and [pgp_draws()] takes either result.
+#'
 #' A pointwise band may leave out zero somewhere by chance alone. To ask whether
 #' a term has any effect, use [pgp_test_effects()].
 #'
@@ -78,42 +81,11 @@ pgp_effects <- function(
   band <- check_choice(band, c("pointwise", "simultaneous"))
   problem <- fit_to_problem(fit)
   rows <- diag(effect_count(fit))
-  request <- new_request(
-    fit,
-    measured_nodes(problem)[[1L]],
-    x,
-    "curve",
-    parameter_uncertainty
-  )
+  request <- means_request(fit, nrow(rows), x, parameter_uncertainty)
   root <- loose_root_columns(fit, request$mixture)
-  engine <- local_engine(problem)
-  # A query holds a node once, so each curve of the root has its own.
-  groups <- split(seq_along(root), seq_along(root) * root)
-  parts <- lapply(groups, function(group) {
-    asked <- rows[group, , drop = FALSE]
-    effect_bands(engine, request, asked, any(root[group]), level, band)
-  })
-  bands <- lapply(do.call(Map, c(rbind, parts)), function(values) {
-    values[order(unlist(groups)), , drop = FALSE]
-  })
-  new_effects(bands, problem, request$x, level, band, root)
-}
-
-# The mean curve at `rows` of the design, or the `root`'s curve at one row.
-effect_bands <- function(engine, request, rows, root, level, band) {
-  request[c("distinct", "type")] <- list(seq_len(nrow(rows)), "mean")
-  if (root) {
-    node <- root_node(engine$problem$phylo)
-    request[c("distinct", "type")] <- list(node, "heritable")
-    rows <- rows[rep(1L, node), , drop = FALSE]
-  }
-  engine <- with_query_rows(engine, rows)
-  bands <- request_bands(engine, request, level)
-  if (band == "pointwise") {
-    return(bands)
-  }
-  draw <- function(nodes, count) standard_draws(engine, request, nodes, count)
-  simultaneous_bands(bands, draw, request, level)
+  bands <- mean_bands(request, rows, root, level, band)
+  effects <- new_effects(bands, problem, request$x, level, band, root)
+  replace(effects, "fit", list(fit))
 }
 
 # Near the Brownian limit sigma is as large as mu lets it be, so the root may be
@@ -128,9 +100,10 @@ loose_root_columns <- function(fit, mixture) {
     "mu" %in% fit$estimated &&
     ncol(design) > 0L &&
     max(vapply(mixture$points, `[[`, 0, "mu")) > 10 * problem$height
-  if (!loose) {
-    return(logical(ncol(design)))
-  }
+  if (loose) constant_columns(design) else logical(ncol(design))
+}
+
+constant_columns <- function(design) {
   columns <- abs(qr.coef(qr(design), rep(1, nrow(design))) - 1) < 1e-6
   unname(columns & all(abs(design %*% columns - 1) < 1e-6))
 }
@@ -170,12 +143,7 @@ as.data.frame.pgp_effects <- function(
   ...
 ) {
   # nolint end
-  rows <- list(term = x$term, effect = rownames(x$mean))
-  list2DF(c(
-    lapply(rows, rep, each = length(x$x)),
-    lapply(Filter(length, x[c("x", "channel")]), rep, length(x$term)),
-    lapply(x[c("mean", "sd", "lower", "upper")], function(m) as.vector(t(m)))
-  ))
+  long_means(x, list(term = x$term, effect = rownames(x$mean)))
 }
 
 #' @export
@@ -187,19 +155,7 @@ print.pgp_effects <- function(x, ...) {
     format(100 * x$level),
     x$band
   ))
-  print(
-    data.frame(
-      lowest = apply(x$mean, 1L, min),
-      highest = apply(x$mean, 1L, max),
-      `band excludes 0` = sprintf(
-        "%.0f%% of x",
-        100 * rowMeans(x$lower > 0 | x$upper < 0)
-      ),
-      check.names = FALSE
-    ),
-    digits = 3L
-  )
-  writeLines(strwrap(describe_root(x)))
+  print_means(x)
   invisible(x)
 }
 

@@ -22,7 +22,8 @@
 #' * Curves with bands: [pgp_ancestors()], [predict()][predict.pgp_fit] and
 #'   their [figures][plot.pgp_prediction]; [pgp_path()] between nodes.
 #' * An interval for a peak, an area or any other feature: [pgp_draws()].
-#' * Regression: [pgp_effects()], [pgp_test_effects()].
+#' * Regression: [pgp_effects()], [pgp_groups()], [pgp_test_effects()].
+#' * Which part of the curve is inherited, or evolves fast? [pgp_signal()].
 #'
 #' @section Trees:
 #' * Date one: [pgp_fit()] with `branches = "clock"`.

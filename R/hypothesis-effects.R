@@ -1,17 +1,27 @@
 #' @rdname pgp_tests
 #' @export
-pgp_test_effects <- function(fit, terms = NULL, n_draws = 999) {
+pgp_test_effects <- function(
+  fit,
+  terms = NULL,
+  n_draws = 999,
+  x = NULL,
+  channel = NULL,
+  level = 0.05
+) {
   n_draws <- check_count(n_draws)
+  check_level(level)
   fit <- opened(fit)
   if (is_mixture(fit)) {
-    return(pooled_test(fit, pgp_test_effects, terms, n_draws))
+    tests <- pooled_test(fit, pgp_test_effects, terms, n_draws, x, channel)
+    return(with_stretches(tests, level))
   }
-  covariates <- fit_to_problem(fit)$model$covariates
-  if (is.null(covariates) || !0L %in% covariates$assign) {
+  problem <- fit_to_problem(fit)
+  covariates <- problem$model$covariates
+  if (is.null(covariates)) {
     abort(
       "argument",
       c(
-        "Testing effects needs a mean with an intercept and a covariate, not
+        "Testing effects needs a mean with a covariate, not
          {.code {deparse1(fit$model$mean)}}.",
         i = "For example {.code pgp_model(mean = ~diet)}."
       )
@@ -24,123 +34,122 @@ pgp_test_effects <- function(fit, terms = NULL, n_draws = 999) {
   if (length(terms) == 0L || !all(terms %in% labels)) {
     abort_argument("terms", paste("among", toString(labels)), terms)
   }
+  scope <- test_scope(problem, x, channel)
   uses <- attr(covariates$terms, "factors") > 0L
   tests <- lapply(match(terms, labels), function(term) {
     containing <- which(colSums(uses[, term] & !uses) == 0L)
-    test_columns(
-      fit,
+    design <- split_design(
+      problem$design,
       covariates$assign == term,
-      !covariates$assign %in% containing,
-      n_draws
+      !covariates$assign %in% containing
     )
+    test <- test_columns(fit, design$tested, design$base, scope, n_draws)
+    lapply(test, function(table) data.frame(term = labels[[term]], table))
   })
-  data.frame(term = terms, do.call(rbind, tests))
+  tests <- do.call(Map, c(rbind, tests))
+  with_stretches(structure(tests$test, windows = tests$windows), level)
 }
 
-# Tests the `tested` columns of the design, given those that are `kept`.
-test_columns <- function(fit, tested, kept, n_draws) {
-  problem <- tested_problem(fit)
-  base <- problem$design[, kept, drop = FALSE]
-  columns <- qr.resid(qr(base), problem$design[, tested, drop = FALSE])
-  null <- null_fit(fit, with_design(problem, base))
-  problem <- fit_to_problem(null)
-  x <- problem$x[evenly(length(problem$x), tested_positions)]
-  statistic <- function(columns) {
-    mean_wald(
-      with_design(problem, cbind(base, columns)),
-      null$values,
-      ncol(columns),
-      x
-    )
+# The `base` of the null hypothesis, and what the `tested` columns add to it. A
+# constant that the whole design holds stays in the base, so ~ 0 + diet asks
+# whether the diets differ.
+split_design <- function(design, tested, kept) {
+  spans_constant <- function(columns) {
+    qr(cbind(columns, 1))$rank == ncol(columns)
   }
-  stand_in <- stand_ins(columns, base, problem)
-  data.frame(
-    df = ncol(columns),
-    monte_carlo_test(
-      statistic(columns),
-      function() statistic(stand_in()),
-      n_draws
+  base <- design[, kept, drop = FALSE]
+  if (spans_constant(design) && !spans_constant(base)) {
+    base <- cbind(1, base)
+  }
+  columns <- cbind(base, design[, tested, drop = FALSE])
+  factored <- qr(columns)
+  added <- setdiff(factored$pivot[seq_len(factored$rank)], seq_len(ncol(base)))
+  list(base = base, tested = qr.resid(qr(base), columns[, added, drop = FALSE]))
+}
+
+# The `test` of these `columns` beside the `base`, and that of its `windows`.
+test_columns <- function(fit, columns, base, scope, n_draws) {
+  null <- null_fit(fit, default_problem(with_design(fit_to_problem(fit), base)))
+  scan <- window_scan(null, scope)
+  observed <- scan$evidence(columns, ncol(columns))
+  stand_in <- stand_ins(columns, base, fit_to_problem(null))
+  # Stand-ins are scored a batch at a time.
+  batch <- min(n_draws, 64L)
+  largest <- double()
+  used <- 0L
+  draw <- function() {
+    if (used == length(largest)) {
+      evidence <- scan$evidence(stand_in(batch), ncol(columns))
+      largest <<- c(largest, apply(evidence, 2L, max))
+    }
+    used <<- used + 1L
+    largest[[used]]
+  }
+  test <- monte_carlo_test(max(observed), draw, n_draws)
+  reached <- colSums(outer(largest[seq_len(used)], drop(observed), ">="))
+  list(
+    test = data.frame(df = ncol(columns), test),
+    windows = data.frame(
+      scan$windows,
+      p_value = pmax((reached + 1) / (used + 1), test$p_value)
     )
   )
 }
 
-# The Wald statistic of the design's last `count` columns at each x, per degree
-# of freedom, averaged over x. The variances of single effects and of sums of
-# two give their covariances.
-mean_wald <- function(problem, values, count, x) {
-  pairs <- which(upper.tri(diag(count)), arr.ind = TRUE)
-  unit <- cbind(matrix(0, count, ncol(problem$design) - count), diag(count))
-  rows <- rbind(unit, unit[pairs[, 1L], ] + unit[pairs[, 2L], ])
-  curves <- design_curves(local_engine(problem), values, rows, x)
-  variance <- t(curves$sd^2)
-  single <- seq_len(count)
-  covariance <- matrix(0, nrow(variance), count^2)
-  covariance[, single + count * (single - 1L)] <- variance[, single]
-  apart <- variance[, pairs[, 1L]] + variance[, pairs[, 2L]]
-  covariance[, pairs[, 1L] + count * (pairs[, 2L] - 1L)] <-
-    (variance[, -single] - apart) / 2
-  dim(covariance) <- c(nrow(variance), count, count)
-  forms <- inverse_forms(t(curves$mean[single, , drop = FALSE]), covariance)
-  mean(forms) / count
-}
-
-# b' C^-1 b for each row b of `vectors`, by eliminating in all of them at once.
-# `matrices[i, , ]` holds the upper triangle of that row's C.
-inverse_forms <- function(vectors, matrices) {
-  count <- ncol(vectors)
-  forms <- 0
-  for (k in seq_len(count)) {
-    forms <- forms + vectors[, k]^2 / matrices[, k, k]
-    for (j in seq_len(count - k) + k) {
-      ratio <- matrices[, k, j] / matrices[, k, k]
-      vectors[, j] <- vectors[, j] - ratio * vectors[, k]
-      matrices[, j, ] <- matrices[, j, ] - ratio * matrices[, k, ]
-    }
-  }
-  forms
-}
-
-# A function that gives columns like these, but unrelated to the curves: each
-# has the same values in the order of a simulated trait or, where that leaves an
-# effect undetermined, is the trait itself.
+# A function that gives `count` sets of columns like these, side by side, but
+# unrelated to the curves. Each has the same values, in the order of a simulated
+# trait.
 stand_ins <- function(columns, base, problem) {
   axes <- covariate_axes(columns)
   nodes <- measured_nodes(problem)
   traits <- fit_covariates(columns %*% axes$whiten, nodes, problem$phylo)
-  model <- traits$problem$model
   sorted <- apply(columns, 2L, sort)
   others <- qr(base)
-  resolves <- design_check(problem)
-  function() {
+  function(count) {
     scores <- engine_simulate(
       problem$phylo,
-      model,
+      traits$problem$model,
       traits$values,
       nodes,
       traits$problem$x,
       "observation",
-      1L
+      count
     )
-    trait <- qr.resid(others, matrix(scores, length(nodes)) %*% axes$root)
-    dealt <- replace(trait, order(col(trait), trait), sorted)
-    if (resolves(cbind(base, dealt))) dealt else trait
+    trait <- matrix(scores, count * length(nodes)) %*% axes$root
+    dim(trait) <- c(count, dim(columns))
+    trait <- qr.resid(others, matrix(aperm(trait, c(2:3, 1L)), length(nodes)))
+    replace(trait, order(col(trait), trait), sorted)
   }
 }
 
-# A function that says whether the measured points determine every effect of a
-# design. Values that repeat may be dealt so that they do not.
-design_check <- function(problem) {
-  cells <- if (!problem$complete) measured_cells(problem)
-  splines <- if (!problem$complete && problem$mean_basis == "spline") {
-    engine_basis_matrix(problem$basis, problem$x[cells$position])
-  }
-  function(design) {
-    problem$design <- design
-    qr(design)$rank == ncol(design) &&
-      if (is.null(splines)) {
-        is.null(unresolved_position(problem))
-      } else {
-        determines(design[cells$taxon, , drop = FALSE], splines)
-      }
-  }
+# Adds the stretches: the significant windows that hold no smaller one, joined
+# where they touch.
+with_stretches <- function(tests, level) {
+  windows <- attr(tests, "windows")
+  clear <- windows[windows$p_value <= level, ]
+  each <- lapply(tests$term, function(term) {
+    own <- clear[clear$term == term, ]
+    holds <- outer(own$first, own$first, "<=") & outer(own$last, own$last, ">=")
+    own <- own[rowSums(holds) == 1L, ]
+    own <- own[order(own$first), ]
+    starts <- own$first > c(-1L, own$last)[seq_along(own$last)] + 1L
+    data.frame(
+      term = own$term[starts],
+      from = own$from[starts],
+      to = own$to[c(starts, TRUE)[-1L]]
+    )
+  })
+  tests$where <- vapply(each, describe_stretches, "")
+  structure(
+    tests,
+    stretches = do.call(rbind, each),
+    level = level,
+    class = c("pgp_effect_tests", "data.frame")
+  )
+}
+
+describe_stretches <- function(stretches) {
+  ends <- lapply(stretches[c("from", "to")], format_number, 4L)
+  spans <- paste(ends$from, "to", ends$to, recycle0 = TRUE)
+  paste(ifelse(ends$from == ends$to, ends$from, spans), collapse = "; ")
 }

@@ -8,10 +8,17 @@
 #'
 #' @section Effects:
 #' `pgp_test_effects()` asks of each term whether its effect curves are zero at
-#' every x. The term is added to all those that do not contain it, so a main
-#' effect is tested without its interactions. The parameters are estimated
-#' without the term. The statistic is the Wald statistic at each x, per degree
-#' of freedom, averaged over x. It is near 1 when there is no effect.
+#' every x, or all over the range `x`. The term is added to all those that do
+#' not contain it, so a main effect is tested without its interactions. Under `~
+#' 0 + diet` the question is whether the diets differ.
+#'
+#' The default model is fitted without the term, even if `fit` is of a kernel
+#' model, and gaps are filled from each taxon's own points. The test then looks
+#' in windows of x: the whole range, its halves, and so on down to a 32nd. In
+#' each it whitens the curves by the learned covariance, which shows a narrow
+#' effect under broad variation. It takes Pillai's trace on the first 1, 2, 4,
+#' ... modes, up to one for every two taxa. The statistic is minus the logarithm
+#' of the least p-value among them, after an allowance for their number.
 #'
 #' The reference repeats this with stand-ins for the term: its values, less what
 #' the other terms explain, dealt to the taxa in the order of a trait that is
@@ -19,6 +26,13 @@
 #' if either the model of the curves or that of the covariate is about right. No
 #' test can tell the effect of a covariate that changed once on the tree from
 #' whatever else changed on that branch.
+#'
+#' @section Where the effect lies:
+#' A window is tested on its own x alone, and its p-value allows for all the
+#' others. The stretches are the smallest windows that are significant at
+#' `level`, joined where they touch. Each holds an effect somewhere in it: the
+#' chance that any does not is about `level` at most. The effect may well reach
+#' beyond them, and [pgp_effects()] and [pgp_groups()] show its shape.
 #'
 #' @section Signal:
 #' `pgp_test_signal()` asks whether relatives are more alike than any two taxa,
@@ -32,15 +46,21 @@
 #' Drawing stops once 5% of `n_draws` have reached the statistic, which saves
 #' time when the p-value is large and keeps it valid (Besag and Clifford 1991).
 #' The smallest p-value is `1 / (n_draws + 1)`. A draw costs a small part of a
-#' fit. Of a common grid with more than 128 positions, the tests use 128, evenly
-#' spaced.
+#' fit. Of a common grid with more than 128 positions, the signal test of a
+#' kernel model uses 128, evenly spaced.
 #'
 #' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
 #' @param terms A character vector of the terms to test, or `NULL` for all.
 #' @param n_draws A whole number: the most draws from the reference.
+#' @param x Two numbers, the ends of the range of x to test, or `NULL` for all.
+#' @param channel A character vector of the channels to test together, or `NULL`
+#'   for all.
+#' @param level A number between 0 and 1: the error rate of the stretches.
 #' @return A data frame with the columns `statistic`, `p_value` and `draws`, the
-#'   number made. For effects it has a row for each `term`, and `df`, the number
-#'   of the term's effect curves.
+#'   number made. For effects it has a row for each `term`; `df`, the number of
+#'   the term's effect curves; and `where`, its stretches as text. Its attribute
+#'   `stretches` has their `term`, `from` and `to`, and it has a
+#'   [plot][plot.pgp_effect_tests].
 #' @references Besag, J. and Clifford, P. (1991) Sequential Monte Carlo
 #'   p-values. *Biometrika* 78, 301-304.
 #' @examples
@@ -79,7 +99,8 @@ tested_positions <- 128L
 
 tested_problem <- function(fit) {
   problem <- fit_to_problem(fit)
-  if (!is_learned(problem) && problem$complete && length(problem$x) > tested_positions) {
+  long <- length(problem$x) > tested_positions
+  if (!is_learned(problem) && problem$complete && long) {
     problem <- thinned(problem, tested_positions)
   }
   problem

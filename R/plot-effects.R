@@ -28,37 +28,54 @@ plot.pgp_effects <- function(x, terms = NULL, xlab = NULL, ylab = NULL, ...) {
     abort_argument("terms", paste("among", toString(unique(x$term))), terms)
   }
   rows <- which(x$term %in% terms)
-  series <- long_series(
-    seq_along(x$term),
-    x$x,
-    rows,
-    y = x$mean,
-    lower = x$lower,
-    upper = x$upper
-  )
-  series$channel <- x$channel
-  series <- in_panels(series, rows, levels(x$channel))
-  titles <- (x[["label"]] %||% rownames(x$mean))[rows]
-  lines <- strwrap(titles, 36L, simplify = FALSE)
-  titles <- vapply(lines, paste, "", collapse = "\n")
+  series <- in_panels(mean_series(x, rows), rows, levels(x$channel))
+  titles <- wrapped_titles((x[["label"]] %||% rownames(x$mean))[rows])
   channel_canvas(titles, levels(x$channel), "Effect", "free_y") +
+    change_layers(series, plot_colours[["estimate"]]) +
+    ggplot2::labs(caption = means_caption(x, rows)) +
+    axis_labels(xlab, ylab)
+}
+
+# These `rows` of effects or of groups.
+mean_series <- function(means, rows) {
+  series <- long_series(
+    seq_len(nrow(means$mean)),
+    means$x,
+    rows,
+    y = means$mean,
+    lower = means$lower,
+    upper = means$upper
+  )
+  series$channel <- means$channel
+  series
+}
+
+wrapped_titles <- function(titles) {
+  vapply(strwrap(titles, 36L, simplify = FALSE), paste, "", collapse = "\n")
+}
+
+# Curves that are read against zero, with their bands.
+change_layers <- function(series, colour) {
+  list(
     ggplot2::geom_hline(
-      yintercept = 0,
+      ggplot2::aes(yintercept = 0),
+      series[!duplicated(series$panel), ],
       colour = plot_colours[["average"]],
       linewidth = 0.3
-    ) +
-    band_layer(series) +
+    ),
+    band_layer(series, colour),
     line_layers(
       series,
       ggplot2::aes(group = .data$node),
       linewidth = 0.5,
-      colour = plot_colours[["estimate"]]
-    ) +
-    ggplot2::labs(
-      caption = plot_caption(
-        sprintf("Bands are %s%% %s.", format(100 * x$level), x$band),
-        describe_root(x, rows)
-      )
-    ) +
-    axis_labels(xlab, ylab)
+      colour = colour
+    )
+  )
+}
+
+means_caption <- function(means, rows) {
+  plot_caption(
+    sprintf("Bands are %s%% %s.", format(100 * means$level), means$band),
+    describe_root(means, rows)
+  )
 }

@@ -136,13 +136,12 @@ line_layers <- function(series, mapping, curve = NULL, linewidth, ...) {
   )
 }
 
-band_layer <- function(series) {
+band_layer <- function(series, colour = plot_colours[["estimate"]]) {
   mapping <- ggplot2::aes(
     ymin = .data$lower,
     ymax = .data$upper,
     group = .data$node
   )
-  colour <- plot_colours[["estimate"]]
   if (all(is_lone(series_curves(series)))) {
     ggplot2::geom_linerange(
       mapping,

@@ -28,7 +28,10 @@
 #' @param newdata A data frame of covariates, or `NULL`. It has one row for all
 #'   the nodes, a row for each in order, or rows named as those of `data` are.
 #'   Covariates that neither it nor the fit holds are reconstructed on the tree:
-#'   see [pgp_effects()].
+#'   see [pgp_effects()]. With `nodes = NULL`, rows that name no node are
+#'   typical taxa: each is a new taxon with those covariates and no relative on
+#'   the tree. Its band holds such a taxon's curve; for that of the mean curve,
+#'   see [pgp_groups()].
 #' @param ... For `pgp_ancestors()`, arguments of `predict()`. Otherwise unused.
 #' @return A list of class `pgp_prediction`, with [plot()][plot.pgp_prediction]
 #'   and [as.data.frame()][as.data.frame.pgp_prediction] methods:
@@ -63,6 +66,17 @@ predict.pgp_fit <- function(
   check_dots_empty(...)
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
+  if (asks_typical(object, nodes, newdata)) {
+    return(predict_typical(
+      object,
+      newdata,
+      x = x,
+      type = type,
+      level = level,
+      band = band,
+      parameter_uncertainty = parameter_uncertainty
+    ))
+  }
   request <- new_request(object, nodes, x, type, parameter_uncertainty, newdata)
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level)

@@ -154,3 +154,29 @@ note_knots <- function(problem) {
     )
   }
 }
+
+# The same curves, tree and mean under the default model, yet to be learned. A
+# kernel or a process that cannot be pruned gives way to the default's own.
+default_problem <- function(problem) {
+  if (is_learned(problem)) {
+    return(problem)
+  }
+  model <- problem$model
+  if (isTRUE(model$kernel$dense)) {
+    model$kernel <- kernel_matern()
+  }
+  if (isTRUE(model$process$dense)) {
+    model$process <- process_ou()
+  }
+  model$kernel$values[] <- NA
+  model$values[] <- NA
+  model[c("amplitude", "channels")] <- list(NULL)
+  model$mean_basis <- "auto"
+  problem$model <- model
+  with_curves(problem, problem$curves)
+}
+
+# A root of the learned covariance between taxa, with a row for each knot.
+learned_root <- function(learned) {
+  learned$loadings * rep(sqrt(learned$variances), each = nrow(learned$loadings))
+}

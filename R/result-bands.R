@@ -12,6 +12,16 @@ predict.pgp_result <- function(
   parameter_uncertainty = TRUE,
   draws = NULL
 ) {
+  if (asks_typical(object, nodes, newdata)) {
+    return(pool_verb(
+      members(object, draws),
+      stats::predict,
+      parameter_uncertainty,
+      x = x,
+      newdata = newdata,
+      ...
+    ))
+  }
   query <- member_query(object, draws, nodes, newdata, parameter_uncertainty)
   pooled <- pool_bands(
     ask_reference(query, stats::predict, x = x, ...),
@@ -40,17 +50,22 @@ effects_of <- function(result, parameter_uncertainty, ...) {
   UseMethod("effects_of")
 }
 
-# A row is marked as the root's curve if it is that in any member.
 #' @export
 effects_of.pgp_result <- function(result, parameter_uncertainty, ...) {
+  pool_means(result, pgp_effects, parameter_uncertainty, ...)
+}
+
+# The effects or the groups that `verb` gives. A row is marked as the root's
+# curve if it is that in any member.
+pool_means <- function(result, verb, parameter_uncertainty, ...) {
   root <- FALSE
-  effects <- function(...) {
-    own <- pgp_effects(...)
+  means <- function(...) {
+    own <- verb(...)
     root <<- root | own$root
     own
   }
-  pooled <- pool_verb(members(result), effects, parameter_uncertainty, ...)
-  replace(pooled, "root", list(root))
+  pooled <- pool_verb(members(result), means, parameter_uncertainty, ...)
+  replace(pooled, c("root", "fit"), list(root, result))
 }
 
 pooled_path <- function(

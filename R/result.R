@@ -11,7 +11,7 @@
 #' | Verb | On a mixture |
 #' |---|---|
 #' | `predict()`, [pgp_ancestors()] | The members' bands, pooled |
-#' | [pgp_effects()], [pgp_loo()] | The same |
+#' | [pgp_effects()], [pgp_groups()], [pgp_loo()], [pgp_signal()] | The same |
 #' | [pgp_path()] | The same, at equal shares of the way to the node |
 #' | [pgp_draws()], `simulate()` | Each draw from a member taken at random |
 #' | `fitted()`, `residuals()`, `augment()` | From the mean of the members |

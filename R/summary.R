@@ -143,12 +143,12 @@ evolution_rate <- function(fit) {
   values <- reported_values(fit)
   values[["sigma"]]^2 *
     amplitude_power(fit$problem$model, fit$problem$x) *
-    switch(
-      fit$problem$model$process$family,
-      ou = 2 / values[["mu"]],
-      bm = 1,
-      NA_real_
-    )
+    unit_rate(fit$problem$model$process, values)
+}
+
+# The same at a sigma of 1.
+unit_rate <- function(process, values) {
+  switch(process$family, ou = 2 / values[["mu"]], bm = 1, NA_real_)
 }
 
 # Sigma and mu then stand at an arbitrary bound, and only the rate is known.

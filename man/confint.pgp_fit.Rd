@@ -20,7 +20,8 @@ pgp_bootstrap(fit, nsim = 200)
 \item{object, fit}{A \code{pgp_fit}.}
 
 \item{parm}{Names or positions in \code{coef(object)}. \code{NULL} takes all, except
-that more than 12 ages are profiled only when named.}
+that more than 12 ages are profiled only when named. So is
+\code{"heritable_share"}, if \code{sigma} was estimated and the branches were not.}
 
 \item{level}{A number between 0 and 1.}
 
@@ -44,12 +45,14 @@ every constraint, and ends at 0 or \code{Inf} where the data set no limit.
 \item \code{"wald"} is the estimate plus and minus a multiple of its standard error,
 as in Kerr (2012). It can reach below zero, and is \code{NA} at a boundary.
 \item \code{"bootstrap"} takes the quantiles of \code{pgp_bootstrap()}, which simulates
-from the fit and fits again, amplitude and branches included. It follows
+from the fit and fits again, covariance and branches included. It follows
 \code{\link[=set.seed]{set.seed()}} and runs on your \code{\link[future:plan]{future::plan()}}.
 }
 }
 \details{
-All three assume that the model is right.
+Under the default model all three count the curves' effective number of
+traits: see \code{\link[=pgp_model]{pgp_model()}}. Under the kernel model they assume that the curves
+follow the kernel.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")

@@ -38,7 +38,8 @@ analysis, and \code{\link[=pgp_model]{pgp_model()}} defines the model and its sy
 \item Curves with bands: \code{\link[=pgp_ancestors]{pgp_ancestors()}}, \link[=predict.pgp_fit]{predict()} and
 their \link[=plot.pgp_prediction]{figures}; \code{\link[=pgp_path]{pgp_path()}} between nodes.
 \item An interval for a peak, an area or any other feature: \code{\link[=pgp_draws]{pgp_draws()}}.
-\item Regression: \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
+\item Regression: \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
+\item Which part of the curve is inherited, or evolves fast? \code{\link[=pgp_signal]{pgp_signal()}}.
 }
 }
 

@@ -45,6 +45,9 @@ the change in the curve for one unit of it. That of a factor's level is, by
 default, its difference from the first level. With \code{~ 0 + diet} each level
 has its own mean curve instead.
 
+\code{\link[=pgp_groups]{pgp_groups()}} gives the curves of a factor's levels and their differences,
+and \code{\link[=pgp_draws]{pgp_draws()}} takes either result.
+
 A pointwise band may leave out zero somewhere by chance alone. To ask whether
 a term has any effect, use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 

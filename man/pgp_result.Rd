@@ -47,7 +47,10 @@ all, \code{NULL} is 200 evenly spaced positions.}
 \item{newdata}{A data frame of covariates, or \code{NULL}. It has one row for all
 the nodes, a row for each in order, or rows named as those of \code{data} are.
 Covariates that neither it nor the fit holds are reconstructed on the tree:
-see \code{\link[=pgp_effects]{pgp_effects()}}.}
+see \code{\link[=pgp_effects]{pgp_effects()}}. With \code{nodes = NULL}, rows that name no node are
+typical taxa: each is a new taxon with those covariates and no relative on
+the tree. Its band holds such a taxon's curve; for that of the mean curve,
+see \code{\link[=pgp_groups]{pgp_groups()}}.}
 
 \item{...}{Other arguments of the verb on a single fit, such as \code{type} and
 \code{level}.}
@@ -87,7 +90,7 @@ fits: one for each tree, or for each of \code{draws} evenly spaced draws of the
 parameters, ages and tree. Nodes are numbered as in the result's \code{tree}.\tabular{ll}{
    Verb \tab On a mixture \cr
    \code{predict()}, \code{\link[=pgp_ancestors]{pgp_ancestors()}} \tab The members' bands, pooled \cr
-   \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_loo]{pgp_loo()}} \tab The same \cr
+   \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_loo]{pgp_loo()}}, \code{\link[=pgp_signal]{pgp_signal()}} \tab The same \cr
    \code{\link[=pgp_path]{pgp_path()}} \tab The same, at equal shares of the way to the node \cr
    \code{\link[=pgp_draws]{pgp_draws()}}, \code{simulate()} \tab Each draw from a member taken at random \cr
    \code{fitted()}, \code{residuals()}, \code{augment()} \tab From the mean of the members \cr

@@ -7,7 +7,14 @@
 \alias{pgp_tests}
 \title{Test the effects of covariates, and phylogenetic signal}
 \usage{
-pgp_test_effects(fit, terms = NULL, n_draws = 999)
+pgp_test_effects(
+  fit,
+  terms = NULL,
+  n_draws = 999,
+  x = NULL,
+  channel = NULL,
+  level = 0.05
+)
 
 pgp_test_signal(fit, n_draws = 999)
 }
@@ -17,11 +24,20 @@ pgp_test_signal(fit, n_draws = 999)
 \item{terms}{A character vector of the terms to test, or \code{NULL} for all.}
 
 \item{n_draws}{A whole number: the most draws from the reference.}
+
+\item{x}{Two numbers, the ends of the range of x to test, or \code{NULL} for all.}
+
+\item{channel}{A character vector of the channels to test together, or \code{NULL}
+for all.}
+
+\item{level}{A number between 0 and 1: the error rate of the stretches.}
 }
 \value{
 A data frame with the columns \code{statistic}, \code{p_value} and \code{draws}, the
-number made. For effects it has a row for each \code{term}, and \code{df}, the number
-of the term's effect curves.
+number made. For effects it has a row for each \code{term}; \code{df}, the number of
+the term's effect curves; and \code{where}, its stretches as text. Its attribute
+\code{stretches} has their \code{term}, \code{from} and \code{to}, and it has a
+\link[=plot.pgp_effect_tests]{plot}.
 }
 \description{
 Both tests take their reference distribution from the curves as they were
@@ -33,10 +49,16 @@ follow \code{\link[=set.seed]{set.seed()}}.
 \section{Effects}{
 
 \code{pgp_test_effects()} asks of each term whether its effect curves are zero at
-every x. The term is added to all those that do not contain it, so a main
-effect is tested without its interactions. The parameters are estimated
-without the term. The statistic is the Wald statistic at each x, per degree
-of freedom, averaged over x. It is near 1 when there is no effect.
+every x, or all over the range \code{x}. The term is added to all those that do
+not contain it, so a main effect is tested without its interactions. Under \code{~ 0 + diet} the question is whether the diets differ.
+
+The default model is fitted without the term, even if \code{fit} is of a kernel
+model, and gaps are filled from each taxon's own points. The test then looks
+in windows of x: the whole range, its halves, and so on down to a 32nd. In
+each it whitens the curves by the learned covariance, which shows a narrow
+effect under broad variation. It takes Pillai's trace on the first 1, 2, 4,
+... modes, up to one for every two taxa. The statistic is minus the logarithm
+of the least p-value among them, after an allowance for their number.
 
 The reference repeats this with stand-ins for the term: its values, less what
 the other terms explain, dealt to the taxa in the order of a trait that is
@@ -44,6 +66,15 @@ simulated on the tree with the term's own phylogenetic signal. The test holds
 if either the model of the curves or that of the covariate is about right. No
 test can tell the effect of a covariate that changed once on the tree from
 whatever else changed on that branch.
+}
+
+\section{Where the effect lies}{
+
+A window is tested on its own x alone, and its p-value allows for all the
+others. The stretches are the smallest windows that are significant at
+\code{level}, joined where they touch. Each holds an effect somewhere in it: the
+chance that any does not is about \code{level} at most. The effect may well reach
+beyond them, and \code{\link[=pgp_effects]{pgp_effects()}} and \code{\link[=pgp_groups]{pgp_groups()}} show its shape.
 }
 
 \section{Signal}{
@@ -61,8 +92,8 @@ permutes the taxa, each with its curve and covariates, among their nodes.
 Drawing stops once 5\% of \code{n_draws} have reached the statistic, which saves
 time when the p-value is large and keeps it valid (Besag and Clifford 1991).
 The smallest p-value is \code{1 / (n_draws + 1)}. A draw costs a small part of a
-fit. Of a common grid with more than 128 positions, the tests use 128, evenly
-spaced.
+fit. Of a common grid with more than 128 positions, the signal test of a
+kernel model uses 128, evenly spaced.
 }
 
 \examples{

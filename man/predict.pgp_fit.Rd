@@ -44,7 +44,10 @@ uncertainty of the estimated parameters.}
 \item{newdata}{A data frame of covariates, or \code{NULL}. It has one row for all
 the nodes, a row for each in order, or rows named as those of \code{data} are.
 Covariates that neither it nor the fit holds are reconstructed on the tree:
-see \code{\link[=pgp_effects]{pgp_effects()}}.}
+see \code{\link[=pgp_effects]{pgp_effects()}}. With \code{nodes = NULL}, rows that name no node are
+typical taxa: each is a new taxon with those covariates and no relative on
+the tree. Its band holds such a taxon's curve; for that of the mean curve,
+see \code{\link[=pgp_groups]{pgp_groups()}}.}
 
 \item{...}{For \code{pgp_ancestors()}, arguments of \code{predict()}. Otherwise unused.}
 }

@@ -12,28 +12,41 @@
 \item{...}{Unused.}
 }
 \value{
-A list of class \code{summary.pgp_fit}, with \code{coefficients} (a data frame
-of \code{estimate}, \code{std_error}, \code{lower} and \code{upper}, a row for each estimated
-parameter), \code{fixed} (the other parameters), \code{half_life}, \code{height},
-\code{heritable_share}, \code{loglik}, \code{route} and \code{notes} (a character vector).
+A list of class \code{summary.pgp_fit}:
+\itemize{
+\item \code{coefficients}: a data frame of \code{estimate}, \code{std_error}, \code{lower} and
+\code{upper}, with a row for each estimated parameter. \code{fixed} has the others.
+\item \code{half_life}, \code{rate}, \code{heritable_share} and \code{height}: numbers.
+\item \code{intervals}: a matrix with the rows \code{half_life} and \code{heritable_share}, and
+the columns \code{lower} and \code{upper}. They are \code{NA} for what was not estimated.
+\item \code{shares}: the shares of all the terms, which add up to 1.
+\item \code{traits}: the effective number of traits, under the default model.
+\item \code{loglik}, \code{route}, and the character vector \code{notes}.
+}
 }
 \description{
-Gives the estimates with their standard errors, two quantities that are
-easier to read than the parameters, and notes on what the data leave open.
+Gives the estimates with their standard errors and 95\% intervals, three
+quantities that are easier to read than the parameters, and notes on what the
+data leave open.
 }
 \details{
 \itemize{
 \item The \strong{half-life}, \eqn{\mu \log 2}, is the length of path over which the
 correlation of two heritable curves halves. Far below the tree's height,
-little is inherited. Far above it, the curves evolve as Brownian motion.
+little is inherited. Far above it, the curves evolve as Brownian motion,
+and only its lower limit is printed.
+\item The \strong{rate} is the variance that the heritable part gains in a short unit
+of time, averaged over x.
 \item The \strong{heritable share} is the variance that the heritable part builds up
-from the root to the deepest measured node, as a share of that plus the
-variances of \code{specific} and \code{noise}, averaged over x.
+from the root to the deepest measured node, whose depth is the tree's
+height. It is a share of the variance of one reading, averaged over x: that
+part, \code{specific}, \code{within} and \code{noise}.
 }
 
-The tree's height is the depth of that node. Intervals are 95\% Wald intervals
-on the logarithmic scale, and that of an age stops at the ages that are
-fixed. A parameter that a note calls into question has none.
+The intervals are the profile intervals of \link[=confint.pgp_fit]{confint()}.
+Wald intervals on the logarithmic scale stand in where the two agree, which
+is at a standard error under 5\%, and where over 12 ages or any branch lengths
+were estimated. A parameter at a boundary has no standard error.
 }
 \examples{
 tree <- ape::rcoal(30)

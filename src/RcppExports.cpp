@@ -12,6 +12,32 @@ Rcpp::Rostream<true>&  Rcpp::Rcout = Rcpp::Rcpp_cout_get();
 Rcpp::Rostream<false>& Rcpp::Rcerr = Rcpp::Rcpp_cerr_get();
 #endif
 
+// cpp_tree_contrasts
+Rcpp::NumericMatrix cpp_tree_contrasts(const Rcpp::List& structure, const Rcpp::NumericVector& values, const Rcpp::List& data);
+RcppExport SEXP _evocurve_cpp_tree_contrasts(SEXP structureSEXP, SEXP valuesSEXP, SEXP dataSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_tree_contrasts(structure, values, data));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_column_profiles
+Rcpp::List cpp_column_profiles(const Rcpp::List& structure, const Rcpp::NumericVector& values, const Rcpp::List& data, const Rcpp::NumericVector& signal, const Rcpp::NumericVector& nugget);
+RcppExport SEXP _evocurve_cpp_column_profiles(SEXP structureSEXP, SEXP valuesSEXP, SEXP dataSEXP, SEXP signalSEXP, SEXP nuggetSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type signal(signalSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type nugget(nuggetSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_column_profiles(structure, values, data, signal, nugget));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_principal_axes
 Rcpp::List cpp_principal_axes(Rcpp::NumericMatrix data, int count, int threads);
 RcppExport SEXP _evocurve_cpp_principal_axes(SEXP dataSEXP, SEXP countSEXP, SEXP threadsSEXP) {
@@ -221,6 +247,17 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_retabulate(data));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_completed_curves
+Rcpp::NumericMatrix cpp_completed_curves(const Rcpp::List& data, const Rcpp::NumericVector& x);
+RcppExport SEXP _evocurve_cpp_completed_curves(SEXP dataSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_completed_curves(data, x));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -472,6 +509,8 @@ END_RCPP
 }
 
 static const R_CallMethodDef CallEntries[] = {
+    {"_evocurve_cpp_tree_contrasts", (DL_FUNC) &_evocurve_cpp_tree_contrasts, 3},
+    {"_evocurve_cpp_column_profiles", (DL_FUNC) &_evocurve_cpp_column_profiles, 5},
     {"_evocurve_cpp_principal_axes", (DL_FUNC) &_evocurve_cpp_principal_axes, 3},
     {"_evocurve_cpp_product", (DL_FUNC) &_evocurve_cpp_product, 3},
     {"_evocurve_cpp_tree_forms", (DL_FUNC) &_evocurve_cpp_tree_forms, 3},
@@ -490,6 +529,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
     {"_evocurve_cpp_learn", (DL_FUNC) &_evocurve_cpp_learn, 3},
     {"_evocurve_cpp_retabulate", (DL_FUNC) &_evocurve_cpp_retabulate, 1},
+    {"_evocurve_cpp_completed_curves", (DL_FUNC) &_evocurve_cpp_completed_curves, 2},
     {"_evocurve_cpp_simulate_readings", (DL_FUNC) &_evocurve_cpp_simulate_readings, 3},
     {"_evocurve_cpp_mcmc_point", (DL_FUNC) &_evocurve_cpp_mcmc_point, 2},
     {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},

@@ -6,6 +6,7 @@
 
 #include "bind.h"
 #include "bind_check.h"
+#include "learn/completion.h"
 #include "learn/learned_route.h"
 
 namespace evocurve::bind {
@@ -213,6 +214,20 @@ Rcpp::List cpp_retabulate(const Rcpp::List& data) {
                 "learned");
   lesson.table = table_under(lesson.learned, points, measured.design);
   return bind::wrap_lesson(std::move(lesson));
+}
+
+// A row for each taxon, with the channels side by side.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_completed_curves(const Rcpp::List& data,
+                                         const Rcpp::NumericVector& x) {
+  const evocurve::Data measured = bind::data(data);
+  const evocurve::Measurements points = bind::measurements(data, measured);
+  const evocurve::Lesson lesson =
+      bind::lesson_of(data["learned"], points.channels);
+  bind::require(lesson.learned.mean.cols() == measured.design.cols(),
+                "what it learned does not match its curves");
+  return bind::wrap(completed_curves(lesson.learned, points, measured.design,
+                                     bind::vector(x)));
 }
 
 // A row for each point and a column for each set, or NULL.

@@ -43,4 +43,26 @@ TreeForms tree_forms(const TreePlan& plan, const Matrix& design,
   return {log_det.matrix().transpose(), forms.matrix()};
 }
 
+Matrix tree_contrasts(const TreePlan& plan, const Matrix& design,
+                      const Matrix& series, double signal,
+                      const Vector& nuggets) {
+  const int rows = plan.rows();
+  Series<TreePass> solver(TreePass(plan), design);
+  Buffer spread(rows);
+  for (int i = 0; i < rows; ++i) spread[i] = Lanes::all(nuggets[i]);
+  solver.pass.row_nuggets = spread.data();
+  Panels panels(series);
+  vectorised([&] {
+    for (int panel = 0; panel < panels.count(); ++panel) {
+      count_work(100.0 * rows);
+      Lanes* values = panels.panel(panel);
+      solver.regress(Lanes::all(signal), Lanes{}, values);
+      for (int i = 0; i < rows; ++i)
+        values[i] =
+            solver.residual()[i] * square_root(solver.pass.precision()[i]);
+    }
+  });
+  return panels.matrix();
+}
+
 }  // namespace evocurve

@@ -19,6 +19,12 @@ TreeForms tree_forms(const TreePlan& plan, const Matrix& design,
                      const Matrix& series, const Vector& signal,
                      const Vector& nugget);
 
+// Rows E with E' E = Z' P Z, for V = signal * K + diag(nuggets). They are the
+// standardised contrasts of the series, less their part along the design.
+Matrix tree_contrasts(const TreePlan& plan, const Matrix& design,
+                      const Matrix& series, double signal,
+                      const Vector& nuggets);
+
 }  // namespace evocurve
 
 #endif  // EVOCURVE_ENGINE_TREE_FORMS_H

@@ -1,0 +1,47 @@
+# Tables with a row for each measured taxon.
+
+# The taxa's mean curves at `x`, with gaps filled from their own points. The
+# problem has learned its covariance.
+engine_completed_curves <- function(problem, x) {
+  cpp_completed_curves(engine_data(problem), x)
+}
+
+# The standardised contrasts of `table`, less their part along the design. Rows
+# have the covariance sigma^2 K + diag(nuggets).
+engine_contrasts <- function(problem, values, table, nuggets) {
+  cpp_tree_contrasts(
+    engine_structure(problem$phylo, problem$model, length(table)),
+    engine_values(values),
+    list(
+      node = measured_nodes(problem),
+      design = problem$design,
+      values = table,
+      nuggets = cbind(nuggets)
+    )
+  )
+}
+
+# The learned table with a column for each knot and no whitening, in units of
+# each column's own standard deviation.
+engine_plain_table <- function(problem) {
+  learned <- problem$learned
+  problem$learned$column_loadings <- learned$loadings
+  problem$learned$column_variances <- learned$variances
+  table <- engine_retabulate(problem)
+  list(
+    values = table$values / learned$unit,
+    errors = table$errors / learned$unit^2,
+    weights = proportions(table$weights)
+  )
+}
+
+# See src/learn/column_profile.h. Only the time scale is read from `values`.
+engine_column_profiles <- function(problem, values, table, signal, nugget) {
+  cpp_column_profiles(
+    engine_structure(problem$phylo, problem$model, length(table$values)),
+    engine_values(values),
+    c(list(node = measured_nodes(problem), design = problem$design), table),
+    signal,
+    nugget
+  )
+}

@@ -1,0 +1,153 @@
+#' Mean curves of groups, and their differences
+#'
+#' Do the groups differ, and at which x? `pgp_groups()` gives the mean curve of
+#' each level of a factor in the fit's mean, and the difference of each pair,
+#' with bands. The other covariates are averaged over the taxa that have curves,
+#' so the result does not depend on how the mean was coded.
+#'
+#' A simultaneous band covers one whole curve, so a difference is clear wherever
+#' its band leaves out zero. It makes no allowance for the number of pairs, and
+#' follows [set.seed()]. [pgp_test_effects()] asks whether any groups differ,
+#' and has more power.
+#'
+#' [pgp_draws()] takes the result, and its summary compares any feature of the
+#' curves, such as the position of the peak.
+#'
+#' Near the Brownian limit a group's curve is the one that the root would have
+#' had in that group: see [pgp_effects()]. Differences are not affected.
+#'
+#' @inheritParams pgp_effects
+#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
+#' @param by A character vector: the variables of the mean whose values, or
+#'   combinations of values, are the groups. `NULL` takes all that are not
+#'   numbers.
+#' @param band A string: `"simultaneous"` or `"pointwise"`.
+#' @return A list of class `pgp_groups`, with [plot()][plot.pgp_groups] and
+#'   `as.data.frame()` methods. `mean`, `sd`, `lower` and `upper` are matrices
+#'   with a column for each of `x`, and a row for each group and then for each
+#'   pair. `difference` says which rows are pairs, and `taxa` counts each
+#'   group's taxa.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(30)
+#' x <- seq(0, 1, by = 0.04)
+#' data <- data.frame(taxon = tree$tip.label, habitat = c("forest", "open"))
+#' peak <- ifelse(data$habitat == "open", 0.6, 0.45)
+#' truth <- pgp_model(kernel_matern(0.2, 0.2), process_ou(1), noise = 0.05)
+#' curves <- as.matrix(pgp_simulate(tree, x, truth)) +
+#'   2 * exp(-outer(peak, x, "-")^2 / 0.05)
+#'
+#' fit <- pgp_fit(curves, tree, pgp_model(mean = ~habitat), data)
+#' groups <- pgp_groups(fit, "habitat")
+#' plot(groups)
+#' summary(pgp_draws(groups))
+#' @export
+pgp_groups <- function(
+  fit,
+  by = NULL,
+  x = NULL,
+  level = 0.95,
+  band = c("simultaneous", "pointwise"),
+  parameter_uncertainty = TRUE
+) {
+  fit <- opened(fit)
+  if (is_mixture(fit)) {
+    return(
+      pool_means(fit, pgp_groups, parameter_uncertainty, by, x, level, band)
+    )
+  }
+  check_level(level)
+  band <- check_choice(band, c("simultaneous", "pointwise"))
+  problem <- fit_to_problem(fit)
+  groups <- group_rows(problem, by)
+  pairs <- each_pair(rownames(groups$rows))
+  rows <- rbind(groups$rows, pairs %*% groups$rows)
+  difference <- seq_len(nrow(rows)) > nrow(groups$rows)
+  request <- means_request(fit, nrow(rows), x, parameter_uncertainty)
+  root <- !difference & any(loose_root_columns(fit, request$mixture))
+  bands <- mean_bands(request, rows, root, level, band)
+  structure(
+    c(
+      lapply(bands, `rownames<-`, rownames(rows)),
+      result_columns(problem, request$x),
+      groups[c("by", "taxa")],
+      list(difference = difference, root = root, level = level, band = band),
+      list(fit = fit)
+    ),
+    class = "pgp_groups"
+  )
+}
+
+# A row of the design for each group, which is the mean of the taxa's rows if
+# all were in it. With the variables that they are `by`, and their counts of
+# `taxa`.
+group_rows <- function(problem, by) {
+  covariates <- problem$model$covariates
+  nodes <- measured_nodes(problem)
+  data <- covariates$data[match(nodes, covariates$node), , drop = FALSE]
+  by <- check_grouping(by, data)
+  group <- interaction(data[by], drop = TRUE, sep = ", ", lex.order = TRUE)
+  if (nlevels(group) > most_compared) {
+    abort(
+      "argument",
+      c(
+        "{.field {by}} {?makes/make} {nlevels(group)} groups, and the limit is
+         {most_compared}.",
+        i = "For the curve at chosen values of a number, give {.fn predict}
+             {.arg newdata}."
+      )
+    )
+  }
+  covariates$node <- nodes
+  rows <- lapply(match(levels(group), group), function(taxon) {
+    covariates$data <- data
+    covariates$data[by] <- data[rep(taxon, length(nodes)), by, drop = FALSE]
+    colMeans(coded_rows(covariates, nodes, problem$phylo))
+  })
+  rows <- do.call(rbind, stats::setNames(rows, levels(group)))
+  list(rows = rows, by = by, taxa = c(table(group)))
+}
+
+check_grouping <- function(by, data) {
+  if (is.null(by)) {
+    by <- names(Filter(Negate(is.numeric), data))
+  }
+  if (length(data) == 0L || length(by) == 0L) {
+    abort(
+      "argument",
+      c(
+        "Groups need a factor in the fit's mean.",
+        i = "For example {.code pgp_model(mean = ~habitat)}."
+      )
+    )
+  }
+  if (!is.character(by) || !all(by %in% names(data))) {
+    abort_argument("by", paste("among", toString(names(data))), by)
+  }
+  unique(by)
+}
+
+#' @export
+as.data.frame.pgp_groups <- function(
+  x,
+  row.names = NULL, # nolint: object_name_linter.
+  optional = FALSE,
+  ...
+) {
+  long_means(x, list(group = rownames(x$mean), difference = x$difference))
+}
+
+#' @export
+print.pgp_groups <- function(x, ...) {
+  sizes <- paste0(names(x$taxa), " (", x$taxa, ")")
+  writeLines(strwrap(sprintf(
+    "Mean curves by %s, at %s: %s. Their differences, with %s%% %s bands:",
+    toString(x$by),
+    count_positions(x),
+    toString(sizes),
+    format(100 * x$level),
+    x$band
+  )))
+  print_means(x, x$difference)
+  invisible(x)
+}

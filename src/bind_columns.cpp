@@ -1,0 +1,66 @@
+// Tables with a row for each taxon, on the tree. `data` holds the `node` and
+// the `design` of the rows, and their `values`.
+#include "bind.h"
+#include "bind_check.h"
+#include "engine/tree_forms.h"
+#include "learn/column_profile.h"
+
+namespace evocurve::bind {
+namespace {
+
+// The plan points into the structure, so the two stay together.
+struct RowsOnTree {
+  RowsOnTree(const Rcpp::List& tree, const Rcpp::NumericVector& values,
+             const Rcpp::List& list)
+      : data(list),
+        model(structure(tree)),
+        plan(model, distinct_nodes(indices(list["node"]), model.tree.size())) {
+    plan.set_branches(parameters(values));
+  }
+
+  Matrix part(const char* name) const {
+    Rcpp::NumericMatrix values = data[name];
+    require(values.nrow() == plan.rows(), "its table does not match its taxa");
+    return view(values);
+  }
+
+  Rcpp::List data;
+  Structure model;
+  TreePlan plan;
+};
+
+}  // namespace
+}  // namespace evocurve::bind
+
+namespace bind = evocurve::bind;
+
+// `data` also holds a column of `nuggets`.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_tree_contrasts(const Rcpp::List& structure,
+                                       const Rcpp::NumericVector& values,
+                                       const Rcpp::List& data) {
+  const bind::RowsOnTree rows(structure, values, data);
+  return bind::wrap(evocurve::tree_contrasts(
+      rows.plan, rows.part("design"), rows.part("values"),
+      bind::parameters(values).sigma2, rows.part("nuggets").col(0)));
+}
+
+// `data` also holds the `errors` of the values.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_column_profiles(const Rcpp::List& structure,
+                               const Rcpp::NumericVector& values,
+                               const Rcpp::List& data,
+                               const Rcpp::NumericVector& signal,
+                               const Rcpp::NumericVector& nugget) {
+  const bind::RowsOnTree rows(structure, values, data);
+  const evocurve::Table table{rows.part("values"), rows.part("errors"), {}};
+  bind::require(table.values.cols() == table.errors.cols() &&
+                    signal.size() == nugget.size(),
+                "its table does not match its errors");
+  const evocurve::ColumnProfiles profiles =
+      evocurve::column_profiles(rows.plan, rows.part("design"), table,
+                                bind::vector(signal), bind::vector(nugget));
+  return Rcpp::List::create(Rcpp::Named("loglik") = bind::wrap(profiles.loglik),
+                            Rcpp::Named("scale") = bind::wrap(profiles.scale),
+                            Rcpp::Named("total") = bind::wrap(profiles.total));
+}

@@ -1,0 +1,43 @@
+#include "learn/completion.h"
+
+namespace evocurve {
+
+Matrix completed_curves(const Learned& learned,
+                        const Measurements& measurements, const Matrix& design,
+                        const Vector& x) {
+  const Layout& layout = learned.layout;
+  const ModeBasis& basis = learned.basis;
+  Readings readings(measurements, layout.grid);
+  readings.set_layout(layout);
+  Leaves leaves =
+      leaves_of(readings, readings.whole_values(layout.noise_shape()),
+                learned.errors, basis);
+  Matrix modes = times(learned.mean, design.transpose());
+  leaves.subtract(modes);
+  const double spread = learned.columns.spread;
+  for (int taxon = 0; taxon < leaves.size(); ++taxon) {
+    Vector shift = leaves.shift.col(taxon);
+    Eigen::ArrayXd variances =
+        Eigen::ArrayXd::Constant(shift.size(), 1 / leaves.copies[taxon]);
+    if (!leaves.is_whole(taxon)) {
+      regular(blur(basis.variances, spread, leaves.precision[taxon], shift));
+      variances += spread * basis.variances.array();
+    }
+    modes.col(taxon).array() += variances * shift.array();
+  }
+  const Matrix values = times(basis.loadings, modes);
+  Matrix result(leaves.size(), x.size() * layout.channels());
+  for (int column = 0; column < result.cols(); ++column) {
+    const auto channel = static_cast<int>(column / x.size());
+    const Stencil stencil = layout.knots.at(x[column % x.size()])
+                                .shifted(channel * layout.knots.size());
+    for (int taxon = 0; taxon < leaves.size(); ++taxon) {
+      result(taxon, column) =
+          layout.centre[channel] +
+          layout.scale[channel] * stencil.of(values.col(taxon).data());
+    }
+  }
+  return result;
+}
+
+}  // namespace evocurve
