@@ -28,8 +28,9 @@ class Gradient {
         moved_(Matrix::Zero(sample_.size(), kWithin2 + 1)),
         loads_(2 * tree.order(), sample_.taxa()) {}
 
-  void add_step(int index, int part, const Doubt& above, Doubt& own) {
-    slopes_[index] = tree_.is_twig(index)
+  void add_step(int index, int part, const PosteriorCovariance& above,
+                PosteriorCovariance& own) {
+    slopes_[index] = tree_.is_low_rank(index)
                          ? add_leaf(index, above, totals_[part])
                          : tree_.slope_of(index, solution_, above, own);
   }
@@ -47,22 +48,23 @@ class Gradient {
   }
 
  private:
-  StepSlope add_leaf(int index, const Doubt& above, Vector& total) {
+  StepSlope add_leaf(int index, const PosteriorCovariance& above,
+                     Vector& total) {
     const int taxon = tree_.taxon_at(index);
     const Group& group = sample_.groups[taxon];
     const auto alpha = solution_.alpha.middleRows(group.first, group.size());
-    const Sway sway = tree_.sway_of(taxon, above);
+    const CrossCovariance cross = tree_.cross_covariance(taxon, above);
     Covariance kernel{tree_.kernel_of(taxon), tree_.kernel_slope_of(taxon)};
-    Matrix by_own = tree_.leaf_precision(taxon, sway);
+    Matrix by_own = tree_.leaf_precision(taxon, cross);
     StepSlope result;
     if (order_ == Order::kBranches) result = seen_in(by_own, kernel.value);
     // This makes it -2 d loglik / dR.
     accumulate(-1, alpha, alpha.transpose(), by_own, Fill::kLower);
     mirror(by_own);
-    Matrix by_loading = -sway.state.transpose();  // of decay * F'
+    Matrix by_loading = -cross.state.transpose();  // of decay * F'
     accumulate(1, solution_.z[tree_.plan().parent_of(index)], alpha.transpose(),
                by_loading);
-    accumulate(-1, above.leak, sway.mean.transpose(), by_loading);
+    accumulate(-1, above.beta_loading, cross.mean.transpose(), by_loading);
 
     const Matrix features = tree_.features_of(taxon);
     const Matrix slope = tree_.slopes_of(taxon);
@@ -146,7 +148,8 @@ Score BlockRoute::score(const Parameters& parameters, Criterion criterion,
   if (order == Order::kValue) return score;
   Gradient gradient(tree_, solution_, order);
   tree_.descend(tree_.informing(), criterion == Criterion::kReml,
-                [&](int index, int part, const Doubt& above, Doubt& own) {
+                [&](int index, int part, const PosteriorCovariance& above,
+                    PosteriorCovariance& own) {
                   gradient.add_step(index, part, above, own);
                 });
   tree_.set_information(gradient.complete(structure_.threads, score), moved_,

@@ -48,7 +48,7 @@ class BlockRoute::Posterior {
     result.whole = layer_ == Layer::kCurve ? tree_.parameters().specific2 : 0;
     result.missed = tree_.prior(index);
     accumulate(1, features_, solution_.z[index], result.mean);
-    if (tree_.is_twig(index)) add_own_data(index, result);
+    if (tree_.is_low_rank(index)) add_own_data(index, result);
     return result;
   }
 
@@ -58,7 +58,7 @@ class BlockRoute::Posterior {
     result.direct = design.before(tree_.beta_root());
     if (layer_ == Layer::kMean) return result;
     result.loading = features_;
-    if (!tree_.is_twig(index)) return result;
+    if (!tree_.is_low_rank(index)) return result;
     const int taxon = tree_.taxon_at(index);
     const LeafTree::Leaf& leaf = tree_.leaf(taxon);
     result.weights = times(result.cross, leaf.precision);
@@ -71,14 +71,14 @@ class BlockRoute::Posterior {
   }
 
   // Turns `direct` into the curve's whole loading on b.
-  CurveMoments moments(Curve& curve, const Doubt& anchor) const {
+  CurveMoments moments(Curve& curve, const PosteriorCovariance& anchor) const {
     const Vector prior = axis_.amplitude.cwiseAbs2();
     Vector variance =
         curve.whole * prior - row_dots(curve.cross, curve.weights);
     if (layer_ != Layer::kMean) {
       variance += curve.missed * (prior - row_dots(features_, features_)) +
                   sandwich_diagonal(curve.loading, anchor.variance);
-      accumulate(1, curve.loading, anchor.leak, curve.direct);
+      accumulate(1, curve.loading, anchor.beta_loading, curve.direct);
     }
     return {curve.mean, variance + row_dots(curve.direct, curve.direct)};
   }
@@ -144,9 +144,10 @@ bool BlockRoute::predict(const Parameters& parameters, const Query& query,
   const Posterior posterior(*this, query.layer, query.axis);
   reset(result, query.size(), query.axis.size());
   const Stops stops(tree_.plan(), query.nodes);
-  const auto visit = [&](int index, int /*part*/, const Doubt& above,
-                         Doubt& own) {
-    const bool leaf = tree_.is_twig(index);
+  const auto visit = [&](int index, int /*part*/,
+                         const PosteriorCovariance& above,
+                         PosteriorCovariance& own) {
+    const bool leaf = tree_.is_low_rank(index);
     if (!leaf && query.layer != Layer::kMean)
       tree_.pass_down(index, above, own);
     const int target = stops.target[index];
@@ -163,25 +164,26 @@ bool BlockRoute::hold_out(const Parameters& parameters, bool curves,
   if (!prepare(parameters)) return false;
   std::optional<Posterior> shared;
   if (curves) shared.emplace(*this, Layer::kCurve, sample().axis);
-  const auto leave_out = [&](int index, int /*part*/, const Doubt& above,
-                             Doubt& own) {
+  const auto leave_out = [&](int index, int /*part*/,
+                             const PosteriorCovariance& above,
+                             PosteriorCovariance& own) {
     const int taxon = tree_.taxon_at(index);
     if (taxon == kNone) {
       tree_.pass_down(index, above, own);
       return;
     }
     const Group& group = sample().groups[taxon];
-    const Sway sway = tree_.sway_of(taxon, above);
+    const CrossCovariance cross = tree_.cross_covariance(taxon, above);
     const Holdout holdout(
-        tree_.leaf_precision(taxon, sway),
+        tree_.leaf_precision(taxon, cross),
         tree_.leaf(taxon).precision.diagonal(),
         solution_.alpha.middleRows(group.first, group.size()));
     const auto left_out = [&](const Posterior& posterior) {
       Posterior::Curve curve =
           posterior.curve(index, sample().terms.row(taxon));
       CurveMoments moments = posterior.moments(curve, above);
-      accumulate(1, curve.loading, sway.state.transpose(), curve.weights);
-      accumulate(1, curve.direct, sway.mean.transpose(), curve.weights);
+      accumulate(1, curve.loading, cross.state.transpose(), curve.weights);
+      accumulate(1, curve.direct, cross.mean.transpose(), curve.weights);
       holdout.undo(curve.weights, moments);
       return moments;
     };

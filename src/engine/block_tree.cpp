@@ -12,7 +12,7 @@ BlockTree::BlockTree(const Structure& structure, const Sample& sample)
       sample_(sample),
       plan_(structure, sample.node),
       walk_(plan_, structure.threads),
-      twig_(plan_.size()),
+      low_rank_(plan_.size()),
       prior_(plan_.size()),
       blocks_(plan_.size()) {}
 
@@ -49,7 +49,8 @@ bool BlockTree::factor(const Parameters& parameters) {
     Sums& own = sums[part];
     if (walk_.spans(index)) own.regular = all_regular();
     if (!own.regular || !plan_.steps()[index].informs) return;
-    own.regular = twig_[index] ? add_twig(index, own) : add_branch(index, own);
+    own.regular =
+        low_rank_[index] ? add_low_rank(index, own) : add_branch(index, own);
   });
   if (!all_regular()) return false;
   for (const Sums& part : sums) {
@@ -70,8 +71,8 @@ bool BlockTree::add_branch(int index, Sums& sums) {
   auto state = block.leftCols(order_);
   auto mean = block.rightCols(sample_.coefficients());
   for (const int child : walk_.children(index)) {
-    if (twig_[child]) {
-      join_twig(child, block);
+    if (low_rank_[child]) {
+      join_low_rank(child, block);
     } else {
       state += decay(child) * decay(child) * state_block(child);
       mean += decay(child) * mean_block(child);
@@ -117,7 +118,7 @@ void BlockTree::gather(const Matrix& y, Solution& result) const {
     Matrix& share = result.share[index];
     share.setZero(order_, y.cols());
     for (const int child : walk_.children(index)) share += result.z[child];
-    if (twig_[index]) {
+    if (low_rank_[index]) {
       solve_up(index, y, result, moments[part]);
     } else if (plan_.steps()[index].informs) {
       accumulate(-gained(index), share.transpose(), mean_block(index),
@@ -147,7 +148,7 @@ void BlockTree::solve(const Matrix& y, Solution& result) const {
     } else {
       z = decay(index) * result.z[plan_.parent_of(index)];
     }
-    if (twig_[index]) {
+    if (low_rank_[index]) {
       quadratic[index] = solve_down(index, y, result);
     } else if (plan_.steps()[index].informs) {
       accumulate(-1, state_block(index), z, share);

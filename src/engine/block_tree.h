@@ -2,9 +2,9 @@
 // along a branch z = x + N(0, v I), where x = decay * z(parent).
 //
 // All the data below a node add -z' J z / 2 - z' B beta to the log density.
-// Seen from above its branch, that is [J B] times (I + v J)^-1. The steps that
-// hold J and B in full are the trunk. The other steps that have data at or
-// below them are twigs, whose cheaper form a subclass supplies.
+// Seen from above its branch, that is [J B] times (I + v J)^-1. A full step
+// holds J and B themselves. The other steps that have data at or below them
+// have a cheaper form of low rank, which a subclass supplies.
 #ifndef EVOCURVE_ENGINE_BLOCK_TREE_H
 #define EVOCURVE_ENGINE_BLOCK_TREE_H
 
@@ -26,23 +26,23 @@ struct Solution {
   double quadratic = 0;       // y' P y, summed over the sets
 };
 
-// The same as a Doubt, for the gamma of the gaps below a twig: see gap_tree.h.
-struct GapDoubt {
+// The posterior covariance of the gaps' gamma below a step: see gap_tree.h.
+struct GapCovariance {
   Matrix variance;
-  Matrix leak;
+  Matrix beta_loading;
   Matrix cross;  // Cov(z, gamma) given beta
 };
 
-// The error of a step's z is N(0, variance) + leak * b, where b holds the
-// standardised errors of beta.
-struct Doubt {
+// The error of a step's z is N(0, variance) + beta_loading * b, where b holds
+// the standardised errors of beta.
+struct PosteriorCovariance {
   Matrix variance;
-  Matrix leak;
-  GapDoubt gaps;
+  Matrix beta_loading;
+  GapCovariance gaps;
 };
 
-// What the doubt about its parent does to a step's alpha or share, a.
-struct Sway {
+// Between a step's alpha or share, a, and the errors of its parent and of beta.
+struct CrossCovariance {
   Matrix state;  // -Cov(a, z(parent)) given beta
   Matrix mean;   // minus the loading of a on b
 };
@@ -79,19 +79,23 @@ class BlockTree {
   void solve(const Matrix& y, Solution& result) const;
   double loglik(const Solution& solution, Criterion criterion) const;
 
-  // Calls visit(index, part, its parent's doubt, its own) at each `wanted`
-  // step, whose parents must be wanted too, from several threads. The visitor
-  // fills in the step's own doubt, unless no wanted step hangs from it.
-  using Visitor = std::function<void(int, int, const Doubt&, Doubt&)>;
+  // Calls visit(index, part, its parent's posterior covariance, its own) at
+  // each `wanted` step, whose parents must be wanted too, from several threads.
+  // The visitor fills in the step's own posterior covariance, unless no wanted
+  // step hangs from it.
+  using Visitor = std::function<void(int, int, const PosteriorCovariance&,
+                                     PosteriorCovariance&)>;
   void descend(const std::vector<bool>& wanted, bool with_mean,
                const Visitor& visit) const;
   // The steps that have data at or below them.
   std::vector<bool> informing() const;
 
-  // These three are for a step that is not a twig. Draws are columns.
-  Sway pass_down(int index, const Doubt& above, Doubt& own) const;
-  StepSlope slope_of(int index, const Solution& solution, const Doubt& above,
-                     Doubt& own) const;
+  // These three are for a step that is not of low rank. Draws are columns.
+  CrossCovariance pass_down(int index, const PosteriorCovariance& above,
+                            PosteriorCovariance& own) const;
+  StepSlope slope_of(int index, const Solution& solution,
+                     const PosteriorCovariance& above,
+                     PosteriorCovariance& own) const;
   Matrix draw_step(int index, const Matrix& above, const Matrix& beta,
                    const NormalSource& normals) const;
 
@@ -113,7 +117,7 @@ class BlockTree {
   const Sample& sample() const { return sample_; }
   int parts() const { return walk_.parts(); }
   Index order() const { return order_; }  // r
-  bool is_twig(int index) const { return twig_[index]; }
+  bool is_low_rank(int index) const { return low_rank_[index]; }
   int taxon_at(int index) const { return plan_.steps()[index].row; }
 
   // The error of beta is this times b.
@@ -135,10 +139,10 @@ class BlockTree {
 
   // Brings the features up to date, and returns their number.
   virtual Index set_features(double lambda) = 0;
-  // Factorises a twig, after its children. False if V is singular.
-  virtual bool add_twig(int index, Sums& sums) = 0;
-  // Adds it to [J B] of its parent on the trunk, J in its lower triangle.
-  virtual void join_twig(int index, Matrix& joined) const = 0;
+  // Factorises a low-rank step, after its children. False if V is singular.
+  virtual bool add_low_rank(int index, Sums& sums) = 0;
+  // Adds it to [J B] of its full parent, J in its lower triangle.
+  virtual void join_low_rank(int index, Matrix& joined) const = 0;
   // On entry its share is the sum of its children's z. Leaves in z what it
   // hands to its parent, and adds to `moments`, which is y' V^-1 X.
   virtual void solve_up(int index, const Matrix& y, Solution& result,
@@ -150,7 +154,7 @@ class BlockTree {
   const Structure& structure() const { return structure_; }
   const Walk& walk() const { return walk_; }
   const Cholesky& design_factor() const { return design_factor_; }
-  void make_twig(int index) { twig_[index] = true; }
+  void make_low_rank(int index) { low_rank_[index] = true; }
   void set_gap_count(Index count) { gap_count_ = count; }
 
  private:
@@ -167,7 +171,7 @@ class BlockTree {
   const Sample& sample_;
   TreePlan plan_;
   Walk walk_;
-  std::vector<bool> twig_;
+  std::vector<bool> low_rank_;
   Index gap_count_ = 0;
 
   Parameters parameters_{};
@@ -175,7 +179,7 @@ class BlockTree {
   bool regular_ = false;
   Index order_ = 0;
   std::vector<double> prior_;
-  std::vector<Matrix> blocks_;  // for each step of the trunk
+  std::vector<Matrix> blocks_;  // for each full step
   Cholesky design_factor_;      // of X' V^-1 X
   Matrix beta_root_;
   double log_det_ = 0;

@@ -34,61 +34,66 @@ std::vector<bool> BlockTree::informing() const {
   return result;
 }
 
-// Each part keeps one doubt for each depth, but the last keeps all of its own,
-// since the others start from them.
+// Each part keeps one posterior covariance for each depth, but the last keeps
+// all of its own, since the others start from them.
 void BlockTree::descend(const std::vector<bool>& wanted, bool with_mean,
                         const Visitor& visit) const {
-  const Doubt none{Matrix::Zero(order_, order_),
-                   Matrix::Zero(order_, with_mean ? sample_.coefficients() : 0),
-                   {}};
-  std::vector<std::vector<Doubt>> doubts(parts());
-  doubts.back().resize(plan_.size());
-  const auto doubt = [&](int index, int part) -> Doubt& {
-    if (walk_.spans(index)) return doubts.back()[index];
-    doubts[part].resize(plan_.slots());
-    return doubts[part][plan_.steps()[index].depth];
+  const PosteriorCovariance none{
+      Matrix::Zero(order_, order_),
+      Matrix::Zero(order_, with_mean ? sample_.coefficients() : 0),
+      {}};
+  std::vector<std::vector<PosteriorCovariance>> posteriors(parts());
+  posteriors.back().resize(plan_.size());
+  const auto posterior = [&](int index, int part) -> PosteriorCovariance& {
+    if (walk_.spans(index)) return posteriors.back()[index];
+    posteriors[part].resize(plan_.slots());
+    return posteriors[part][plan_.steps()[index].depth];
   };
   walk_.down([&](int index, int part) {
     if (!wanted[index]) return;
-    visit(index, part, index == 0 ? none : doubt(plan_.parent_of(index), part),
-          doubt(index, part));
+    visit(index, part,
+          index == 0 ? none : posterior(plan_.parent_of(index), part),
+          posterior(index, part));
   });
 }
 
 // With A = I - v J from above, z = A x - v B beta + N(0, v A) plus a known
 // part.
-Sway BlockTree::pass_down(int index, const Doubt& above, Doubt& own) const {
+CrossCovariance BlockTree::pass_down(int index,
+                                     const PosteriorCovariance& above,
+                                     PosteriorCovariance& own) const {
   const double d = decay(index);
   const double v = gained(index);
-  Sway sway;
+  CrossCovariance cross;
   if (plan_.steps()[index].informs) {
     const auto state = state_block(index);
-    sway = {times(state, above.variance, d), Matrix(order_, 0)};
-    if (above.leak.cols() > 0) {
-      sway.mean = design_factor_.whitened(mean_block(index));
-      accumulate(d, state, above.leak, sway.mean);
+    cross = {times(state, above.variance, d), Matrix(order_, 0)};
+    if (above.beta_loading.cols() > 0) {
+      cross.mean = design_factor_.whitened(mean_block(index));
+      accumulate(d, state, above.beta_loading, cross.mean);
     }
-    const Matrix half = d * above.variance - v * sway.state;
+    const Matrix half = d * above.variance - v * cross.state;
     own.variance = d * half - v * v * state;
     accumulate(-v * d, half, state, own.variance, Fill::kLower);
     mirror(own.variance);
-    own.leak = d * above.leak - v * sway.mean;
+    own.beta_loading = d * above.beta_loading - v * cross.mean;
   } else {
     own.variance = d * d * above.variance;
-    own.leak = d * above.leak;
+    own.beta_loading = d * above.beta_loading;
   }
   own.variance.diagonal().array() += v;
-  return sway;
+  return cross;
 }
 
 StepSlope BlockTree::slope_of(int index, const Solution& solution,
-                              const Doubt& above, Doubt& own) const {
-  const Sway sway = pass_down(index, above, own);
+                              const PosteriorCovariance& above,
+                              PosteriorCovariance& own) const {
+  const CrossCovariance cross = pass_down(index, above, own);
   const Matrix& share = solution.share[index];
   const auto state = state_block(index);
   const Vector seen = state.diagonal() -
-                      decay(index) * row_dots(sway.state, state) -
-                      row_dots(sway.mean, sway.mean);
+                      decay(index) * row_dots(cross.state, state) -
+                      row_dots(cross.mean, cross.mean);
   StepSlope result;
   result.seen = seen.sum();
   result.gained = (share.squaredNorm() - result.seen) / 2;
@@ -97,7 +102,7 @@ StepSlope BlockTree::slope_of(int index, const Solution& solution,
                         (state.diagonal().squaredNorm() + kTiny);
   if (index > 0) {
     result.decay = inner(share, solution.z[plan_.parent_of(index)]) -
-                   sway.state.trace() - inner(sway.mean, above.leak);
+                   cross.state.trace() - inner(cross.mean, above.beta_loading);
   }
   return result;
 }

@@ -101,8 +101,8 @@ Matrix joint_information(const TreePlan& plan, const Parameters& parameters,
 
   // The noise and lambda meet those moves only on the diagonal.
   const Matrix scaled = t.asDiagonal() * precision.leftCols(slope.cols());
-  Matrix stretched = Matrix::Zero(count, d.size());
-  stretched.leftCols(slope.cols()) = scaled * slope.diagonal().asDiagonal();
+  Matrix along_lambda = Matrix::Zero(count, d.size());
+  along_lambda.leftCols(slope.cols()) = scaled * slope.diagonal().asDiagonal();
   const auto add_diagonal = [&](Coordinate coordinate, const Matrix& relative) {
     const Vector overlap = relative.cwiseProduct(seen).rowwise().sum();
     for (int column = 0; column < moves.cols(); ++column) {
@@ -111,10 +111,10 @@ Matrix joint_information(const TreePlan& plan, const Parameters& parameters,
     }
   };
   add_diagonal(kNoise2, precision);
-  add_diagonal(kLogLambda, stretched);
+  add_diagonal(kLogLambda, along_lambda);
   result(kNoise2, kNoise2) = precision.squaredNorm();
   result(kNoise2, kLogLambda) = result(kLogLambda, kNoise2) =
-      precision.cwiseProduct(stretched).sum();
+      precision.cwiseProduct(along_lambda).sum();
   result(kLogLambda, kLogLambda) =
       times(scaled, Matrix(slope.cwiseAbs2())).cwiseProduct(scaled).sum();
   return result / 2;

@@ -18,7 +18,8 @@ Features::Features(const Kernel& kernel, const Vector& knots, double lambda)
     std::optional<Cholesky> factor = Cholesky::of(among.value, 0);
     if (!factor) continue;
     factor_ = std::move(*factor);
-    stretch_ = factor_.whitened(factor_.whitened(among.slope).transpose());
+    whitened_slope_ =
+        factor_.whitened(factor_.whitened(among.slope).transpose());
     return;
   }
 }
@@ -35,7 +36,7 @@ Covariance Features::at(const Axis& axis) const {
   }
   value = factor_.whitened(std::move(value));
   slope = factor_.whitened(std::move(slope));
-  accumulate(-0.5, value, stretch_, slope);
+  accumulate(-0.5, value, whitened_slope_, slope);
   return {value.transpose(), slope.transpose()};
 }
 

@@ -34,7 +34,7 @@ class Features {
   double lambda_ = 0;
   Axis knots_;
   Cholesky factor_;
-  Matrix stretch_;  // L^-1 dc(u, u) L^-T
+  Matrix whitened_slope_;  // L^-1 dc(u, u) L^-T
 };
 
 Matrix columns_of(const Matrix& matrix, const std::vector<int>& places);

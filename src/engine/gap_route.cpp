@@ -41,36 +41,38 @@ class GapGradient {
         sums_(tree.parts(),
               {0 * d_, 0 * d_, 0 * d_, Matrix::Zero(d_.size(), d_.size())}) {}
 
-  void add_step(int index, int part, const Doubt& above, Doubt& own) {
-    if (!tree_.is_twig(index)) {
+  void add_step(int index, int part, const PosteriorCovariance& above,
+                PosteriorCovariance& own) {
+    if (!tree_.is_low_rank(index)) {
       slopes_[index] = tree_.slope_of(index, solution_, above, own);
       return;
     }
-    TwigSway sway = tree_.twig_sway(index, above);
+    LowRankCrossCovariance cross = tree_.low_rank_cross(index, above);
     const double d = tree_.decay(index);
     const ByMode state = tree_.state(index);
     const ByMode share = solution_.share[index];
     // -Cov(share, z(parent)) given beta.
     const ByMode with_parent =
         d * state * diagonal_of(above.variance).array() +
-        row_dots(tree_.coupling(index), sway.gaps.cross).array();
+        row_dots(tree_.coupling(index), cross.gaps.cross).array();
     const ByMode seen = state - d * state * with_parent -
-                        row_dots(tree_.coupling(index), sway.cross).array() -
-                        row_dots(sway.mean, sway.mean).array();
+                        row_dots(tree_.coupling(index), cross.gamma).array() -
+                        row_dots(cross.mean, cross.mean).array();
     const ByMode gained = (share.square() - seen) / 2;
-    ByMode decay = -with_parent - row_dots(sway.mean, above.leak).array();
+    ByMode decay =
+        -with_parent - row_dots(cross.mean, above.beta_loading).array();
     if (index > 0)
       decay += share * solution_.z[tree_.plan().parent_of(index)].array();
     slopes_[index] = {decay.sum(), gained.sum(), 0, seen.sum(),
                       seen.square().sum()};
     if (tree_.taxon_at(index) == kNone) {
-      tree_.twig_doubt(index, tree_.gained(index), false, above,
-                       std::move(sway), own);
+      tree_.low_rank_posterior(index, tree_.gained(index), false, above,
+                               std::move(cross), own);
       return;
     }
     sums_[part].smooth += gained;
     sums_[part].value += (tree_.gained(index) * gained + d / 2 * decay) / d_;
-    add_leaf(index, gained, sway, sums_[part]);
+    add_leaf(index, gained, cross, sums_[part]);
   }
 
   // Returns dV alpha, a column for each coordinate up to within^2.
@@ -94,21 +96,22 @@ class GapGradient {
   }
 
  private:
-  void add_leaf(int index, const ByMode& gained, TwigSway& sway,
+  void add_leaf(int index, const ByMode& gained, LowRankCrossCovariance& cross,
                 LeafSums& sums) const {
     const TaxonErrors errors = tree_.errors_at(index);
     const double count = errors.count();
     sums.error += gained / (count * d_);
-    accumulate(1, sway.mean, sway.gaps.leak.transpose(), sway.cross);
+    accumulate(1, cross.mean, cross.gaps.beta_loading.transpose(), cross.gamma);
     Matrix turn =
-        scaled_rows((count * tree_.features()).cwiseInverse(), sway.cross);
+        scaled_rows((count * tree_.features()).cwiseInverse(), cross.gamma);
     if (count > 1) {
-      Matrix& doubt = sway.gaps.variance;
-      accumulate(1, sway.gaps.leak, sway.gaps.leak.transpose(), doubt);
-      tree_.centre_on_curves(index, doubt);
+      Matrix& posterior = cross.gaps.variance;
+      accumulate(1, cross.gaps.beta_loading,
+                 cross.gaps.beta_loading.transpose(), posterior);
+      tree_.centre_on_curves(index, posterior);
       const ByMode precision = errors.departure_precision;
       const Matrix apart =
-          scaled_rows(precision, times(errors.gap_modes, doubt));
+          scaled_rows(precision, times(errors.gap_modes, posterior));
       const auto own =
           alpha_.middleCols(errors.curves.first, errors.curves.size);
       const Matrix departures = own.colwise() - own.rowwise().mean();
@@ -197,7 +200,8 @@ Score GapRoute::score(const Parameters& parameters, Criterion criterion,
   if (order == Order::kValue) return score;
   GapGradient gradient(tree_, solution_);
   tree_.descend(tree_.informing(), criterion == Criterion::kReml,
-                [&](int index, int part, const Doubt& above, Doubt& own) {
+                [&](int index, int part, const PosteriorCovariance& above,
+                    PosteriorCovariance& own) {
                   gradient.add_step(index, part, above, own);
                 });
   tree_.set_information(gradient.complete(order, score), moved_, score);

@@ -20,7 +20,7 @@ class LeftOut {
         errors_(tree.errors_at(index)) {}
 
   // Writes its curve, and returns its distance.
-  double predict(const Doubt& above, CurveMoments& curve) const {
+  double predict(const PosteriorCovariance& above, CurveMoments& curve) const {
     const Matrix& vectors = tree_.spectrum().vectors;
     const Vector alpha =
         solution_.share[index_].cwiseQuotient(tree_.features());
@@ -40,12 +40,12 @@ class LeftOut {
 
  private:
   // A mode that is known exactly gets a variance far below rounding.
-  Matrix posterior_precision(const Doubt& above) const {
+  Matrix posterior_precision(const PosteriorCovariance& above) const {
     const Vector loading = tree_.decay(index_) * tree_.features();
-    Matrix leak = scaled_rows(loading, above.leak);
-    tree_.add_mean(1, tree_.taxon_at(index_), tree_.beta_root(), leak);
+    Matrix beta_loading = scaled_rows(loading, above.beta_loading);
+    tree_.add_mean(1, tree_.taxon_at(index_), tree_.beta_root(), beta_loading);
     Matrix total = scaled_square(loading, above.variance);
-    accumulate(1, leak, leak.transpose(), total, Fill::kLower);
+    accumulate(1, beta_loading, beta_loading.transpose(), total, Fill::kLower);
     total.diagonal() += 1e-30 * errors_.mean_precision.cwiseInverse();
     return with_ridge(total, total.diagonal(), 0).inverse();
   }
@@ -86,8 +86,9 @@ bool GapRoute::leave_one_out(const Parameters& parameters, Moments& result,
   if (!prepare(parameters)) return false;
   reset(result, sample_.taxa(), sample_.axis.size());
   distance.resize(sample_.taxa());
-  const auto visit = [&](int index, int /*part*/, const Doubt& above,
-                         Doubt& own) {
+  const auto visit = [&](int index, int /*part*/,
+                         const PosteriorCovariance& above,
+                         PosteriorCovariance& own) {
     const int taxon = tree_.taxon_at(index);
     if (taxon != kNone) {
       CurveMoments curve;
@@ -96,9 +97,9 @@ bool GapRoute::leave_one_out(const Parameters& parameters, Moments& result,
       curve.mean += sample_.design(sample_.terms.row(taxon), sample_.axis.x)
                         .before(sample_.offset);
       curve.write(taxon, result);
-    } else if (tree_.is_twig(index)) {
-      tree_.twig_doubt(index, tree_.gained(index), true, above,
-                       tree_.twig_sway(index, above), own);
+    } else if (tree_.is_low_rank(index)) {
+      tree_.low_rank_posterior(index, tree_.gained(index), true, above,
+                               tree_.low_rank_cross(index, above), own);
     } else {
       tree_.pass_down(index, above, own);
     }

@@ -17,8 +17,9 @@ struct Drawn {
   Matrix gamma;  // of the gaps below it
 };
 
-Drawn draw_twig(const GapTree& tree, int index, double v, const Drawn& above,
-                const Matrix& beta, const NormalSource& normals) {
+Drawn draw_low_rank(const GapTree& tree, int index, double v,
+                    const Drawn& above, const Matrix& beta,
+                    const NormalSource& normals) {
   const Range gaps = tree.layout().gaps[index];
   Drawn own{tree.decay(index) * above.z, Matrix()};
   if (tree.is_top(index)) {
@@ -106,27 +107,28 @@ bool GapRoute::predict(const Parameters& parameters, const Query& query,
   const Vector whole = query.axis.amplitude.cwiseAbs2();
   const Vector missed = whole - row_dots(features, features);
   const Stops stops(tree_.plan(), query.nodes);
-  const auto visit = [&](int index, int /*part*/, const Doubt& above,
-                         Doubt& own) {
+  const auto visit = [&](int index, int /*part*/,
+                         const PosteriorCovariance& above,
+                         PosteriorCovariance& own) {
     const bool random = query.layer != Layer::kMean;
-    if (random && tree_.is_twig(index)) {
-      tree_.twig_doubt(index, own_variance(index, query), true, above,
-                       tree_.twig_sway(index, above), own);
+    if (random && tree_.is_low_rank(index)) {
+      tree_.low_rank_posterior(index, own_variance(index, query), true, above,
+                               tree_.low_rank_cross(index, above), own);
     } else if (random) {
       tree_.pass_down(index, above, own);
     }
     const int target = stops.target[index];
     if (target == kNone) return;
-    Matrix leak = sample_.design(query.design.row(target), query.axis.x)
-                      .before(beta_root);
+    Matrix beta_loading = sample_.design(query.design.row(target), query.axis.x)
+                              .before(beta_root);
     Vector variance = query.specific2(parameters) *
                       (tree_.taxon_at(index) == kNone ? whole : missed);
     if (random) {
-      accumulate(1, features, own.leak, leak);
+      accumulate(1, features, own.beta_loading, beta_loading);
       variance += tree_.prior(index) * missed +
                   sandwich_diagonal(features, own.variance);
     }
-    variance += row_dots(leak, leak);
+    variance += row_dots(beta_loading, beta_loading);
     for (int column = 0; column < variance.size(); ++column)
       result.variance.set(target, column, variance[column]);
   };
@@ -150,9 +152,9 @@ bool GapRoute::draw_errors(const Parameters& parameters, const Query& query,
   for (int index = 0; index < tree_.plan().size(); ++index) {
     if (!stops.wanted[index]) continue;
     const int depth = tree_.plan().steps()[index].depth;
-    if (random && tree_.is_twig(index)) {
-      drawn[depth] = draw_twig(tree_, index, own_variance(index, query),
-                               drawn[depth - 1], beta, normals);
+    if (random && tree_.is_low_rank(index)) {
+      drawn[depth] = draw_low_rank(tree_, index, own_variance(index, query),
+                                   drawn[depth - 1], beta, normals);
     } else if (random) {
       drawn[depth].z =
           tree_.draw_step(index, drawn[depth - 1].z, beta, normals);

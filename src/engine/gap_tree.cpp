@@ -1,4 +1,4 @@
-// The twigs' part of the factorisation.
+// The low-rank steps' part of the factorisation.
 #include "engine/gap_tree.h"
 
 #include <cmath>
@@ -13,12 +13,12 @@ GapTree::GapTree(const Structure& structure, const Sample& sample)
     : BlockTree(structure, sample),
       layout_(sample, plan()),
       terms_(sample.orthonormal(sample.terms.transpose())),
-      twigs_(plan().size()) {
+      low_rank_steps_(plan().size()) {
   set_gap_count(static_cast<Index>(layout_.position.size()));
   for (int index = 0; index < plan().size(); ++index) {
     const bool few = layout_.gaps[index].size <= sample.axis.size();
     if (plan().steps()[index].informs && (few || taxon_at(index) != kNone))
-      make_twig(index);
+      make_low_rank(index);
   }
 }
 
@@ -76,14 +76,14 @@ Matrix GapTree::gap_gram(int index, const TaxonErrors& errors) const {
   return result;
 }
 
-bool GapTree::add_twig(int index, Sums& sums) {
+bool GapTree::add_low_rank(int index, Sums& sums) {
   if (taxon_at(index) == kNone) {
     join_children(index);
     cross_branch(index, sums);
   } else if (!add_leaf(index, sums)) {
     return false;
   }
-  return !is_top(index) || integrate_gaps(twigs_[index], sums);
+  return !is_top(index) || integrate_gaps(low_rank_steps_[index], sums);
 }
 
 bool GapTree::add_leaf(int index, Sums& sums) {
@@ -102,14 +102,14 @@ bool GapTree::add_leaf(int index, Sums& sums) {
   }
   const auto terms = terms_.col(taxon_at(index));
   const Matrix weighed = scaled_rows(precision / count, errors.gap_modes);
-  Twig& twig = twigs_[index];
-  twig.state = spectrum_.values.cwiseProduct(precision);
-  twig.mean = features_.cwiseProduct(precision) * terms.transpose();
-  twig.coupling = scaled_rows(features_, weighed);
-  twig.gram = gap_gram(index, errors);
-  twig.mean_coupling.resize(sample().coefficients(), weighed.cols());
+  LowRankStep& factors = low_rank_steps_[index];
+  factors.state = spectrum_.values.cwiseProduct(precision);
+  factors.mean = features_.cwiseProduct(precision) * terms.transpose();
+  factors.coupling = scaled_rows(features_, weighed);
+  factors.gram = gap_gram(index, errors);
+  factors.mean_coupling.resize(sample().coefficients(), weighed.cols());
   for (Index a = 0; a < terms.size(); ++a) {
-    twig.mean_coupling.middleRows(a * order(), order()) = terms[a] * weighed;
+    factors.mean_coupling.middleRows(a * order(), order()) = terms[a] * weighed;
     for (Index b = 0; b <= a; ++b) {
       sums.gram.block(a * order(), b * order(), order(), order()).diagonal() +=
           terms[a] * terms[b] * precision;
@@ -120,71 +120,71 @@ bool GapTree::add_leaf(int index, Sums& sums) {
 
 void GapTree::join_children(int index) {
   const Range gaps = layout_.gaps[index];
-  Twig& twig = twigs_[index];
-  twig.state.setZero(order());
-  twig.mean.setZero(order(), terms_.rows());
-  twig.coupling.resize(order(), gaps.size);
-  twig.gram.setZero(gaps.size, gaps.size);
-  twig.mean_coupling.resize(sample().coefficients(), gaps.size);
+  LowRankStep& factors = low_rank_steps_[index];
+  factors.state.setZero(order());
+  factors.mean.setZero(order(), terms_.rows());
+  factors.coupling.resize(order(), gaps.size);
+  factors.gram.setZero(gaps.size, gaps.size);
+  factors.mean_coupling.resize(sample().coefficients(), gaps.size);
   for (const int child : walk().children(index)) {
-    Twig& below = twigs_[child];
+    LowRankStep& below = low_rank_steps_[child];
     const double d = decay(child);
     const Index first = layout_.gaps[child].first - gaps.first;
     const Index size = layout_.gaps[child].size;
-    twig.state += d * d * below.state;
-    twig.mean += d * below.mean;
-    twig.coupling.middleCols(first, size) = d * below.coupling;
-    twig.gram.block(first, first, size, size) = below.gram;
-    twig.mean_coupling.middleCols(first, size) = below.mean_coupling;
+    factors.state += d * d * below.state;
+    factors.mean += d * below.mean;
+    factors.coupling.middleCols(first, size) = d * below.coupling;
+    factors.gram.block(first, first, size, size) = below.gram;
+    factors.mean_coupling.middleCols(first, size) = below.mean_coupling;
     below.gram.resize(0, 0);
     below.mean_coupling.resize(0, 0);
   }
 }
 
 void GapTree::cross_branch(int index, Sums& sums) {
-  Twig& twig = twigs_[index];
+  LowRankStep& factors = low_rank_steps_[index];
   const double v = gained(index);
-  const Vector kept = 1 / (1 + v * twig.state.array());
+  const Vector kept = 1 / (1 + v * factors.state.array());
   sums.log_det -= kept.array().log().sum();
 
-  const Matrix given = twig.coupling;
-  Matrix& passed = twig.coupling;
+  const Matrix given = factors.coupling;
+  Matrix& passed = factors.coupling;
   add_scaled_rows(kept, given, passed, 0);
-  accumulate(-v, given.transpose(), passed, twig.gram, Fill::kLower);
-  for (Index a = 0; a < twig.mean.cols(); ++a) {
-    const Vector scaled = v * twig.mean.col(a);
+  accumulate(-v, given.transpose(), passed, factors.gram, Fill::kLower);
+  for (Index a = 0; a < factors.mean.cols(); ++a) {
+    const Vector scaled = v * factors.mean.col(a);
     add_scaled_rows(-scaled, passed,
-                    twig.mean_coupling.middleRows(a * order(), order()));
-    twig.mean.col(a).array() *= kept.array();
+                    factors.mean_coupling.middleRows(a * order(), order()));
+    factors.mean.col(a).array() *= kept.array();
     for (Index b = 0; b <= a; ++b) {
       sums.gram.block(a * order(), b * order(), order(), order()).diagonal() -=
-          scaled.cwiseProduct(twig.mean.col(b));
+          scaled.cwiseProduct(factors.mean.col(b));
     }
   }
-  twig.state.array() *= kept.array();
+  factors.state.array() *= kept.array();
 }
 
-bool GapTree::integrate_gaps(Twig& twig, Sums& sums) {
-  const auto factor = Cholesky::of(std::move(twig.gram));
+bool GapTree::integrate_gaps(LowRankStep& factors, Sums& sums) {
+  const auto factor = Cholesky::of(std::move(factors.gram));
   if (!factor) return false;
   sums.log_det += factor->log_det();
-  twig.gram = factor->inverse_root();
-  twig.whitened = factor->whitened(twig.coupling);
-  twig.mean_coupling = factor->whitened(std::move(twig.mean_coupling));
-  accumulate(-1, twig.mean_coupling, twig.mean_coupling.transpose(), sums.gram,
-             Fill::kLower);
+  factors.gram = factor->inverse_root();
+  factors.whitened = factor->whitened(factors.coupling);
+  factors.mean_coupling = factor->whitened(std::move(factors.mean_coupling));
+  accumulate(-1, factors.mean_coupling, factors.mean_coupling.transpose(),
+             sums.gram, Fill::kLower);
   return true;
 }
 
-void GapTree::join_twig(int index, Matrix& joined) const {
-  const Twig& twig = twigs_[index];
+void GapTree::join_low_rank(int index, Matrix& joined) const {
+  const LowRankStep& factors = low_rank_steps_[index];
   const double d = decay(index);
-  joined.diagonal() += d * d * twig.state;
-  for (Index a = 0; a < twig.mean.cols(); ++a)
-    joined.diagonal((a + 1) * order()) += d * twig.mean.col(a);
-  accumulate(-d * d, twig.whitened, twig.whitened.transpose(),
+  joined.diagonal() += d * d * factors.state;
+  for (Index a = 0; a < factors.mean.cols(); ++a)
+    joined.diagonal((a + 1) * order()) += d * factors.mean.col(a);
+  accumulate(-d * d, factors.whitened, factors.whitened.transpose(),
              joined.leftCols(order()), Fill::kLower);
-  accumulate(-d, twig.whitened, twig.mean_coupling.transpose(),
+  accumulate(-d, factors.whitened, factors.mean_coupling.transpose(),
              joined.rightCols(sample().coefficients()));
 }
 

@@ -7,8 +7,8 @@
 //
 //   -x' C gamma - beta' W gamma - gamma' H gamma / 2
 //
-// to the log density. Such a step is a twig while k is at most r, and costs
-// O(r^2 k) instead of O(r^3). Where a twig meets the trunk, its gamma is
+// to the log density. Such a step is of low rank while k is at most r, and
+// costs O(r^2 k) instead of O(r^3). Where it meets a full step, its gamma is
 // integrated out.
 #ifndef EVOCURVE_ENGINE_GAP_TREE_H
 #define EVOCURVE_ENGINE_GAP_TREE_H
@@ -21,12 +21,12 @@
 
 namespace evocurve {
 
-// What the doubt above a twig does to its share, s.
-struct TwigSway {
-  GapDoubt gaps;  // whose `cross` is with the parent's z
-  Matrix spread;  // C Cov(gamma) given beta
-  Matrix cross;   // -Cov(s, gamma) given beta
-  Matrix mean;    // minus the loading of s on b
+// Between a low-rank step's share, s, and the errors above it.
+struct LowRankCrossCovariance {
+  GapCovariance gaps;  // whose `cross` is with the parent's z
+  Matrix spread;       // C Cov(gamma) given beta
+  Matrix gamma;        // -Cov(s, gamma) given beta
+  Matrix mean;         // minus the loading of s on b
 };
 
 // A taxon's m curves in the modes. Their mean has the variance R given x and
@@ -50,9 +50,11 @@ class GapTree final : public BlockTree {
   const Vector& features() const { return features_; }          // sqrt(d)
   // One set of data for solve(): the modes of each curve in turn.
   const Matrix& rotated() const { return rotated_; }
-  // The diagonal of a twig's J, and its C.
-  const Vector& state(int index) const { return twigs_[index].state; }
-  const Matrix& coupling(int index) const { return twigs_[index].coupling; }
+  // The diagonal of a low-rank step's J, and its C.
+  const Vector& state(int index) const { return low_rank_steps_[index].state; }
+  const Matrix& coupling(int index) const {
+    return low_rank_steps_[index].coupling;
+  }
 
   TaxonErrors errors_at(int index) const;
   // Multiplies a matrix over a leaf's gaps by [same curve] - 1 / m.
@@ -67,22 +69,26 @@ class GapTree final : public BlockTree {
   // J x + B beta + C gamma, for columns of each. `parent` is z, not x.
   Matrix pull(int index, const ConstBlock& parent, const ConstBlock& beta,
               const ConstBlock& gamma) const;
-  // Whether a twig hangs from the trunk, or is the root.
+  // Whether a low-rank step hangs from a full step, or is the root.
   bool is_top(int index) const {
-    return index == 0 || !is_twig(plan().parent_of(index));
+    return index == 0 || !is_low_rank(plan().parent_of(index));
   }
   // There, gamma given x and beta, where `given` is its standardised rest.
   Matrix gamma_at(int index, Matrix given, const ConstBlock& x,
                   const ConstBlock& beta) const;
 
-  TwigSway twig_sway(int index, const Doubt& above) const;
-  // The doubt about x + v * share + N(0, v - v^2 J). Unless `whole`, its
-  // variance is just a column, the diagonal, which is enough for more of these.
-  void twig_doubt(int index, double v, bool whole, const Doubt& above,
-                  TwigSway sway, Doubt& own) const;
+  LowRankCrossCovariance low_rank_cross(int index,
+                                        const PosteriorCovariance& above) const;
+  // The posterior covariance of x + v * share + N(0, v - v^2 J). Unless
+  // `whole`, its variance is just a column, the diagonal, which is enough for
+  // more of these.
+  void low_rank_posterior(int index, double v, bool whole,
+                          const PosteriorCovariance& above,
+                          LowRankCrossCovariance cross,
+                          PosteriorCovariance& own) const;
 
  private:
-  struct Twig {
+  struct LowRankStep {
     Vector state;     // the diagonal of J
     Matrix mean;      // that of B, a column for each term
     Matrix coupling;  // C
@@ -94,8 +100,8 @@ class GapTree final : public BlockTree {
   };
 
   Index set_features(double lambda) override;
-  bool add_twig(int index, Sums& sums) override;
-  void join_twig(int index, Matrix& joined) const override;
+  bool add_low_rank(int index, Sums& sums) override;
+  void join_low_rank(int index, Matrix& joined) const override;
   void solve_up(int index, const Matrix& y, Solution& result,
                 Matrix& moments) const override;
   double solve_down(int index, const Matrix& y,
@@ -104,12 +110,13 @@ class GapTree final : public BlockTree {
   bool add_leaf(int index, Sums& sums);
   void join_children(int index);
   void cross_branch(int index, Sums& sums);
-  static bool integrate_gaps(Twig& twig, Sums& sums);
+  static bool integrate_gaps(LowRankStep& factors, Sums& sums);
   // Writes alpha for a taxon's `residuals`, and returns its sum over the
   // curves.
   Matrix weigh(const TaxonErrors& errors, const ConstBlock& residuals,
                Block alpha) const;
-  GapDoubt gap_doubt(int index, const Doubt& above) const;
+  GapCovariance gap_covariance(int index,
+                               const PosteriorCovariance& above) const;
 
   GapLayout layout_;
   Matrix terms_;  // the orthonormal design, a column for each taxon
@@ -118,10 +125,10 @@ class GapTree final : public BlockTree {
   Matrix kernel_slope_;
   Vector features_;
   Matrix rotated_;
-  std::vector<Twig> twigs_;
+  std::vector<LowRankStep> low_rank_steps_;
 };
 
-// The diagonal of a Doubt's variance, in either of its forms.
+// The diagonal of a posterior variance, in either of its forms.
 inline Vector diagonal_of(const Matrix& variance) {
   return variance.cols() == 1 ? Vector(variance) : Vector(variance.diagonal());
 }

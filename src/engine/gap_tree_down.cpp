@@ -1,4 +1,4 @@
-// The twigs' part of the conditional means and variances.
+// The low-rank steps' part of the conditional means and variances.
 #include <utility>
 
 #include "engine/gap_tree.h"
@@ -39,22 +39,22 @@ Matrix GapTree::taxon_totals(const Solution& solution) const {
 
 Matrix GapTree::pull(int index, const ConstBlock& parent,
                      const ConstBlock& beta, const ConstBlock& gamma) const {
-  const Twig& twig = twigs_[index];
-  Matrix result = scaled_rows(decay(index) * twig.state, parent);
-  for (Index a = 0; a < twig.mean.cols(); ++a) {
-    add_scaled_rows(twig.mean.col(a), beta.middleRows(a * order(), order()),
+  const LowRankStep& factors = low_rank_steps_[index];
+  Matrix result = scaled_rows(decay(index) * factors.state, parent);
+  for (Index a = 0; a < factors.mean.cols(); ++a) {
+    add_scaled_rows(factors.mean.col(a), beta.middleRows(a * order(), order()),
                     result);
   }
-  accumulate(1, twig.coupling, gamma, result);
+  accumulate(1, factors.coupling, gamma, result);
   return result;
 }
 
 Matrix GapTree::gamma_at(int index, Matrix given, const ConstBlock& x,
                          const ConstBlock& beta) const {
-  const Twig& twig = twigs_[index];
-  accumulate(-1, twig.whitened.transpose(), x, given);
-  accumulate(-1, twig.mean_coupling.transpose(), beta, given);
-  return times(twig.gram, given);
+  const LowRankStep& factors = low_rank_steps_[index];
+  accumulate(-1, factors.whitened.transpose(), x, given);
+  accumulate(-1, factors.mean_coupling.transpose(), beta, given);
+  return times(factors.gram, given);
 }
 
 Matrix GapTree::weigh(const TaxonErrors& errors, const ConstBlock& residuals,
@@ -80,7 +80,7 @@ Matrix GapTree::weigh(const TaxonErrors& errors, const ConstBlock& residuals,
 // On the way up, gamma holds the data's linear term in it.
 void GapTree::solve_up(int index, const Matrix& y, Solution& result,
                        Matrix& moments) const {
-  const Twig& twig = twigs_[index];
+  const LowRankStep& factors = low_rank_steps_[index];
   const Range gaps = layout_.gaps[index];
   auto gamma = result.gamma.middleRows(gaps.first, gaps.size);
   Matrix& share = result.share[index];
@@ -104,18 +104,18 @@ void GapTree::solve_up(int index, const Matrix& y, Solution& result,
     add_scaled_rows(features_, total, share, 0);
   } else {
     const double v = gained(index);
-    accumulate(-v, twig.coupling.transpose(), share, gamma);
+    accumulate(-v, factors.coupling.transpose(), share, gamma);
     for (Index a = 0; a < terms_.rows(); ++a) {
       moments.middleCols(a * order(), order()) -=
-          scaled_rows(v * twig.mean.col(a), share).transpose();
+          scaled_rows(v * factors.mean.col(a), share).transpose();
     }
-    add_scaled_rows(-v * twig.state, share, share);
+    add_scaled_rows(-v * factors.state, share, share);
   }
   result.z[index] = decay(index) * share;
   if (!is_top(index)) return;
-  gamma = times(twig.gram.transpose(), gamma);
-  accumulate(-decay(index), twig.whitened, gamma, result.z[index]);
-  moments -= times(twig.mean_coupling, gamma).transpose();
+  gamma = times(factors.gram.transpose(), gamma);
+  accumulate(-decay(index), factors.whitened, gamma, result.z[index]);
+  moments -= times(factors.mean_coupling, gamma).transpose();
 }
 
 double GapTree::solve_down(int index, const Matrix& y, Solution& result) const {
@@ -148,50 +148,55 @@ double GapTree::solve_down(int index, const Matrix& y, Solution& result) const {
   return inner(alpha, residuals);
 }
 
-GapDoubt GapTree::gap_doubt(int index, const Doubt& above) const {
+GapCovariance GapTree::gap_covariance(int index,
+                                      const PosteriorCovariance& above) const {
   const Index size = layout_.gaps[index].size;
   if (!is_top(index)) {
     const Index first =
         layout_.gaps[index].first - layout_.gaps[plan().parent_of(index)].first;
     return {above.gaps.variance.block(first, first, size, size),
-            above.gaps.leak.middleRows(first, size),
+            above.gaps.beta_loading.middleRows(first, size),
             above.gaps.cross.middleCols(first, size)};
   }
   // gamma = N(0, H^-1) - H^-1 (C' x + W' beta) plus a known part.
-  const Twig& twig = twigs_[index];
+  const LowRankStep& factors = low_rank_steps_[index];
   const Matrix by_parent =
-      times(twig.whitened, twig.gram.transpose(), -decay(index));
-  GapDoubt result{triangle_square(twig.gram), Matrix(size, 0),
-                  times(above.variance, by_parent)};
+      times(factors.whitened, factors.gram.transpose(), -decay(index));
+  GapCovariance result{triangle_square(factors.gram), Matrix(size, 0),
+                       times(above.variance, by_parent)};
   accumulate(1, by_parent.transpose(), result.cross, result.variance,
              Fill::kLower);
   mirror(result.variance);
-  if (above.leak.cols() == 0) return result;
-  result.leak = design_factor().whitened(
-      times(twig.gram, twig.mean_coupling.transpose(), -1));
-  accumulate(1, by_parent.transpose(), above.leak, result.leak);
+  if (above.beta_loading.cols() == 0) return result;
+  result.beta_loading = design_factor().whitened(
+      times(factors.gram, factors.mean_coupling.transpose(), -1));
+  accumulate(1, by_parent.transpose(), above.beta_loading, result.beta_loading);
   return result;
 }
 
-TwigSway GapTree::twig_sway(int index, const Doubt& above) const {
-  TwigSway result;
-  result.gaps = gap_doubt(index, above);
+LowRankCrossCovariance GapTree::low_rank_cross(
+    int index, const PosteriorCovariance& above) const {
+  LowRankCrossCovariance result;
+  result.gaps = gap_covariance(index, above);
   result.spread = times(coupling(index), result.gaps.variance);
-  result.cross = result.spread;
-  add_scaled_rows(decay(index) * state(index), result.gaps.cross, result.cross);
-  result.mean = pull(index, above.leak, beta_root().leftCols(above.leak.cols()),
-                     result.gaps.leak);
+  result.gamma = result.spread;
+  add_scaled_rows(decay(index) * state(index), result.gaps.cross, result.gamma);
+  result.mean = pull(index, above.beta_loading,
+                     beta_root().leftCols(above.beta_loading.cols()),
+                     result.gaps.beta_loading);
   return result;
 }
 
 // The part that varies is A x - v C gamma, with A = I - v J.
-void GapTree::twig_doubt(int index, double v, bool whole, const Doubt& above,
-                         TwigSway sway, Doubt& own) const {
+void GapTree::low_rank_posterior(int index, double v, bool whole,
+                                 const PosteriorCovariance& above,
+                                 LowRankCrossCovariance cross,
+                                 PosteriorCovariance& own) const {
   const double d = decay(index);
   const Vector kept = 1 - v * state(index).array();
   const Vector carried = d * kept;
-  Matrix& half = sway.spread;
-  add_scaled_rows(carried, sway.gaps.cross, half, -v / 2);
+  Matrix& half = cross.spread;
+  add_scaled_rows(carried, cross.gaps.cross, half, -v / 2);
   if (whole) {
     own.variance = scaled_square(carried, above.variance);
     accumulate(-v, half, coupling(index).transpose(), own.variance,
@@ -205,10 +210,11 @@ void GapTree::twig_doubt(int index, double v, bool whole, const Doubt& above,
         carried.cwiseAbs2().cwiseProduct(diagonal_of(above.variance)) +
         v * (kept - 2 * row_dots(half, coupling(index)));
   }
-  own.leak = std::move(sway.mean);
-  add_scaled_rows(Vector::Constant(order(), d), above.leak, own.leak, -v);
-  own.gaps = std::move(sway.gaps);
-  own.gaps.cross = d * own.gaps.cross - v * sway.cross;
+  own.beta_loading = std::move(cross.mean);
+  add_scaled_rows(Vector::Constant(order(), d), above.beta_loading,
+                  own.beta_loading, -v);
+  own.gaps = std::move(cross.gaps);
+  own.gaps.cross = d * own.gaps.cross - v * cross.gamma;
 }
 
 }  // namespace evocurve

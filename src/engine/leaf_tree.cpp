@@ -25,7 +25,7 @@ LeafTree::LeafTree(const Structure& structure, const Sample& sample,
       kernels_(exact_ ? 1 : sample.taxa()),
       leaves_(sample.taxa()) {
   for (int index = 0; index < plan().size(); ++index) {
-    if (taxon_at(index) != kNone) make_twig(index);
+    if (taxon_at(index) != kNone) make_low_rank(index);
   }
 }
 
@@ -60,7 +60,7 @@ Matrix LeafTree::kernel_slope_of(int taxon) const {
   return square_at(kernels_[0].slope, sample().groups[taxon].position);
 }
 
-bool LeafTree::add_twig(int index, Sums& sums) {
+bool LeafTree::add_low_rank(int index, Sums& sums) {
   const int taxon = taxon_at(index);
   const Group& group = sample().groups[taxon];
   const Matrix features = features_of(taxon);
@@ -81,7 +81,7 @@ bool LeafTree::add_twig(int index, Sums& sums) {
   return true;
 }
 
-void LeafTree::join_twig(int index, Matrix& joined) const {
+void LeafTree::join_low_rank(int index, Matrix& joined) const {
   const int taxon = taxon_at(index);
   const Matrix& loaded = leaves_[taxon].loaded;
   accumulate(decay(index), loaded, features_of(taxon).transpose(),
@@ -111,21 +111,23 @@ double LeafTree::solve_down(int index, const Matrix& y,
   return inner(alpha, error);
 }
 
-Sway LeafTree::sway_of(int taxon, const Doubt& above) const {
+CrossCovariance LeafTree::cross_covariance(
+    int taxon, const PosteriorCovariance& above) const {
   const Leaf& leaf = leaves_[taxon];
   const Matrix loaded = leaf.loaded.transpose();
-  Sway result{times(loaded, above.variance), Matrix(loaded.rows(), 0)};
-  if (above.leak.cols() == 0) return result;
+  CrossCovariance result{times(loaded, above.variance),
+                         Matrix(loaded.rows(), 0)};
+  if (above.beta_loading.cols() == 0) return result;
   result.mean = design_factor().whitened(
       sample().groups[taxon].design.after(leaf.precision));
-  accumulate(1, loaded, above.leak, result.mean);
+  accumulate(1, loaded, above.beta_loading, result.mean);
   return result;
 }
 
-Matrix LeafTree::leaf_precision(int taxon, const Sway& sway) const {
+Matrix LeafTree::leaf_precision(int taxon, const CrossCovariance& cross) const {
   Matrix result = leaves_[taxon].precision;
-  accumulate(-1, sway.state, leaves_[taxon].loaded, result, Fill::kLower);
-  accumulate(-1, sway.mean, sway.mean.transpose(), result, Fill::kLower);
+  accumulate(-1, cross.state, leaves_[taxon].loaded, result, Fill::kLower);
+  accumulate(-1, cross.mean, cross.mean.transpose(), result, Fill::kLower);
   return result;
 }
 

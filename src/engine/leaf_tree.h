@@ -1,5 +1,5 @@
-// The block tree for points of any design. Its twigs are the leaves with data.
-// A taxon's points are
+// The block tree for points of any design. Its low-rank steps are the leaves
+// with data. A taxon's points are
 //
 //   y = F x + X beta + N(0, R),
 //
@@ -27,9 +27,10 @@ class LeafTree final : public BlockTree {
     Matrix loaded;     // decay * F' R^-1
   };
   const Leaf& leaf(int taxon) const { return leaves_[taxon]; }
-  Sway sway_of(int taxon, const Doubt& above) const;
+  CrossCovariance cross_covariance(int taxon,
+                                   const PosteriorCovariance& above) const;
   // The lower triangle of a leaf's block of P.
-  Matrix leaf_precision(int taxon, const Sway& sway) const;
+  Matrix leaf_precision(int taxon, const CrossCovariance& cross) const;
 
   bool exact() const { return exact_; }
   const Features& features() const { return features_; }
@@ -41,8 +42,8 @@ class LeafTree final : public BlockTree {
 
  private:
   Index set_features(double lambda) override;
-  bool add_twig(int index, Sums& sums) override;
-  void join_twig(int index, Matrix& joined) const override;
+  bool add_low_rank(int index, Sums& sums) override;
+  void join_low_rank(int index, Matrix& joined) const override;
   void solve_up(int index, const Matrix& y, Solution& result,
                 Matrix& moments) const override;
   double solve_down(int index, const Matrix& y,

@@ -37,7 +37,8 @@ TreeRoute::Loadings TreeRoute::loadings(const Axis& axis) const {
 // The posterior of one panel of modes, after regress(). With b the standard
 // normal errors of the mean's coefficients, a node has
 //   error of mean_j = design' b,
-//   error of u_j    = keep * (error of h given b) + N(0, own) - leak' b.
+//   error of u_j    = keep * (error of h given b) + N(0, own) - beta_loading'
+//   b.
 class TreeRoute::ModePosterior {
  public:
   struct Node {
@@ -47,7 +48,7 @@ class TreeRoute::ModePosterior {
     Lanes own;
     Lanes variance;  // of u_j given b
     const Lanes* design;
-    const Lanes* leak;
+    const Lanes* beta_loading;
   };
 
   // `design` is the query's, in terms of the grid's.
@@ -65,7 +66,7 @@ class TreeRoute::ModePosterior {
         y_(route.rotated_.panel(panel)),
         terms_(route.grid_.terms()),
         design_row_(terms_),
-        leak_(terms_) {
+        beta_loading_(terms_) {
     if (query.layer == Layer::kMean) return;
     smoothed_.resize(route.plan_.size(), kLanes * (terms_ + 2));
     for (int term = 0; term <= terms_; ++term) {
@@ -82,16 +83,17 @@ class TreeRoute::ModePosterior {
   EVOCURVE_INLINE Node at(int target) {
     const int step = route_.plan_.step_of(query_.nodes[target]);
     const int row = route_.plan_.row_of(query_.nodes[target]);
-    Node node{{}, {}, {}, specific_, {}, design_row_.data(), leak_.data()};
+    Node node{
+        {}, {}, {}, specific_, {}, design_row_.data(), beta_loading_.data()};
     if (query_.layer == Layer::kMean) {
-      std::fill_n(leak_.data(), terms_, Lanes{});
+      std::fill_n(beta_loading_.data(), terms_, Lanes{});
       node.mean = mean_at(design_, target);
       return node;
     }
     node.random = smoothed_.panel(terms_)[step];
     node.keep = Lanes::all(1);
     for (int term = 0; term < terms_; ++term)
-      leak_[term] = smoothed_.panel(term)[step];
+      beta_loading_[term] = smoothed_.panel(term)[step];
     if (row != kNone) add_own_data(row, node);
     node.mean = mean_at(design_, target);
     node.variance =
@@ -106,7 +108,7 @@ class TreeRoute::ModePosterior {
     for (int draw = 0; draw < count; ++draw) {
       Lanes mean{};
       for (int term = 0; term < terms_; ++term) {
-        errors[draw] -= node.leak[term] * b[term * count + draw];
+        errors[draw] -= node.beta_loading[term] * b[term * count + draw];
         mean += node.design[term] * b[term * count + draw];
       }
       if (random != nullptr) random[draw] = errors[draw];
@@ -127,18 +129,19 @@ class TreeRoute::ModePosterior {
   EVOCURVE_INLINE void share_error(int row) {
     const Lanes error = route_.error_variance(parameters_, d_, row);
     trust_ = specific_ / (specific_ + (error + kTiny));
-    doubt_ = error * trust_;
+    specific_variance_ = error * trust_;
   }
 
   // What y - mean - h leaves is shared between s and e.
   EVOCURVE_INLINE void add_own_data(int row, Node& node) {
     if (route_.grid_.replicated()) share_error(row);
     node.keep -= trust_;
-    node.own = doubt_;
+    node.own = specific_variance_;
     node.random = node.keep * node.random +
                   trust_ * (y_[row] - mean_at(route_.grid_.design, row));
     for (int term = 0; term < terms_; ++term) {
-      leak_[term] = node.keep * leak_[term] + trust_ * design_row_[term];
+      beta_loading_[term] =
+          node.keep * beta_loading_[term] + trust_ * design_row_[term];
     }
   }
 
@@ -152,10 +155,10 @@ class TreeRoute::ModePosterior {
   const Lanes* y_;
   int terms_;
   Buffer design_row_;
-  Buffer leak_;
-  Lanes specific_{};  // the variance of s
-  Lanes trust_{};     // the share of s in s + e
-  Lanes doubt_{};     // the variance of s given s + e
+  Buffer beta_loading_;
+  Lanes specific_{};           // the variance of s
+  Lanes trust_{};              // the share of s in s + e
+  Lanes specific_variance_{};  // the variance of s given s + e
 };
 
 bool TreeRoute::predict(const Parameters& parameters, const Query& query,
@@ -180,10 +183,10 @@ bool TreeRoute::predict(const Parameters& parameters, const Query& query,
       Lanes cross = node.variance;
       Lanes part = node.variance;
       for (int term = 0; term < grid_.terms(); ++term) {
-        const Lanes net = node.design[term] - node.leak[term];
+        const Lanes net = node.design[term] - node.beta_loading[term];
         whole += net * net;
-        cross -= net * node.leak[term];
-        part += node.leak[term] * node.leak[term];
+        cross -= net * node.beta_loading[term];
+        part += node.beta_loading[term] * node.beta_loading[term];
       }
       modes_.mean.panel(panel)[target] = node.mean + node.random;
       modes_.variance.panel(panel)[target] = whole;
