@@ -6,15 +6,15 @@
 
 #include "linalg/interrupt.h"
 #include "linalg/loose.h"
+#include "linalg/tile.h"
 
 namespace evocurve {
 namespace {
 
 // A tile of the result is 8 by 6. A strip of the left factor fits the first
 // level of cache, and a slab of the right factor the second.
-constexpr Index kTileColumns = 6;
 constexpr Index kDepth = 256;
-constexpr Index kSlabColumns = 32 * kTileColumns;
+constexpr Index kSlabColumns = Index{32} * kTile;
 
 // Up to eight rows of the left factor, over a run of the inner index.
 struct Strip {
@@ -31,14 +31,9 @@ EVOCURVE_INLINE void add_tile(const Strip& strip, const View& right,
   std::array<Lanes, Columns> sums;
   EVOCURVE_UNROLL
   for (Index j = 0; j < Columns; ++j) sums[j] = Lanes{};
-  const double* entries =
-      right.data + strip.first * right.down + column * right.across;
-  for (Index k = 0; k < strip.depth; ++k, entries += right.down) {
-    EVOCURVE_UNROLL
-    for (Index j = 0; j < Columns; ++j) {
-      sums[j] += entries[j * right.across] * strip.values[k];
-    }
-  }
+  multiply_tile(strip.values.data(), strip.depth,
+                right.data + strip.first * right.down + column * right.across,
+                right.down, right.across, sums);
   EVOCURVE_UNROLL
   for (Index j = 0; j < Columns; ++j) {
     double* out = &result(strip.row, column + j);
@@ -48,8 +43,8 @@ EVOCURVE_INLINE void add_tile(const Strip& strip, const View& right,
 
 EVOCURVE_INLINE void add_strip(const Strip& strip, const View& right,
                                Index column, Index end, Block& result) {
-  for (; column + kTileColumns <= end; column += kTileColumns) {
-    add_tile<kTileColumns>(strip, right, column, result);
+  for (; column + kTile <= end; column += kTile) {
+    add_tile<kTile>(strip, right, column, result);
   }
   if (column + 4 <= end) {
     add_tile<4>(strip, right, std::exchange(column, column + 4), result);
@@ -158,6 +153,17 @@ void accumulate(double scale, const View& left, const View& right, Block result,
 Matrix times(const View& left, const View& right, double scale) {
   Matrix result = Matrix::Zero(left.rows, right.columns);
   accumulate(scale, left, right, result);
+  return result;
+}
+
+Matrix product(const ConstBlock& left, const ConstBlock& right, int threads) {
+  constexpr int kTaskRows = 32 * kLanes;
+  Matrix result = Matrix::Zero(left.rows(), right.cols());
+  parallel_runs(static_cast<int>(left.rows()), kTaskRows, threads,
+                [&](int begin, int end) {
+                  accumulate(1, left.middleRows(begin, end - begin), right,
+                             result.middleRows(begin, end - begin));
+                });
   return result;
 }
 

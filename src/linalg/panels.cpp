@@ -5,29 +5,25 @@
 #include <numeric>
 #include <vector>
 
+#include "linalg/tile.h"
+
 namespace evocurve {
 namespace {
 
-// Six rows of sums fill twelve of the sixteen AVX registers.
-constexpr int kTileRows = 6;
 // Rows to a task: few enough to stay in cache while every panel is visited.
-constexpr int kTaskRows = 16 * kTileRows;
+constexpr int kTaskRows = 16 * kTile;
 
 // Rows `row` to `row + Rows` of one panel of left * right.
 template <int Rows>
-EVOCURVE_INLINE void multiply_tile(const Panels& left, int row,
+EVOCURVE_INLINE void multiply_rows(const Panels& left, int row,
                                    const Lanes* right, bool add, Lanes* out) {
   std::array<Lanes, Rows> sums;
   EVOCURVE_UNROLL
   for (int i = 0; i < Rows; ++i) sums[i] = add ? out[row + i] : Lanes{};
   for (int panel = 0; panel < left.count(); ++panel) {
-    const Lanes* entries = left.panel(panel) + row;
-    const int width = std::min(kLanes, left.columns() - panel * kLanes);
-    for (int lane = 0; lane < width; ++lane, ++right) {
-      EVOCURVE_UNROLL
-      for (int i = 0; i < Rows; ++i)
-        sums[i] += entries[i].data()[lane] * *right;
-    }
+    const int first = panel * kLanes;
+    multiply_tile(right + first, std::min(kLanes, left.columns() - first),
+                  left.panel(panel)[row].data(), 1, kLanes, sums);
   }
   EVOCURVE_UNROLL
   for (int i = 0; i < Rows; ++i) out[row + i] = sums[i];
@@ -41,10 +37,10 @@ void multiply_into(const Panels& left, const Panels& right, bool add,
         const Lanes* columns = right.panel(panel);
         Lanes* out = result.panel(panel);
         int row = begin;
-        for (; row + kTileRows <= end; row += kTileRows) {
-          multiply_tile<kTileRows>(left, row, columns, add, out);
+        for (; row + kTile <= end; row += kTile) {
+          multiply_rows<kTile>(left, row, columns, add, out);
         }
-        for (; row < end; ++row) multiply_tile<1>(left, row, columns, add, out);
+        for (; row < end; ++row) multiply_rows<1>(left, row, columns, add, out);
       }
     });
   });
@@ -58,11 +54,7 @@ EVOCURVE_INLINE double contract_block(const Lanes* a, const Lanes* b, int rows,
   Lanes total{};
   for (int first = 0; first < kLanes; first += kHalf) {
     std::array<Lanes, kHalf> sums{};
-    for (int row = 0; row < rows; ++row) {
-      EVOCURVE_UNROLL
-      for (int i = 0; i < kHalf; ++i)
-        sums[i] += a[row].data()[first + i] * b[row];
-    }
+    multiply_tile(b, rows, a->data() + first, kLanes, 1, sums);
     EVOCURVE_UNROLL
     for (int i = 0; i < kHalf; ++i) {
       if (first + i < count) total += sums[i] * weights[first + i];
@@ -147,13 +139,6 @@ void multiply(const Panels& left, const Panels& right, Panels& result,
 void add_product(const Panels& left, const Panels& right, Panels& result,
                  int threads) {
   multiply_into(left, right, true, result, threads);
-}
-
-Matrix product(const Eigen::Ref<const Matrix>& left,
-               const Eigen::Ref<const Matrix>& right, int threads) {
-  Panels result;
-  multiply(Panels(left), Panels(right), result, threads);
-  return result.matrix();
 }
 
 double contract(const Panels& a, const Panels& b, const Matrix& weights,

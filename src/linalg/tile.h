@@ -1,0 +1,31 @@
+// The inner loop of every matrix product.
+#ifndef EVOCURVE_LINALG_TILE_H
+#define EVOCURVE_LINALG_TILE_H
+
+#include <array>
+#include <cstddef>
+
+#include "linalg/lanes.h"
+
+namespace evocurve {
+
+// Six sums of lanes fill twelve of the sixteen AVX registers.
+inline constexpr int kTile = 6;
+
+// sums[j] += lanes[k] * scalars[k * down + j * across], for k below `depth`.
+template <std::size_t Count>
+EVOCURVE_INLINE void multiply_tile(const Lanes* lanes, std::ptrdiff_t depth,
+                                   const double* scalars, std::ptrdiff_t down,
+                                   std::ptrdiff_t across,
+                                   std::array<Lanes, Count>& sums) {
+  for (std::ptrdiff_t k = 0; k < depth; ++k, scalars += down) {
+    EVOCURVE_UNROLL
+    for (std::size_t j = 0; j < Count; ++j) {
+      sums[j] += scalars[static_cast<std::ptrdiff_t>(j) * across] * lanes[k];
+    }
+  }
+}
+
+}  // namespace evocurve
+
+#endif  // EVOCURVE_LINALG_TILE_H
