@@ -31,6 +31,7 @@ new_space <- function(fit, priors) {
   free <- fit$estimated[order(fit$estimated != costly)]
   given <- engine_values(fit$values)
   height <- prior_height(fit)
+  process <- fit$problem$model$process
   list(
     free = match(free, names(given)),
     priors = unclass(priors)[free],
@@ -38,11 +39,9 @@ new_space <- function(fit, priors) {
     unit = sqrt(fit$coordinates$variance),
     floor = sqrt(fit$coordinates$floor * fit$coordinates$smooth),
     height = height,
-    accrued = accrued_variance(
-      fit$problem$model$process,
-      given[["mu"]],
-      height
-    )[[1L]]
+    accrued = accrued_variance(process, given[["mu"]], height)[[1L]],
+    # It only shapes the coordinates, so a user's function need not be called.
+    process = if (is_custom(process)) process_ou() else process
   )
 }
 

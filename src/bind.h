@@ -32,6 +32,7 @@ Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
 std::unique_ptr<Route> learned_route(const Structure& structure,
                                      const Data& data, const Rcpp::List& list);
 MeanBasis mean_basis(const Rcpp::List& list);
+std::shared_ptr<const Process> process(const Rcpp::List& list);
 std::shared_ptr<const Process> tabulated_process(const Rcpp::List& list);
 TreeKernel general_tree_kernel(const Rcpp::List& list);
 TreeKernel tree_kernel(const Rcpp::List& list);

@@ -42,13 +42,18 @@ evocurve::ParameterSpace space(const Rcpp::List& list) {
   bind::require(free.size() == priors.size() &&
                     std::all_of(free.begin(), free.end(), is_coordinate),
                 kUnmatched);
+  // A space that names no process is shaped for Ornstein-Uhlenbeck.
+  const auto process = list.containsElementNamed("process")
+                           ? bind::process(list["process"])
+                           : std::make_shared<evocurve::OrnsteinUhlenbeck>();
   return {free,
           priors,
           array<evocurve::kCoordinates>(list["given"]),
           list["unit"],
           list["floor"],
           list["height"],
-          list["accrued"]};
+          list["accrued"],
+          process};
 }
 
 evocurve::Tuning tuning(const Rcpp::List& list) {

@@ -1,7 +1,6 @@
 // Processes whose covariance in time is an R function. The engine asks for
 // them only on the main thread.
 #include <memory>
-#include <stdexcept>
 #include <vector>
 
 #include "bind.h"
@@ -11,11 +10,12 @@ namespace evocurve::bind {
 namespace {
 
 // `table(mu)` is a matrix with a row for each node: a Transition.
-class TabulatedProcess final : public Process {
+class TabulatedProcess final : public TimedProcess {
  public:
   explicit TabulatedProcess(SEXP table) : table_(table) {}
 
-  std::vector<Transition> tabulate(double mu) const override {
+  std::vector<Transition> tabulate(const Topology& /*tree*/,
+                                   double mu) const override {
     const Rcpp::NumericMatrix table = table_(mu);
     std::vector<Transition> result(table.nrow());
     for (int node = 0; node < table.nrow(); ++node) {
@@ -24,14 +24,8 @@ class TabulatedProcess final : public Process {
     }
     return result;
   }
-  Transition at_root() const override { throw std::logic_error(kNeedsTimes); }
-  Transition along(double /*length*/, double /*mu*/) const override {
-    throw std::logic_error(kNeedsTimes);
-  }
 
  private:
-  static constexpr const char* kNeedsTimes =
-      "This process needs the times of the nodes.";
   Rcpp::Function table_;
 };
 

@@ -27,6 +27,10 @@ std::shared_ptr<const Kernel> kernel(const Rcpp::List& list) {
   return std::make_shared<Matern>(nu);
 }
 
+Matrix matrix(Rcpp::NumericMatrix values) { return view(values); }
+
+}  // namespace
+
 std::shared_ptr<const Process> process(const Rcpp::List& list) {
   const auto family = Rcpp::as<std::string>(list["family"]);
   if (family == "ou") return std::make_shared<OrnsteinUhlenbeck>();
@@ -34,10 +38,6 @@ std::shared_ptr<const Process> process(const Rcpp::List& list) {
   if (family == "markov") return tabulated_process(list);
   return std::make_shared<Independence>();
 }
-
-Matrix matrix(Rcpp::NumericMatrix values) { return view(values); }
-
-}  // namespace
 
 Axis axis(const Rcpp::List& list) {
   return checked(Axis{vector(list["x"]), vector(list["amplitude"])});

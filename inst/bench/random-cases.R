@@ -138,7 +138,7 @@ random_model <- function(about, unit, mean) {
     named_process(about$process, held(unit$time)),
     specific = held(0, 0.1),
     noise = held(unit$y * max(about$noise, 0.01)),
-    amplitude = held(1, 0.2),
+    amplitude = 1,
     mean = mean
   )
 }

@@ -54,7 +54,8 @@ void TreePlan::set_branches(const Parameters& parameters) {
   const std::vector<double>& lengths = parameters.lengths_on(structure_.tree);
   if (parameters.mu == mu_ && lengths == lengths_) return;
   const Process& process = *structure_.process;
-  const std::vector<Transition> table = process.tabulate(parameters.mu);
+  const std::vector<Transition> table =
+      process.tabulate(structure_.tree, parameters.mu);
   mu_ = parameters.mu;
   lengths_ = lengths;
   ++version_;

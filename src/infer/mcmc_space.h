@@ -12,6 +12,7 @@
 #define EVOCURVE_INFER_MCMC_SPACE_H
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "engine/route.h"
@@ -32,7 +33,8 @@ struct ParameterSpace {
   double unit;
   double floor;  // of a free noise
   double height;
-  double accrued;  // (w / sigma)^2, if mu is not free
+  double accrued;                          // (w / sigma)^2, if mu is not free
+  std::shared_ptr<const Process> process;  // gives it if mu is
 
   int size() const { return static_cast<int>(free.size()); }
   UserValues values(const Vector& point) const;

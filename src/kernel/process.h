@@ -5,7 +5,10 @@
 #define EVOCURVE_KERNEL_PROCESS_H
 
 #include <cmath>
+#include <stdexcept>
 #include <vector>
+
+#include "tree/topology.h"
 
 namespace evocurve {
 
@@ -28,12 +31,33 @@ class Process {
   virtual ~Process() = default;
   virtual Transition at_root() const = 0;
   virtual Transition along(double length, double mu) const = 0;
-  // A process that depends on time itself gives every node's transition at
-  // once, in place of the two above. Called on the main thread.
-  virtual std::vector<Transition> tabulate(double /*mu*/) const { return {}; }
+  // A TimedProcess gives every node's transition at once, in place of the two
+  // above. Called on the main thread.
+  virtual std::vector<Transition> tabulate(const Topology& /*tree*/,
+                                           double /*mu*/) const {
+    return {};
+  }
   virtual Rates rates(const Transition& /*branch*/, double /*mu*/) const {
     return {0, 0};
   }
+  // The variance that builds up from the root over a time `height`.
+  virtual double accrued(double height, double mu) const {
+    return along(height, mu).variance;
+  }
+};
+
+// A process that depends on the time since the root, and not just on a branch's
+// length. The tree must be fixed.
+class TimedProcess : public Process {
+ public:
+  Transition at_root() const final { throw std::logic_error(kNeedsTimes); }
+  Transition along(double /*length*/, double /*mu*/) const final {
+    throw std::logic_error(kNeedsTimes);
+  }
+
+ private:
+  static constexpr const char* kNeedsTimes =
+      "This process needs the times of the nodes.";
 };
 
 // k_T = exp(-path length / mu), stationary at the root.
