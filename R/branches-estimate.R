@@ -15,23 +15,27 @@ best_branches <- function(task, start) {
 # with its own `timing` and `coordinates`.
 climb_times <- function(task, timing, start, restart = FALSE) {
   coordinates <- timed_coordinates(task, timing)
-  # About a mean of zero, a stationary process shows its whole variance.
-  problem <- task$engine$problem
-  if (ncol(problem$design) == 0L && problem$model$process$family == "ou") {
-    start <- c(sigma = sqrt(coordinates$smooth), start)
-  }
-  start <- start[names(start) %in% coordinates$free]
   state <- climb_branches(
     task$engine,
     coordinates,
     timing,
-    start_values(coordinates, task$spread, start),
+    timed_start(task, coordinates, start),
     task$method,
     task$control,
     restart
   )
   timing$times <- state$times
   c(state, list(timing = timing, coordinates = coordinates))
+}
+
+timed_start <- function(task, coordinates, start) {
+  # About a mean of zero, a stationary process shows its whole variance.
+  problem <- task$engine$problem
+  if (ncol(problem$design) == 0L && problem$model$process$family == "ou") {
+    start <- c(sigma = sqrt(coordinates$smooth), start)
+  }
+  start <- start[names(start) %in% coordinates$free]
+  start_values(coordinates, task$spread, start)
 }
 
 timed_coordinates <- function(task, timing) {
@@ -79,6 +83,6 @@ climb_with_mu <- function(task, timing, start) {
   }
   problem <- with_times(task$engine$problem, state$times)
   height <- problem$height / state$values[["mu"]]
-  timing <- stretched_to(problem$timing, height, timing_design(problem))
+  timing <- rescaled_to(problem$timing, height, timing_design(problem))
   climb_times(task, timing, state$values)
 }

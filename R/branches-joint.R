@@ -44,19 +44,19 @@ joint_objective <- function(
   ones <- rep(1, length(timed))
   order <- time_constraints(timing)
   base <- if (timing$type == "clock") min(timing$times) else 0
+  own_box <- trusted_box(objective$table)
   joint <- list(
     lower = c(objective$lower, ones * base / unit),
     upper = c(objective$upper, ones * longest_time(timing, coordinates) / unit),
     step = constrained_step,
-    polish = barrier_steps,
+    library_steps = if (timing$type == "clock") barrier_steps else optim_steps,
     rows = cbind(matrix(0, nrow(order$rows), length(own)), order$rows),
     slack = function(point) {
       pmax.int(order$gaps(point_times(timing, unit * point[timed])), 0) / unit
     },
     interior = joint_interior(coordinates, timing),
     trusted = function(state) {
-      box <- trusted_box(
-        coordinates,
+      box <- own_box(
         state$point[own],
         state$information[own, own, drop = FALSE]
       )

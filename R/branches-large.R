@@ -4,10 +4,11 @@ large_objective <- function(engine, coordinates, timing, method, tick) {
   objective <- new_objective(engine, coordinates, method)
   own <- seq_along(coordinates$free)
   unbounded <- rep(Inf, length(timing$free))
+  own_box <- trusted_box(objective$table)
   project <- function(state, move, weight) {
     wanted <- state$point + move
     timed <- length(own) + seq_along(timing$free)
-    box <- trusted_box(coordinates, state$point[own], state$information)
+    box <- own_box(state$point[own], state$information)
     values <- clamp(
       wanted[own],
       pmax.int(box$lower, coordinates$lower),
@@ -26,7 +27,7 @@ large_objective <- function(engine, coordinates, timing, method, tick) {
     interior = joint_interior(coordinates, timing),
     project = project,
     along = function(state, distance) {
-      move <- stretching_move(coordinates, timing, state, exp(distance))
+      move <- rescaling_move(coordinates, timing, state, exp(distance))
       project(state, move, state$diagonal)$point
     },
     evaluate = timed_evaluator(
@@ -40,9 +41,9 @@ large_objective <- function(engine, coordinates, timing, method, tick) {
   )
 }
 
-# All the free times can stretch together, if mu or sigma makes up for it. Only
+# All the free times can grow together, if mu or sigma makes up for it. Only
 # the few fixed ages resist.
-stretching_move <- function(coordinates, timing, state, factor) {
+rescaling_move <- function(coordinates, timing, state, factor) {
   values <- state$values
   if ("mu" %in% coordinates$free) {
     values[["mu"]] <- values[["mu"]] * factor

@@ -91,14 +91,22 @@ joint_point <- function(coordinates, values, timing) {
 # A function that moves a point strictly inside its constraints.
 joint_interior <- function(coordinates, timing) {
   own <- seq_along(coordinates$free)
-  margin <- 1e-3 * pmin.int(coordinates$upper - coordinates$lower, 1e-3)
   function(point) {
-    spaced <- spaced_times(timing)[timing$free] / coordinates$height
+    times <- coordinates$height * point[length(own) + seq_along(timing$free)]
     c(
-      clamp(point[own], coordinates$lower + margin, coordinates$upper - margin),
-      0.99 * point[length(own) + seq_along(spaced)] + 0.01 * spaced
+      interior_point(coordinates, point[own]),
+      interior_times(timing, times) / coordinates$height
     )
   }
+}
+
+interior_point <- function(coordinates, point) {
+  margin <- 1e-3 * pmin.int(coordinates$upper - coordinates$lower, 1e-3)
+  clamp(point, coordinates$lower + margin, coordinates$upper - margin)
+}
+
+interior_times <- function(timing, free = timing$times[timing$free]) {
+  0.99 * free + 0.01 * spaced_times(timing)[timing$free]
 }
 
 # An objective's `evaluate`. `chain(score, slope, times)` turns the derivatives
@@ -106,9 +114,10 @@ joint_interior <- function(coordinates, timing) {
 timed_evaluator <- function(engine, coordinates, timing, method, chain, tick) {
   own <- seq_along(coordinates$free)
   timed <- length(own) + seq_along(timing$free)
+  table <- free_parameters(coordinates)
   function(point, derivatives = TRUE) {
     tick()
-    mapped <- coordinates_to_values(coordinates, point[own])
+    mapped <- coordinates_to_values(coordinates, point[own], table)
     times <- point_times(timing, coordinates$height * point[timed])
     score <- score_branches(
       engine,

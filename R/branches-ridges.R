@@ -105,7 +105,7 @@ hold_time_unit <- function(problem, design) {
     problem$model$process$values[["mu"]] <- 1
     problem$timing$scale <- "mu"
     if (findInterval(problem$height, usual_heights) != 1L) {
-      problem$timing <- stretched_to(problem$timing, 0.5, design)
+      problem$timing <- rescaled_to(problem$timing, 0.5, design)
     }
     return(with_note(
       problem,
@@ -135,12 +135,12 @@ hold_time_unit <- function(problem, design) {
 hold_root <- function(problem, design, brownian) {
   timing <- problem$timing
   if (brownian) {
-    timing <- stretched_to(timing, 1, design)
+    timing <- rescaled_to(timing, 1, design)
   }
   splits <- timing$upward[(design$measured | design$lines > 1L)[timing$upward]]
   top <- splits[length(splits)]
   if (top != timing$root && brownian) {
-    timing <- stretched_to(timing, 1, design, top)
+    timing <- rescaled_to(timing, 1, design, top)
   }
   timing$free <- setdiff(timing$free, top)
   problem$timing <- timing
@@ -155,7 +155,7 @@ hold_root <- function(problem, design, brownian) {
 
 # The timing with its free times scaled, so that `node` stands at `height` above
 # the youngest measured node.
-stretched_to <- function(timing, height, design, node = timing$root) {
+rescaled_to <- function(timing, height, design, node = timing$root) {
   free <- timing$free
   if (timing$type == "free") {
     depth <- sum_to_root(

@@ -10,7 +10,7 @@ first_times <- function(task, start) {
     timing <- in_given_units(task$engine$problem, task$values, task$spread)
   }
   if (is_large(timing) || identical(timing$scale, "sigma")) {
-    pilot_fit(task, timing, start[!aged])
+    fit_on_given_branches(task, timing, start[!aged])
   } else {
     list(timing = timing, start = start[!aged])
   }
@@ -32,13 +32,13 @@ in_given_units <- function(problem, values, spread) {
   if (design$anchored) {
     return(problem$timing)
   }
-  stretched_to(problem$timing, height, design)
+  rescaled_to(problem$timing, height, design)
 }
 
 # Fits the parameters with the branches as they are. One that is held to give
 # time a unit is fitted too, and then moved into the times. Branches that fit
 # badly can leave next to nothing inherited, which would be no place to start.
-pilot_fit <- function(task, timing, start) {
+fit_on_given_branches <- function(task, timing, start) {
   task$values[timing$scale] <- NA
   coordinates <- timed_coordinates(task, timing)
   values <- start_values(coordinates, task$spread, start)
@@ -67,7 +67,7 @@ pilot_fit <- function(task, timing, start) {
     height <- max(accrued, 0.05 * coordinates$smooth)
   }
   design <- timing_design(task$engine$problem)
-  list(timing = stretched_to(timing, height, design), start = values)
+  list(timing = rescaled_to(timing, height, design), start = values)
 }
 
 # The timing with each free length at most `most`, and each free age at most

@@ -139,7 +139,9 @@ with_parents <- function(timing, parent, ranking) {
 # The least values at or above `values` that make each of `high` at least `gap`
 # above its partner in `low`.
 raised <- function(values, high, low, gap = 0) {
-  while (any(values[high] < values[low] + gap)) {
+  # No chain of pairs is longer than there are values.
+  for (pass in seq_along(values)) {
+    if (all(values[high] >= values[low] + gap)) break
     for (k in seq_along(high)) {
       values[high[k]] <- max(values[high[k]], values[low[k]] + gap)
     }

@@ -96,6 +96,7 @@ profile_intervals <- function(
         new_path(fit, engine, name, "profile")
       }
       step <- min(z * errors[name], path$size / 2, na.rm = TRUE)
+      step <- max(step, 1e-6 * path$size)
       c(interval_end(path, -step, z), interval_end(path, step, z))
     },
     double(2L)
@@ -110,14 +111,19 @@ interval_end <- function(path, step, z) {
   }
   limit <- path$limits[1L + (step > 0)]
   inside <- c(path$estimate, -z)
-  while (inside[1L] != limit) {
+  # Each step is at least 1.2 times the last, so these pass either guard below.
+  for (attempt in seq_len(150L)) {
     value <- clamp(
       path$estimate + step,
       max(path$limits[1L], path$open * inside[1L] / 4),
       path$limits[2L]
     )
     if (
-      any(abs(step) > 1e4 * path$size, path$open & value < 1e-10 * path$size)
+      any(
+        inside[1L] == limit,
+        abs(step) > 1e4 * path$size,
+        path$open & value < 1e-10 * path$size
+      )
     ) {
       break
     }

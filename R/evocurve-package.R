@@ -46,6 +46,7 @@
 #' | Section | Topic | Function |
 #' |---|---|---|
 #' | 1.2, 1.3 | The model and its likelihood | [pgp_model()], [pgp_loglik()] |
+#' | 2 to 5 | `optim()` and `constrOptim()` by hand | [pgp_objective()] |
 #' | 2.1 | Curves in space | [pgp_simulate()], [pgp_fit()] with `tree = NULL` |
 #' | 2.2 | Curves in space and time | [lineage()], [process_se()] |
 #' | 2.2.2 | A curve given its ancestors | [pgp_simulate()] with `given` |

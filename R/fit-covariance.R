@@ -23,7 +23,7 @@ parameter_covariance <- function(fit) {
     return(result)
   }
   values <- fit$values[fit$estimated]
-  logged <- names(values) %in% c("lambda", "mu", "warp_lambda")
+  logged <- is_logged(free_parameters(fit$coordinates))
   slope <- coordinates_to_values(fit$coordinates, fit$optimum$point)$slope
   dated <- dated_nodes(problem$timing)
   jacobian <- matrix(0, length(names), nrow(hessian))
@@ -36,7 +36,8 @@ parameter_covariance <- function(fit) {
     ,
     drop = FALSE
   ]] <- 1
-  sure <- setdiff(sure, names(dated)[is.na(group)])
+  # What is held has no standard error, rather than one of zero.
+  sure <- setdiff(sure, names[rowSums(jacobian != 0, na.rm = TRUE) == 0L])
   jacobian <- jacobian[sure, , drop = FALSE]
   result[sure, sure] <- delta_covariance(jacobian, hessian)
   result

@@ -137,6 +137,30 @@ note_unstructured <- function(free, short_lambda) {
   }
 }
 
+# What diagnose() says when the shift is too small to show, or is the same at
+# all x. On the scale of warp^2, a standard error of 0.4 in log warp is 80%.
+note_warp <- function(best) {
+  if (!any(c("warp", "warp_lambda") %in% names(best$point))) {
+    return(NULL)
+  }
+  error <- coordinate_errors(best)
+  if (isTRUE(error["warp"] > 0.4)) {
+    new_note(
+      "warp",
+      unsure = c("warp", "warp_lambda"),
+      "warp cannot be told from zero: the curves show no clear shift."
+    )
+  } else if (isTRUE(best$point["warp_lambda"] > log(10))) {
+    new_note(
+      "warp",
+      unsure = "warp_lambda",
+      c(
+        "warp_lambda is far above the range of x: each curve shifts as a whole."
+      )
+    )
+  }
+}
+
 note_long_lambda <- function() {
   new_note(
     "lambda",

@@ -82,34 +82,15 @@ start_values <- function(coordinates, spread, start = double()) {
     coordinates$span,
     noisy = !identical(values[["noise"]], 0)
   )
-  values <- replace_missing(
-    values,
-    c(
-      lambda = guess$lambda,
-      mu = coordinates$height,
-      noise = sqrt(guess$white * coordinates$variance),
-      specific = sqrt(0.03 * coordinates$smooth),
-      within = sqrt(0.1 * coordinates$smooth)
-    )
+  table <- parameter_table(coordinates$process)[names(values)[is.na(values)]]
+  values[names(table)] <- vapply(
+    table,
+    function(row) row$start(coordinates, guess),
+    0
   )
-  accrued <- accrued_variance(
-    coordinates$process,
-    engine_values(values)[["mu"]],
-    coordinates$height
-  )
-  replace_missing(
-    values,
-    c(
-      sigma = sqrt((1 - guess$white) * coordinates$smooth / accrued[1L]),
-      warp = guess$lambda / sqrt(4 * accrued[1L]),
-      warp_lambda = 3 * guess$lambda
-    )
-  )
-}
-
-replace_missing <- function(values, defaults) {
-  missing <- intersect(names(values)[is.na(values)], names(defaults))
-  replace(values, missing, defaults[missing])
+  accruing <- names(table)[parameter_flags(table, "accrued")]
+  accrued <- accrued_at(coordinates, engine_values(values))
+  replace(values, accruing, values[accruing] / sqrt(accrued[[1L]]))
 }
 
 check_start <- function(start, estimated) {
@@ -137,20 +118,21 @@ check_start <- function(start, estimated) {
   # coef() gives NA for what is on a ridge.
   values <- values[!is.na(values)]
   # The others are on a log scale.
-  pmax(values, 1e-100 * !names(values) %in% c("specific", "within", "noise"))
+  linear <- Filter(function(row) row$transform == "variance", parameter_table())
+  pmax(values, 1e-100 * !names(values) %in% names(linear))
 }
 
 # A smooth kernel without noise is singular until lambda is short enough.
 first_state <- function(objective, point) {
   state <- objective$evaluate(point)
-  lambda <- match("lambda", names(point))
-  while (
-    !is.finite(state$loglik) &&
-      !is.na(lambda) &&
-      point[[lambda]] > objective$lower[[lambda]]
-  ) {
-    point[[lambda]] <- max(point[[lambda]] - log(2), objective$lower[[lambda]])
+  if (is.finite(state$loglik) || !"lambda" %in% names(point)) {
+    return(state)
+  }
+  shortest <- objective$lower[["lambda"]]
+  for (halving in seq_len(ceiling((point[["lambda"]] - shortest) / log(2)))) {
+    point[["lambda"]] <- max(point[["lambda"]] - log(2), shortest)
     state <- objective$evaluate(point)
+    if (is.finite(state$loglik)) break
   }
   state
 }

@@ -33,20 +33,27 @@
 #' larger trees they show in [summary()][summary.pgp_fit], as missing or huge
 #' standard errors.
 #'
-#' Up to 64 nodes, scoring steps obey the order of the ages and end exactly on
-#' the boundary where nodes meet; [stats::constrOptim()] takes over if they
-#' stall. Larger trees take quasi-Newton steps, each to the nearest ages that
-#' are in order.
-#'
 #' @section Optimisation:
 #' Starts, bounds and tolerances are relative to the data, so a change of units
-#' changes nothing else. Scoring steps carry the start towards the optimum, and
-#' [stats::optim()] finishes on a scale set by the information matrix. Where
-#' that peak leaves room for a higher one, as with few points, a weak signal or
-#' a very smooth kernel, up to some dozens of further starts are tried. The fit
-#' then checks for itself how much log-likelihood is left to gain, and warns
-#' only if it did not converge. A parameter that is at a boundary, or that the
-#' data do not determine, is named in a note when the fit is printed.
+#' changes nothing else. Every optimiser uses the exact gradient.
+#'
+#' | Fit | Climbed by |
+#' |---|---|
+#' | [kerr_model()] | [stats::optim()], with L-BFGS-B |
+#' | The same under a clock, up to 64 nodes | [stats::constrOptim()] |
+#' | Other models | Fisher scoring, which needs fewer evaluations |
+#' | Branches of over 64 nodes | Quasi-Newton steps, to the nearest valid tree |
+#'
+#' Scoring takes over where `optim()` or `constrOptim()` stops short, as the
+#' barrier does where two ages meet, and they take over if scoring stalls.
+#' [pgp_objective()] lets you call either yourself.
+#'
+#' Where the peak leaves room for a higher one, as with few points, a weak
+#' signal or a very smooth kernel, scoring also sets out from some dozens of
+#' further starts. The fit then checks for itself how much log-likelihood is
+#' left to gain, and warns only if it did not converge. A parameter that is at a
+#' boundary, or that the data do not determine, is named in a note when the fit
+#' is printed.
 #'
 #' @section Size:
 #' With \eqn{N} measured nodes and \eqn{n} positions, time grows as

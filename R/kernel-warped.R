@@ -62,6 +62,32 @@ kernel_warped <- function(
   kernel
 }
 
+# Its rows of the parameter table: see model-parameters.R.
+warp_parameters <- list(
+  warp = list(
+    transform = "log_sd",
+    unit = "span",
+    accrued = TRUE,
+    vanishes = TRUE,
+    bounds = function(scales) log(c(1e-5, 10)),
+    start = function(scales, guess) guess$lambda / 2,
+    starts = c(-6, 0.5),
+    along = "x",
+    reach = 1,
+    linear = 1
+  ),
+  warp_lambda = list(
+    transform = "log_scale",
+    unit = "span",
+    bounds = function(scales) log(c(1e-3, 100)),
+    start = function(scales, guess) 3 * guess$lambda,
+    starts = c(-4, 4),
+    along = "x",
+    reach = 1,
+    linear = 1
+  )
+)
+
 is_warped <- function(model) {
   isTRUE(model$kernel[["warped"]])
 }

@@ -92,6 +92,35 @@ kernel_positions <- function(kernel, x) {
   if (length(folded) > 1L) folded else x
 }
 
+# Every kernel's rows of the parameter table: see model-parameters.R.
+kernel_parameters <- list(
+  sigma = list(
+    transform = "log_variance",
+    unit = "smooth",
+    accrued = TRUE,
+    bounds = function(scales) log(c(1e-8, 1e10)),
+    start = function(scales, guess) sqrt((1 - guess$white) * scales$smooth),
+    starts = c(-3, 1),
+    along = "x",
+    reach = 2.5,
+    linear = 1,
+    prior = function(scales) {
+      list("lognormal", sqrt(scales$smooth / scales$accrued), 1.5)
+    }
+  ),
+  lambda = list(
+    transform = "log_scale",
+    unit = "span",
+    bounds = function(scales) log(c(scales$spacing / scales$span / 10, 100)),
+    start = function(scales, guess) guess$lambda,
+    starts = c(-6, 2),
+    along = "x",
+    reach = 1,
+    linear = 1,
+    prior = function(scales) list("lognormal", scales$span / 5, 1.25)
+  )
+)
+
 # `family` and `...` select the kernel in src/bind_types.cpp. A `markov` kernel
 # can be filtered along x.
 new_kernel <- function(family, label, sigma, lambda, markov = FALSE, ...) {

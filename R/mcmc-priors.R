@@ -89,28 +89,20 @@ new_prior <- function(family, scale, shape) {
 
 default_priors <- function(fit, dating) {
   scales <- fit$coordinates
-  height <- prior_height(fit)
-  spread <- sqrt(scales$smooth)
-  # The stationary variance of an OU process is sigma^2, whatever mu is.
-  accrued <- if (scales$process$family == "ou") {
+  height <- scales$height <- prior_height(fit)
+  stationary <- isTRUE(process_family(scales$process)$stationary)
+  scales$accrued <- if (stationary) {
     1
   } else {
     accrued_variance(scales$process, height, height)[[1L]]
   }
-  defaults <- list(
-    sigma = new_prior(
-      "lognormal",
-      spread / sqrt(accrued),
-      1.5
-    ),
-    lambda = new_prior("lognormal", scales$span / 5, 1.25),
-    mu = new_prior("lognormal", height, 1.5),
-    specific = new_prior("gamma", spread / 2, 1),
-    within = new_prior("gamma", spread / 2, 1),
-    noise = new_prior("gamma", sqrt(scales$variance) / 2, 1),
-    root = new_prior("lognormal", height, 1)
-  )
-  defaults[c(fit$estimated, if (has_free_root(dating)) "root")]
+  priors <- lapply(free_parameters(scales), function(row) {
+    do.call(new_prior, row$prior(scales))
+  })
+  if (has_free_root(dating)) {
+    priors$root <- new_prior("lognormal", height, 1)
+  }
+  priors
 }
 
 # Fits to the same curves on different topologies get the same height, and so

@@ -58,9 +58,10 @@ check_values <- function(model) {
     abort_edited_model("values")
   }
   values <- model_values(model)
+  scales <- names(which(is_logged(parameter_table())))
   for (name in names(values)[!is.na(values) | is.nan(values)]) {
     value <- values[[name]]
-    if (name %in% c("lambda", "mu", "warp_lambda")) {
+    if (name %in% scales) {
       check_positive(value, name)
     } else if (check_non_negative(value, name) > 1e60) {
       abort_argument(name, "at most 1e60", value)

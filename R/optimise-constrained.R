@@ -11,40 +11,36 @@ constrained_step <- function(objective, state, curvature = state$information) {
   newton_step(objective, state, curvature, trusted, objective$rows, slack)
 }
 
-# constrOptim() carries on wherever scoring has not converged. Its barrier never
-# lets it reach a boundary, so scoring steps finish.
+# constrOptim(), in coordinates that the information makes independent, with
+# each constraint's slack in standard errors. Its barrier never lets it reach a
+# boundary: a scoring step afterwards does.
 barrier_steps <- function(objective, state, tolerance, iterations) {
-  if (!is.null(state$shortfall)) {
-    return(state)
-  }
-  state <- barrier_search(objective, state, tolerance, iterations, 2L)
-  score_steps(objective, state, tolerance, iterations)
-}
-
-# The best state that constrOptim() sees in so many `rounds` of its barrier.
-barrier_search <- function(objective, state, tolerance, iterations, rounds) {
   from <- objective$interior(state$point)
-  scale <- 1 / sqrt(abs(diag(state$information)) + 1)
   slack <- c(
     from - objective$lower,
     objective$upper - from,
     objective$slack(from)
   )
-  rows <- rbind(diag(length(from)), -diag(length(from)), objective$rows)
+  if (any(slack <= 0)) {
+    return(state)
+  }
+  axes <- t(chol.default(coordinate_covariance(state$information)))
+  rows <- rbind(axes, -axes, objective$rows %*% axes)
+  error <- sqrt(rowSums(rows^2))
   # A bound that is out of reach would only tilt the barrier.
   near <- slack < 1e4
-  search <- tracked_search(objective, state, from, scale)
-  if (all(slack > 0)) {
-    stats::constrOptim(
-      0 * scale,
-      # The loss is near zero, and the tolerance is relative to it.
-      function(offset) 1 + search$loss(offset),
-      search$gradient,
-      ui = (rows * rep(scale, each = nrow(rows)))[near, , drop = FALSE],
-      ci = -slack[near],
-      outer.iterations = rounds,
-      control = list(maxit = iterations, reltol = tolerance)
-    )
-  }
+  search <- tracked_search(objective, state, from, axes)
+  stats::constrOptim(
+    0 * from,
+    # The loss is near zero, and the tolerance is relative to it.
+    function(offset) 1 + search$loss(offset),
+    search$gradient,
+    ui = (rows / error)[near, , drop = FALSE],
+    ci = -(slack / error)[near],
+    mu = 0.01,
+    outer.iterations = 4L,
+    outer.eps = tolerance,
+    control = list(maxit = iterations, reltol = tolerance)
+  )
   search$best()
 }

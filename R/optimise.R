@@ -4,25 +4,45 @@
 
 # Adds `shortfall` to the best state: the log-likelihood that a quadratic model
 # says is left to gain. optim's own verdict is not relied on.
+#
+# Scoring climbs, and R's own optimiser takes over if it stalls. An objective
+# that is climbed `by_library` has them the other way round.
 maximise <- function(objective, state, control) {
   tolerance <- control$tolerance + objective$rounding
-  budget <- control$max_iterations
-  repeat {
+  state$shortfall <- NULL
+  stages <- list(
+    list(steps = score_steps, most = 20L),
+    list(steps = library_rounds, most = 30L)
+  )
+  for (budget in seq.int(control$max_iterations, 1L, by = -50L)) {
     before <- state$loglik
-    state <- score_steps(objective, state, tolerance, min(budget, 20L))
-    state <- objective$polish(objective, state, tolerance, min(budget, 30L))
-    if (is.null(state$shortfall)) {
-      state$shortfall <- objective$step(objective, state)$gain
+    for (stage in if (objective$by_library) rev(stages) else stages) {
+      state <- stage$steps(objective, state, tolerance, min(budget, stage$most))
+      state <- with_shortfall(objective, state)
+      if (state$shortfall < tolerance) {
+        return(state)
+      }
     }
-    budget <- budget - 50L
-    if (
-      state$shortfall < tolerance ||
-        budget <= 0L ||
-        state$loglik - before < tolerance
-    ) {
-      return(state)
-    }
+    if (state$loglik - before < tolerance) break
   }
+  state
+}
+
+with_shortfall <- function(objective, state) {
+  state$shortfall <- state$shortfall %||% objective$step(objective, state)$gain
+  state
+}
+
+# optim() or constrOptim(). They are scaled by the information where they start,
+# so they start again while the peak is far.
+library_rounds <- function(objective, state, tolerance, iterations) {
+  for (round in 1:4) {
+    before <- state$loglik
+    state <- objective$library_steps(objective, state, tolerance, iterations)
+    state <- with_shortfall(objective, state)
+    if (min(state$shortfall, state$loglik - before) < 0.1) break
+  }
+  state
 }
 
 # Fisher scoring. It renews the curvature at every step, so from a rough start
@@ -85,12 +105,16 @@ secant_corrected <- function(from, to) {
   to$information + tcrossprod(change) / seen - tcrossprod(expected) / predicted
 }
 
-# The loss and its gradient at an offset from the point `from`, in units of
-# `scale`, and the `best` state seen so far.
-tracked_search <- function(objective, state, from, scale) {
+# L-BFGS-B stops at an infinite value, so a bad point is a finite wall.
+bad_loss <- 1e10
+
+# The loss and its gradient at an offset from the point `from` along the columns
+# of `axes`, and the `best` state seen so far.
+tracked_search <- function(objective, state, from, axes) {
   best <- last <- state
   at <- function(offset) {
-    point <- clamp(from + scale * offset, objective$lower, objective$upper)
+    point <- from + drop(axes %*% offset)
+    point <- clamp(point, objective$lower, objective$upper)
     if (!identical(point, last$point)) {
       last <<- objective$evaluate(point)
       if (last$loglik > best$loglik) best <<- last
@@ -98,11 +122,10 @@ tracked_search <- function(objective, state, from, scale) {
     last
   }
   list(
-    # L-BFGS-B stops at an infinite value, so a bad point is a finite wall.
-    loss = function(offset) min(state$loglik - at(offset)$loglik, 1e10),
+    loss = function(offset) min(state$loglik - at(offset)$loglik, bad_loss),
     gradient = function(offset) {
       trial <- at(offset)
-      if (is.finite(trial$loglik)) -scale * trial$gradient else 0 * scale
+      if (is.finite(trial$loglik)) -drop(trial$gradient %*% axes) else 0 * from
     },
     best = function() best
   )
@@ -111,7 +134,8 @@ tracked_search <- function(objective, state, from, scale) {
 # L-BFGS-B, in units of the coordinates' standard errors.
 optim_steps <- function(objective, state, tolerance, iterations) {
   scale <- 1 / sqrt(abs(diag(state$information)) + 1)
-  search <- tracked_search(objective, state, state$point, scale)
+  axes <- diag(scale, length(scale))
+  search <- tracked_search(objective, state, state$point, axes)
   stats::optim(
     0 * scale,
     search$loss,
@@ -121,7 +145,7 @@ optim_steps <- function(objective, state, tolerance, iterations) {
     upper = (objective$upper - state$point) / scale,
     control = list(
       maxit = iterations,
-      pgtol = 3 * sqrt(tolerance),
+      pgtol = 0.2 * sqrt(tolerance),
       factr = 0.01 * tolerance / .Machine$double.eps
     )
   )

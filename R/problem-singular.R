@@ -52,12 +52,13 @@ abort_if_coincident <- function(problem, remedy) {
       )
     )
   }
-  if (problem$model$process$family == "bm" && any(parents[top] == 0L)) {
+  process <- problem$model$process
+  if (isTRUE(process_family(process)$from_zero) && any(parents[top] == 0L)) {
     abort(
       "singular",
       c(
         "{.val {names(top)[parents[top] == 0L]}} lies at the root, where
-         Brownian motion has no variance.",
+         {process$label} has no variance.",
         i = remedy
       )
     )

@@ -79,7 +79,7 @@ is_custom <- function(process) {
 }
 
 check_free_branches <- function(model) {
-  if (is_custom(model$process)) {
+  if (isTRUE(process_family(model$process)$timed)) {
     abort(
       "model",
       c(

@@ -64,18 +64,67 @@ new_process <- function(family, label, values = double(), dense = FALSE) {
   )
 }
 
+# The time scale's row of the parameter table: see model-parameters.R. Its
+# coordinate is zero for Brownian motion.
+time_scale <- list(
+  transform = "rate",
+  unit = "height",
+  bounds = function(scales) {
+    c(1e-5, log1p(20 * scales$height / scales$shortest))
+  },
+  start = function(scales, guess) scales$height,
+  starts = c(0, 20),
+  along = "tree",
+  no_signal = TRUE,
+  reach = 1.5,
+  linear = 0.05,
+  prior = function(scales) list("lognormal", scales$height, 1.5)
+)
+
+custom_family <- list(
+  parameters = list(mu = time_scale),
+  accrued = function(process, mu, height) custom_variance(process, mu, height),
+  timed = TRUE
+)
+
+# What the rest of the package knows of each family:
+#   parameters  its rows of the parameter table
+#   accrued     see accrued_variance()
+#   stationary  TRUE if its variance is sigma^2 at all times, whatever mu is
+#   from_zero   TRUE if it has no variance at the root
+#   timed       TRUE if it depends on the time since the root, so that the
+#               branches cannot be estimated
+process_families <- list(
+  ou = list(
+    parameters = list(mu = time_scale),
+    accrued = function(process, mu, height) {
+      t <- 2 * height / mu
+      c(-expm1(-t), -t / expm1(t))
+    },
+    stationary = TRUE
+  ),
+  bm = list(
+    accrued = function(process, mu, height) c(height, 0),
+    from_zero = TRUE
+  ),
+  se = list(
+    parameters = list(mu = time_scale),
+    accrued = function(process, mu, height) c(1, 0),
+    stationary = TRUE
+  ),
+  none = list(accrued = function(process, mu, height) c(1, 0)),
+  markov = custom_family,
+  general = custom_family
+)
+
+process_family <- function(process) {
+  process_families[[process$family]]
+}
+
 # The variance that the process, at sigma = 1, builds up over a time `height`,
 # and the derivative of its logarithm with respect to log mu.
 accrued_variance <- function(process, mu, height) {
-  t <- 2 * height / mu
-  switch(
-    process$family,
-    ou = c(-expm1(-t), -t / expm1(t)),
-    bm = c(height, 0),
-    markov = ,
-    general = custom_variance(process, mu, height),
-    c(1, 0)
-  )
+  process_family(process)$accrued(process, mu, height)
 }
 
 #' @export

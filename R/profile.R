@@ -141,7 +141,7 @@ new_path <- function(fit, engine, name, type) {
   visited <- estimate
   states <- list(list(values = fit$values, times = timing$times))
   solve_at <- if (type == "slice") slice_state else profile_state
-  spread <- name %in% c("specific", "within", "noise", "warp")
+  spread <- isTRUE(free_parameters(fit$coordinates)[[name]]$vanishes)
   limits <- if (is.na(node)) c(0, Inf) else age_range(timing, node, type)
   list(
     estimate = estimate,

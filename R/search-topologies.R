@@ -3,9 +3,10 @@
 #' The exhaustive method of Kerr (2012, chapter 5). A ranked history is a rooted
 #' topology together with the order of its splits in time. Three to six taxa of
 #' one age have 3, 18, 180 and 2,700 of them. Each is fitted with its ages held
-#' in that order, by [stats::constrOptim()]. Its barrier stops short of the
-#' boundary where two ages meet, so scoring steps finish the fit. Histories that
-#' collapse to the same tree then agree in likelihood.
+#' in that order, by [stats::constrOptim()] under [kerr_model()] and otherwise
+#' by scoring. The barrier stops short of the boundary where two ages meet, so
+#' scoring steps finish the fit. Histories that collapse to the same tree then
+#' agree in likelihood.
 #'
 #' The fits are spread over the [future::plan()], and show progress. For more
 #' taxa use [pgp_search()].
@@ -170,7 +171,6 @@ climb_history <- function(problem, coordinates, point, setting) {
   if (!is.finite(state$loglik)) {
     abort_singular(problem, state$values)
   }
-  state <- barrier_search(objective, state, 0.05, 10L, 1L)
   maximise(objective, state, setting$control)
 }
 

@@ -71,6 +71,7 @@ their \link[=plot.pgp_prediction]{figures}; \code{\link[=pgp_path]{pgp_path()}} 
 with \code{thesis} redo its chapters 2 to 5.\tabular{lll}{
    Section \tab Topic \tab Function \cr
    1.2, 1.3 \tab The model and its likelihood \tab \code{\link[=pgp_model]{pgp_model()}}, \code{\link[=pgp_loglik]{pgp_loglik()}} \cr
+   2 to 5 \tab \code{optim()} and \code{constrOptim()} by hand \tab \code{\link[=pgp_objective]{pgp_objective()}} \cr
    2.1 \tab Curves in space \tab \code{\link[=pgp_simulate]{pgp_simulate()}}, \code{\link[=pgp_fit]{pgp_fit()}} with \code{tree = NULL} \cr
    2.2 \tab Curves in space and time \tab \code{\link[=lineage]{lineage()}}, \code{\link[=process_se]{process_se()}} \cr
    2.2.2 \tab A curve given its ancestors \tab \code{\link[=pgp_simulate]{pgp_simulate()}} with \code{given} \cr

@@ -82,23 +82,30 @@ when the only fossil hangs from the root. Up to 64 nodes the fit finds them:
 a note names the estimates on one, and \code{\link[=coef]{coef()}} gives \code{NA} for those. On
 larger trees they show in \link[=summary.pgp_fit]{summary()}, as missing or huge
 standard errors.
-
-Up to 64 nodes, scoring steps obey the order of the ages and end exactly on
-the boundary where nodes meet; \code{\link[stats:constrOptim]{stats::constrOptim()}} takes over if they
-stall. Larger trees take quasi-Newton steps, each to the nearest ages that
-are in order.
 }
 
 \section{Optimisation}{
 
 Starts, bounds and tolerances are relative to the data, so a change of units
-changes nothing else. Scoring steps carry the start towards the optimum, and
-\code{\link[stats:optim]{stats::optim()}} finishes on a scale set by the information matrix. Where
-that peak leaves room for a higher one, as with few points, a weak signal or
-a very smooth kernel, up to some dozens of further starts are tried. The fit
-then checks for itself how much log-likelihood is left to gain, and warns
-only if it did not converge. A parameter that is at a boundary, or that the
-data do not determine, is named in a note when the fit is printed.
+changes nothing else. Every optimiser uses the exact gradient.\tabular{ll}{
+   Fit \tab Climbed by \cr
+   \code{\link[=kerr_model]{kerr_model()}} \tab \code{\link[stats:optim]{stats::optim()}}, with L-BFGS-B \cr
+   The same under a clock, up to 64 nodes \tab \code{\link[stats:constrOptim]{stats::constrOptim()}} \cr
+   Other models \tab Fisher scoring, which needs fewer evaluations \cr
+   Branches of over 64 nodes \tab Quasi-Newton steps, to the nearest valid tree \cr
+}
+
+
+Scoring takes over where \code{optim()} or \code{constrOptim()} stops short, as the
+barrier does where two ages meet, and they take over if scoring stalls.
+\code{\link[=pgp_objective]{pgp_objective()}} lets you call either yourself.
+
+Where the peak leaves room for a higher one, as with few points, a weak
+signal or a very smooth kernel, scoring also sets out from some dozens of
+further starts. The fit then checks for itself how much log-likelihood is
+left to gain, and warns only if it did not converge. A parameter that is at a
+boundary, or that the data do not determine, is named in a note when the fit
+is printed.
 }
 
 \section{Size}{

@@ -58,9 +58,10 @@ be sampled.
 The exhaustive method of Kerr (2012, chapter 5). A ranked history is a rooted
 topology together with the order of its splits in time. Three to six taxa of
 one age have 3, 18, 180 and 2,700 of them. Each is fitted with its ages held
-in that order, by \code{\link[stats:constrOptim]{stats::constrOptim()}}. Its barrier stops short of the
-boundary where two ages meet, so scoring steps finish the fit. Histories that
-collapse to the same tree then agree in likelihood.
+in that order, by \code{\link[stats:constrOptim]{stats::constrOptim()}} under \code{\link[=kerr_model]{kerr_model()}} and otherwise
+by scoring. The barrier stops short of the boundary where two ages meet, so
+scoring steps finish the fit. Histories that collapse to the same tree then
+agree in likelihood.
 }
 \details{
 The fits are spread over the \code{\link[future:plan]{future::plan()}}, and show progress. For more

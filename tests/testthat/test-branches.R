@@ -104,10 +104,14 @@ test_that("a ranking of the ages is obeyed, by scoring and by constrOptim", {
     "ML"
   )
   from <- objective$evaluate(c(fit$optimum$point + 0.1, 1, 0.5, 0.2))
-  expect_lt(
-    abs(barrier_steps(objective, from, 1e-6, 30L)$loglik - fit$loglik),
-    1e-5
-  )
+  # The barrier stops short of the boundary.
+  inside <- library_rounds(objective, from, 1e-6, 30L)
+  expect_lt(fit$loglik - inside$loglik, 0.01)
+  for (by_library in c(TRUE, FALSE)) {
+    objective$by_library <- by_library
+    best <- maximise(objective, from, pgp_control())
+    expect_lt(abs(best$loglik - fit$loglik), 1e-5)
+  }
 })
 
 test_that("known ages give time its unit", {

@@ -56,3 +56,21 @@ test_that("the bootstrap gives no interval on a ridge, and drops no estimate", {
     expect_equal(missing, is.na(coef(fit)) + 0)
   }
 })
+
+test_that("an estimate on a bound gets an interval", {
+  # Rough curves that diverge faster than Brownian motion, so that mu is at its
+  # bound while the note is about lambda.
+  set.seed(1)
+  tree <- ape::rcoal(20)
+  depth <- ape::node.depth.edgelength(tree)
+  far <- dated_tree(tree, (max(depth) - depth[-(1:20)])^1.5)
+  y <- replicate(5, ape::rTraitCont(far))
+  fit <- pgp_fit(y, tree, pgp_model(amplitude = 1))
+  expect_identical(fit$optimum$point[["mu"]], fit$coordinates$lower[["mu"]])
+  expect_identical(vcov(fit)["mu", "mu"], NA_real_)
+  ends <- confint(fit, "mu")
+  expect_identical(ends[[2]], Inf)
+  held <- pgp_model(process = process_ou(ends[[1]]), amplitude = 1)
+  drop <- fit$loglik - pgp_fit(y, tree, held)$loglik
+  expect_close(drop, qchisq(0.95, 1) / 2, 0.01)
+})

@@ -1,0 +1,109 @@
+# The parameter table. Each part of a model declares its parameters beside its
+# constructor, as a named list of rows. A row has
+#   transform  one of `transforms`, from the optimiser's coordinate to the value
+#   unit       the scale that makes the coordinate free of units
+#   accrued    TRUE if the coordinate holds what builds up over the tree
+#   vanishes   TRUE if the value may be zero
+#   bounds     a function of the scales: the coordinate's least and greatest
+#   start      a function of them and of read_variogram(): the first value
+#   starts     the range of the coordinate over which further starts are spread
+#   along      "x" or "tree": the covariance that it shapes
+#   no_signal  TRUE if relatives are unlike at the coordinate's upper bound
+#   reach      the longest step over which a quadratic model is trusted
+#   linear     see linear_reach()
+#   prior      a function of the scales: the arguments of new_prior()
+# The scales are listed with new_coordinates().
+
+# Rows are found by the process's family, so no saved object holds them.
+parameter_table <- function(process = list(family = "ou")) {
+  c(
+    kernel_parameters,
+    warp_parameters,
+    process_family(process)$parameters,
+    model_parameters
+  )
+}
+
+# One number of each row, or one flag, which is FALSE where a row lacks it.
+parameter_column <- function(table, field) {
+  vapply(table, `[[`, 0, field)
+}
+
+parameter_flags <- function(table, field) {
+  vapply(table, function(row) isTRUE(row[[field]]), NA)
+}
+
+# Whether the engine differentiates in each one's logarithm, or in its square.
+is_logged <- function(table) {
+  vapply(table, function(row) transforms[[row$transform]]$logged, NA)
+}
+
+# `value` gives the parameter, and the slope of its logarithm if it is `logged`
+# or else of its square. `coordinate` is the inverse.
+transforms <- list(
+  log_scale = list(
+    logged = TRUE,
+    value = function(u, unit) c(unit * exp(u), 1),
+    coordinate = function(value, unit) log(value / unit)
+  ),
+  rate = list(
+    logged = TRUE,
+    value = function(u, unit) c(unit / expm1(u), 1 / expm1(-u)),
+    coordinate = function(value, unit) log1p(unit / value)
+  ),
+  variance = list(
+    logged = FALSE,
+    value = function(u, unit) c(sqrt(unit * u), unit),
+    coordinate = function(value, unit) value^2 / unit
+  ),
+  log_variance = list(
+    logged = FALSE,
+    value = function(u, unit) c(sqrt(unit * exp(u)), unit * exp(u)),
+    coordinate = function(value, unit) log(value^2 / unit)
+  ),
+  log_sd = list(
+    logged = FALSE,
+    value = function(u, unit) c(unit * exp(u), 2 * (unit * exp(u))^2),
+    coordinate = function(value, unit) log(value / unit)
+  )
+)
+
+# The terms of pgp_model() that are not inherited.
+model_parameters <- list(
+  specific = list(
+    transform = "variance",
+    unit = "smooth",
+    vanishes = TRUE,
+    bounds = function(scales) c(0, if (scales$shares) 1 else 1e10),
+    start = function(scales, guess) sqrt(0.03 * scales$smooth),
+    starts = c(1e-3, 1),
+    along = "tree",
+    reach = Inf,
+    linear = 0.02,
+    prior = function(scales) list("gamma", sqrt(scales$smooth) / 2, 1)
+  ),
+  within = list(
+    transform = "variance",
+    unit = "smooth",
+    vanishes = TRUE,
+    bounds = function(scales) c(0, 1e10),
+    start = function(scales, guess) sqrt(0.1 * scales$smooth),
+    starts = c(1e-4, 1),
+    along = "x",
+    reach = Inf,
+    linear = 1e-12,
+    prior = function(scales) list("gamma", sqrt(scales$smooth) / 2, 1)
+  ),
+  noise = list(
+    transform = "variance",
+    unit = "variance",
+    vanishes = TRUE,
+    bounds = function(scales) c(0, 1e10),
+    start = function(scales, guess) sqrt(guess$white * scales$variance),
+    starts = c(1e-7, 1),
+    along = "x",
+    reach = Inf,
+    linear = 1e-12,
+    prior = function(scales) list("gamma", sqrt(scales$variance) / 2, 1)
+  )
+)
