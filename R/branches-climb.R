@@ -38,12 +38,8 @@ climb_branches <- function(
   if (!restart) {
     return(best)
   }
-  best <- search_length_scales(
-    objective,
-    best,
-    state$point,
-    engine$problem,
-    control
-  )
+  if (is_uncertain_along_x(best, state$point, engine$problem)) {
+    best <- multistart(objective, best, "x", control)
+  }
   settled(engine$problem, objective, best, control)
 }

@@ -121,7 +121,7 @@ interval_end <- function(path, step, z) {
     if (
       any(
         inside[1L] == limit,
-        abs(step) > 1e4 * path$size,
+        step > 1e4 * path$size,
         path$open & value < 1e-10 * path$size
       )
     ) {

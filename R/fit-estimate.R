@@ -72,11 +72,13 @@ best_parameters <- function(task, start) {
     abort_singular(problem, values)
   }
   best <- maximise(objective, state, task$control)
-  guess <- values_to_coordinates(
-    coordinates,
-    start_values(coordinates, task$spread)
+  found <- search_peaks(
+    objective,
+    best,
+    values_to_coordinates(coordinates, start_values(coordinates, task$spread)),
+    problem,
+    task$control
   )
-  found <- search_peaks(objective, best, guess, problem, task$control)
   c(
     settled(problem, objective, found$best, task$control),
     list(coordinates = coordinates, no_signal = found$no_signal)

@@ -7,6 +7,7 @@
 #   bounds     a function of the scales: the coordinate's least and greatest
 #   start      a function of them and of read_variogram(): the first value
 #   starts     the range of the coordinate over which further starts are spread
+#   skew       a power above 1 that crowds them towards its lower end, if any
 #   along      "x" or "tree": the covariance that it shapes
 #   no_signal  TRUE if relatives are unlike at the coordinate's upper bound
 #   reach      the longest step over which a quadratic model is trusted
@@ -76,7 +77,8 @@ model_parameters <- list(
     vanishes = TRUE,
     bounds = function(scales) c(0, if (scales$shares) 1 else 1e10),
     start = function(scales, guess) sqrt(0.03 * scales$smooth),
-    starts = c(1e-3, 1),
+    starts = c(0, 1),
+    skew = 1.5,
     along = "tree",
     reach = Inf,
     linear = 0.02,
@@ -88,7 +90,8 @@ model_parameters <- list(
     vanishes = TRUE,
     bounds = function(scales) c(0, 1e10),
     start = function(scales, guess) sqrt(0.1 * scales$smooth),
-    starts = c(1e-4, 1),
+    starts = c(0, 1),
+    skew = 4,
     along = "x",
     reach = Inf,
     linear = 1e-12,
@@ -100,7 +103,8 @@ model_parameters <- list(
     vanishes = TRUE,
     bounds = function(scales) c(0, 1e10),
     start = function(scales, guess) sqrt(guess$white * scales$variance),
-    starts = c(1e-7, 1),
+    starts = c(0, 1),
+    skew = 6,
     along = "x",
     reach = Inf,
     linear = 1e-12,

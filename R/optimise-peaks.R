@@ -1,23 +1,22 @@
-# The search for a higher peak than the best known. A scout starts at a `point`
-# with some coordinates `held`, so that the others settle before it can slide
-# back to a known peak. It is given up as soon as it looks hopeless.
+# The search for a higher peak than the best known. Each start is given up as
+# soon as it looks hopeless, so most cost a few evaluations.
 
-# `held` and `...` name new coordinates. Those that `point` lacks are ignored.
-# A `patient` scout is not judged more harshly for being far behind.
-new_scout <- function(point, held, ..., patient = FALSE) {
-  moved <- c(held, ...)
-  moved <- moved[names(moved) %in% names(point)]
-  list(
-    point = replace(point, names(moved), moved),
-    held = intersect(names(held), names(point)),
-    patient = patient
+starts_per_coordinate <- 5L
+
+# The best of `best` and the peaks that are reached by varying the coordinates
+# that shape the covariances named in `along`. A peak on a bound has a narrow
+# basin, so each bound is tried, and then a Halton sequence fills the space.
+multistart <- function(objective, best, along, control) {
+  table <- Filter(function(row) row$along %in% along, objective$table)
+  if (length(table) == 0L) {
+    return(best)
+  }
+  starts <- c(
+    bound_starts(objective, best$point, names(table)),
+    halton_starts(objective, best$point, table)
   )
-}
-
-# The best of `best` and the peaks that `scouts` reach.
-best_from <- function(scouts, objective, best, control) {
-  for (scout in unique(scouts)) {
-    state <- run_scout(scout, objective, best, control$max_iterations)
+  for (start in starts) {
+    state <- climb_while_hopeful(objective, start, best, control$max_iterations)
     if (state$loglik > best$loglik + 1e-3 + objective$rounding) {
       best <- maximise(objective, state, control)
     }
@@ -25,39 +24,77 @@ best_from <- function(scouts, objective, best, control) {
   best
 }
 
-run_scout <- function(scout, objective, best, iterations) {
-  point <- clamp(scout$point, objective$lower, objective$upper)
-  state <- first_state(objective, point)
+# A start is a `point`, and the name of any coordinate that is `held` until the
+# others have settled. Bounds that only guard against overflow are left out.
+bound_starts <- function(objective, point, varied) {
+  varied <- setdiff(varied, "sigma")
+  bounds <- c(objective$lower[varied], objective$upper[varied])
+  bounds <- bounds[bounds < 1e3 & bounds != point[names(bounds)]]
+  lapply(seq_along(bounds), function(index) {
+    name <- names(bounds)[[index]]
+    list(point = replace(point, name, bounds[[index]]), held = name)
+  })
+}
+
+halton_starts <- function(objective, point, table) {
+  varied <- names(table)
+  ranges <- vapply(table, `[[`, double(2L), "starts")
+  from <- pmax.int(ranges[1L, ], objective$lower[varied])
+  to <- pmin.int(ranges[2L, ], objective$upper[varied])
+  skew <- vapply(table, function(row) row$skew %||% 1, 0)
+  shares <- halton(starts_per_coordinate * length(varied), length(varied))
+  lapply(seq_len(nrow(shares)), function(index) {
+    spread <- from + (to - from) * shares[index, ]^skew
+    list(point = replace(point, varied, spread))
+  })
+}
+
+# `count` rows that fill the unit cube evenly: each index's digits in a prime
+# base, mirrored about the point.
+halton <- function(count, dimensions) {
+  bases <- c(2, 3, 5, 7, 11, 13, 17, 19, 23, 29)[seq_len(dimensions)]
+  places <- seq_len(ceiling(log2(count + 1)))
+  mirrored <- function(base) {
+    digits <- outer(seq_len(count), base^(places - 1), `%/%`) %% base
+    drop(digits %*% base^-places)
+  }
+  vapply(bases, mirrored, double(count))
+}
+
+climb_while_hopeful <- function(objective, start, best, iterations) {
+  state <- first_state(objective, start$point)
   if (!is.finite(state$loglik)) {
     return(state)
   }
-  walk <- function(objective, state, tolerance, most) {
-    hopeless <- hopeless_against(best, scout)
-    score_steps(objective, state, tolerance, min(most, iterations), hopeless)
+  if (!is.null(start$held)) {
+    state <- score_steps(
+      holding(objective, state$point[start$held]),
+      state,
+      0.02,
+      min(12L, iterations),
+      hopeless_against(best, reach = 0)
+    )
   }
-  state <- walk(holding(objective, state$point[scout$held]), state, 0.02, 12L)
-  walk(objective, state, 1e-3, 25L)
+  hopeless <- hopeless_against(best, linear_reach(best$point))
+  score_steps(objective, state, 1e-3, min(25L, iterations), hopeless)
 }
 
-# A function of a scout's state and next step. A scout that is behind `best` is
+# A function of a state and its next step. A climb that is behind `best` is
 # hopeless if it promises, or has lately gained, only a small part of the
-# difference, or is about to end beside `best`. One that is far behind must
-# promise more, and is also hopeless once all that was held is on its way back.
-hopeless_against <- function(best, scout) {
-  reach <- linear_reach(best$point)
+# difference, or is about to end within `reach` of `best`. One that is far
+# behind must promise more.
+hopeless_against <- function(best, reach) {
   before <- rep(-Inf, 3L)
   function(state, proposal) {
     behind <- best$loglik - state$loglik
     paces <- (state$loglik - before) / 3:1
     before <<- c(before[-1L], state$loglik)
-    back <- best$point - state$point
-    if (behind > 50 && !scout$patient) {
-      returning <- (back * proposal$step)[scout$held] > 0
-      slow <- min(proposal$gain, paces) < behind / 5
-      return(behind > 1e9 || slow || all(returning))
+    if (behind > 50) {
+      return(min(proposal$gain, paces) < behind / 5)
     }
-    beside <- all(abs(back - proposal$step) < reach, na.rm = TRUE)
-    behind > 0 && (beside || min(proposal$gain, paces[1L]) < behind / 30)
+    ending <- state$point + proposal$step
+    beside <- all(abs(best$point - ending) < reach, na.rm = TRUE)
+    behind > 0 && (beside || min(proposal$gain, paces[[1L]]) < behind / 30)
   }
 }
 

@@ -52,12 +52,12 @@ stacked_curves <- function(problem) {
   match(key, unique(key))
 }
 
-# The variance between repeated measurements, or Inf if there are none. It is 0
-# for individuals, whose differences `within` may take up.
+# The variance between repeated measurements, or Inf if there are none.
+# Individuals do not count, since `within` may take up their differences.
 repeat_variance <- function(problem) {
   y <- problem$curves$y
   if (has_individuals(problem)) {
-    return(0)
+    return(Inf)
   }
   cells <- length(problem$measured) * as.double(length(problem$x))
   if (problem$complete && length(y) == cells * channel_count(problem)) {

@@ -73,7 +73,8 @@ time_scale <- list(
     c(1e-5, log1p(20 * scales$height / scales$shortest))
   },
   start = function(scales, guess) scales$height,
-  starts = c(0, 20),
+  starts = c(0, Inf),
+  skew = 1.5,
   along = "tree",
   no_signal = TRUE,
   reach = 1.5,

@@ -20,6 +20,7 @@ random_tree <- function(shape, tips) {
   if (shape == "zeros") {
     tree$edge.length[sample(2 * tips - 2, ceiling(tips / 3))] <- 0
   }
+  tree$root.edge <- 0
   tree$edge.length <- tree$edge.length / max(ape::node.depth.edgelength(tree))
   tree
 }

@@ -1,4 +1,4 @@
-# Default fits to random trees, designs, models and units. Each must give no
+# Fits of kernel models to random trees, designs and units. Each must give no
 # error, no warning and no NaN, and end within 0.01 of the best log-likelihood
 # that 20 random starts reach.
 #

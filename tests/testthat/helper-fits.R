@@ -53,3 +53,12 @@ expect_pooled <- function(pooled, each) {
   testthat::expect_equal(unname(pooled$mean), Reduce(`+`, means) / length(each))
   testthat::expect_equal(unname(pooled$sd^2), rubin_variance(means, sds))
 }
+
+# The value of `code`, with `tracer()` called whenever the package calls `name`.
+with_tracer <- function(name, tracer, code) {
+  package <- asNamespace("evocurve")
+  tracer <- as.call(list(tracer))
+  suppressMessages(trace(name, tracer, print = FALSE, where = package))
+  on.exit(suppressMessages(untrace(name, where = package)))
+  code
+}

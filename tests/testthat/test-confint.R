@@ -64,7 +64,7 @@ test_that("an estimate on a bound gets an interval", {
   tree <- ape::rcoal(20)
   depth <- ape::node.depth.edgelength(tree)
   far <- dated_tree(tree, (max(depth) - depth[-(1:20)])^1.5)
-  y <- replicate(5, ape::rTraitCont(far))
+  y <- as_curves(replicate(5, ape::rTraitCont(far)), 1:5)
   fit <- pgp_fit(y, tree, pgp_model(amplitude = 1))
   expect_identical(fit$optimum$point[["mu"]], fit$coordinates$lower[["mu"]])
   expect_identical(vcov(fit)["mu", "mu"], NA_real_)
@@ -72,5 +72,16 @@ test_that("an estimate on a bound gets an interval", {
   expect_identical(ends[[2]], Inf)
   held <- pgp_model(process = process_ou(ends[[1]]), amplitude = 1)
   drop <- fit$loglik - pgp_fit(y, tree, held)$loglik
+  expect_close(drop, qchisq(0.95, 1) / 2, 0.01)
+})
+
+test_that("the mandibles at five positions get an interval for mu", {
+  data <- real_means("bat_mandible")
+  x <- c(1, 9, 17, 25, 33)
+  curves <- as_curves(data$y[, x], x)
+  fit <- pgp_fit(curves, data$tree, pgp_model(amplitude = 1))
+  lower <- confint(fit, "mu")[[1]]
+  held <- pgp_model(process = process_ou(lower), amplitude = 1)
+  drop <- fit$loglik - pgp_fit(curves, data$tree, held)$loglik
   expect_close(drop, qchisq(0.95, 1) / 2, 0.01)
 })

@@ -76,13 +76,15 @@ test_that("the thesis's model is climbed by the thesis's optimisers", {
   # The share of a fit's evaluations that are made inside `optimiser`.
   share <- function(optimiser, ...) {
     inside <- logical()
-    score <- engine_score
-    local_mocked_bindings(engine_score = function(...) {
+    record <- function() {
       callers <- lapply(seq_len(sys.nframe()), sys.function)
       inside <<- c(inside, any(vapply(callers, identical, NA, optimiser)))
-      score(...)
-    })
-    pgp_fit(case$curves, case$tree, kerr_model(), ...)
+    }
+    with_tracer(
+      "engine_score",
+      record,
+      pgp_fit(case$curves, case$tree, kerr_model(), ...)
+    )
     mean(inside)
   }
   expect_gt(share(optim), 0.5)

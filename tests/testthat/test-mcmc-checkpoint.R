@@ -3,15 +3,7 @@ stop_after_saves <- function(count, code) {
     count <<- count - 1
     if (count < 0) stop("stopped")
   }
-  package <- asNamespace("evocurve")
-  suppressMessages(trace(
-    "write_checkpoint",
-    as.call(list(saving)),
-    print = FALSE,
-    where = package
-  ))
-  on.exit(suppressMessages(untrace("write_checkpoint", where = package)))
-  code
+  with_tracer("write_checkpoint", saving, code)
 }
 
 test_that("a run that is stopped after any round resumes to the same draws", {

@@ -89,7 +89,7 @@ test_that("a smooth kernel's next peak is found", {
   expect_gt(logLik(pgp_fit(curves, tree, model)), max(unlist(held)) - 1e-3)
 })
 
-test_that("a smooth kernel's lambda is scouted when the noise is given", {
+test_that("a smooth kernel's lambda is searched when the noise is given", {
   case <- forked_case(1, smooth = TRUE)
   model <- pgp_model(kernel_se(), noise = 0.1, amplitude = 1)
   fit <- pgp_fit(case$curves, case$tree, model)
@@ -127,4 +127,22 @@ test_that("random cases with a hidden peak match the best of 20 starts", {
     fit <- do.call(pgp_fit, bench$random_case(seed)$arguments)
     expect_lt(bench$shortfall(fit, withr::local_tempfile()), 0.01)
   }
+})
+
+test_that("a well-determined fit tries no further start", {
+  starts <- function(code) {
+    count <- 0
+    with_tracer("climb_while_hopeful", function() count <<- count + 1, code)
+    count
+  }
+  model <- pgp_model(amplitude = 1)
+  data <- simulated(60, 40)
+  expect_equal(starts(pgp_fit(data$y, data$tree, model)), 0)
+  expect_equal(starts(clock_fit(four_tips())), 0)
+  weak <- forked_case(26)
+  expect_gt(starts(pgp_fit(weak$curves, weak$tree, model)), 20)
+})
+
+test_that("the starts are Halton's sequence", {
+  expect_equal(halton(4, 2), cbind(c(4, 2, 6, 1) / 8, c(3, 6, 1, 4) / 9))
 })
