@@ -174,13 +174,6 @@ note_long_lambda <- function() {
 
 note_time_scale <- function(coordinates, best, no_signal) {
   has_mu <- "mu" %in% coordinates$free
-  half_life <- function() {
-    ratio <- log(2) * best$values[["mu"]] / coordinates$height
-    sprintf(
-      "The half-life is estimated at %s times the tree's height,",
-      if (ratio > 100) "over 100" else format_number(ratio, 2L)
-    )
-  }
   # About the 5% point of the likelihood ratio.
   if (!is.null(no_signal) && best$loglik - no_signal$loglik < 2.3) {
     return(new_note(
@@ -189,26 +182,45 @@ note_time_scale <- function(coordinates, best, no_signal) {
       c(
         "The curves show no clear phylogenetic signal: relatives are no more",
         "alike than chance allows.",
-        if (has_mu) c(half_life(), "but the data do not determine it.")
+        if (has_mu) say_half_life(coordinates, best),
+        if (has_mu) "but the data do not determine it."
       )
     ))
   }
-  if (!has_mu) {
+  if (has_mu) note_brownian(coordinates, best)
+}
+
+note_brownian <- function(coordinates, best) {
+  room <- best$point[["mu"]] - coordinates$lower[["mu"]]
+  if (room >= 1.96 * coordinate_errors(best)[["mu"]]) {
     return(NULL)
   }
-  error <- coordinate_errors(best)
-  if (best$point[["mu"]] - coordinates$lower[["mu"]] < 1.96 * error[["mu"]]) {
-    new_note(
-      "brownian",
-      unsure = c("sigma", "mu"),
-      c(
-        "The curves cannot be told from Brownian motion.",
-        half_life(),
-        "and may be any longer. In place of sigma and mu, report the rate and",
-        "the half-life's lower limit, which summary() gives."
-      )
+  # Otherwise sigma grows with mu, and only their ratio is known.
+  from_zero <- isTRUE(process_family(coordinates$process)$from_zero)
+  new_note(
+    "brownian",
+    unsure = c(if (!from_zero) "sigma", "mu"),
+    c(
+      "The curves cannot be told from Brownian motion.",
+      say_half_life(coordinates, best),
+      "and may be any longer.",
+      if (!from_zero) {
+        c(
+          "In place of sigma and mu, report the rate and the half-life's lower",
+          "limit, which summary() gives."
+        )
+      }
     )
-  }
+  )
+}
+
+say_half_life <- function(coordinates, best) {
+  ratio <- log(2) * best$values[["mu"]] / coordinates$height
+  sprintf(
+    "The %s is estimated at %s times the tree's height,",
+    process_family(coordinates$process)$half_life %||% "half-life",
+    if (ratio > 100) "over 100" else format_number(ratio, 2L)
+  )
 }
 
 # A weak prior, with a standard deviation of 3 in each coordinate, keeps the

@@ -83,7 +83,7 @@ posterior_mode <- function(engine, fit, space, heat) {
 
 # The inverse Hessian, with no standard deviation above 2. Warm-up mends it.
 mode_covariance <- function(cost, centre, space) {
-  folded <- names(space$priors) %in% c("specific", "within", "noise")
+  folded <- parameter_flags(parameter_table()[names(space$priors)], "vanishes")
   steps <- 2e-3 * ifelse(folded, pmin.int(centre, 1), 1)
   # Beside a singular V the cost is infinite, which optimHess() refuses.
   ceiling <- cost(centre) + 1e3

@@ -143,7 +143,8 @@ check_sampled <- function(fit) {
       )
     )
   }
-  unsampled <- intersect(fit$estimated, c("warp", "warp_lambda"))
+  table <- parameter_table(fit$problem$model$process)[fit$estimated]
+  unsampled <- names(Filter(function(row) is.null(row$prior), table))
   if (length(unsampled) > 0L) {
     abort(
       "argument",

@@ -111,12 +111,14 @@ kerr_model <- function(sigma = NULL, lambda = NULL, mu = NULL) {
 }
 
 is_kerr_model <- function(model) {
-  model$kernel$family == "se" &&
-    model$process$family == "ou" &&
-    !is_warped(model) &&
-    identical(unname(model$values[c("specific", "noise")]), c(0, 0)) &&
-    identical(model$mean[[2L]], 0) &&
+  all(
+    model$kernel$family == "se",
+    !is_warped(model),
+    model$process$family == "ou",
+    identical(unname(model$values[c("specific", "noise")]), c(0, 0)),
+    identical(model$mean[[2L]], 0),
     identical(model$amplitude, 1)
+  )
 }
 
 # Every parameter of the model, NA where it is to be estimated.

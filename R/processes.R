@@ -93,6 +93,7 @@ custom_family <- list(
 #   accrued     see accrued_variance()
 #   stationary  TRUE if its variance is sigma^2 at all times, whatever mu is
 #   from_zero   TRUE if it has no variance at the root
+#   half_life   what mu log 2 is called, if not just that
 #   timed       TRUE if it depends on the time since the root, so that the
 #               branches cannot be estimated
 process_families <- list(
