@@ -9,6 +9,11 @@
 #' * `process_bm()` is Brownian motion: \eqn{k_T} is the depth of the common
 #'   ancestor. The root's heritable curve is the mean curve. A root edge is not
 #'   used.
+#' * `process_eb()` is an early burst: Brownian motion whose rate is
+#'   \eqn{\sigma^2} at the root and falls by a factor of e over each time
+#'   \eqn{\mu}. For a common ancestor at depth \eqn{u},
+#'   \eqn{k_T = \mu (1 - \exp(-u / \mu))}. An estimate of \eqn{\mu} is at least a
+#'   fiftieth of the tree's height. Branch lengths cannot be estimated under it.
 #' * `process_se()` is smooth in time: \eqn{k_T = \exp(-d^2 / (2 \mu^2))}. It
 #'   holds on a single [lineage()] only, since on a branching tree it is not a
 #'   covariance. It takes up to 6,000 points.
@@ -37,6 +42,12 @@ process_ou <- function(mu = NULL) {
 #' @export
 process_bm <- function() {
   new_process("bm", "Brownian motion")
+}
+
+#' @rdname processes
+#' @export
+process_eb <- function(mu = NULL) {
+  new_process("eb", "an early burst", c(mu = given_or_na(mu, check_positive)))
 }
 
 #' @rdname processes
@@ -108,6 +119,22 @@ process_families <- list(
   bm = list(
     accrued = function(process, mu, height) c(height, 0),
     from_zero = TRUE
+  ),
+  eb = list(
+    # A short mu leaves relatives more alike, not less.
+    parameters = list(
+      mu = utils::modifyList(
+        time_scale,
+        list(bounds = function(scales) c(1e-5, log1p(50)), no_signal = FALSE)
+      )
+    ),
+    accrued = function(process, mu, height) {
+      t <- height / mu
+      c(-mu * expm1(-t), 1 - t / expm1(t))
+    },
+    from_zero = TRUE,
+    half_life = "half-life of the rate",
+    timed = TRUE
   ),
   se = list(
     parameters = list(mu = time_scale),

@@ -4,12 +4,15 @@
 \alias{processes}
 \alias{process_ou}
 \alias{process_bm}
+\alias{process_eb}
 \alias{process_se}
 \title{Processes: how curves change along the tree}
 \usage{
 process_ou(mu = NULL)
 
 process_bm()
+
+process_eb(mu = NULL)
 
 process_se(mu = NULL)
 }
@@ -32,6 +35,11 @@ tree, ultrametric or not. The phylogenetic half-life is \eqn{\mu \log 2}.
 \item \code{process_bm()} is Brownian motion: \eqn{k_T} is the depth of the common
 ancestor. The root's heritable curve is the mean curve. A root edge is not
 used.
+\item \code{process_eb()} is an early burst: Brownian motion whose rate is
+\eqn{\sigma^2} at the root and falls by a factor of e over each time
+\eqn{\mu}. For a common ancestor at depth \eqn{u},
+\eqn{k_T = \mu (1 - \exp(-u / \mu))}. An estimate of \eqn{\mu} is at least a
+fiftieth of the tree's height. Branch lengths cannot be estimated under it.
 \item \code{process_se()} is smooth in time: \eqn{k_T = \exp(-d^2 / (2 \mu^2))}. It
 holds on a single \code{\link[=lineage]{lineage()}} only, since on a branching tree it is not a
 covariance. It takes up to 6,000 points.

@@ -5,6 +5,7 @@
 #include "bind.h"
 #include "bind_check.h"
 #include "engine/warped.h"
+#include "kernel/early_burst.h"
 #include "kernel/matern.h"
 #include "kernel/periodic.h"
 #include "kernel/squared_exponential.h"
@@ -35,6 +36,7 @@ std::shared_ptr<const Process> process(const Rcpp::List& list) {
   const auto family = Rcpp::as<std::string>(list["family"]);
   if (family == "ou") return std::make_shared<OrnsteinUhlenbeck>();
   if (family == "bm") return std::make_shared<BrownianMotion>();
+  if (family == "eb") return std::make_shared<EarlyBurst>();
   if (family == "markov") return tabulated_process(list);
   return std::make_shared<Independence>();
 }

@@ -2,6 +2,7 @@
 # common ancestor is at depth u.
 contracts <- list(
   list(process_ou, function(s, t, u, mu) exp(-(s + t - 2 * u) / mu)),
+  list(process_eb, function(s, t, u, mu) mu * (1 - exp(-u / mu))),
   list(function(mu = NULL) process_bm(), function(s, t, u, mu) u)
 )
 
