@@ -29,7 +29,7 @@
 #' @return A process, of class `pgp_process`.
 #' @inherit pgp_components references
 #' @examples
-#' # An early burst: Brownian motion whose rate decays.
+#' # The covariance of process_eb(), written out.
 #' burst <- function(s, t, mu) -mu * expm1(-pmin(s, t) / mu)
 #' set.seed(1)
 #' tree <- ape::rtree(40)

@@ -44,7 +44,7 @@ past fixes all of its future, is refused on a branching tree. The tree may
 have up to 2,000 nodes, and a fit up to 6,000 points.
 }
 \examples{
-# An early burst: Brownian motion whose rate decays.
+# The covariance of process_eb(), written out.
 burst <- function(s, t, mu) -mu * expm1(-pmin(s, t) / mu)
 set.seed(1)
 tree <- ape::rtree(40)
