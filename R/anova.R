@@ -3,6 +3,8 @@
 #' The fits must be of the same curves and, unless all have `method = "ML"`, of
 #' the same mean. A likelihood ratio between different means rejects far too
 #' often, so it gets no p-value: test a covariate with [pgp_test_effects()].
+#' The default model and the kernel model, which has a given `amplitude`, count
+#' the curves' information differently: compare them with [pgp_compare()].
 #'
 #' A fit is tested against the one above it when they share a kernel and it has
 #' more degrees of freedom. The test is right only if the smaller model is a
@@ -86,6 +88,7 @@ check_comparable <- function(fits) {
        compared."
     )
   }
+  check_same_likelihood(fits)
   removed <- lapply(fits, function(fit) {
     if (fit$method == "REML") mean_form(fit)
   })
@@ -95,6 +98,29 @@ check_comparable <- function(fits) {
       c(
         "A REML fit is comparable only with REML fits of the same mean.",
         i = "Fit them all with {.code method = \"ML\"}."
+      )
+    )
+  }
+}
+
+# Which of the fits have the first one's kind of likelihood.
+has_same_likelihood <- function(fits) {
+  learned <- vapply(fits, function(fit) is_learned(fit$problem), NA)
+  learned == learned[[1L]]
+}
+
+check_same_likelihood <- function(fits) {
+  if (!all(has_same_likelihood(fits))) {
+    abort(
+      "comparison",
+      c(
+        "The likelihood of the default model cannot be compared with that of the
+         kernel model.",
+        x = "Some of these fits learn the covariance along x. The others have a
+             given {.arg amplitude}, or a process or kernel that cannot learn
+             it.",
+        i = "Give every model {.code amplitude = 1}, or compare their held-out
+             scores with {.fn pgp_compare}."
       )
     )
   }

@@ -1,9 +1,13 @@
 #' Compare models by AIC and by held-out score
 #'
 #' Fits each model to all the curves, for its AIC. Then holds out each fold of
-#' taxa in turn, fits everything again without them, amplitude included, and
-#' scores the prediction of their measurements. Fine wiggles dominate a
-#' likelihood, so the two rankings can differ: trust the score for prediction.
+#' taxa in turn, fits everything again without them, and scores the prediction
+#' of their measurements. The two rankings can differ: trust the score for
+#' prediction.
+#'
+#' The default model and the kernel model, which has a given `amplitude`, can be
+#' compared by their scores alone. In a list that has both, the models that are
+#' not of the first one's kind get `NA` for `logLik`, `AIC` and `delta_AIC`.
 #'
 #' A taxon without which the others would not determine the mean, such as the
 #' only one of its level, is never held out. On a sample of trees `logLik`, `df`
@@ -64,7 +68,8 @@ pgp_compare <- function(
     fit_model(models[[1L]], curves)
   }
   references <- lapply(fits, function(fit) members(fit)$reference)
-  check_comparable(references)
+  alike <- has_same_likelihood(references)
+  check_comparable(references[alike])
   problems <- lapply(references, fit_to_problem)
   folds <- deal_folds(problems, folds)
   left <- length(problems[[1L]]$measured) - max(lengths(folds), 0L)
@@ -88,7 +93,8 @@ pgp_compare <- function(
     none
   )
   table <- data.frame(t(vapply(fits, mean_likelihood, double(3L))), t(scores))
-  table$delta_AIC <- table$AIC - min(table$AIC)
+  table[!alike, c("logLik", "AIC")] <- NA
+  table$delta_AIC <- table$AIC - min(table$AIC[alike])
   table <- data.frame(
     model = names(models),
     table[match(names(models), names(fits)), c(1:3, 7L, 4:6)]

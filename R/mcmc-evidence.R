@@ -124,6 +124,7 @@ pgp_bayes_factor <- function(...) {
 # The flat prior of the mean has an arbitrary height, which cancels only between
 # models with the same mean.
 check_same_evidence <- function(fits, names) {
+  check_same_likelihood(fits)
   like_first <- function(fit) {
     same_points(list(fits[[1L]]$curves, fit$curves)) &&
       is_same(mean_form(fit), mean_form(fits[[1L]]))

@@ -47,3 +47,24 @@ test_that("AIC and BIC compare only comparable fits, and ignore no argument", {
   expect_error(anova(ml, zero, test = "F"), "`test`", class = "evocurve_error")
   expect_error(confint(fit, -2:1), class = "evocurve_error_argument")
 })
+
+test_that("the default and the kernel model are not compared by likelihood", {
+  data <- simulated(12, 8)
+  for (method in c("REML", "ML")) {
+    learned <- pgp_fit(data$y, data$tree, method = method)
+    kernel <- update(learned, model = pgp_model(amplitude = 1))
+    for (verb in list(anova, AIC, BIC)) {
+      expect_error(
+        verb(learned, kernel),
+        "kernel model",
+        class = "evocurve_error_comparison"
+      )
+    }
+  }
+  evidence <- function(fit) structure(list(fit = fit), class = "pgp_marginal")
+  expect_error(
+    pgp_bayes_factor(evidence(learned), evidence(kernel)),
+    "kernel model",
+    class = "evocurve_error_comparison"
+  )
+})

@@ -98,3 +98,18 @@ test_that("a taxon that alone has its level is kept in every fold", {
   )
   expect_true(is.finite(table$score))
 })
+
+test_that("the default and the kernel model are compared by score alone", {
+  data <- simulated(12, 8)
+  models <- list(
+    ou = pgp_model(),
+    kernel = pgp_model(amplitude = 1),
+    bm = pgp_model(process = process_bm())
+  )
+  table <- pgp_compare(data$y, data$tree, models, folds = 3)
+  expect_true(all(is.finite(table$score)))
+  for (column in c("logLik", "AIC", "delta_AIC")) {
+    expect_identical(is.na(table[[column]]), table$model == "kernel")
+  }
+  expect_identical(min(table$delta_AIC, na.rm = TRUE), 0)
+})
