@@ -54,11 +54,10 @@ Matrix LearnedRoute::prior_draws(const Query& query, const Matrix& root,
   drawn.set_zero();
   add_prior_draws(*plan_, solved_, heritable, Matrix::Identity(rank, rank),
                   count, normals, structure_.threads, drawn);
-  Matrix weights = drawn.matrix();
-  const Matrix common =
-      common_decay() * weights.middleRows(place * count, count);
-  weights = weights.topRows(Index{query.size()} * count) -
-            common.replicate(query.size(), 1);
+  const Matrix all = drawn.matrix();
+  const Matrix common = common_decay() * all.middleRows(place * count, count);
+  Matrix weights = all.topRows(Index{query.size()} * count) -
+                   common.replicate(query.size(), 1);
   if (query.specific2(solved_) > 0)
     weights += std::sqrt(query.specific2(solved_)) *
                normal_matrix(normals, weights.rows(), rank);
