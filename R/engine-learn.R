@@ -4,6 +4,10 @@ engine_learn <- function(problem, method) {
   local_ticker("Learning the covariance")
   model <- problem$model
   given <- model_values(model)
+  # The learning keeps a trace of noise, so it would not find these singular.
+  if (is.null(problem$curves$se)) {
+    abort_if_noise_needed(problem, replace(given, is.na(given), 1))
+  }
   model$process <- process_ou()
   taxa <- problem$curves$taxa[problem$measured]
   # Names sort by genus, so a sample of the first few would be one clade.
@@ -14,7 +18,7 @@ engine_learn <- function(problem, method) {
     list(
       order = order(taxa, method = "radix")[shuffle],
       height = if (problem$model$process$family != "none") problem$height else 0,
-      period = loop_period(problem, problem$x),
+      period = max(model$kernel$period, 0),
       reduce = problem$reduce,
       reml = method == "REML",
       lambda = given[["lambda"]],

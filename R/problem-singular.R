@@ -2,10 +2,28 @@
 # since it would change the answer without saying so.
 abort_singular <- function(problem, values) {
   values <- engine_values(values)
-  remedy <- "Give the model some {.arg noise}, or leave it {.code NULL} to
-             estimate it."
+  abort_if_noise_needed(problem, values)
+  abort(
+    "singular",
+    c(
+      "The likelihood cannot be computed: the covariance is singular to working
+       precision.",
+      x = "At {.arg lambda} = {format_number(values[['lambda']])} the
+           {problem$model$kernel$label} kernel is so smooth that points this
+           close determine each other, and {.arg noise} is
+           {format_number(values[['noise']])}.",
+      i = noise_remedy
+    )
+  )
+}
+
+noise_remedy <- "Give the model some {.arg noise}, or leave it {.code NULL} to
+                 estimate it."
+
+abort_if_noise_needed <- function(problem, values) {
+  values <- engine_values(values)
   if (values[["noise"]] == 0 && values[["specific"]] == 0) {
-    abort_if_coincident(problem, remedy)
+    abort_if_coincident(problem)
   }
   if (
     values[["noise"]] == 0 &&
@@ -17,26 +35,14 @@ abort_singular <- function(problem, values) {
       c(
         "The curves repeat a measurement, which a model without noise cannot
          do.",
-        i = remedy
+        i = noise_remedy
       )
     )
   }
-  abort(
-    "singular",
-    c(
-      "The likelihood cannot be computed: the covariance is singular to working
-       precision.",
-      x = "At {.arg lambda} = {format_number(values[['lambda']])} the
-           {problem$model$kernel$label} kernel is so smooth that points this
-           close determine each other, and {.arg noise} is
-           {format_number(values[['noise']])}.",
-      i = remedy
-    )
-  )
 }
 
 # Measured nodes with no time between them must have one heritable curve.
-abort_if_coincident <- function(problem, remedy) {
+abort_if_coincident <- function(problem) {
   parents <- node_parents(problem$phylo)
   jumps <- ancestor_jumps(parents * (node_lengths(problem$phylo) == 0))
   top <- jumps[[length(jumps)]][measured_nodes(problem)]
@@ -48,7 +54,7 @@ abort_if_coincident <- function(problem, remedy) {
         "{.val {names(top)[top == top[anyDuplicated(top)]]}} are joined by
          branches of length zero, so without noise their curves could not
          differ.",
-        i = remedy
+        i = noise_remedy
       )
     )
   }
@@ -59,7 +65,7 @@ abort_if_coincident <- function(problem, remedy) {
       c(
         "{.val {names(top)[parents[top] == 0L]}} lies at the root, where
          {process$label} has no variance.",
-        i = remedy
+        i = noise_remedy
       )
     )
   }

@@ -1,5 +1,6 @@
 #include "learn/kernel_shape.h"
 
+#include <algorithm>
 #include <cmath>
 #include <utility>
 
@@ -7,8 +8,9 @@ namespace evocurve {
 
 double Stage::shortest() const {
   const Knots& knots = layout.knots;
-  return std::log(std::isnan(lambda) ? knots.span() / (knots.size() - 1) / 10
-                                     : lambda);
+  const double span =
+      period > 0 ? std::min(period, knots.span()) : knots.span();
+  return std::log(std::isnan(lambda) ? span / (knots.size() - 1) / 10 : lambda);
 }
 
 double Stage::longest() const {

@@ -14,6 +14,7 @@ struct Stage {
   Matrix channels;     // their correlation
   Matrix noise_shape;  // Q
   double lambda;       // if it is given, or NaN
+  double period;       // of the kernel, or zero
 
   // The bounds of log lambda.
   double shortest() const;

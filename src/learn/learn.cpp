@@ -32,8 +32,9 @@ Table in_user_units(Table table, const Learned& learned) {
 
 Layout first_layout(const Readings& readings, const Syllabus& syllabus,
                     const Terms& terms, const Vector& knots) {
+  const bool closed = syllabus.period > knots.maxCoeff() - knots.minCoeff();
   Layout layout{readings.x(),
-                {knots, syllabus.period},
+                {knots, closed ? syllabus.period : 0},
                 Vector::Zero(readings.channels()),
                 Vector::Ones(readings.channels())};
   if (terms.constant) layout.centre = readings.channel_means();
@@ -50,7 +51,8 @@ class Learner {
         readings_(measurements, distinct_positions(measurements.x)),
         terms_(syllabus.design),
         plan_(structure, syllabus.node),
-        stage_{*structure.kernel, {}, {}, {}, syllabus.lambda} {}
+        stage_{*structure.kernel, {}, {}, {}, syllabus.lambda,
+               syllabus.period} {}
 
   Lesson run() {
     KernelShape shape(stage_, standardise());

@@ -79,7 +79,7 @@ struct Syllabus {
   // data.
   std::vector<int> order;
   double height;  // of the tree, or zero if there is none
-  double period;  // of a closed curve, or zero
+  double period;  // of the kernel, or zero
   bool reduce;    // whether knots may stand for a long grid
   Criterion criterion;
   // Each is NaN unless it is given.
