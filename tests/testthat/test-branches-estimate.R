@@ -18,7 +18,7 @@ test_that("free lengths recover from a start that shows no signal", {
   curves <- pgp_simulate(tree, 1:10, truth, "all")
   loglik <- function(lengths) {
     tree$edge.length <- lengths
-    model <- pgp_model(process = process_bm())
+    model <- pgp_model(process = process_bm(), amplitude = 1)
     pgp_fit(curves, tree, model, branches = "free")$loglik
   }
   expect_close(

@@ -17,7 +17,8 @@ test_that("effect curves equal generalised least squares", {
 
 test_that("with independent curves they are those of lm() at each x", {
   case <- regression_data()
-  fit <- pgp_fit(case$y, NULL, pgp_model(mean = ~ mass * side), case$table)
+  model <- pgp_model(mean = ~ mass * side, mean_basis = "pointwise")
+  fit <- pgp_fit(case$y, NULL, model, case$table)
   expect_close(
     pgp_effects(fit)$mean,
     coef(lm(case$y ~ mass * side, case$table))

@@ -30,7 +30,7 @@ test_that("the variogram averages over every pair of repeated points", {
 
 test_that("a start on a boundary stays exactly on it", {
   data <- simulated(seed = 3)
-  fit <- pgp_fit(data$y, data$tree)
+  fit <- pgp_fit(data$y, data$tree, pgp_model(amplitude = 1))
   expect_identical(coef(fit)[["specific"]], 0)
   expect_identical(coef(update(fit, start = coef(fit)))[["specific"]], 0)
 })
