@@ -6,9 +6,15 @@
 #' @param tolerance A positive number: stop when the log-likelihood that is left
 #'   to gain falls below it.
 #' @param max_iterations A whole number: the most steps from one start.
-#' @param route A string: how the likelihood is computed. `"auto"` takes the
-#'   cheapest route that suits the data, and [summary()][summary.pgp_fit] names
-#'   it. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:
+#' @param route A string: how the likelihood is computed.
+#'   [summary()][summary.pgp_fit] names the route that was taken.
+#'
+#'   The default model has one route for all designs. Under `"auto"` or
+#'   `"reduced"` it may reduce curves of over 64 distinct x to knots, and says
+#'   so. Any other value keeps every x, up to 2,000 over all channels.
+#'
+#'   With a given `amplitude`, `"auto"` takes the cheapest route that suits the
+#'   data. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:
 #'
 #'   | Route | Takes | Cost |
 #'   |---|---|---|

@@ -1,9 +1,9 @@
 #' Predict each taxon from the others
 #'
 #' Leaves out one whole curve at a time, and predicts it from the rest. The mean
-#' curve is estimated again without it. The parameters and the amplitude stay
-#' those of the full fit, so the scores are a little kinder than those of taxa
-#' that the fit has never seen.
+#' curve is estimated again without it. The parameters and the learned
+#' covariance stay those of the full fit, so the scores are kinder than those of
+#' taxa that the fit has never seen. [pgp_compare()] fits everything again.
 #'
 #' @inheritParams predict.pgp_fit
 #' @param fit A `pgp_fit`, or another [pgp_result].

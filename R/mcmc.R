@@ -2,9 +2,9 @@
 #'
 #' Draws the parameters that `fit` estimated from their posterior, and the node
 #' ages if it has `branches = "clock"`. With `sample_tree = TRUE` the topology
-#' is sampled too. What the fit held stays held, and so does its amplitude. The
-#' mean curve is integrated out under a flat prior, so the likelihood is that of
-#' REML whatever the fit's `method`.
+#' is sampled too. What the fit held stays held, and so does the covariance
+#' along x that it learned. The mean curve is integrated out under a flat prior,
+#' so the likelihood is that of REML whatever the fit's `method`.
 #'
 #' @section The sampler:
 #' The parameters are proposed afresh from a t distribution that is fitted to

@@ -19,7 +19,7 @@
 #'   `sigma`, `specific` and `mu`, which trade against them. [confint()] still
 #'   profiles any of them.
 #' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
-#'   mean curve, and an amplitude and branches that were estimated. Under REML
+#'   mean curve, and any branches that were estimated. Under REML
 #'   its `nobs`, which `BIC()` reads, leaves out one point for each parameter of
 #'   the mean.
 #' * `AIC()` and `BIC()`: a number, or a data frame with a row for each fit.

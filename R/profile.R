@@ -6,7 +6,7 @@
 #'
 #' Both stop at a constraint. A slice of an age runs between the ages of the
 #' node's children and its parent. In a profile these move aside, unless they
-#' are fixed. An estimated amplitude is held.
+#' are fixed. A learned covariance is held.
 #'
 #' @param fitted A `pgp_fit`.
 #' @param parm Names or positions in `coef(fitted)`. `NULL` takes all, but

@@ -3,12 +3,13 @@
 #' Draws from the fitted model about its estimated mean curve, at the same taxa
 #' and positions as the data. For curves given the data, see [pgp_draws()].
 #'
-#' If an Ornstein-Uhlenbeck fit's `mu` is over ten times the tree's height, the
-#' data do not tell the root's curve from the mean curve. Every data set then
-#' keeps the average curve of the measured taxa, and only their differences are
-#' new.
+#' The default model draws from its learned covariance. What all taxa inherit
+#' from the root cannot be told from the mean curve, so every data set keeps it.
 #'
-#' A fit on a reduced basis draws the heritable part from that basis.
+#' With a given `amplitude`, an Ornstein-Uhlenbeck fit whose `mu` is over ten
+#' times the tree's height keeps the average curve of the measured taxa, and
+#' only their differences are new. A fit on a reduced basis draws the heritable
+#' part from that basis.
 #'
 #' @param object A `pgp_fit`.
 #' @param nsim A whole number: how many data sets.

@@ -17,13 +17,15 @@
 #'   `pgp_model(mean = ~0)`.
 #' * **The fit did not converge.** Try `update(fit, start = coef(fit))`.
 #' * **The fits have different means.** Use [pgp_test_effects()].
+#' * **The likelihood of the default model cannot be compared with that of the
+#'   kernel model.** Compare their held-out scores with [pgp_compare()].
 #'
 #' @section Notes on a fit:
 #' * **No clear phylogenetic signal.** Ancestors are then close to the mean
 #'   curve, with wide bands. [pgp_test_signal()] gives a p-value.
 #' * **Cannot be told from Brownian motion.** This is common. Predictions are
-#'   sound, but `sigma` and `mu` may be huge. Report the `sigma` of a fit with
-#'   `pgp_model(process = process_bm())`.
+#'   sound, but `sigma` and `mu` may be huge. Report the rate, and the lower
+#'   limit of the half-life, from [summary()][summary.pgp_fit].
 #' * **These are not identified.** The ages trade against `sigma` or `mu`, and
 #'   [coef()] gives `NA` for them. Give one of those in the model, or give more
 #'   `ages`.
@@ -33,9 +35,9 @@
 #' * **The bands of [pgp_loo()] miss whole taxa.** Look for a covariate, or a
 #'   mislabelled curve.
 #' * **They miss part of every curve, or [pgp_check()] fails.** Compare kernels,
-#'   or try another scale. The kernel is as smooth everywhere, so frequencies
-#'   and doses usually need `log(x)`. Curves that were each centred or scaled
-#'   fail the check at long lags.
+#'   or try another scale. The kernel is as smooth everywhere, so with few taxa
+#'   frequencies and doses usually need `log(x)`. With a given `amplitude`,
+#'   curves that were each centred or scaled fail the check at long lags.
 #' * **A band crosses zero, though y cannot.** Fit `log(y)`. To change a scale,
 #'   fit a table such as `transform(as.data.frame(curves), y = log(y))`.
 #' * **All the ancestors look alike.** Plot them with `departure = TRUE`.
@@ -48,7 +50,8 @@
 #'
 #' | What | Limit |
 #' |---|---|
-#' | Curves on a common grid | 10,000 positions, for any number of taxa |
+#' | The default model | 62 channels of 32 positions or more |
+#' | With a given `amplitude`, a common grid | 10,000 positions, any taxa |
 #' | The same, with a Matern kernel | or 10,000 taxa, at any number of x |
 #' | Curves with gaps or their own x | 4 GB of working memory |
 #' | [process_se()], [process_general()], [kernel_warped()] | 6,000 points |

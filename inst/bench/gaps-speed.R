@@ -62,8 +62,8 @@ growth <- function() {
   }
 }
 
-# The largest moves, in standard errors. On a grid of 160 positions, the exact
-# route can take many taxa.
+# The kernel model's largest moves, in standard errors. On a grid of 160
+# positions, the exact route can take many taxa.
 reduced <- function() {
   sets <- list(
     dense = own_grids(50, 30, 1),
@@ -72,7 +72,8 @@ reduced <- function() {
   for (exact in names(sets)) {
     data <- sets[[exact]]
     fits <- lapply(c(exact, "reduced"), function(route) {
-      pgp_fit(data$y, data$tree, control = pgp_control(route = route))
+      model <- pgp_model(amplitude = 1)
+      pgp_fit(data$y, data$tree, model, control = pgp_control(route = route))
     })
     ancestors <- lapply(fits, pgp_ancestors, x = 0:20 / 20)
     error <- sqrt(diag(vcov(fits[[2]])))

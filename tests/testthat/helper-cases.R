@@ -190,6 +190,10 @@ case_fit <- function(case, route = "auto", ...) {
   )
 }
 
+kernel_fit <- function(curves, tree, ...) {
+  pgp_fit(curves, tree, pgp_model(amplitude = 1), ...)
+}
+
 # A Yule tree of height 1 and curves from a known model.
 simulated <- function(
   tips = 30,

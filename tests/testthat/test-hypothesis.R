@@ -14,7 +14,8 @@ test_that("long curves are tested at evenly spaced positions", {
   case <- simulated(10, 255)
   data <- data.frame(taxon = case$tree$tip.label, mass = rnorm(10))
   statistics <- lapply(list(1:255, seq(1, 255, by = 2)), function(kept) {
-    fit <- pgp_fit(case$y[, kept], case$tree, pgp_model(mean = ~mass), data)
+    model <- pgp_model(amplitude = 1, mean = ~mass)
+    fit <- pgp_fit(case$y[, kept], case$tree, model, data)
     c(
       pgp_test_effects(fit, n_draws = 1)$statistic,
       pgp_test_signal(fit, n_draws = 1)$statistic

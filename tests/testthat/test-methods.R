@@ -61,7 +61,7 @@ test_that("the summary gives the half-life and the heritable share", {
     result$heritable_share,
     accrued / (accrued + p$specific^2 + p$noise^2)
   )
-  expect_output(print(result), "half-life: [0-9.]+, or [0-9.]+ times")
+  expect_output(print(result), "half-life: [0-9.]+ \\(.*\\), or [0-9.]+ times")
   expect_equal(glance(fit)$half_life, result$half_life)
   table <- tidy(fit, conf.int = TRUE)
   expect_equal(table$term, names(p))

@@ -167,7 +167,7 @@ test_that("no signal and Brownian curves each get one plain statement", {
     result <- expect_silent(summary(pgp_fit(data$y, data$tree)))
     expect_length(grep("half-life.*tree's height", result$notes), 1)
     expect_match(result$notes, statement, all = FALSE)
-    expect_true(all(is.na(result$coefficients["mu", -1])))
+    expect_true(is.na(result$coefficients["mu", "std_error"]))
   }
 })
 

@@ -1,7 +1,7 @@
 test_that("the mean is pointwise only where taxa share their x", {
   data <- simulated(12, 10)
   basis_of <- function(curves, ...) {
-    new_problem(curves, data$tree, pgp_model(...))$mean_basis
+    new_problem(curves, data$tree, pgp_model(amplitude = 1, ...))$mean_basis
   }
   expect_identical(basis_of(data$y), "pointwise")
   expect_identical(basis_of(data$y, mean_basis = "spline"), "spline")
@@ -20,7 +20,8 @@ test_that("a level that is not measured at some x gets a spline", {
   data$y[1:6, 4] <- NA
   diet <- data.frame(taxon = rownames(data$y), diet = gl(2, 6))
   fit <- function(...) {
-    pgp_fit(data$y, data$tree, pgp_model(mean = ~diet, ...), diet)
+    model <- pgp_model(amplitude = 1, mean = ~diet, ...)
+    pgp_fit(data$y, data$tree, model, diet)
   }
   expect_identical(fit()$problem$mean_basis, "spline")
   expect_error(

@@ -102,7 +102,9 @@ test_that("channels that do not match are refused by name", {
   set.seed(3)
   case <- channel_case(new_case(ape::rtree(5), new_spec()), NULL)
   table <- as.data.frame(case$curves)
-  fit <- function(table, ...) pgp_fit(table, case$tree, ...)
+  fit <- function(table, model = pgp_model(amplitude = 1)) {
+    pgp_fit(table, case$tree, model)
+  }
   expect_error(fit(table[-1, ]), "t1", class = "evocurve_error_design")
   expect_error(fit(cbind(table, se = 1)), class = "evocurve_error_design")
   expect_error(

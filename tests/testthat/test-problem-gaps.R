@@ -97,14 +97,15 @@ test_that("the block routes do not depend on the number of threads", {
 
 test_that("the gap route refuses what it cannot take", {
   data <- with_holes(simulated(8, 6), 0.1)
+  exact <- pgp_model(noise = 0, amplitude = 1)
   expect_error(
-    new_problem(data$y, data$tree, pgp_model(noise = 0), "gaps"),
+    new_problem(data$y, data$tree, exact, "gaps"),
     "without noise",
     class = "evocurve_error_argument"
   )
   long <- cbind(as.data.frame(as_curves(data$y)), se = 0.1)
   expect_error(
-    new_problem(long, data$tree, pgp_model(), "gaps"),
+    new_problem(long, data$tree, pgp_model(amplitude = 1), "gaps"),
     "standard errors",
     class = "evocurve_error_argument"
   )
@@ -115,7 +116,7 @@ test_that("a few gaps keep many long curves exact", {
   tree <- ape::rtree(800)
   y <- matrix(rnorm(800 * 600), 800, dimnames = list(tree$tip.label, NULL))
   y[sample(length(y), 300)] <- NA
-  problem <- new_problem(as_curves(y, 1:600), tree, pgp_model())
+  problem <- new_problem(as_curves(y, 1:600), tree, pgp_model(amplitude = 1))
   expect_identical(problem$route, "gaps")
   missing <- rowSums(is.na(y))
   expect_equal(

@@ -17,7 +17,7 @@ test_that("`within` is recovered from unequal numbers of individuals", {
 
   again <- pgp_fit(simulate(fit, seed = 1)[[1]], tree, pgp_model(amplitude = 1))
   expect_close(coef(again)[["within"]], coef(fit)[["within"]], 0.2)
-  expect_identical(pgp_fit(long[-1, ], tree)$problem$route, "gaps")
+  expect_identical(kernel_fit(long[-1, ], tree)$problem$route, "gaps")
 })
 
 test_that("`within` is dropped where individuals say nothing of it", {
@@ -42,8 +42,10 @@ test_that("known errors widen leave-one-out bands and enter simulations", {
 test_that("a point that one taxon alone measured has no leave-one-out band", {
   data <- simulated(12, 8)
   data$y[-1, 8] <- NA
-  fit <- pgp_fit(data$y, data$tree)
+  fit <- kernel_fit(data$y, data$tree)
   expect_identical(which(is.na(pgp_loo(fit)$mean)), 85L)
+  # The default's mean is smooth, so the other positions inform it.
+  expect_false(anyNA(pgp_loo(pgp_fit(data$y, data$tree))$mean))
 })
 
 test_that("gappy and replicated real data fit as they are", {
@@ -57,8 +59,9 @@ test_that("gappy and replicated real data fit as they are", {
     skip_if_not(dir.exists(folder), "no real data")
     curves <- read_curves(file.path(folder, "curves.csv"))
     tree <- ape::read.tree(file.path(folder, "tree.nwk"))
+    problem <- new_problem(curves, tree, pgp_model(amplitude = 1))
+    expect_identical(problem$route, sets[[name]])
     fit <- expect_silent(pgp_fit(curves, tree))
-    expect_identical(fit$problem$route, sets[[name]])
     expect_gt(mean(summary(pgp_loo(fit))$coverage), 0.9)
   }
 })

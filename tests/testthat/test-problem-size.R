@@ -13,7 +13,7 @@ own_grid_data <- function(tips, points, seed = 1) {
   data
 }
 
-route_of <- function(curves, tree, model = pgp_model()) {
+route_of <- function(curves, tree, model = pgp_model(amplitude = 1)) {
   new_problem(curves, tree, model)$route
 }
 
@@ -21,14 +21,16 @@ test_that("the route is chosen by cost, and is exact for few points", {
   data <- simulated(40, 12)
   data$y[1, 1] <- NA
   expect_identical(route_of(data$y, data$tree), "gaps")
-  expect_identical(route_of(data$y, data$tree, pgp_model(noise = 0)), "dense")
-  expect_output(print(summary(pgp_fit(data$y, data$tree))), "exact, .* gaps")
+  exact <- pgp_model(noise = 0, amplitude = 1)
+  expect_identical(route_of(data$y, data$tree, exact), "dense")
+  fit <- kernel_fit(data$y, data$tree)
+  expect_output(print(summary(fit)), "exact, .* gaps")
   data <- own_grid_data(100, 20)
   expect_true(route_of(data$curves, data$tree) %in% c("dense", "blocks"))
   data <- own_grid_data(200, 20)
   expect_identical(route_of(data$curves, data$tree), "reduced")
   expect_error(
-    pgp_fit(data$curves, data$tree, control = pgp_control(route = "tree")),
+    kernel_fit(data$curves, data$tree, control = pgp_control(route = "tree")),
     "share one grid",
     class = "evocurve_error_argument"
   )
@@ -37,7 +39,7 @@ test_that("the route is chosen by cost, and is exact for few points", {
 test_that("a reduced basis says so, and moves nothing by 0.1 SE", {
   data <- own_grid_data(30, 15)
   fits <- lapply(c("dense", "reduced"), function(route) {
-    pgp_fit(data$curves, data$tree, control = pgp_control(route = route))
+    kernel_fit(data$curves, data$tree, control = pgp_control(route = route))
   })
   expect_output(print(fits[[2]]), "reduced basis of [0-9]+ knots")
   moves <- abs(coef(fits[[1]]) - coef(fits[[2]])) / sqrt(diag(vcov(fits[[1]])))
@@ -119,10 +121,15 @@ test_that("a design too large for memory is refused at once", {
   set.seed(1)
   tree <- ape::rtree(3)
   long <- data.frame(taxon = tree$tip.label, x = runif(45000), y = rnorm(45000))
-  expect_error(pgp_fit(long, tree), "GB", class = "evocurve_error_size")
+  expect_error(kernel_fit(long, tree), "GB", class = "evocurve_error_size")
+  expect_error(
+    kernel_fit(long, tree, control = pgp_control(route = "dense")),
+    "45000 points",
+    class = "evocurve_error_size"
+  )
   expect_error(
     pgp_fit(long, tree, control = pgp_control(route = "dense")),
-    "45000 points",
+    "reduces long curves",
     class = "evocurve_error_size"
   )
 })

@@ -27,12 +27,12 @@ test_that("a user's Ornstein-Uhlenbeck fits as the package's does", {
   x <- seq(0, 1, by = 0.1)
   truth <- pgp_model(kernel_matern(1, 0.3), process_ou(2), noise = 0.1)
   curves <- pgp_simulate(tree, x, truth)
-  own <- pgp_fit(curves, tree)
+  own <- kernel_fit(curves, tree)
   for (process in list(
     process_markov(ou_in_time),
     process_general(ou_in_time)
   )) {
-    fit <- pgp_fit(curves, tree, pgp_model(process = process))
+    fit <- pgp_fit(curves, tree, pgp_model(process = process, amplitude = 1))
     expect_identical(fit$problem$route, if (process$dense) "dense" else "tree")
     expect_equal(fit$loglik, own$loglik, tolerance = 1e-4)
     expect_equal(
@@ -41,6 +41,12 @@ test_that("a user's Ornstein-Uhlenbeck fits as the package's does", {
       tolerance = 1e-2
     )
   }
+  model <- pgp_model(process = process_markov(ou_in_time))
+  expect_equal(
+    pgp_fit(curves, tree, model)$loglik,
+    pgp_fit(curves, tree)$loglik,
+    tolerance = 1e-4
+  )
 })
 
 test_that("it serves curves with gaps, long curves and two threads", {
