@@ -25,6 +25,10 @@ cpp_kernel_spectrum <- function(structure, x, amplitude, lambda) {
     .Call(`_evocurve_cpp_kernel_spectrum`, structure, x, amplitude, lambda)
 }
 
+cpp_sample_unmixing <- function(log_det, forms, df, grid, sweeps) {
+    .Call(`_evocurve_cpp_sample_unmixing`, log_det, forms, df, grid, sweeps)
+}
+
 cpp_on_common_grid <- function(points, taxa, positions) {
     .Call(`_evocurve_cpp_on_common_grid`, points, taxa, positions)
 }

@@ -12,6 +12,7 @@ effects_of.pgp_components <- function( # nolint: object_name_linter.
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
   nodes <- measured_nodes(fit_to_problem(result$fits[[1L]]))
+  result$left_out$within <- NULL
   request <- components_request(result, nodes, x, "observation", FALSE)
   each <- lapply(
     result$fits,

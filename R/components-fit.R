@@ -11,8 +11,8 @@
 #' @section When to choose it:
 #' In [pgp_fit()] every feature of a curve evolves on one time scale. Choose
 #' components when features may differ in how they are inherited, and there are
-#' some dozens of complete curves to learn the basis from. Choose [pgp_fit()]
-#' for few taxa, for gaps or irregular grids, and for curves that no small
+#' some dozens of well measured curves to learn the basis from. Choose
+#' [pgp_fit()] for few taxa, for sparse curves, and for curves that no small
 #' basis describes. To compare them, refit each without some taxa and predict
 #' those. [pgp_loo()] is quicker, but flatters components, whose basis has seen
 #' every curve.
@@ -28,19 +28,33 @@
 #'   restricted likelihood of the basis, averaged over each weight's time scale
 #'   and heritable share. Components that evolve alike cannot be told apart; a
 #'   weak prior keeps their curves near right angles. With many components and
-#'   few taxa it exaggerates how much they differ, so read their parameters as
-#'   a description and not as a test.
+#'   few taxa it exaggerates how much they differ, so read `sigma`, `mu` and
+#'   `specific` as a description, and rely on the shares.
 #' * `"ica"` is the IPCA of Moriarty (2012): [fastICA::fastICA()] on the
 #'   principal scores. It relies on weights that are not Gaussian.
 #' * `"pca"` keeps the principal components.
+#'
+#' @section Heritable shares:
+#' `summary()` gives each weight's heritable share as a posterior median with an
+#' interval. The posterior averages over all rotations, with a prior that is
+#' flat in each share, but for some weight on 0 and on components evolving
+#' alike. It comes from a short Markov chain with a seed of its own, on a grid
+#' of shares, so no interval is narrower than about 0.1 in the middle of the
+#' range. Printing names the components that cannot be told apart: their span is
+#' known, but their basis curves are an arbitrary choice within it.
+#'
+#' @section Gaps and individuals:
+#' Repeats and individuals are averaged within each taxon, and the variation
+#' between individuals counts towards `type = "observation"`. A gap is filled
+#' from the taxon's own points, under the covariance that [pgp_fit()] would
+#' learn with no tree. The taxon's band there includes the error of that. The
+#' basis and the weights' parameters take it as measured.
 #'
 #' @section Size:
 #' Time and memory are linear in the number of taxa and in that of positions.
 #'
 #' @inheritParams pgp_fit
-#' @param curves Curves: anything that [as_curves()] takes. Every measured
-#'   taxon needs a value at every position. Repeated measurements and the
-#'   individuals of a taxon are averaged.
+#' @param curves Curves of one channel: anything that [as_curves()] takes.
 #' @param tree An ape `phylo` with branch lengths.
 #' @param k A whole number of components, at most 50, or `NULL` to choose it.
 #' @param rotation A string: `"likelihood"`, `"ica"` or `"pca"`.
@@ -87,7 +101,7 @@ pgp_components <- function(
   tree <- check_tree(required_tree(tree))
   local_ticker("Fitting components")
   curves <- as_curves(curves)
-  grid <- complete_grid(curves)
+  grid <- measured_grid(curves)
   model <- pgp_model(
     kernel_matern(lambda = 1),
     noise = 0,
@@ -95,13 +109,16 @@ pgp_components <- function(
     mean = mean
   )
   problem <- new_problem(
-    weight_curves(grid$y[, 1L], grid),
+    weight_curves(seq_along(grid$measured), grid),
     tree,
     model,
     data = data
   )
   check_components_design(problem)
+  grid <- with_gaps_filled(grid, curves, problem)
   principal <- principal_components(grid$y, problem$design, k)
+  principal$left_out <- left_out_with_gaps(principal, grid, problem$design)
+  principal$left_out$within <- individual_variation(curves, grid)
   rates <- rate_forms(problem, principal$scores)
   unmixing <- standard_unmixing(
     find_unmixing(rotation, principal, rates),
@@ -137,44 +154,13 @@ pgp_components <- function(
         fits = fits,
         basis = basis,
         weights = weights,
-        parameters = weight_parameters(fits)
+        parameters = weight_parameters(fits),
+        posterior = share_posterior(unmixing, rates)
       ),
       principal[c("mean", "left_out", "explained")]
     ),
     class = c("pgp_components", "pgp_result")
   )
-}
-
-# The matrix `y` of the `measured` among the `taxa`, at increasing `x`.
-complete_grid <- function(curves) {
-  if (!is.null(curves$channel) || !is.null(curves$se)) {
-    abort(
-      "design",
-      c(
-        "Components have no term for {.field channel} or {.field se}.",
-        i = "Use {.fn pgp_fit}, or give one channel without standard errors."
-      )
-    )
-  }
-  x <- measured_positions(curves)
-  if (!identical(x, curves$x)) {
-    curves$column <- match(curves$x, x)[curves$column]
-    curves$x <- x
-  }
-  measured <- which(has_points(curves))
-  y <- curves_matrix(curves)[measured, , drop = FALSE]
-  if (anyNA(y)) {
-    abort(
-      "design",
-      c(
-        "Components need every curve at every position.",
-        x = "{.val {rownames(y)[row(y)[is.na(y)][1]]}} has no value at x =
-             {x[col(y)[is.na(y)][1]]}.",
-        i = "Use {.fn pgp_fit}, which takes gaps."
-      )
-    )
-  }
-  list(y = y, x = x, taxa = curves$taxa, measured = measured)
 }
 
 # One number for each measured taxon, as curves of a single position.

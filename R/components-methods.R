@@ -29,6 +29,8 @@
 #' * `summary()`: a data frame with a row for each component: `sigma`, `mu`,
 #'   `specific`, the `rate` \eqn{2 \sigma^2 / \mu} at which its weight gains
 #'   variance, and `half_life` and `heritable_share` as in [summary.pgp_fit()].
+#'   The share has an interval from `share_lower` to `share_upper`: see
+#'   [pgp_components()].
 #' * `coef()` and `vcov()`: the estimates, with names such as `sigma_1`, and
 #'   their covariance matrix.
 #' * `tidy()`: a data frame with a row for each `component` and estimate.
@@ -70,6 +72,7 @@ print.pgp_components <- function(x, ...) {
     ""
   ))
   table <- as.matrix(summary(x))
+  colnames(table)[6:8] <- c("share", "2.5 %", "97.5 %")
   print_numbers(table)
   write_notes(component_notes(x))
   invisible(x)
@@ -87,6 +90,13 @@ component_notes <- function(fit) {
     }
   }
   c(
+    sprintf(
+      paste(
+        "Components %s cannot be told apart: they evolve so alike that other",
+        "mixtures of their curves fit as well."
+      ),
+      vapply(alike_components(fit), toString, "")
+    ),
     note(
       function(part) part$values[["sigma"]] == 0,
       paste(
@@ -107,14 +117,14 @@ component_notes <- function(fit) {
 
 #' @rdname components-methods
 #' @export
-summary.pgp_components <- function(object, ...) {
+summary.pgp_components <- function(object, level = 0.95, ...) {
   check_dots_empty(...)
   values <- object$parameters
   cbind(
     values,
     rate = 2 * values$sigma^2 / values$mu,
     half_life = log(2) * values$mu,
-    heritable_share = vapply(object$fits, heritable_share, 0)
+    share_table(object, level)
   )
 }
 

@@ -67,9 +67,13 @@ components_request <- function(
   curves <- list(
     basis = fit$basis,
     mean = fit$mean,
-    root = fit$left_out$root,
+    root = rbind(
+      fit$left_out$root,
+      if (request$type == "observation") fit$left_out$within
+    ),
     noise = rbind(fit$left_out$noise)
   )
+  curves$gaps <- if (request$type != "heritable") fit$left_out$gaps
   curves <- lapply(curves, interpolate_rows, fit$x, request$x)
   curves$noise <- drop(curves$noise) * (request$type == "observation")
   with_shared_covariates(c(
@@ -138,13 +142,23 @@ assemble_curves <- function(request, nodes, weights) {
 
 assemble_bands <- function(request, weights, level) {
   mean <- assemble_curves(request, request$distinct, weights$mean)
-  sd <- sqrt(engine_product(
+  variance <- engine_product(
     cbind(weights$sd^2, 1),
     rbind(request$basis^2, left_out_variance(request))
-  ))
+  )
+  sd <- sqrt(variance + gap_errors(request, request$distinct)^2)
   dimnames(mean) <- dimnames(sd) <-
     band_names(request$problem, request$distinct, request$x)
   new_bands(mean, sd, normal_reach(level))
+}
+
+# The standard deviation of what was filled into the curves of `nodes`.
+gap_errors <- function(request, nodes) {
+  if (is.null(request$gaps)) {
+    return(0)
+  }
+  rows <- match(nodes, measured_nodes(request$problem), 0L)
+  rbind(0, request$gaps)[rows + 1L, , drop = FALSE]
 }
 
 left_out_variance <- function(request) {
@@ -185,6 +199,10 @@ component_draws <- function(request, nodes, count, joint = TRUE) {
   left_out <- draw_left_out(request, if (joint) rows else count)
   draws <- draws +
     left_out[rep_len(seq_len(nrow(left_out)), rows), , drop = FALSE]
+  if (!is.null(request$gaps)) {
+    draws <- draws +
+      stats::rnorm(rows) * gap_errors(request, rep(nodes, each = count))
+  }
   dim(draws) <- c(count, length(nodes), length(request$x))
   widen_errors(draws, array(0, dim(draws)[-1L]), NULL, request, nodes)$errors
 }
@@ -238,12 +256,13 @@ pgp_loo.pgp_components <- function(
     parameter_uncertainty = parameter_uncertainty
   ))
   bands <- assemble_bands(request, weights, level)
-  bands$observed <- complete_grid(fit$curves)$y
+  bands$observed <- measured_grid(fit$curves)$y
   # Outside the basis, a curve still has its least-squares share in the mean.
   leverage <- rowSums(qr.Q(qr(request$problem$design))^2)
   own <- leverage /
     (1 - leverage) *
     (bands$observed - assemble_curves(request, request$distinct, fit$weights))
+  own[is.na(own)] <- 0
   moved <- c("mean", "lower", "upper")
   bands[moved] <- lapply(bands[moved], `-`, own)
   bands <- lapply(bands, `dimnames<-`, dimnames(bands$observed))
@@ -251,8 +270,9 @@ pgp_loo.pgp_components <- function(
 }
 # nolint end
 
-# The request for what was measured.
+# The request for what was measured: the taxa's mean curves.
 measured_request <- function(fit, parameter_uncertainty = FALSE) {
+  fit$left_out[c("within", "gaps")] <- NULL
   nodes <- measured_nodes(fit_to_problem(fit$fits[[1L]]))
   components_request(fit, nodes, fit$x, "observation", parameter_uncertainty)
 }

@@ -39,3 +39,8 @@ engine_kernel_spectrum <- function(model, values, x) {
     values[["lambda"]]
   )
 }
+
+# See src/infer/unmixing.h. `rates` is from rate_forms().
+engine_sample_unmixing <- function(rates, grid, sweeps) {
+  cpp_sample_unmixing(rates$log_det, rates$forms, rates$df, grid, sweeps)
+}

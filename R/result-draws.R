@@ -88,12 +88,12 @@ pooled_test <- function(result, test, ...) {
   gather <- function(name) do.call(cbind, lapply(tables, `[[`, name))
   pooled <- tables[[1L]]
   pooled$statistic <- drop(gather("statistic") %*% mixture$weight)
-  pooled$p_value <-
-      drop(gather("p_value") %*% mixture$weight)
+  pooled$p_value <- drop(gather("p_value") %*% mixture$weight)
   pooled$draws <- rowSums(gather("draws"))
   if (!is.null(attr(pooled, "windows"))) {
     tables <- lapply(tables, attr, "windows")
-    attr(pooled, "windows")$p_value <- drop(gather("p_value") %*% mixture$weight)
+    attr(pooled, "windows")$p_value <-
+      drop(gather("p_value") %*% mixture$weight)
   }
   pooled
 }

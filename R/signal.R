@@ -85,6 +85,11 @@ knot_signal <- function(fit, level) {
   table <- engine_plain_table(problem)
   variance <- rowSums(learned_root(learned)^2)
   error <- (rowSums(learned$within_root^2) + learned$reading_noise2) / variance
+  # Error that all taxa have is left to each column's own specific variance,
+  # since the noise may not be the same at every x.
+  common <- pmin(apply(table$errors, 2L, min), error)
+  table$errors <- table$errors - rep(common, each = nrow(table$errors))
+  error <- error - common
   slices <- time_scale_slices(fit, table, normal_reach(level)^2)
   spline <- apply(diag(length(signal_logits)), 2L, function(unit) {
     stats::spline(signal_logits, unit, xout = fine_logits)$y

@@ -18,6 +18,8 @@ and \verb{Pr(>Chisq)}.
 The fits must be of the same curves and, unless all have \code{method = "ML"}, of
 the same mean. A likelihood ratio between different means rejects far too
 often, so it gets no p-value: test a covariate with \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
+The default model and the kernel model, which has a given \code{amplitude}, count
+the curves' information differently: compare them with \code{\link[=pgp_compare]{pgp_compare()}}.
 }
 \details{
 A fit is tested against the one above it when they share a kernel and it has

@@ -13,7 +13,7 @@
 \alias{pgp_loo.pgp_components}
 \title{Methods for components}
 \usage{
-\method{summary}{pgp_components}(object, ...)
+\method{summary}{pgp_components}(object, level = 0.95, ...)
 
 \method{coef}{pgp_components}(object, ...)
 
@@ -53,6 +53,8 @@
 \arguments{
 \item{object, fit}{A \code{pgp_components}.}
 
+\item{level}{A number between 0 and 1: the probability of the band.}
+
 \item{...}{For \code{tidy()}, the arguments in \link{tidiers}. Otherwise unused.}
 
 \item{nsim}{A whole number: how many data sets.}
@@ -69,8 +71,6 @@ for \code{pgp_draws()}, the root.}
 \item{type}{A string. \code{"curve"} is the curve that the node really had,
 \code{"heritable"} leaves out its \code{specific} part, and \code{"observation"} adds
 measurement error, and a new individual's own term if the model has one.}
-
-\item{level}{A number between 0 and 1: the probability of the band.}
 
 \item{band}{A string: \code{"pointwise"} or \code{"simultaneous"}.}
 
@@ -95,6 +95,8 @@ are the measured ones within the basis.
 \item \code{summary()}: a data frame with a row for each component: \code{sigma}, \code{mu},
 \code{specific}, the \code{rate} \eqn{2 \sigma^2 / \mu} at which its weight gains
 variance, and \code{half_life} and \code{heritable_share} as in \code{\link[=summary.pgp_fit]{summary.pgp_fit()}}.
+The share has an interval from \code{share_lower} to \code{share_upper}: see
+\code{\link[=pgp_components]{pgp_components()}}.
 \item \code{coef()} and \code{vcov()}: the estimates, with names such as \code{sigma_1}, and
 their covariance matrix.
 \item \code{tidy()}: a data frame with a row for each \code{component} and estimate.

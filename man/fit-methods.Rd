@@ -50,7 +50,7 @@ over 1,000 estimated branches or ages it is \code{NA} for those, and for
 \code{sigma}, \code{specific} and \code{mu}, which trade against them. \code{\link[=confint]{confint()}} still
 profiles any of them.
 \item \code{logLik()}: a \code{logLik}. Its degrees of freedom count the parameters, the
-mean curve, and an amplitude and branches that were estimated. Under REML
+mean curve, and any branches that were estimated. Under REML
 its \code{nobs}, which \code{BIC()} reads, leaves out one point for each parameter of
 the mean.
 \item \code{AIC()} and \code{BIC()}: a number, or a data frame with a row for each fit.

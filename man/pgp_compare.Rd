@@ -38,11 +38,15 @@ Each channel of a point is scored on its own.
 }
 \description{
 Fits each model to all the curves, for its AIC. Then holds out each fold of
-taxa in turn, fits everything again without them, amplitude included, and
-scores the prediction of their measurements. Fine wiggles dominate a
-likelihood, so the two rankings can differ: trust the score for prediction.
+taxa in turn, fits everything again without them, and scores the prediction
+of their measurements. The two rankings can differ: trust the score for
+prediction.
 }
 \details{
+The default model and the kernel model, which has a given \code{amplitude}, can be
+compared by their scores alone. In a list that has both, the models that are
+not of the first one's kind get \code{NA} for \code{logLik}, \code{AIC} and \code{delta_AIC}.
+
 A taxon without which the others would not determine the mean, such as the
 only one of its level, is never held out. On a sample of trees \code{logLik}, \code{df}
 and \code{AIC} are means over the trees, and the predictions are pooled.

@@ -14,9 +14,7 @@ pgp_components(
 )
 }
 \arguments{
-\item{curves}{Curves: anything that \code{\link[=as_curves]{as_curves()}} takes. Every measured
-taxon needs a value at every position. Repeated measurements and the
-individuals of a taxon are averaged.}
+\item{curves}{Curves of one channel: anything that \code{\link[=as_curves]{as_curves()}} takes.}
 
 \item{tree}{An ape \code{phylo} with branch lengths.}
 
@@ -57,8 +55,8 @@ leaves out. It is not inherited, and every band counts its variance.
 
 In \code{\link[=pgp_fit]{pgp_fit()}} every feature of a curve evolves on one time scale. Choose
 components when features may differ in how they are inherited, and there are
-some dozens of complete curves to learn the basis from. Choose \code{\link[=pgp_fit]{pgp_fit()}}
-for few taxa, for gaps or irregular grids, and for curves that no small
+some dozens of well measured curves to learn the basis from. Choose
+\code{\link[=pgp_fit]{pgp_fit()}} for few taxa, for sparse curves, and for curves that no small
 basis describes. To compare them, refit each without some taxa and predict
 those. \code{\link[=pgp_loo]{pgp_loo()}} is quicker, but flatters components, whose basis has seen
 every curve.
@@ -78,12 +76,32 @@ All three span the same curves.
 restricted likelihood of the basis, averaged over each weight's time scale
 and heritable share. Components that evolve alike cannot be told apart; a
 weak prior keeps their curves near right angles. With many components and
-few taxa it exaggerates how much they differ, so read their parameters as
-a description and not as a test.
+few taxa it exaggerates how much they differ, so read \code{sigma}, \code{mu} and
+\code{specific} as a description, and rely on the shares.
 \item \code{"ica"} is the IPCA of Moriarty (2012): \code{\link[fastICA:fastICA]{fastICA::fastICA()}} on the
 principal scores. It relies on weights that are not Gaussian.
 \item \code{"pca"} keeps the principal components.
 }
+}
+
+\section{Heritable shares}{
+
+\code{summary()} gives each weight's heritable share as a posterior median with an
+interval. The posterior averages over all rotations, with a prior that is
+flat in each share, but for some weight on 0 and on components evolving
+alike. It comes from a short Markov chain with a seed of its own, on a grid
+of shares, so no interval is narrower than about 0.1 in the middle of the
+range. Printing names the components that cannot be told apart: their span is
+known, but their basis curves are an arbitrary choice within it.
+}
+
+\section{Gaps and individuals}{
+
+Repeats and individuals are averaged within each taxon, and the variation
+between individuals counts towards \code{type = "observation"}. A gap is filled
+from the taxon's own points, under the covariance that \code{\link[=pgp_fit]{pgp_fit()}} would
+learn with no tree. The taxon's band there includes the error of that. The
+basis and the weights' parameters take it as measured.
 }
 
 \section{Size}{

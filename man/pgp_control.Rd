@@ -12,9 +12,15 @@ to gain falls below it.}
 
 \item{max_iterations}{A whole number: the most steps from one start.}
 
-\item{route}{A string: how the likelihood is computed. \code{"auto"} takes the
-cheapest route that suits the data, and \link[=summary.pgp_fit]{summary()} names
-it. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:\tabular{lll}{
+\item{route}{A string: how the likelihood is computed.
+\link[=summary.pgp_fit]{summary()} names the route that was taken.
+
+The default model has one route for all designs. Under \code{"auto"} or
+\code{"reduced"} it may reduce curves of over 64 distinct x to knots, and says
+so. Any other value keeps every x, up to 2,000 over all channels.
+
+With a given \code{amplitude}, \code{"auto"} takes the cheapest route that suits the
+data. With \eqn{N} taxa, \eqn{n} distinct x and \eqn{m} points:\tabular{lll}{
    Route \tab Takes \tab Cost \cr
    \code{"tree"} \tab one grid, with any replicates \tab \eqn{N n^2 + n^3} \cr
    \code{"curve"} \tab one grid and a Matern kernel \tab \eqn{n N^2 + N^3} \cr

@@ -39,9 +39,9 @@ over all points. Both count every replicate.
 }
 \description{
 Leaves out one whole curve at a time, and predicts it from the rest. The mean
-curve is estimated again without it. The parameters and the amplitude stay
-those of the full fit, so the scores are a little kinder than those of taxa
-that the fit has never seen.
+curve is estimated again without it. The parameters and the learned
+covariance stay those of the full fit, so the scores are kinder than those of
+taxa that the fit has never seen. \code{\link[=pgp_compare]{pgp_compare()}} fits everything again.
 }
 \examples{
 tree <- ape::rcoal(12)

@@ -45,8 +45,9 @@ trusted when a few runs hold all the weight, and a warning then says so. Runs
 are spread over your \code{\link[future:plan]{future::plan()}}.
 
 A Bayes factor depends on the priors, however much data there are. The mean
-curve's prior is flat, so only models with the same mean can be compared. An
-estimated amplitude is taken as known.
+curve's prior is flat, so only models with the same mean can be compared. A
+learned covariance is taken as known, and the default model cannot be
+compared with one that has a given \code{amplitude}.
 }
 \examples{
 set.seed(1)

@@ -62,9 +62,9 @@ their \code{node} in the summary tree or \code{NA}.
 \description{
 Draws the parameters that \code{fit} estimated from their posterior, and the node
 ages if it has \code{branches = "clock"}. With \code{sample_tree = TRUE} the topology
-is sampled too. What the fit held stays held, and so does its amplitude. The
-mean curve is integrated out under a flat prior, so the likelihood is that of
-REML whatever the fit's \code{method}.
+is sampled too. What the fit held stays held, and so does the covariance
+along x that it learned. The mean curve is integrated out under a flat prior,
+so the likelihood is that of REML whatever the fit's \code{method}.
 }
 \section{The sampler}{
 

@@ -45,7 +45,7 @@ of Kerr (2012) do, and is narrower wherever parameters are correlated.
 \details{
 Both stop at a constraint. A slice of an age runs between the ages of the
 node's children and its parent. In a profile these move aside, unless they
-are fixed. An estimated amplitude is held.
+are fixed. A learned covariance is held.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")

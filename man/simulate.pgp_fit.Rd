@@ -24,12 +24,13 @@ Draws from the fitted model about its estimated mean curve, at the same taxa
 and positions as the data. For curves given the data, see \code{\link[=pgp_draws]{pgp_draws()}}.
 }
 \details{
-If an Ornstein-Uhlenbeck fit's \code{mu} is over ten times the tree's height, the
-data do not tell the root's curve from the mean curve. Every data set then
-keeps the average curve of the measured taxa, and only their differences are
-new.
+The default model draws from its learned covariance. What all taxa inherit
+from the root cannot be told from the mean curve, so every data set keeps it.
 
-A fit on a reduced basis draws the heritable part from that basis.
+With a given \code{amplitude}, an Ornstein-Uhlenbeck fit whose \code{mu} is over ten
+times the tree's height keeps the average curve of the measured taxa, and
+only their differences are new. A fit on a reduced basis draws the heritable
+part from that basis.
 }
 \examples{
 tree <- ape::rcoal(10)

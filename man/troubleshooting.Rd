@@ -23,6 +23,8 @@ Leave \code{noise} at \code{NULL}, or give it a value above zero.
 \code{pgp_model(mean = ~0)}.
 \item \strong{The fit did not converge.} Try \code{update(fit, start = coef(fit))}.
 \item \strong{The fits have different means.} Use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
+\item \strong{The likelihood of the default model cannot be compared with that of the
+kernel model.} Compare their held-out scores with \code{\link[=pgp_compare]{pgp_compare()}}.
 }
 }
 
@@ -32,8 +34,8 @@ Leave \code{noise} at \code{NULL}, or give it a value above zero.
 \item \strong{No clear phylogenetic signal.} Ancestors are then close to the mean
 curve, with wide bands. \code{\link[=pgp_test_signal]{pgp_test_signal()}} gives a p-value.
 \item \strong{Cannot be told from Brownian motion.} This is common. Predictions are
-sound, but \code{sigma} and \code{mu} may be huge. Report the \code{sigma} of a fit with
-\code{pgp_model(process = process_bm())}.
+sound, but \code{sigma} and \code{mu} may be huge. Report the rate, and the lower
+limit of the half-life, from \link[=summary.pgp_fit]{summary()}.
 \item \strong{These are not identified.} The ages trade against \code{sigma} or \code{mu}, and
 \code{\link[=coef]{coef()}} gives \code{NA} for them. Give one of those in the model, or give more
 \code{ages}.
@@ -47,9 +49,9 @@ sound, but \code{sigma} and \code{mu} may be huge. Report the \code{sigma} of a 
 \item \strong{The bands of \code{\link[=pgp_loo]{pgp_loo()}} miss whole taxa.} Look for a covariate, or a
 mislabelled curve.
 \item \strong{They miss part of every curve, or \code{\link[=pgp_check]{pgp_check()}} fails.} Compare kernels,
-or try another scale. The kernel is as smooth everywhere, so frequencies
-and doses usually need \code{log(x)}. Curves that were each centred or scaled
-fail the check at long lags.
+or try another scale. The kernel is as smooth everywhere, so with few taxa
+frequencies and doses usually need \code{log(x)}. With a given \code{amplitude},
+curves that were each centred or scaled fail the check at long lags.
 \item \strong{A band crosses zero, though y cannot.} Fit \code{log(y)}. To change a scale,
 fit a table such as \code{transform(as.data.frame(curves), y = log(y))}.
 \item \strong{All the ancestors look alike.} Plot them with \code{departure = TRUE}.
@@ -63,7 +65,8 @@ fit a table such as \code{transform(as.data.frame(curves), y = log(y))}.
 Work past a limit is refused before it starts. For timings below them, see
 \code{vignette("performance", "evocurve")}.\tabular{ll}{
    What \tab Limit \cr
-   Curves on a common grid \tab 10,000 positions, for any number of taxa \cr
+   The default model \tab 62 channels of 32 positions or more \cr
+   With a given \code{amplitude}, a common grid \tab 10,000 positions, any taxa \cr
    The same, with a Matern kernel \tab or 10,000 taxa, at any number of x \cr
    Curves with gaps or their own x \tab 4 GB of working memory \cr
    \code{\link[=process_se]{process_se()}}, \code{\link[=process_general]{process_general()}}, \code{\link[=kernel_warped]{kernel_warped()}} \tab 6,000 points \cr

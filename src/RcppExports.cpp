@@ -87,6 +87,20 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_sample_unmixing
+Rcpp::List cpp_sample_unmixing(const Rcpp::NumericVector& log_det, Rcpp::NumericMatrix forms, int df, const Rcpp::List& grid, int sweeps);
+RcppExport SEXP _evocurve_cpp_sample_unmixing(SEXP log_detSEXP, SEXP formsSEXP, SEXP dfSEXP, SEXP gridSEXP, SEXP sweepsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type log_det(log_detSEXP);
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type forms(formsSEXP);
+    Rcpp::traits::input_parameter< int >::type df(dfSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type grid(gridSEXP);
+    Rcpp::traits::input_parameter< int >::type sweeps(sweepsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_sample_unmixing(log_det, forms, df, grid, sweeps));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_on_common_grid
 bool cpp_on_common_grid(const Rcpp::List& points, int taxa, int positions);
 RcppExport SEXP _evocurve_cpp_on_common_grid(SEXP pointsSEXP, SEXP taxaSEXP, SEXP positionsSEXP) {
@@ -515,6 +529,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_product", (DL_FUNC) &_evocurve_cpp_product, 3},
     {"_evocurve_cpp_tree_forms", (DL_FUNC) &_evocurve_cpp_tree_forms, 3},
     {"_evocurve_cpp_kernel_spectrum", (DL_FUNC) &_evocurve_cpp_kernel_spectrum, 4},
+    {"_evocurve_cpp_sample_unmixing", (DL_FUNC) &_evocurve_cpp_sample_unmixing, 5},
     {"_evocurve_cpp_on_common_grid", (DL_FUNC) &_evocurve_cpp_on_common_grid, 3},
     {"_evocurve_cpp_position_moments", (DL_FUNC) &_evocurve_cpp_position_moments, 2},
     {"_evocurve_cpp_all_within", (DL_FUNC) &_evocurve_cpp_all_within, 2},

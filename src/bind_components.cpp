@@ -2,6 +2,7 @@
 #include "bind.h"
 #include "bind_check.h"
 #include "engine/tree_forms.h"
+#include "infer/unmixing.h"
 #include "linalg/factor.h"
 #include "linalg/principal.h"
 
@@ -65,4 +66,19 @@ Rcpp::List cpp_kernel_spectrum(const Rcpp::List& structure,
   return Rcpp::List::create(
       Rcpp::Named("values") = bind::wrap(spectrum.values),
       Rcpp::Named("vectors") = bind::wrap(spectrum.vectors));
+}
+
+// `grid` holds the parts of a ShareGrid.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_sample_unmixing(const Rcpp::NumericVector& log_det,
+                               Rcpp::NumericMatrix forms, int df,
+                               const Rcpp::List& grid, int sweeps) {
+  const evocurve::UnmixingPosterior posterior = evocurve::sample_unmixing(
+      {bind::vector(log_det), bind::view(forms)}, df,
+      {bind::vector(grid["lowest"]), bind::vector(grid["highest"]),
+       bind::vector(grid["prior"])},
+      sweeps);
+  return Rcpp::List::create(
+      Rcpp::Named("shares") = bind::wrap(posterior.shares),
+      Rcpp::Named("overlap") = bind::wrap(posterior.overlap));
 }

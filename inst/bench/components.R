@@ -1,5 +1,5 @@
 # The talk's study, and the speed of pgp_components().
-# Rscript inst/bench/components.R [study] [speed]
+# Rscript inst/bench/components.R [study] [shares] [speed]
 source("inst/bench/common.R")
 
 rates <- data.frame(
@@ -92,6 +92,45 @@ study <- function() {
   ))
 }
 
+# How often the 95% intervals hold the shares, and how often components are said
+# to be alike. In real-shaped curves all are alike. In the others, three bumps
+# have Brownian shares that are drawn at random.
+shares <- function(runs = as.integer(Sys.getenv("RUNS", 200))) {
+  shapes <- lapply(dense_sets, function(name) real_means(name, 30)$y)
+  assess <- function(fit, truth) {
+    table <- summary(fit)
+    c(
+      covers = mean(table$share_lower <= truth & truth <= table$share_upper),
+      width = mean(table$share_upper - table$share_lower),
+      alike = mean(seq_len(nrow(table)) %in% unlist(alike_components(fit)))
+    )
+  }
+  alike_components <- getFromNamespace("alike_components", "evocurve")
+  alike <- function(seed) {
+    share <- 0.2 + 0.7 * seed / runs
+    case <- real_shaped(shapes[[seed %% 4 + 1]], 64, seed, share = share)
+    assess(pgp_components(case$y, case$tree, k = 6), case$heritable_share)
+  }
+  unlike <- function(seed) {
+    set.seed(seed)
+    tree <- yule_tree(128)
+    x <- seq(0, 1, length.out = 30)
+    basis <- exp(-outer(runif(3), x, "-")^2 / rep(c(0.01, 0.05, 0.2), 30))
+    share <- runif(3)
+    weights <- sapply(share, function(share) {
+      ape::rTraitCont(tree, sigma = sqrt(share)) +
+        rnorm(128, 0, sqrt(1 - share))
+    })
+    fit <- pgp_components(`colnames<-`(weights %*% basis, x), tree, k = 3)
+    parts <- qr.solve(cbind(weights, 1), fit$weights)[1:3, ]^2
+    assess(fit, share %*% proportions(parts, 2))
+  }
+  rows <- lapply(c(alike = alike, unlike = unlike), function(case) {
+    rowMeans(sapply(seq_len(runs), case))
+  })
+  print(round(do.call(rbind, rows), 3))
+}
+
 speed <- function() {
   ours <- function(case, runs = 3) {
     cpu_time(function() pgp_ancestors(pgp_components(case$y, case$tree)), runs)
@@ -131,7 +170,7 @@ speed <- function() {
   }
 }
 
-parts <- list(study = study, speed = speed)
+parts <- list(study = study, shares = shares, speed = speed)
 asked <- commandArgs(trailingOnly = TRUE)
 for (part in if (length(asked) > 0) parts[asked] else parts) {
   part()

@@ -50,11 +50,6 @@ test_that("what components cannot take is refused", {
   fit <- function(y = case$y, ...) pgp_components(y, case$tree, ...)
   expect_error(fit(k = 4), "only 3 directions", class = "evocurve_error")
   expect_error(fit(k = 0.5), class = "evocurve_error_argument")
-  expect_error(
-    fit(replace(case$y, 14, NA)),
-    "has no value",
-    class = "evocurve_error_design"
-  )
   expect_error(fit(case$y[1:3, ]), class = "evocurve_error_design")
   expect_error(fit(0 * case$y + 1), class = "evocurve_error_constant")
   expect_error(pgp_components(case$y, NULL), class = "evocurve_error")
