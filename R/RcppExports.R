@@ -77,6 +77,34 @@ cpp_simulate <- function(structure, parameters, query, count) {
     .Call(`_evocurve_cpp_simulate`, structure, parameters, query, count)
 }
 
+cpp_link <- function(family, y) {
+    .Call(`_evocurve_cpp_link`, family, y)
+}
+
+cpp_inverse_link <- function(family, eta) {
+    .Call(`_evocurve_cpp_inverse_link`, family, eta)
+}
+
+cpp_link_moments <- function(family, eta) {
+    .Call(`_evocurve_cpp_link_moments`, family, eta)
+}
+
+cpp_log_mass <- function(family, points) {
+    .Call(`_evocurve_cpp_log_mass`, family, points)
+}
+
+cpp_step_sites <- function(family, points, share) {
+    .Call(`_evocurve_cpp_step_sites`, family, points, share)
+}
+
+cpp_marginal_fit <- function(family, groups) {
+    .Call(`_evocurve_cpp_marginal_fit`, family, groups)
+}
+
+cpp_point_posteriors <- function(engine, parameters) {
+    .Call(`_evocurve_cpp_point_posteriors`, engine, parameters)
+}
+
 cpp_learn <- function(structure, data, settings) {
     .Call(`_evocurve_cpp_learn`, structure, data, settings)
 }
@@ -89,8 +117,8 @@ cpp_completed_curves <- function(data, x) {
     .Call(`_evocurve_cpp_completed_curves`, data, x)
 }
 
-cpp_simulate_readings <- function(engine, parameters, count) {
-    .Call(`_evocurve_cpp_simulate_readings`, engine, parameters, count)
+cpp_simulate_readings <- function(engine, parameters, count, known) {
+    .Call(`_evocurve_cpp_simulate_readings`, engine, parameters, count, known)
 }
 
 cpp_mcmc_point <- function(parameters, values) {

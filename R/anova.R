@@ -106,10 +106,24 @@ check_comparable <- function(fits) {
 # Which of the fits have the first one's kind of likelihood.
 has_same_likelihood <- function(fits) {
   learned <- vapply(fits, function(fit) is_learned(fit$problem), NA)
-  learned == learned[[1L]]
+  learned == learned[[1L]] & has_same_family(fits)
+}
+
+has_same_family <- function(fits) {
+  names <- vapply(fits, function(fit) fit[["family"]]$name %||% "gaussian", "")
+  names == names[[1L]]
 }
 
 check_same_likelihood <- function(fits) {
+  if (!all(has_same_family(fits))) {
+    abort(
+      "comparison",
+      c(
+        "The likelihoods of different families cannot be compared.",
+        i = "{.fn pgp_compare} ranks them by held-out score."
+      )
+    )
+  }
   if (!all(has_same_likelihood(fits))) {
     abort(
       "comparison",

@@ -36,7 +36,12 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   problem <- fit_to_problem(reference)
   nsim <- check_count(nsim)
   tails <- interval_tails(level)
-  lagged <- autocovariance(problem, mean_at_points(reference))
+  centre <- mean_at_points(reference)
+  if (has_link(reference[["family"]])) {
+    centre <- inverse_link(reference$family, centre)
+  }
+  problem$curves <- per_trial(reference$curves)
+  lagged <- autocovariance(problem, centre)
   batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
   tick <- local_ticker(
     "Simulating",
@@ -44,7 +49,7 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   )
   simulated <- NULL
   for (count in batches) {
-    sets <- stats::simulate(fit, count)
+    sets <- lapply(stats::simulate(fit, count), per_trial)
     simulated <- cbind(simulated, vapply(sets, lagged$of, lagged$distance))
     tick()
   }

@@ -9,6 +9,10 @@
 #' compared by their scores alone. In a list that has both, the models that are
 #' not of the first one's kind get `NA` for `logLik`, `AIC` and `delta_AIC`.
 #'
+#' Models of different [families] are scored on the scale of the data. If one is
+#' of counts, all are scored by the probability of each count, and if one is
+#' positive, by that of each zero. Only the first one's family gets an AIC.
+#'
 #' A taxon without which the others would not determine the mean, such as the
 #' only one of its level, is never held out. On a sample of trees `logLik`, `df`
 #' and `AIC` are means over the trees, and the predictions are pooled.
@@ -43,7 +47,7 @@ pgp_compare <- function(
   data = NULL,
   ...
 ) {
-  curves <- as_curves(curves)
+  curves <- with_some_trials(as_curves(curves))
   tree <- required_tree(tree)
   models <- check_models(models, tree)
   if (check_count(folds) < 2L) {
@@ -68,6 +72,7 @@ pgp_compare <- function(
     fit_model(models[[1L]], curves)
   }
   references <- lapply(fits, function(fit) members(fit)$reference)
+  families <- vapply(models, family_name, "", curves)
   alike <- has_same_likelihood(references)
   check_comparable(references[alike])
   problems <- lapply(references, fit_to_problem)
@@ -83,7 +88,8 @@ pgp_compare <- function(
           held_out_score(
             curves,
             function(kept) fit_model(models[[name]], kept),
-            folds
+            folds,
+            scoring_family(families)
           ),
           name
         )
@@ -126,7 +132,11 @@ check_models <- function(models, tree) {
     lapply(models, check_model),
     function(model) {
       paste(
-        c(model$kernel$label, if (!is.null(tree)) model$process$label),
+        c(
+          model$kernel$label,
+          if (!is.null(tree)) model$process$label,
+          model$family
+        ),
         collapse = ", "
       )
     },
@@ -186,41 +196,39 @@ spare_rows <- function(rows, designs) {
   gone
 }
 
-# `fit_curves` takes the curves that are kept, and returns anything with a
-# predict() method like that of a fit.
-held_out_score <- function(curves, fit_curves, folds) {
-  points <- do.call(rbind, map_repeats(folds, predict_fold, curves, fit_curves))
-  error <- points[, "error"]
-  sd <- points[, "sd"]
-  c(
-    rmse = sqrt(mean(error^2)),
-    coverage = mean(abs(error) < stats::qnorm(0.975) * sd),
-    score = -mean(stats::dnorm(error, sd = sd, log = TRUE))
-  )
+# The family that says what is scored: see held_out_points().
+scoring_family <- function(names) {
+  intersect(c("binomial", "poisson", "positive", "gaussian"), names)[[1L]]
 }
 
-predict_fold <- function(fold, curves, fit_curves) {
+# `fit_curves` takes the curves that are kept, and returns a pgp_result.
+held_out_score <- function(curves, fit_curves, folds, scored_as = NULL) {
+  points <- map_repeats(folds, predict_fold, curves, fit_curves, scored_as)
+  unlist(point_scores(do.call(rbind, points)))
+}
+
+predict_fold <- function(fold, curves, fit_curves, scored_as) {
   out <- curves$taxon %in% fold
   # The fit to all the curves has given the messages about the input.
   fit <- suppressMessages(
     fit_curves(keep_points(curves, which(!out))),
     "evocurve_message"
   )
+  family <- result_family(fit)
   x <- curves$x[curves$column[out]]
   bands <- stats::predict(
     fit,
     nodes = curves$taxa[fold],
     x = unique(x),
-    type = "observation"
+    type = "observation",
+    scale = "link"
   )
   column <- match(x, unique(x))
   if (!is.null(curves$channel)) {
     column <- column - 1L + match(curves$channel[out], bands$channel)
   }
   cells <- cbind(match(curves$taxon[out], fold), column)
-  known <- if (is.null(curves$se)) 0 else curves$se[out]
-  cbind(
-    error = curves$y[out] - bands$mean[cells],
-    sd = sqrt(bands$sd[cells]^2 + known^2)
-  )
+  held <- keep_points(curves, which(out))
+  sd <- sqrt(bands$sd[cells]^2 + (link_errors(family, held) %||% 0)^2)
+  held_out_points(family, held, bands$mean[cells], sd, 0.95, scored_as)
 }

@@ -101,6 +101,7 @@ pgp_components <- function(
   tree <- check_tree(required_tree(tree))
   local_ticker("Fitting components")
   curves <- as_curves(curves)
+  check_gaussian(pgp_model(), curves, "pgp_components()")
   grid <- measured_grid(curves)
   model <- pgp_model(
     kernel_matern(lambda = 1),

@@ -61,9 +61,11 @@ pgp_draws.pgp_fit <- function(
   n_draws = 1000,
   parameter_uncertainty = TRUE,
   newdata = NULL,
+  scale = c("response", "link"),
   ...
 ) {
   check_dots_empty(...)
+  scale <- check_scale(scale)
   n_draws <- check_count(n_draws)
   nodes <- nodes %||% root_node(fit_to_problem(fit)$phylo)
   request <- new_request(fit, nodes, x, type, parameter_uncertainty, newdata)
@@ -79,7 +81,7 @@ pgp_draws.pgp_fit <- function(
     rep(bands$sd, each = n_draws) +
     rep(bands$mean, each = n_draws)
   dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
-  new_draws(draws, request)
+  draws_on_scale(new_draws(draws, request), family_of(fit), scale, request$type)
 }
 
 # `draws` has a column for each distinct node of the request.
@@ -300,5 +302,6 @@ print.pgp_draws <- function(x, ...) {
     count_of(length(x$node), if (anyNA(x$node)) "curve" else "node"),
     count_positions(x)
   ))
+  writeLines(sprintf("They are on the %s.", scale_label(x)))
   invisible(x)
 }

@@ -138,7 +138,8 @@ draw_means <- function(means, rows_of, kept, whole, x, count, uncertainty) {
   }
   nodes <- rep(NA_integer_, ncol(draws))
   request <- list(problem = problem, nodes = nodes, x = x)
-  replace(new_draws(draws, request), "label", names[2L])
+  draws <- replace(new_draws(draws, request), "label", names[2L])
+  draws_on_scale(draws, family_of(members$reference), means$scale)
 }
 
 # The bands in long form, after the columns in the list `rows`.
@@ -161,5 +162,6 @@ print_means <- function(means, rows = TRUE) {
     check.names = FALSE
   )
   print(table[rows, ], digits = 3L)
+  writeLines(sprintf("They are on the %s.", scale_label(means)))
   writeLines(strwrap(describe_root(means, rows)))
 }

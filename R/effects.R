@@ -85,7 +85,7 @@ pgp_effects <- function(
   root <- loose_root_columns(fit, request$mixture)
   bands <- mean_bands(request, rows, root, level, band)
   effects <- new_effects(bands, problem, request$x, level, band, root)
-  replace(effects, "fit", list(fit))
+  bands_on_scale(replace(effects, "fit", list(fit)), family_of(fit), "link")
 }
 
 # Near the Brownian limit sigma is as large as mu lets it be, so the root may be

@@ -21,7 +21,40 @@ engine_predict <- function(engine, mixture, nodes, x, type, ...) {
   )
 }
 
-# The same for each measured taxon given the others, at problem$x.
+# The `mean` and `sd` of the curve at each point. Where taxa have their own x
+# they are asked in batches, each at its own positions: larger ones predict more
+# cells that nobody measured, and each costs a pass over the tree.
+engine_curve_at_points <- function(engine, values) {
+  problem <- engine$problem
+  curve_of <- function(taxa, x, cells) {
+    nodes <- measured_nodes(problem)[taxa]
+    bands <- engine_predict(engine, exactly(values), nodes, x, "curve")
+    lapply(bands[c("mean", "sd")], `[`, cells)
+  }
+  points <- problem_points(problem)
+  taxa <- seq_along(problem$measured)
+  sparsity <- length(taxa) * (length(problem$x) / length(points$y))
+  if (sparsity <= 4) {
+    return(curve_of(taxa, problem$x, point_cells(problem)))
+  }
+  channel <- as.integer(problem$curves$channel %||% rep(1L, length(points$y)))
+  batch <- points$taxon %% as.integer(ceiling(sqrt(sparsity) / 2))
+  parts <- lapply(split(seq_along(batch), batch), function(own) {
+    rows <- unique(points$taxon[own])
+    columns <- unique(points$position[own])
+    cells <- cbind(
+      match(points$taxon[own], rows),
+      match(points$position[own], columns) +
+        length(columns) * (channel[own] - 1L)
+    )
+    curve_of(rows, problem$x[columns], cells)
+  })
+  lapply(c(mean = "mean", sd = "sd"), function(name) {
+    unsplit(lapply(parts, `[[`, name), batch)
+  })
+}
+
+# Bands for each measured taxon given the others, at problem$x.
 engine_leave_one_out <- function(engine, mixture, type, ...) {
   x <- engine$problem$x
   if (on_grid_route(engine$problem)) {

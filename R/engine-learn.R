@@ -56,10 +56,12 @@ engine_retabulate <- function(problem) {
 }
 
 # New values for the problem's points, with a column for each of `count` sets.
-engine_simulate_readings <- function(engine, values, count) {
+# They have their `known` errors unless that is FALSE.
+engine_simulate_readings <- function(engine, values, count, known = TRUE) {
   check_result_size(as.double(count) * length(engine$problem$curves$y))
+  pointer <- engine$pointers[[1L]]
   unless_singular(
-    cpp_simulate_readings(engine$pointers[[1L]], engine_values(values), count),
+    cpp_simulate_readings(pointer, engine_values(values), count, known),
     engine,
     values
   )

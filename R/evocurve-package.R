@@ -6,7 +6,7 @@
 #'
 #' @section Read and fit:
 #' * Curves: [read_curves()], [as_curves()], and [subsets][pgp_curves] of them.
-#' * The model: [pgp_model()], with its [kernels] and [processes].
+#' * The model: [pgp_model()], with its [kernels], [processes] and [families].
 #' * The fit: [pgp_fit()], on one tree or [a sample of trees][pgp_fits], and
 #'   [pgp_control()]. [pgp_result] lists the verbs that every result shares.
 #' * Its estimates: [summary()][summary.pgp_fit], [confint()][confint.pgp_fit],

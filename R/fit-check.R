@@ -10,6 +10,9 @@ check_fit <- function(fit) {
   check_parts(fit, fit_parts)
   check_parts(fit$problem, problem_parts)
   check_curves(fit$curves)
+  if (!is.null(fit[["family"]])) {
+    check_parts(fit, family_parts)
+  }
   fit
 }
 
@@ -25,6 +28,18 @@ fit_parts <- list(
   },
   estimated = function(free, fit) {
     is.character(free) && all(free %in% names(fit$values))
+  }
+)
+
+family_parts <- list(
+  family = function(family, fit) {
+    link <- if (is.list(family)) family[c("power", "shift", "unit")]
+    is.list(family) &&
+      rlang::is_string(family[["name"]], family_names) &&
+      (family$name != "positive" || all(vapply(link, is_number, NA)))
+  },
+  curves = function(curves, fit) {
+    length(curves$y) == length(check_curves(fit$problem[["curves"]])$y)
   }
 )
 

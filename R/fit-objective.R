@@ -50,6 +50,8 @@ pgp_objective <- function(
   model <- check_model(model)
   model$amplitude <- model$amplitude %||% 1
   tree <- check_branches(branches, ages, required_tree(tree))
+  curves <- as_curves(curves)
+  check_gaussian(model, curves, "pgp_objective()")
   problem <- new_problem(curves, tree, model, data = data)
   if (branches != "fixed") {
     check_free_branches(model)

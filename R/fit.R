@@ -113,13 +113,16 @@ pgp_fit <- function(
   method <- check_choice(method, c("REML", "ML"))
   control <- check_control(control)
   tree <- check_branches(branches, ages, tree)
-  problem <- new_problem(curves, tree, model, control$route, data)
+  readings <- as_curves(curves)
+  model <- check_model(model)
+  family <- new_family(model, readings, curves)
+  problem <- working_problem(family, readings, tree, model, control$route, data)
   report_root(tree)
   if (branches != "fixed") {
     check_free_branches(model)
     problem <- with_timing(problem, branches, ages)
   }
-  fit <- fit_problem(problem, method, start, control)
+  fit <- fit_family(problem, family, method, start, control)
   fit$call <- match.call()
   if (!fit$converged) {
     warn_unconverged(fit)
@@ -212,13 +215,18 @@ as_start <- function(estimate) {
 # The same model fitted to other curves of the same taxa, from the fit's values.
 refit <- function(fit, curves) {
   problem <- unfitted(fit_to_problem(fit))
+  family <- family_of(fit)
+  if (!is.null(family)) {
+    family[c("curves", "log_factor")] <- list(curves, NULL)
+    curves <- first_working_curves(family)
+  }
   problem <- with_curves(problem, curves, fit$control$route)
-  fit_problem(problem, fit$method, as_start(fit), fit$control)
+  fit_family(problem, family, fit$method, as_start(fit), fit$control)
 }
 
 # A fit keeps its curves once, so that they are saved once.
 fit_to_problem <- function(fit) {
-  fit <- check_fit(fit)
+  fit <- working_fit(check_fit(fit))
   c(fit$problem, list(curves = fit$curves))
 }
 

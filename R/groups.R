@@ -48,14 +48,20 @@ pgp_groups <- function(
   x = NULL,
   level = 0.95,
   band = c("simultaneous", "pointwise"),
-  parameter_uncertainty = TRUE
+  parameter_uncertainty = TRUE,
+  scale = c("response", "link")
 ) {
   fit <- opened(fit)
-  if (is_mixture(fit)) {
-    return(
-      pool_means(fit, pgp_groups, parameter_uncertainty, by, x, level, band)
-    )
+  scale <- check_scale(scale)
+  groups <- if (is_mixture(fit)) {
+    pool_means(fit, latent_groups, parameter_uncertainty, by, x, level, band)
+  } else {
+    latent_groups(check_fit(fit), by, x, level, band, parameter_uncertainty)
   }
+  groups_on_scale(groups, result_family(fit), scale)
+}
+
+latent_groups <- function(fit, by, x, level, band, parameter_uncertainty) {
   check_level(level)
   band <- check_choice(band, c("simultaneous", "pointwise"))
   problem <- fit_to_problem(fit)

@@ -36,10 +36,19 @@ pgp_loglik <- function(
   }
   model <- check_model(model)
   model$amplitude <- model$amplitude %||% 1
-  problem <- new_problem(curves, required_tree(tree), model, data = data)
+  family <- new_family(model, curves)
+  tree <- required_tree(tree)
+  problem <- working_problem(family, curves, tree, model, data = data)
   problem$model <- specified_model(problem$model)
   values <- model_values(problem$model)
-  exact_loglik(local_engine(with_enough_knots(problem, values)), values, method)
+  problem <- with_enough_knots(problem, values)
+  sites <- list(problem = problem)
+  if (length(site_points(family)) > 0L) {
+    check_site_route(problem)
+    sites <- settle_sites(problem, values, family)
+  }
+  exact_loglik(local_engine(sites$problem), values, method) +
+    if (is.null(family)) 0 else log_factor(family, sites)
 }
 
 exact_loglik <- function(engine, values, method) {

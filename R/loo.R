@@ -45,9 +45,11 @@ pgp_loo.pgp_fit <- function(
   fit,
   level = 0.95,
   parameter_uncertainty = TRUE,
+  scale = c("response", "link"),
   ...
 ) {
   check_dots_empty(...)
+  scale <- check_scale(scale)
   check_level(level)
   # Leaving out needs the tree route's rotation. On that route only two of the
   # sigma points ask for a new one.
@@ -66,11 +68,9 @@ pgp_loo.pgp_fit <- function(
     "observation",
     parameter_uncertainty
   )
-  if (has_own_positions(problem) && problem$route != "gaps") {
-    loo_at_own_x(request, level)
-  } else {
-    loo_at_all_x(request, level)
-  }
+  own <- has_own_positions(problem) && problem$route != "gaps"
+  loo <- if (own) loo_at_own_x(request, level) else loo_at_all_x(request, level)
+  bands_on_scale(loo, family_of(fit), scale)
 }
 
 can_leave_one_out <- function(problem) {
@@ -172,7 +172,7 @@ summary.pgp_loo <- function(object, ...) {
   by_taxon <- function(values) {
     as.vector(tapply(values, factor(points$row, seq_along(taxa)), mean))
   }
-  data.frame(taxon = taxa, loo_scores(points, by_taxon))
+  data.frame(taxon = taxa, point_scores(points, by_taxon))
 }
 
 # The place in the matrices of each measurement.
@@ -190,40 +190,39 @@ loo_cells <- function(loo) {
   row + (column - 1) * length(loo$node)
 }
 
-# Every measurement that has a prediction, with the `row` of its taxon.
-loo_points <- function(loo) {
+# Every measurement that has a prediction, or `all` of them, as
+# held_out_points() gives it, with its `x` and the `row` of its taxon.
+loo_points <- function(loo, all = FALSE) {
   curves <- loo$curves
   cell <- loo_cells(loo)
-  sd <- loo$sd[cell]
-  if (!is.null(curves$se)) {
-    # A cell's band holds the known error of its first measurement.
-    sd <- sqrt(pmax(sd^2 - curves$se[match(cell, cell)]^2, 0) + curves$se^2)
+  latent <- loo[["latent"]]
+  if (is.null(latent)) {
+    latent <- list(mean = loo$mean[cell], sd = loo$sd[cell])
+    if (!is.null(curves$se)) {
+      # A cell's band holds the known error of its first measurement.
+      own <- pmax(latent$sd^2 - curves$se[match(cell, cell)]^2, 0)
+      latent$sd <- sqrt(own + curves$se^2)
+    }
   }
-  predicted <- loo$mean[cell]
-  outside <- abs(curves$y - predicted) > normal_reach(loo$level) * sd
+  family <- latent$family
   points <- data.frame(
     row = as.integer((cell - 1) %% length(loo$node)) + 1L,
     x = curves$x[curves$column],
-    y = curves$y,
-    predicted,
-    sd,
-    outside
+    held_out_points(
+      family,
+      family$curves %||% curves,
+      latent$mean,
+      latent$sd,
+      loo$level
+    )
   )
-  if (anyNA(outside)) points[!is.na(outside), ] else points
-}
-
-loo_scores <- function(points, average = mean) {
-  error <- points$y - points$predicted
-  list(
-    rmse = sqrt(average(error^2)),
-    coverage = average(!points$outside),
-    score = -average(stats::dnorm(error, sd = points$sd, log = TRUE))
-  )
+  lost <- !all & is.na(points$outside)
+  if (any(lost)) points[!lost, ] else points
 }
 
 #' @export
 print.pgp_loo <- function(x, ...) {
-  all <- loo_scores(loo_points(x))
+  all <- point_scores(loo_points(x))
   writeLines(c(
     sprintf(
       "%s, each predicted from the others.",

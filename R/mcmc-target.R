@@ -99,6 +99,7 @@ mode_covariance <- function(cost, centre, space) {
 
 # The fit, once for each of its channels' independent parts.
 part_fits <- function(fit) {
+  fit <- working_fit(fit)
   lapply(channel_parts(fit_to_problem(fit)), function(part) {
     fit$curves <- part$curves
     fit$problem <- part[names(part) != "curves"]

@@ -200,6 +200,7 @@ with_clock <- function(fit) {
     NULL,
     fit$control
   )
+  dated <- with_family(dated, family_of(fit))
   dated$call <- fit$call
   dated$call$branches <- "clock"
   dated

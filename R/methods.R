@@ -68,13 +68,14 @@ logLik.pgp_fit <- function(object, ...) {
   df <- sum(
     length(object$estimated),
     mean_df(problem),
+    2 * identical(object[["family"]]$name, "positive"),
     if (is.list(amplitude)) amplitude$df,
     length(problem$timing$free),
     -length(problem$timing$idle)
   )
   points <- length(problem$curves$y)
   structure(
-    object$loglik,
+    sum(object$loglik, object[["family"]]$log_factor),
     df = df,
     nobs = points - (object$method == "REML") * mean_size(problem),
     class = "logLik"
@@ -100,38 +101,6 @@ BIC.pgp_fit <- function(object, ...) {
 
 fits_among <- function(...) {
   Filter(function(object) inherits(object, "pgp_fit"), list(...))
-}
-
-# The conditional mean of the curve at each point. Where taxa have their own x
-# they are asked in batches, each at its own positions: larger ones predict more
-# cells that nobody measured, and each costs a pass over the tree.
-curve_at_points <- function(fit) {
-  problem <- fit_to_problem(fit)
-  engine <- local_engine(problem)
-  values <- exactly(fit$values)
-  curve_of <- function(taxa, x) {
-    nodes <- measured_nodes(problem)[taxa]
-    engine_predict(engine, values, nodes, x, "curve")$mean
-  }
-  points <- problem_points(problem)
-  taxa <- seq_along(problem$measured)
-  sparsity <- length(taxa) * (length(problem$x) / length(points$y))
-  if (sparsity <= 4) {
-    return(curve_of(taxa, problem$x)[point_cells(problem)])
-  }
-  channel <- as.integer(problem$curves$channel %||% rep(1L, length(points$y)))
-  batch <- points$taxon %% as.integer(ceiling(sqrt(sparsity) / 2))
-  result <- double(length(batch))
-  for (own in split(seq_along(batch), batch)) {
-    rows <- unique(points$taxon[own])
-    columns <- unique(points$position[own])
-    result[own] <- curve_of(rows, problem$x[columns])[cbind(
-      match(points$taxon[own], rows),
-      match(points$position[own], columns) +
-        length(columns) * (channel[own] - 1L)
-    )]
-  }
-  result
 }
 
 # The mean at each point, from one curve for each column of the design. Where

@@ -11,7 +11,8 @@ model_parts <- c(
   "amplitude",
   "mean",
   "mean_basis",
-  "channels"
+  "channels",
+  "family"
 )
 
 # The `covariates` of a fit's model are made anew by the next fit.
@@ -32,6 +33,7 @@ new_model <- function(parts) {
     "mean_basis"
   )
   check_channels(model$channels)
+  check_family(model$family)
   class(model) <- "pgp_model"
   model
 }

@@ -60,6 +60,9 @@
 #' @param mean_basis A string: the form of the mean along x.
 #' @param channels A covariance matrix with a named column for each channel, or
 #'   `NULL` to estimate it.
+#' @param family A string: `"gaussian"`, `"positive"`, `"binomial"` or
+#'   `"poisson"`. `NULL` is binomial if the curves have `trials`, and otherwise
+#'   Gaussian. See [families].
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].
 #' @return A model, of class `pgp_model`.
@@ -80,7 +83,8 @@ pgp_model <- function(
   amplitude = NULL,
   mean = ~1,
   mean_basis = c("auto", "pointwise", "spline"),
-  channels = NULL
+  channels = NULL,
+  family = NULL
 ) {
   new_model(list(
     kernel = kernel,
@@ -93,7 +97,8 @@ pgp_model <- function(
     amplitude = amplitude,
     mean = mean,
     mean_basis = mean_basis,
-    channels = channels
+    channels = channels,
+    family = family
   ))
 }
 
@@ -165,6 +170,7 @@ print.pgp_model <- function(x, ...) {
     ", amplitude ",
     if (is.null(x$amplitude)) "estimated" else "given"
   ))
+  writeLines(sprintf("Family: %s", x[["family"]]))
   invisible(x)
 }
 

@@ -83,7 +83,11 @@ one_channel <- function(object, channel) {
     object$draws <- object$draws[, , kept, drop = FALSE]
   } else {
     curves <- object$curves
-    object$curves <- keep_points(curves, which(curves$channel == channel))
+    points <- which(curves$channel == channel)
+    object$curves <- keep_points(curves, points)
+    if (!is.null(object[["latent"]])) {
+      object$latent <- keep_latent(object$latent, points)
+    }
   }
   object$x <- if (is.matrix(object$x)) {
     object$x[, kept, drop = FALSE]

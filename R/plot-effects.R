@@ -33,7 +33,7 @@ plot.pgp_effects <- function(x, terms = NULL, xlab = NULL, ylab = NULL, ...) {
   channel_canvas(titles, levels(x$channel), "Effect", "free_y") +
     change_layers(series, plot_colours[["estimate"]]) +
     ggplot2::labs(caption = means_caption(x, rows)) +
-    axis_labels(xlab, ylab)
+    axis_labels(xlab, ylab %||% scale_title(x, "Effect"))
 }
 
 # These `rows` of effects or of groups.

@@ -40,7 +40,7 @@ plot.pgp_groups <- function(
     (if (nrow(pairs) > 0L) change_layers(pairs, plot_colours[["text"]])) +
     (if (nrow(curves) > 0L) group_layers(curves, toString(x$by))) +
     ggplot2::labs(caption = means_caption(x, rows)) +
-    axis_labels(xlab, ylab)
+    axis_labels(xlab, ylab %||% scale_title(x))
 }
 
 group_layers <- function(series, title) {

@@ -56,6 +56,7 @@ plot.pgp_loo <- function(
     plot_loo_scatter(x, points, departure) +
       ggplot2::labs(caption = plot_caption(coverage))
   }
+  ylab <- ylab %||% scale_title(x)
   plot + channel_label(channel) + axis_labels(xlab, ylab, departure)
 }
 

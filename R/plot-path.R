@@ -57,7 +57,7 @@ plot.pgp_path <- function(
       guide = colour_bar(),
       colours = unname(plot_colours[c("estimate", "frame", "observed")])
     ) +
-    axis_labels(xlab, ylab, departure) +
+    axis_labels(xlab, ylab %||% scale_title(x), departure) +
     ggplot2::labs(caption = panel_caption(shown, paths)) +
     channel_label(channel)
 }

@@ -101,7 +101,7 @@ plot.pgp_prediction <- function(
       "An outline has no {.arg departure}. Name one {.arg channel}."
     )
   }
-  axes <- axis_titles(xlab, ylab, channels, departure)
+  axes <- axis_titles(xlab, ylab %||% scale_title(x), channels, departure)
   labels <- ggplot2::labs(x = axes[[1L]], y = axes[[2L]])
   most <- panel_limit(nodes)
   named <- !is.null(nodes)

@@ -121,6 +121,11 @@ y_title <- function(departure, name = "y") {
   if (departure) paste(name, "less the average") else name
 }
 
+# The y axis of a result on a link scale, or else NULL.
+scale_title <- function(result, name = "y") {
+  if (!is.null(scale_label(result))) paste(name, "on the", scale_label(result))
+}
+
 # The user's titles for the axes, where any are given.
 axis_labels <- function(xlab, ylab, departure = FALSE) {
   check_title(xlab)

@@ -32,6 +32,8 @@
 #'   typical taxa: each is a new taxon with those covariates and no relative on
 #'   the tree. Its band holds such a taxon's curve; for that of the mean curve,
 #'   see [pgp_groups()].
+#' @param scale A string: `"response"` for the scale of the data, or `"link"`
+#'   for the latent curve. They differ only under some [families].
 #' @param ... For `pgp_ancestors()`, arguments of `predict()`. Otherwise unused.
 #' @return A list of class `pgp_prediction`, with [plot()][plot.pgp_prediction]
 #'   and [as.data.frame()][as.data.frame.pgp_prediction] methods:
@@ -61,9 +63,11 @@ predict.pgp_fit <- function(
   band = c("pointwise", "simultaneous"),
   parameter_uncertainty = TRUE,
   newdata = NULL,
+  scale = c("response", "link"),
   ...
 ) {
   check_dots_empty(...)
+  scale <- check_scale(scale)
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
   if (asks_typical(object, nodes, newdata)) {
@@ -74,7 +78,8 @@ predict.pgp_fit <- function(
       type = type,
       level = level,
       band = band,
-      parameter_uncertainty = parameter_uncertainty
+      parameter_uncertainty = parameter_uncertainty,
+      scale = scale
     ))
   }
   request <- new_request(object, nodes, x, type, parameter_uncertainty, newdata)
@@ -84,7 +89,8 @@ predict.pgp_fit <- function(
     draw <- function(nodes, count) standard_draws(engine, request, nodes, count)
     bands <- simultaneous_bands(bands, draw, request, level)
   }
-  new_prediction(bands, request, level, band)
+  prediction <- new_prediction(bands, request, level, band)
+  bands_on_scale(prediction, family_of(object), scale)
 }
 
 #' @rdname predict.pgp_fit

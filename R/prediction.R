@@ -72,6 +72,7 @@ print.pgp_prediction <- function(x, ...) {
     x$band,
     x$type
   ))
+  writeLines(sprintf("They are on the %s.", scale_label(x)))
   shown <- c(6L, 5L)
   writeLines(if (any(dim(x$mean) > shown)) "The first means:" else "Means:")
   corner <- utils::head(x$mean, shown)

@@ -10,26 +10,32 @@ predict.pgp_result <- function(
   newdata = NULL,
   ...,
   parameter_uncertainty = TRUE,
-  draws = NULL
+  draws = NULL,
+  scale = c("response", "link")
 ) {
+  scale <- check_scale(scale)
   if (asks_typical(object, nodes, newdata)) {
-    return(pool_verb(
+    pooled <- pool_verb(
       members(object, draws),
       stats::predict,
       parameter_uncertainty,
       x = x,
       newdata = newdata,
-      ...
-    ))
+      ...,
+      scale = "link"
+    )
+    return(bands_on_scale(pooled, result_family(object), scale))
   }
   query <- member_query(object, draws, nodes, newdata, parameter_uncertainty)
   pooled <- pool_bands(
-    ask_reference(query, stats::predict, x = x, ...),
+    ask_reference(query, stats::predict, x = x, ..., scale = "link"),
     query$members$weight,
-    function(k) ask_member(query, k, stats::predict, x = x, ...),
+    function(k) {
+      ask_member(query, k, stats::predict, x = x, ..., scale = "link")
+    },
     !is.na(query$node)
   )
-  with_support(pooled, query)
+  bands_on_scale(with_support(pooled, query), result_family(object), scale)
 }
 
 #' @rdname pgp_result
@@ -39,10 +45,14 @@ pgp_loo.pgp_result <- function( # nolint: object_name_linter.
   level = 0.95,
   parameter_uncertainty = TRUE,
   draws = NULL,
+  scale = c("response", "link"),
   ...
 ) {
   check_dots_empty(...)
-  pool_verb(members(fit, draws), pgp_loo, parameter_uncertainty, level = level)
+  scale <- check_scale(scale)
+  loo <- function(...) pgp_loo(..., level = level, scale = "link")
+  pooled <- pool_verb(members(fit, draws), loo, parameter_uncertainty)
+  bands_on_scale(pooled, result_family(fit), scale)
 }
 
 # pgp_effects() of a result that is not a single fit.
@@ -75,10 +85,12 @@ pooled_path <- function(
   ...,
   newdata = NULL,
   parameter_uncertainty = TRUE,
-  draws = NULL
+  draws = NULL,
+  scale = c("response", "link")
 ) {
+  scale <- check_scale(scale)
   query <- member_query(result, draws, nodes, newdata, parameter_uncertainty)
-  layout <- ask_reference(query, pgp_path, depth = depth, ...)
+  layout <- ask_reference(query, pgp_path, depth = depth, ..., scale = "link")
   points <- length(layout$depth)
   paths <- seq_along(query$asked)
   query <- query_rows(
@@ -91,12 +103,12 @@ pooled_path <- function(
   path_in <- function(k) {
     along <- function(fit, nodes, ...) {
       depth <- share[present[, k]] * node_depths(fit$tree)[nodes]
-      pgp_path(fit, nodes, depth, ...)
+      pgp_path(fit, nodes, depth, ..., scale = "link")
     }
     ask_member(query, k, along, ...)
   }
   pooled <- pool_bands(layout, query$members$weight, path_in, present)
-  with_support(pooled, query)
+  bands_on_scale(with_support(pooled, query), result_family(result), scale)
 }
 
 with_support <- function(prediction, query) {

@@ -11,13 +11,15 @@ pgp_draws.pgp_result <- function( # nolint: object_name_linter.
   parameter_uncertainty = TRUE,
   newdata = NULL,
   draws = NULL,
+  scale = c("response", "link"),
   ...
 ) {
   check_dots_empty(...)
   n_draws <- check_count(n_draws)
   nodes <- nodes %||% root_node(fit_to_problem(members(fit)$reference)$phylo)
   query <- member_query(fit, draws, nodes, newdata, parameter_uncertainty)
-  pooled <- ask_reference(query, pgp_draws, x = x, type = type, n_draws = 1L)
+  draw_from <- function(...) pgp_draws(..., x = x, type = type, scale = scale)
+  pooled <- ask_reference(query, draw_from, n_draws = 1L)
   size <- dim(pooled$draws)[-1L]
   check_result_size(n_draws * prod(size))
   present <- !is.na(query$node)
@@ -31,7 +33,7 @@ pgp_draws.pgp_result <- function( # nolint: object_name_linter.
     place <- arrayInd(own, dim(source))
     draw <- match(place[, 1L], unique(place[, 1L]))
     count <- max(draw)
-    drawn <- ask_member(query, k, pgp_draws, x = x, type, n_draws = count)
+    drawn <- ask_member(query, k, draw_from, n_draws = count)
     column <- cumsum(present[, k])[place[, 2L]]
     result[own, ] <- matrix(drawn$draws, ncol = size[[2L]])[
       draw + count * (column - 1L),

@@ -112,7 +112,13 @@ fitted_points <- function(result) {
 
 #' @export
 fitted_points.pgp_fit <- function(result) {
-  curve_at_points(result)
+  engine <- local_engine(fit_to_problem(result))
+  curve <- engine_curve_at_points(engine, result$values)
+  family <- family_of(result)
+  if (has_link(family)) {
+    curve <- link_moments(family, curve$mean, curve$sd)
+  }
+  curve$mean
 }
 
 #' @export
@@ -145,13 +151,12 @@ fitted.pgp_result <- function(object, ...) {
 #' @export
 residuals.pgp_result <- function(object, type = c("response", "loo"), ...) {
   check_dots_empty(...)
-  curves <- result_curves(object)
+  curves <- per_trial(result_curves(object))
   if (check_choice(type, c("response", "loo")) == "response") {
     return(curves_matrix(curves, curves$y - fitted_points(object)))
   }
-  loo <- pgp_loo(object)
-  cells <- loo_cells(loo)
-  curves_matrix(curves, (curves$y - loo$mean[cells]) / loo$sd[cells])
+  points <- loo_points(pgp_loo(object), all = TRUE)
+  curves_matrix(curves, (points$y - points$predicted) / points$sd)
 }
 
 #' @rdname tidiers
@@ -160,9 +165,8 @@ augment.pgp_result <- function(x, ...) {
   check_dots_empty(...)
   curves <- result_curves(x)
   table <- as.data.frame(curves)
-  curves$y <- fitted_points(x)
-  table$.fitted <- as.data.frame(curves)$y
-  table$.resid <- table$y - table$.fitted
+  table$.fitted <- fitted_points(x)
+  table$.resid <- per_trial(curves)$y - table$.fitted
   table
 }
 

@@ -145,7 +145,7 @@ rotate_all <- function(curves, basis, units) {
 }
 
 fit_modes <- function(fit) {
-  curves_to_modes(fit$curves, mode_basis(fit))
+  curves_to_modes(working_fit(fit)$curves, mode_basis(fit))
 }
 
 # The same number of modes, drawn with replacement.

@@ -44,7 +44,8 @@ pgp_place <- function(fit, curves, age = NULL) {
   if (is.null(problem$tree)) {
     abort("argument", "{.arg fit} has no tree to place the curves on.")
   }
-  curves <- measured_curves(curves)
+  curves <- working_like(measured_curves(curves), fit[["family"]])
+  fit <- working_fit(fit)
   curves$x <- snapped(curves$x, problem$x)
   check_searchable(problem$curves, problem$model)
   check_searchable(curves, problem$model)

@@ -3,8 +3,10 @@
 #   tip_ages  for each taxon, or NULL without a clock
 #   root_age  if it is given
 #   rooted    whether the likelihood depends on the root
+#   family    if there is one. `curves` and `model` are then its working ones.
 #   learned   under the default model, once there is a first tree
-# A fit that a search made keeps it as `search`, less the curves and `learned`.
+# A fit that a search made keeps it as `search`, less the curves and the last
+# two.
 
 # The distances between all pairs of so many taxa take 200 MB.
 most_search_taxa <- 5000L
@@ -34,20 +36,31 @@ new_setting <- function(curves, model, clock, ages, method, control) {
     abort("argument", "{.arg ages} needs {.code clock = TRUE}.")
   }
   from_zero <- model$process$family == "bm" && identical(model$mean[[2L]], 0)
-  c(
-    list(
-      curves = curves,
-      model = model,
-      rooted = clock || from_zero,
-      method = check_choice(method, c("REML", "ML")),
-      control = check_control(control)
-    ),
-    if (clock) search_ages(ages, curves$taxa)
+  setting <- list(
+    curves = curves,
+    model = model,
+    rooted = clock || from_zero,
+    method = check_choice(method, c("REML", "ML")),
+    control = check_control(control)
   )
+  c(working_setting(setting), if (clock) search_ages(ages, curves$taxa))
+}
+
+# The working curves come from a fit without a tree, so that they favour none.
+working_setting <- function(setting) {
+  family <- new_family(setting$model, setting$curves)
+  if (!is.null(family)) {
+    problem <- working_problem(family, NULL, NULL, setting$model)
+    fit <- fit_family(problem, family, setting$method, NULL, setting$control)
+    setting$family <- family_of(fit)
+    setting$curves <- working_fit(fit)$curves
+  }
+  setting$model <- without_family(setting$model)
+  setting
 }
 
 search_setting <- function(fit) {
-  fit_to_problem(fit)
+  curves <- fit_to_problem(fit)$curves
   if (is.null(fit$search)) {
     abort(
       "argument",
@@ -55,7 +68,7 @@ search_setting <- function(fit) {
        searched for again."
     )
   }
-  c(fit$search, list(curves = fit$curves, learned = fit$problem$learned))
+  c(fit$search, list(curves = curves, learned = fit$problem$learned))
 }
 
 measured_curves <- function(curves) {

@@ -34,7 +34,7 @@
 #' @export
 pgp_tree_test <- function(fit, tree, simulations = 199) {
   name <- deparse1(substitute(tree))
-  fit <- opened(fit)
+  fit <- working_fit(check_fit(fit))
   setting <- search_setting(fit)
   simulations <- check_count(simulations)
   form <- given_form(tree, setting, fit$problem$height)

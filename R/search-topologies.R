@@ -221,6 +221,8 @@ pgp_history <- function(table, row = 1) {
   tree <- attr(table, "trees")[[table$history[[row]]]]
   values <- unlist(Filter(is.numeric, as.list(table[row, ])))
   fit <- fit_on_tree(tree, setting, values, rev(internal_nodes(tree)))
+  fit <- with_family(fit, setting$family)
+  setting$model["family"] <- list(setting$family$name)
   fit$call <- as.call(c(
     quote(pgp_fit),
     curves = attr(table, "call")$curves,

@@ -88,7 +88,8 @@ pgp_search <- function(
   forms <- map_repeats(forms, climb_from, modes, setting$tip_ages)
   fit <- best_fit(distinct_forms(forms, setting$rooted), setting, rough, tick)
   fit$notes <- c(fit$notes, note_resolution(fit, setting))
-  fit$search <- setting[!names(setting) %in% c("curves", "learned")]
+  fit$search <- setting[!names(setting) %in% c("curves", "family", "learned")]
+  fit <- with_family(fit, setting$family)
   fit$call <- match.call()
   if (!fit$converged) {
     warn_unconverged(fit)

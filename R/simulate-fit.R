@@ -27,11 +27,23 @@
 simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
-  problem <- fit_to_problem(object)
+  family <- family_of(check_fit(object))
   local_given_seed(seed)
   local_ticker("Simulating")
+  if (is.null(family)) {
+    return(simulate_working(object, nsim))
+  }
+  lapply(simulate_working(object, nsim, known = FALSE), function(latent) {
+    draw_readings(family, family$curves, latent$y)
+  })
+}
+
+# Sets of working curves, with their `known` errors unless that is FALSE.
+simulate_working <- function(object, nsim, known = TRUE) {
+  problem <- fit_to_problem(object)
   if (is_learned(problem)) {
-    sets <- engine_simulate_readings(local_engine(problem), object$values, nsim)
+    engine <- local_engine(problem)
+    sets <- engine_simulate_readings(engine, object$values, nsim, known)
     return(lapply(seq_len(nsim), function(set) {
       replace(problem$curves, "y", list(sets[, set]))
     }))
@@ -63,6 +75,7 @@ simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
     nsim
   lapply(seq_len(nsim), function(draw) {
     curves <- problem$curves
+    curves$se <- if (known) curves$se
     curves$y <- centre + draws[cells + draw]
     with_errors(curves, problem$model, values, problem$channels)
   })

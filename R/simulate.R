@@ -20,6 +20,9 @@
 #' @param individuals A whole number: how many individuals of each node to
 #'   measure, each with its own term of size `within`. `NULL` gives one curve
 #'   for each node, without that term.
+#' @param trials For binomial counts, whole numbers: the trials at every point,
+#'   or at each row of the result's data frame. Under a [family][families],
+#'   `mean` is on the link scale, and a positive curve's link is the logarithm.
 #' @return Curves, of class `pgp_curves`. An internal node without a unique
 #'   label is named `node_` and its number, which [pgp_fit()] understands.
 #' @examples
@@ -40,7 +43,8 @@ pgp_simulate <- function(
   nodes = "tips",
   mean = 0,
   given = NULL,
-  individuals = NULL
+  individuals = NULL,
+  trials = NULL
 ) {
   x <- check_numbers(x)
   model <- check_model(model)
@@ -74,7 +78,27 @@ pgp_simulate <- function(
     individuals,
     colnames(model$channels)
   )
-  with_errors(curves, model, values, channels)
+  latent <- with_errors(curves, model, values, channels)
+  simulated_readings(latent, model, trials)
+}
+
+# `latent` holds each point's value on the link scale.
+simulated_readings <- function(latent, model, trials) {
+  if (!is.null(trials)) {
+    count <- length(latent$y)
+    if (
+      !length(check_numbers(trials)) %in% c(1L, count) ||
+        !all(can_be_trials(trials, 1))
+    ) {
+      rule <- sprintf("one whole number above zero, or %d of them", count)
+      abort_argument("trials", rule, trials)
+    }
+    latent$trials <- rep_len(as.double(trials), count)
+  }
+  name <- family_name(model, latent)
+  family <- list(name = name, power = 0, shift = 0, unit = 1)
+  check_family_columns(family, latent)
+  draw_readings(family, latent, latent$y)
 }
 
 # `y` runs over the taxa, then x, then the channels. Each individual gets a copy
@@ -159,6 +183,7 @@ as_mean_function <- function(mean, x) {
 
 # The mean is known here, so the departures from it have a mean of zero.
 simulate_given <- function(given, tree, model, nodes, x, mean) {
+  check_gaussian(model, given, "`given`")
   channels <- colnames(model$channels)
   if (!setequal(levels(given$channel), channels)) {
     abort("model", "{.arg given} must have the channels that the model has.")

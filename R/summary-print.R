@@ -25,6 +25,13 @@ fit_heading <- function(fit) {
       if (is_learned(problem)) "covariance learned about a" else "exactly a",
       model$kernel$label
     ),
+    if (has_link(fit[["family"]])) {
+      sprintf(
+        "Scale: %s family, with parameters on the link scale (%s)",
+        fit$family$name,
+        describe_link(fit$family)
+      )
+    },
     if (!is.null(problem$timing)) {
       c(
         clock = "Tree:  node ages estimated",

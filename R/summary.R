@@ -60,7 +60,11 @@ summary.pgp_fit <- function(object, ...) {
       method = object$method,
       route = problem$route,
       route_label = describe_route(problem),
-      notes = c(note_texts(object), note_flat(setdiff(flat, unsure))),
+      notes = c(
+        note_texts(object),
+        note_flat(setdiff(flat, unsure)),
+        note_bounds(object)
+      ),
       unsure = union(unsure, flat),
       signal = is.null(object$notes$no_signal)
     ),

@@ -14,7 +14,7 @@ analysis, and \code{\link[=pgp_model]{pgp_model()}} defines the model and its sy
 
 \itemize{
 \item Curves: \code{\link[=read_curves]{read_curves()}}, \code{\link[=as_curves]{as_curves()}}, and \link[=pgp_curves]{subsets} of them.
-\item The model: \code{\link[=pgp_model]{pgp_model()}}, with its \link{kernels} and \link{processes}.
+\item The model: \code{\link[=pgp_model]{pgp_model()}}, with its \link{kernels}, \link{processes} and \link{families}.
 \item The fit: \code{\link[=pgp_fit]{pgp_fit()}}, on one tree or \link[=pgp_fits]{a sample of trees}, and
 \code{\link[=pgp_control]{pgp_control()}}. \link{pgp_result} lists the verbs that every result shares.
 \item Its estimates: \link[=summary.pgp_fit]{summary()}, \link[=confint.pgp_fit]{confint()},

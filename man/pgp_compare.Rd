@@ -47,6 +47,10 @@ The default model and the kernel model, which has a given \code{amplitude}, can 
 compared by their scores alone. In a list that has both, the models that are
 not of the first one's kind get \code{NA} for \code{logLik}, \code{AIC} and \code{delta_AIC}.
 
+Models of different \link{families} are scored on the scale of the data. If one is
+of counts, all are scored by the probability of each count, and if one is
+positive, by that of each zero. Only the first one's family gets an AIC.
+
 A taxon without which the others would not determine the mean, such as the
 only one of its level, is never held out. On a sample of trees \code{logLik}, \code{df}
 and \code{AIC} are means over the trees, and the predictions are pooled.

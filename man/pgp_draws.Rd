@@ -18,6 +18,7 @@ pgp_draws(fit, ...)
   n_draws = 1000,
   parameter_uncertainty = TRUE,
   newdata = NULL,
+  scale = c("response", "link"),
   ...
 )
 
@@ -55,6 +56,9 @@ see \code{\link[=pgp_effects]{pgp_effects()}}. With \code{nodes = NULL}, rows th
 typical taxa: each is a new taxon with those covariates and no relative on
 the tree. Its band holds such a taxon's curve; for that of the mean curve,
 see \code{\link[=pgp_groups]{pgp_groups()}}.}
+
+\item{scale}{A string: \code{"response"} for the scale of the data, or \code{"link"}
+for the latent curve. They differ only under some \link{families}.}
 
 \item{object}{A \code{pgp_draws}.}
 

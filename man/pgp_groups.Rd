@@ -10,7 +10,8 @@ pgp_groups(
   x = NULL,
   level = 0.95,
   band = c("simultaneous", "pointwise"),
-  parameter_uncertainty = TRUE
+  parameter_uncertainty = TRUE,
+  scale = c("response", "link")
 )
 }
 \arguments{

@@ -8,7 +8,13 @@
 \usage{
 pgp_loo(fit, ...)
 
-\method{pgp_loo}{pgp_fit}(fit, level = 0.95, parameter_uncertainty = TRUE, ...)
+\method{pgp_loo}{pgp_fit}(
+  fit,
+  level = 0.95,
+  parameter_uncertainty = TRUE,
+  scale = c("response", "link"),
+  ...
+)
 
 \method{summary}{pgp_loo}(object, ...)
 }
@@ -21,6 +27,9 @@ pgp_loo(fit, ...)
 
 \item{parameter_uncertainty}{\code{TRUE} or \code{FALSE}: whether bands include the
 uncertainty of the estimated parameters.}
+
+\item{scale}{A string: \code{"response"} for the scale of the data, or \code{"link"}
+for the latent curve. They differ only under some \link{families}.}
 
 \item{object}{A \code{pgp_loo}.}
 }

@@ -14,7 +14,8 @@ pgp_model(
   amplitude = NULL,
   mean = ~1,
   mean_basis = c("auto", "pointwise", "spline"),
-  channels = NULL
+  channels = NULL,
+  family = NULL
 )
 
 kerr_model(sigma = NULL, lambda = NULL, mu = NULL)
@@ -37,6 +38,10 @@ such as \code{~ diet + log(mass)} for a curve per term: see \code{\link[=pgp_eff
 
 \item{channels}{A covariance matrix with a named column for each channel, or
 \code{NULL} to estimate it.}
+
+\item{family}{A string: \code{"gaussian"}, \code{"positive"}, \code{"binomial"} or
+\code{"poisson"}. \code{NULL} is binomial if the curves have \code{trials}, and otherwise
+Gaussian. See \link{families}.}
 
 \item{sigma, lambda, mu}{Positive numbers, or \code{NULL} to estimate them: see
 \link{kernels} and \link{processes}.}

@@ -15,10 +15,18 @@
   newdata = NULL,
   ...,
   parameter_uncertainty = TRUE,
-  draws = NULL
+  draws = NULL,
+  scale = c("response", "link")
 )
 
-\method{pgp_loo}{pgp_result}(fit, level = 0.95, parameter_uncertainty = TRUE, draws = NULL, ...)
+\method{pgp_loo}{pgp_result}(
+  fit,
+  level = 0.95,
+  parameter_uncertainty = TRUE,
+  draws = NULL,
+  scale = c("response", "link"),
+  ...
+)
 
 \method{pgp_draws}{pgp_result}(
   fit,
@@ -29,6 +37,7 @@
   parameter_uncertainty = TRUE,
   newdata = NULL,
   draws = NULL,
+  scale = c("response", "link"),
   ...
 )
 
@@ -60,6 +69,9 @@ uncertainty of the estimated parameters.}
 
 \item{draws}{A whole number: the most members to use. \code{NULL} takes every tree
 of a sample, and 400 draws of a posterior.}
+
+\item{scale}{A string: \code{"response"} for the scale of the data, or \code{"link"}
+for the latent curve. They differ only under some \link{families}.}
 
 \item{level}{A number between 0 and 1: the probability of the band.}
 

@@ -11,7 +11,8 @@ pgp_simulate(
   nodes = "tips",
   mean = 0,
   given = NULL,
-  individuals = NULL
+  individuals = NULL,
+  trials = NULL
 )
 }
 \arguments{
@@ -36,6 +37,10 @@ They may belong to any nodes, and lie on another grid than \code{x}.}
 \item{individuals}{A whole number: how many individuals of each node to
 measure, each with its own term of size \code{within}. \code{NULL} gives one curve
 for each node, without that term.}
+
+\item{trials}{For binomial counts, whole numbers: the trials at every point,
+or at each row of the result's data frame. Under a \link[=families]{family},
+\code{mean} is on the link scale, and a positive curve's link is the logarithm.}
 }
 \value{
 Curves, of class \code{pgp_curves}. An internal node without a unique

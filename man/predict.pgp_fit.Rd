@@ -14,6 +14,7 @@
   band = c("pointwise", "simultaneous"),
   parameter_uncertainty = TRUE,
   newdata = NULL,
+  scale = c("response", "link"),
   ...
 )
 
@@ -48,6 +49,9 @@ see \code{\link[=pgp_effects]{pgp_effects()}}. With \code{nodes = NULL}, rows th
 typical taxa: each is a new taxon with those covariates and no relative on
 the tree. Its band holds such a taxon's curve; for that of the mean curve,
 see \code{\link[=pgp_groups]{pgp_groups()}}.}
+
+\item{scale}{A string: \code{"response"} for the scale of the data, or \code{"link"}
+for the latent curve. They differ only under some \link{families}.}
 
 \item{...}{For \code{pgp_ancestors()}, arguments of \code{predict()}. Otherwise unused.}
 }

@@ -242,6 +242,84 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_link
+Rcpp::NumericMatrix cpp_link(const Rcpp::List& family, const Rcpp::NumericMatrix& y);
+RcppExport SEXP _evocurve_cpp_link(SEXP familySEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type family(familySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type y(ySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_link(family, y));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_inverse_link
+Rcpp::NumericVector cpp_inverse_link(const Rcpp::List& family, const Rcpp::NumericVector& eta);
+RcppExport SEXP _evocurve_cpp_inverse_link(SEXP familySEXP, SEXP etaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type family(familySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type eta(etaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_inverse_link(family, eta));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_link_moments
+Rcpp::NumericMatrix cpp_link_moments(const Rcpp::List& family, const Rcpp::NumericMatrix& eta);
+RcppExport SEXP _evocurve_cpp_link_moments(SEXP familySEXP, SEXP etaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type family(familySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type eta(etaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_link_moments(family, eta));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_log_mass
+Rcpp::NumericMatrix cpp_log_mass(const Rcpp::List& family, const Rcpp::NumericMatrix& points);
+RcppExport SEXP _evocurve_cpp_log_mass(SEXP familySEXP, SEXP pointsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type family(familySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_log_mass(family, points));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_step_sites
+Rcpp::NumericMatrix cpp_step_sites(const Rcpp::List& family, const Rcpp::NumericMatrix& points, double share);
+RcppExport SEXP _evocurve_cpp_step_sites(SEXP familySEXP, SEXP pointsSEXP, SEXP shareSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type family(familySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    Rcpp::traits::input_parameter< double >::type share(shareSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_step_sites(family, points, share));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_marginal_fit
+double cpp_marginal_fit(const Rcpp::List& family, const Rcpp::List& groups);
+RcppExport SEXP _evocurve_cpp_marginal_fit(SEXP familySEXP, SEXP groupsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type family(familySEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type groups(groupsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_marginal_fit(family, groups));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_point_posteriors
+SEXP cpp_point_posteriors(SEXP engine, const Rcpp::NumericVector& parameters);
+RcppExport SEXP _evocurve_cpp_point_posteriors(SEXP engineSEXP, SEXP parametersSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_point_posteriors(engine, parameters));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_learn
 SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data, const Rcpp::List& settings);
 RcppExport SEXP _evocurve_cpp_learn(SEXP structureSEXP, SEXP dataSEXP, SEXP settingsSEXP) {
@@ -276,15 +354,16 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_simulate_readings
-SEXP cpp_simulate_readings(SEXP engine, const Rcpp::NumericVector& parameters, int count);
-RcppExport SEXP _evocurve_cpp_simulate_readings(SEXP engineSEXP, SEXP parametersSEXP, SEXP countSEXP) {
+SEXP cpp_simulate_readings(SEXP engine, const Rcpp::NumericVector& parameters, int count, bool known);
+RcppExport SEXP _evocurve_cpp_simulate_readings(SEXP engineSEXP, SEXP parametersSEXP, SEXP countSEXP, SEXP knownSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::RNGScope rcpp_rngScope_gen;
     Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< int >::type count(countSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_simulate_readings(engine, parameters, count));
+    Rcpp::traits::input_parameter< bool >::type known(knownSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_simulate_readings(engine, parameters, count, known));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -542,10 +621,17 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_point_errors", (DL_FUNC) &_evocurve_cpp_point_errors, 2},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
+    {"_evocurve_cpp_link", (DL_FUNC) &_evocurve_cpp_link, 2},
+    {"_evocurve_cpp_inverse_link", (DL_FUNC) &_evocurve_cpp_inverse_link, 2},
+    {"_evocurve_cpp_link_moments", (DL_FUNC) &_evocurve_cpp_link_moments, 2},
+    {"_evocurve_cpp_log_mass", (DL_FUNC) &_evocurve_cpp_log_mass, 2},
+    {"_evocurve_cpp_step_sites", (DL_FUNC) &_evocurve_cpp_step_sites, 3},
+    {"_evocurve_cpp_marginal_fit", (DL_FUNC) &_evocurve_cpp_marginal_fit, 2},
+    {"_evocurve_cpp_point_posteriors", (DL_FUNC) &_evocurve_cpp_point_posteriors, 2},
     {"_evocurve_cpp_learn", (DL_FUNC) &_evocurve_cpp_learn, 3},
     {"_evocurve_cpp_retabulate", (DL_FUNC) &_evocurve_cpp_retabulate, 1},
     {"_evocurve_cpp_completed_curves", (DL_FUNC) &_evocurve_cpp_completed_curves, 2},
-    {"_evocurve_cpp_simulate_readings", (DL_FUNC) &_evocurve_cpp_simulate_readings, 3},
+    {"_evocurve_cpp_simulate_readings", (DL_FUNC) &_evocurve_cpp_simulate_readings, 4},
     {"_evocurve_cpp_mcmc_point", (DL_FUNC) &_evocurve_cpp_mcmc_point, 2},
     {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},

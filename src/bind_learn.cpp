@@ -233,12 +233,12 @@ Rcpp::NumericMatrix cpp_completed_curves(const Rcpp::List& data,
 // A row for each point and a column for each set, or NULL.
 // [[Rcpp::export]]
 SEXP cpp_simulate_readings(SEXP engine, const Rcpp::NumericVector& parameters,
-                           int count) {
+                           int count, bool known) {
   auto& route =
       dynamic_cast<evocurve::LearnedRoute&>(bind::engine(engine).route());
   evocurve::Matrix result;
-  if (!route.simulate(bind::parameters(parameters), count, bind::normals(),
-                      result))
+  if (!route.simulate(bind::parameters(parameters), count, known,
+                      bind::normals(), result))
     return R_NilValue;
   return bind::wrap(result);
 }

@@ -42,8 +42,12 @@ class LearnedRoute final : public Route {
                    const NormalSource& normals, Panels& result) override;
 
   // New readings at the same points, in R's order, with a column for each set.
-  bool simulate(const Parameters& parameters, int count,
+  // They have their known errors only if `known`.
+  bool simulate(const Parameters& parameters, int count, bool known,
                 const NormalSource& normals, Matrix& result);
+  // A row for each point, in R's order: the posterior mean and variance of its
+  // individual's curve there, and the variance of its noise.
+  bool point_posteriors(const Parameters& parameters, Matrix& result);
 
  private:
   const Learned& learned() const { return lesson_.learned; }

@@ -94,7 +94,7 @@ bool LearnedRoute::draw_errors(const Parameters& parameters, const Query& query,
   return true;
 }
 
-bool LearnedRoute::simulate(const Parameters& parameters, int count,
+bool LearnedRoute::simulate(const Parameters& parameters, int count, bool known,
                             const NormalSource& normals, Matrix& result) {
   if (!prepare(parameters)) return false;
   const Readings& readings = *readings_;
@@ -127,7 +127,8 @@ bool LearnedRoute::simulate(const Parameters& parameters, int count,
                  values);
       const Readings::Range range = readings.points_of(curve);
       for (int point = range.begin; point < range.end; ++point) {
-        const double sd = std::sqrt(errors.noise2 + readings.known(point));
+        const double sd =
+            std::sqrt(errors.noise2 + (known ? readings.known(point) : 0));
         const int channel = readings.channel(point);
         for (int set = 0; set < count; ++set) {
           double& y = result(readings.source(point), set);

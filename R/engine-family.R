@@ -1,0 +1,54 @@
+# The families' C++: see src/observe/family.h.
+
+link_of <- function(family, y) {
+  cpp_link(family, cbind(y))[, 1L]
+}
+
+link_log_slope <- function(family, y) {
+  cpp_link(family, cbind(y))[, 2L]
+}
+
+# Keeps the shape of `eta`.
+inverse_link <- function(family, eta) {
+  cpp_inverse_link(family, eta)
+}
+
+# The `mean` and `sd` of the inverse link of normal values, in their shape.
+link_moments <- function(family, mean, sd) {
+  moments <- cpp_link_moments(family, cbind(c(mean), c(sd)^2))
+  mean[] <- moments[, 1L]
+  sd[] <- sqrt(moments[, 2L])
+  list(mean = mean, sd = sd)
+}
+
+# The log probability of each count, or of a positive curve's zero.
+engine_log_mass <- function(family, y, trials, mean, sd) {
+  c(cpp_log_mass(family, cbind(y, trials, mean, pmax(sd^2, 1e-14))))
+}
+
+# `points` has the columns that cpp_step_sites() names.
+engine_step_sites <- function(family, points, share) {
+  step <- cpp_step_sites(family, points, share)
+  list(
+    y = step[, 1L],
+    variance = step[, 2L],
+    gap = step[, 3L],
+    log_factor = sum(step[, 4L])
+  )
+}
+
+engine_marginal_fit <- function(family, groups) {
+  cpp_marginal_fit(family, groups)
+}
+
+# A row for each point: the posterior mean and variance of its individual's
+# curve there, and the variance of its noise.
+engine_point_posteriors <- function(problem, values) {
+  engine <- local_engine(problem)
+  if (is_learned(problem)) {
+    points <- cpp_point_posteriors(engine$pointers[[1L]], engine_values(values))
+    return(unless_singular(points, engine, values))
+  }
+  curve <- engine_curve_at_points(engine, values)
+  cbind(curve$mean, curve$sd^2, values[["noise"]]^2)
+}

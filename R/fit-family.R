@@ -1,0 +1,159 @@
+# A fit under a family is the Gaussian fit of its working curves, which
+# `fit$problem$curves` holds. `fit$curves` has the readings, and `fit$family`
+# the rest of the family.
+
+# How far the sites may stay from their aims, in standard deviations. The kernel
+# model's likelihood is otherwise exact, so it asks for more.
+site_tolerance <- function(problem) {
+  if (is_learned(problem)) 0.01 else 0.001
+}
+
+# The sites and the estimates are improved in turn. Where the sites have
+# settled, their likelihood has the gradient of the readings' own.
+fit_family <- function(problem, family, method, start, control) {
+  if (length(site_points(family)) == 0L) {
+    return(with_family(fit_problem(problem, method, start, control), family))
+  }
+  check_site_route(problem)
+  if (is_learned(problem)) {
+    sites <- learn_with_sites(problem, family, method)
+    fit <- fit_problem(sites$problem, method, start, control)
+  } else {
+    for (round in seq_len(30L)) {
+      fit <- fit_problem(problem, method, start, control)
+      sites <- settle_sites(fit_to_problem(fit), fit$values, family)
+      if (sites$first_gap < site_tolerance(problem)) break
+      problem$curves <- sites$problem$curves
+      start <- as_start(fit)
+    }
+  }
+  with_family(fit, family, sites)
+}
+
+check_site_route <- function(problem) {
+  within <- !isTRUE(engine_values(problem$model$values)[["within"]] == 0)
+  if (!is_learned(problem) && within) {
+    abort(
+      "family",
+      c(
+        "The kernel model cannot fit counts or zeros with a term for
+         individuals.",
+        i = "Leave {.arg amplitude} {.code NULL}, or give {.code within = 0}."
+      )
+    )
+  }
+}
+
+# The sites follow the tree's side as the learning leaves it. So models that
+# differ only there share their working curves, and can be compared.
+learn_with_sites <- function(problem, family, method) {
+  before <- Inf
+  for (round in seq_len(6L)) {
+    problem <- unfitted(problem)
+    problem <- with_learned(problem, engine_learn(problem, method))
+    reference <- problem
+    if (!is.null(problem$tree)) {
+      reference$model$process <- process_ou()
+    }
+    values <- c(learned_start(reference), learned_values(problem$learned))
+    sites <- settle_sites(reference, values, family)
+    problem$curves <- sites$problem$curves
+    parts <- c("heritable", "specific2", "within2", "noise2")
+    variances <- unlist(problem$learned[parts])
+    moved <- max(abs(variances - before)) / sum(variances)
+    if (sites$first_gap < 0.03 || moved < 0.03) break
+    before <- variances
+  }
+  sites$problem <- with_learned(problem, engine_retabulate(problem))
+  sites
+}
+
+# Expectation propagation at these `values`. All sites move at once, and less
+# far whenever that overshoots. Gives the `problem` with its new working curves,
+# their `log_factor`, and the sites' root mean square `gap` and `first_gap`.
+settle_sites <- function(problem, values, family) {
+  tick <- local_ticker("Fitting the readings")
+  points <- site_points(family)
+  readings <- cbind(family$curves$y, family$curves$trials %||% 1)
+  known <- (link_errors(family)[points] %||% 0)^2
+  share <- 1
+  gaps <- double()
+  for (sweep in seq_len(100L)) {
+    curves <- problem$curves
+    posterior <- engine_point_posteriors(problem, values)
+    table <- cbind(readings, curves$y, curves$se^2, posterior)
+    table <- table[points, , drop = FALSE]
+    table[, 4L] <- pmax(table[, 4L] - known, 1e-300)
+    table[, 7L] <- table[, 7L] + known
+    step <- engine_step_sites(family, table, share)
+    gaps[[sweep]] <- sqrt(mean(step$gap^2))
+    if (gaps[[sweep]] < site_tolerance(problem)) break
+    if (sweep > 1L && gaps[[sweep]] > 0.9 * gaps[[sweep - 1L]]) {
+      share <- max(share / 2, 0.2)
+      step <- engine_step_sites(family, table, share)
+    }
+    problem$curves$y[points] <- step$y
+    problem$curves$se[points] <- sqrt(step$variance + known)
+    tick()
+  }
+  list(
+    problem = problem,
+    log_factor = step$log_factor,
+    first_gap = gaps[[1L]],
+    gap = gaps[[sweep]]
+  )
+}
+
+# The log of the readings' likelihood over that of their working curves.
+log_factor <- function(family, sites = NULL) {
+  y <- per_trial(family$curves)$y
+  sum(
+    sites$log_factor,
+    if (family$name == "positive") link_log_slope(family, y[y > 0])
+  )
+}
+
+# Makes the fit of a family's working curves one of its readings.
+with_family <- function(fit, family, sites = NULL) {
+  if (is.null(family)) {
+    return(fit)
+  }
+  family$log_factor <- family$log_factor %||% log_factor(family, sites)
+  if (isTRUE(sites$gap > 0.05)) {
+    fit$notes <- c(fit$notes, note_unsettled(sites$gap))
+  }
+  fit$problem$curves <- fit$curves
+  fit$curves <- family$curves
+  fit$family <- family[names(family) != "curves"]
+  fit$model$family <- family$name
+  if (family$name != family_name(fit$problem$given$model, fit$curves)) {
+    fit$problem$given$model$family <- family$name
+  }
+  fit
+}
+
+note_unsettled <- function(gap) {
+  new_note(
+    "unsettled",
+    c(
+      "The approximation to the counts or zeros did not settle: predictions at",
+      "those points may be off by about",
+      format_number(gap, 1L),
+      "standard deviations."
+    )
+  )
+}
+
+# The two halves that with_family() joined.
+family_of <- function(fit) {
+  if (!is.null(fit[["family"]])) c(fit$family, list(curves = fit$curves))
+}
+
+working_fit <- function(fit) {
+  if (!is.null(fit[["family"]])) {
+    fit$curves <- fit$problem$curves
+    fit$problem$curves <- fit$family <- NULL
+    fit$model <- without_family(fit$model)
+  }
+  fit
+}

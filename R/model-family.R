@@ -1,0 +1,107 @@
+#' Positive curves and counts
+#'
+#' With a `family` in [pgp_model()], the model describes a latent curve, and
+#' each reading depends on its latent value \eqn{\eta}: the taxon's curve there,
+#' plus the individual's own term and the noise. So `within` and `noise` are the
+#' overdispersion of counts.
+#'
+#' | `family` | `y` | Given \eqn{\eta} |
+#' |---|---|---|
+#' | `"gaussian"` | Any number | \eqn{y = \eta} |
+#' | `"positive"` | Zero or more | \eqn{\eta = ((y / u + c)^p - 1) / p} |
+#' | `"binomial"` | Successes out of `trials` | Probability `plogis(eta)` |
+#' | `"poisson"` | A count | Mean `exp(eta)`, times any `trials` |
+#'
+#' `NULL` is `"binomial"` if the curves have `trials`, and otherwise
+#' `"gaussian"`. The first two families fit `y / trials` if there are any.
+#'
+#' @section The transform of a positive curve:
+#' The unit \eqn{u} is the mean reading. The power \eqn{p}, from 0 for a
+#' logarithm to 1 for no bend, and the shift \eqn{c} maximise the likelihood of
+#' the readings at each x, with the Jacobian. No reading is conditioned on its
+#' neighbours, so the transform does not follow an instrument's resolution. It
+#' depends on neither the tree nor the model, is then taken as known, and is in
+#' `fit$family`. A reading is exactly zero wherever \eqn{\eta} falls below the
+#' transform of zero. A known `se` is carried through the transform.
+#'
+#' @section Scales:
+#' Predictions, draws, [pgp_groups()], [pgp_loo()], `fitted()`, `residuals()`
+#' and plots are on the scale of the data, for each trial if there are `trials`.
+#' `mean` and `sd` are the posterior's on that scale, and a band is the latent
+#' one carried over, so it is not symmetric. A group's curve is its latent mean
+#' carried over: that of a typical taxon. `scale = "link"` gives the latent
+#' curve, and `simulate()` gives counts. Parameters, effects, shares, rates and
+#' tests are on the link scale.
+#'
+#' `type = "observation"` is a new count under `"poisson"`. Under `"binomial"`
+#' it is the probability of success in a new batch, whose trials are not known.
+#' [pgp_loo()] and [pgp_compare()] do use each point's trials.
+#'
+#' Likelihoods of different families cannot be compared. [pgp_compare()] ranks
+#' them by held-out score.
+#'
+#' @section Accuracy:
+#' Counts and zeros are fitted by expectation propagation, which stands a
+#' Gaussian value with a known error in for each. Against brute-force
+#' integration on tiny cases with zeros and few trials, the log-likelihood is
+#' within 0.02 and the posterior means are within 0.02 standard deviations.
+#' Profiles, tests, posteriors and tree searches hold those values fixed.
+#'
+#' The kernel model takes counts and zeros only without channels, and with
+#' `within = 0` if there are individuals. The default model takes all of them.
+#'
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(16)
+#' truth <- pgp_model(
+#'   kernel_matern(1, 8), process_ou(1), noise = 0.2, family = "binomial"
+#' )
+#' latent <- function(x) 2 - ((x - 18) / 6)^2
+#' seeds <- pgp_simulate(tree, seq(5, 30, 5), truth, mean = latent, trials = 25)
+#'
+#' fit <- pgp_fit(seeds, tree)
+#' plot(predict(fit, nodes = 1:4))
+#' predict(fit, nodes = 17, scale = "link")
+#' @name families
+NULL
+
+family_names <- c("gaussian", "positive", "binomial", "poisson")
+
+check_family <- function(family) {
+  if (!is.null(family) && !rlang::is_string(family, family_names)) {
+    rule <- paste("one of", toString(dQuote(family_names, FALSE)))
+    abort_argument("family", rule, family)
+  }
+  family
+}
+
+family_name <- function(model, curves) {
+  model[["family"]] %||% if (is.null(curves$trials)) "gaussian" else "binomial"
+}
+
+# The model of the latent curve.
+without_family <- function(model) {
+  model["family"] <- list(NULL)
+  model
+}
+
+# These three take a family as new_family() makes it, or NULL.
+has_link <- function(family) {
+  !is.null(family) && family$name != "gaussian"
+}
+
+is_count <- function(family) {
+  isTRUE(family$name %in% c("binomial", "poisson"))
+}
+
+describe_link <- function(family) {
+  if (is_count(family)) {
+    return(if (family$name == "binomial") "logit" else "log")
+  }
+  shift <- family$shift * family$unit
+  paste0(
+    if (family$power == 0) "log" else "power ",
+    if (family$power > 0) format_number(family$power, 2L),
+    if (shift > 0) paste(" of y +", format_number(shift, 2L))
+  )
+}

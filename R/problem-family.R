@@ -1,0 +1,212 @@
+# A problem is always Gaussian. A family turns the readings into its working
+# curves, and holds:
+#   name                one of family_names
+#   curves              the readings
+#   power, shift, unit  the link of a positive curve
+#   log_factor          what the readings add to the working curves' likelihood
+# It is NULL if the readings are their own working curves. `input` is what the
+# user gave for `curves`.
+new_family <- function(model, curves, input = NULL) {
+  family <- list(name = family_name(model, curves))
+  if (family$name == "gaussian" && is.null(curves$trials)) {
+    return(NULL)
+  }
+  check_family_columns(family, curves)
+  check_range(family, curves, input)
+  if (is.null(model[["family"]])) {
+    inform(
+      "family",
+      c(i = "The curves have {.field trials}, so the family is binomial.")
+    )
+  }
+  family$curves <- with_some_trials(curves)
+  if (family$name == "positive") {
+    family <- c(family, estimate_link(per_trial(family$curves)))
+  }
+  family
+}
+
+check_family_columns <- function(family, curves) {
+  if (family$name == "binomial" && is.null(curves$trials)) {
+    abort(
+      "family",
+      c(
+        "A binomial fit needs the total of each count.",
+        i = "Give a long table with the successes in {.field y} and the totals
+             in a column {.field trials}."
+      )
+    )
+  }
+  if (is_count(family) && !is.null(curves$se)) {
+    abort(
+      "family",
+      c(
+        "Counts cannot have known standard errors: their family sets those.",
+        i = "Leave the column out with {.code as_curves(se = FALSE)}."
+      )
+    )
+  }
+}
+
+check_range <- function(family, curves, input = NULL) {
+  y <- curves$y
+  bad <- which(has_link(family) & y < 0 | is_count(family) & y != round(y))
+  if (length(bad) > 0L) {
+    row <- point_row(curves, bad[[1L]], input) # nolint: object_usage_linter.
+    abort(
+      "range",
+      c(
+        "Under the {family$name} family {.field y} must be
+         {if (is_count(family)) 'a whole number, '}zero or more.",
+        x = "{row} has {y[bad[1]]}: {.val {curves$taxa[curves$taxon[bad[1]]]}}
+             at x = {curves$x[curves$column[bad[1]]]}.",
+        x = if (length(bad) > 1L) "{length(bad)} values in all are outside.",
+        i = "Correct it, make it {.code NA}, or choose another {.arg family}."
+      )
+    )
+  }
+  if (has_link(family) && all(y == 0)) {
+    abort("range", "Every reading is zero, so there is no curve to fit.")
+  }
+}
+
+# The row of the user's table or matrix that holds a point's value.
+point_row <- function(curves, point, input) {
+  if (is.data.frame(input) && is.numeric(input[["y"]])) {
+    input <- cbind(input[["y"]])
+  }
+  rows <- if (is.matrix(input) && is.numeric(input)) {
+    which(input == curves$y[point], arr.ind = TRUE)[, 1L]
+  }
+  if (length(rows) > 0L) {
+    paste("Row", rows[[1L]])
+  } else {
+    paste("Row", point, "of as.data.frame(curves)")
+  }
+}
+
+# No trials is no reading.
+with_some_trials <- function(curves) {
+  if (!any(curves$trials == 0)) {
+    return(curves)
+  }
+  check_measured(keep_points(curves, which(curves$trials > 0)))
+}
+
+# The readings on the scale of predictions.
+per_trial <- function(curves) {
+  if (!is.null(curves$trials)) {
+    curves$y <- curves$y / curves$trials
+    curves$se <- if (!is.null(curves$se)) curves$se / curves$trials
+    curves$trials <- NULL
+  }
+  curves
+}
+
+# The shift is on the scale of its square root, which reaches zero.
+estimate_link <- function(curves) {
+  unit <- mean(curves$y)
+  groups <- link_groups(curves)
+  link <- function(point) {
+    list(power = point[[1L]], shift = point[[2L]]^2, unit = unit)
+  }
+  best <- stats::optim(
+    c(0.3, 0.2),
+    function(point) {
+      -engine_marginal_fit(c(name = "positive", link(point)), groups)
+    },
+    method = "L-BFGS-B",
+    lower = c(0, if (min(curves$y) == 0) 0.01 else 0),
+    upper = c(1, 1),
+    control = list(fnscale = sum(lengths(groups)), factr = 1e9)
+  )
+  link(round(best$par, 3L))
+}
+
+# Up to 24 short stretches of x, spread over the channels. Each is one position,
+# or as many as hold a dozen readings, and keeps at most 200.
+link_groups <- function(curves) {
+  x <- curves$x[curves$column]
+  channel <- as.integer(curves$channel %||% (0 * x))
+  along <- order(channel, x, curves$y)
+  cell <- data.table::rleid(channel[along], x[along])
+  stretch <- data.table::rleid(channel[along], (match(cell, cell) - 1L) %/% 12L)
+  kept <- stretch %in% evenly(max(stretch), 24L)
+  lapply(split(along[kept], stretch[kept]), function(points) {
+    points <- points[evenly(length(points), 200L)]
+    away <- x[points] - x[[points[[1L]]]]
+    away <- away - mean(away)
+    cbind(away / max(sqrt(sum(away^2)), 1e-300), curves$y[points])
+  })
+}
+
+# The points that have a site: see src/observe/family.h.
+site_points <- function(family) {
+  which(is_count(family) | has_link(family) & family$curves$y == 0)
+}
+
+# Each point's known standard error on the link scale, or NULL. The secant is
+# finite at zero, and is the slope where the error is small.
+link_errors <- function(family, curves = family$curves) {
+  curves <- per_trial(curves)
+  if (is.null(curves$se) || !has_link(family)) {
+    return(curves$se)
+  }
+  link_of(family, curves$y + curves$se) - link_of(family, curves$y)
+}
+
+# The working curves, with each site at what its reading alone suggests.
+first_working_curves <- function(family) {
+  curves <- per_trial(family$curves)
+  if (is_count(family)) {
+    y <- family$curves$y + 0.5
+    trials <- family$curves$trials %||% 1
+    binomial <- family$name == "binomial"
+    rest <- if (binomial) trials + 1 - y else trials
+    curves$y <- log(y / rest)
+    curves$se <- sqrt(1 / y + binomial / rest)
+  } else if (has_link(family)) {
+    curves$se <- link_errors(family)
+    curves$y <- link_of(family, curves$y)
+    zeros <- site_points(family)
+    if (length(zeros) > 0L) {
+      curves$se <- curves$se %||% double(length(curves$y))
+      curves$se[zeros] <- sqrt(curves$se[zeros]^2 + stats::var(curves$y) / 100)
+    }
+  }
+  curves
+}
+
+# The first working curves of other readings, under a fit's `family`.
+working_like <- function(curves, family) {
+  if (is.null(family)) {
+    return(curves)
+  }
+  check_family_columns(family, curves)
+  check_range(family, curves)
+  first_working_curves(c(family, list(curves = with_some_trials(curves))))
+}
+
+# The Gaussian problem of a `family`, or of the `curves` if that is NULL.
+working_problem <- function(family, curves, tree, model, ...) {
+  if (!is.null(family)) {
+    curves <- first_working_curves(family)
+  }
+  problem <- new_problem(curves, tree, without_family(model), ...)
+  problem$given$model <- model
+  problem
+}
+
+# For what has no working curves. `verb` names it.
+check_gaussian <- function(model, curves, verb) {
+  name <- family_name(model, curves)
+  if (name != "gaussian" || !is.null(curves$trials)) {
+    abort(
+      "family",
+      c(
+        "{verb} takes only Gaussian curves, without {.field trials}.",
+        i = "{.fn pgp_fit} takes every family."
+      )
+    )
+  }
+}
