@@ -115,7 +115,8 @@ void TableLikelihood::add_joint_information(const Parameters& parameters,
                                             Criterion criterion,
                                             Score& score) const {
   const Matrix errors = errors_.matrix();
-  const Matrix known = (errors.array() < kUnknownCell).cast<double>();
+  // An unknown cell's error depends on the table's units. Its value is zero.
+  const Matrix known = (values_.matrix().array() != 0).cast<double>();
   const double weight = known.colwise().mean().dot(weights_);
   Parameters typical = parameters;
   typical.noise2 = known
