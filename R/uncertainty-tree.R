@@ -6,6 +6,9 @@
 # Beyond so many independent contrasts, it adds under 0.1% to a variance.
 ample_contrasts <- 5000
 
+# The mean of the exponential prior on the coordinate of mu.
+mean_mu_coordinate <- 1.5
+
 tree_side_mixture <- function(fit) {
   problem <- fit_to_problem(fit)
   centre <- fit$optimum$point
@@ -18,10 +21,17 @@ tree_side_mixture <- function(fit) {
   }
   coordinates <- fit$coordinates
   objective <- new_objective(local_engine(problem), coordinates, fit$method)
-  covariance <- coordinate_covariance(fit$optimum$information)
+  information <- fit$optimum$information
+  if (fit$values[["sigma"]] == 0 && "mu" %in% names) {
+    # Where nothing is inherited, the fit's mu is wherever its climb ended.
+    centre[["mu"]] <- mean_mu_coordinate
+    information <- objective$evaluate(centre)$information
+  }
+  covariance <- coordinate_covariance(information)
   axes <- matrix(0, 2L, length(centre), dimnames = list(NULL, names(centre)))
   for (k in seq_along(names)) {
-    axis <- covariance[names[[k]], ] / sqrt(covariance[names[[k]], names[[k]]])
+    axis <- stats::setNames(covariance[names[[k]], ], names(centre))
+    axis <- axis / sqrt(axis[[names[[k]]]])
     covariance <- covariance - tcrossprod(axis)
     moments <- moments_along(objective, centre, axis, names[[k]])
     centre <- moments$mean
@@ -53,7 +63,7 @@ moments_along <- function(objective, centre, axis, name) {
     point[[name]] <- centre[[name]] + place * axis[[name]]
     state <- at_best_scale(objective, point)
     rate <- sum(state$point[names(point) == "mu"])
-    c(place = place, density = state$loglik - rate / 1.5, state$point)
+    c(place = place, density = state$loglik - rate / mean_mu_coordinate, state$point)
   }
   ends <- c(objective$lower[[name]], objective$upper[[name]])
   ends <- (ends - centre[[name]]) / axis[[name]]
