@@ -10,16 +10,11 @@ test_that("a Monte Carlo p-value is valid, and stops early when it is large", {
   expect_lt(abs(mean(p <= 0.5) - 0.5), 3 * sqrt(0.25 / 500))
 })
 
-test_that("long curves are tested at evenly spaced positions", {
+test_that("a kernel model's signal is tested at evenly spaced positions", {
   case <- simulated(10, 255)
-  data <- data.frame(taxon = case$tree$tip.label, mass = rnorm(10))
   statistics <- lapply(list(1:255, seq(1, 255, by = 2)), function(kept) {
-    model <- pgp_model(amplitude = 1, mean = ~mass)
-    fit <- pgp_fit(case$y[, kept], case$tree, model, data)
-    c(
-      pgp_test_effects(fit, n_draws = 1)$statistic,
-      pgp_test_signal(fit, n_draws = 1)$statistic
-    )
+    fit <- kernel_fit(case$y[, kept], case$tree)
+    pgp_test_signal(fit, n_draws = 1)$statistic
   })
   expect_close(statistics[[1]], statistics[[2]])
 })

@@ -171,3 +171,159 @@ test_that("every exact route gives the same fit", {
     })
   }
 })
+
+# Every design, under every verb, gives a sound result or a classed error.
+
+# The arguments of pgp_fit() for designs at the edge of what can be fitted.
+awkward_cases <- function() {
+  plain <- learned_case("complete")$arguments
+  gappy <- learned_case("gaps")$arguments
+  with_curves <- function(case, ...) {
+    replace(case, "curves", list(transform(case$curves, ...)))
+  }
+  among <- function(kept) replace(plain, "curves", list(plain$curves[kept, ]))
+  under <- function(case, ...) replace(case, "model", list(pgp_model(...)))
+  on <- function(tree) replace(plain, "tree", list(tree))
+  x <- plain$curves$x
+  y <- plain$curves$y
+  taxon <- plain$curves$taxon
+  short <- plain$tree
+  short$edge.length[c(TRUE, FALSE, FALSE)] <- 0
+  dated <- ape::compute.brlen(plain$tree)
+  list(
+    "two curves" = among(taxon %in% c("t1", "t2")),
+    "two positions" = among(x %in% x[c(1, 40)]),
+    "a taxon with one point" = among(taxon != "t1" | x == x[1]),
+    "zero branches" = on(short),
+    "no tree" = on(NULL),
+    "two trees" = on(c(plain$tree, dated)),
+    "huge units" = with_curves(plain, x = 1e12 * x, y = 1e30 * y),
+    "tiny units" = with_curves(plain, x = 1e-12 * x, y = 1e-30 * y),
+    "rounded x" = with_curves(plain, x = x * (1 + 1e-15 * (taxon < "t4"))),
+    "a constant stretch" = with_curves(plain, y = y * (x < 0.5)),
+    "straight lines" = with_curves(plain, y = x * as.integer(factor(taxon))),
+    "no noise" = under(plain, noise = 0),
+    "no noise, with gaps" = under(gappy, noise = 0),
+    "no noise, long" = under(learned_case("long")$arguments, noise = 0),
+    "all given" = under(plain, kernel_se(1, 0.3), process_ou(1), 0.2, NULL, 0.1),
+    "within given" = under(learned_case("individuals")$arguments, within = 0.3),
+    "no within" = under(learned_case("individuals")$arguments, within = 0),
+    "early burst" = under(plain, process = process_eb()),
+    "clock" = c(on(dated), branches = "clock"),
+    "free" = c(gappy, branches = "free"),
+    "free, huge units" = c(with_curves(plain, y = 1e9 * y), branches = "free")
+  )
+}
+
+expect_sound_bands <- function(bands, fit) {
+  y <- result_curves(fit)$y
+  expect_true(all(is.finite(bands$mean) & bands$sd >= 0 & bands$sd < Inf))
+  expect_lt(max(abs(bands$mean)), 20 * max(abs(y)))
+}
+
+first_taxa <- function(fit) result_curves(fit)$taxa[1:2]
+
+# Each takes a fit, and checks its own result.
+cheap_verbs <- list(
+  predict = function(fit) {
+    x <- result_curves(fit)$x
+    x <- c(x[1], mean(x), max(x) + 0.1 * diff(range(x)))
+    expect_sound_bands(predict(fit, x = x, type = "observation"), fit)
+  },
+  ancestors = function(fit) expect_sound_bands(pgp_ancestors(fit), fit),
+  effects = function(fit) expect_sound_bands(pgp_effects(fit), fit),
+  fitted = function(fit) {
+    y <- result_curves(fit)$y
+    expect_lt(stats::sd(fitted_points(fit) - y), stats::sd(y))
+  },
+  draws = function(fit) {
+    x <- mean(result_curves(fit)$x)
+    draws <- pgp_draws(fit, first_taxa(fit), x, n_draws = 2)$draws
+    expect_sound_bands(list(mean = draws, sd = 0), fit)
+  },
+  simulate = function(fit) {
+    expect_sound_bands(list(mean = simulate(fit)[[1]]$y, sd = 0), fit)
+  },
+  loo = function(fit) expect_true(all(is.finite(summary(pgp_loo(fit))$score)))
+)
+
+expect_p_values <- function(p) expect_true(all(p > 0 & p <= 1))
+
+costly_verbs <- list(
+  summary = function(fit) {
+    expect_false(any(grepl("NaN", capture.output(fit, summary(fit)))))
+  },
+  confint = function(fit) {
+    ends <- confint(fit, names(coef(fit))[1:2])
+    expect_true(all(ends[, 1] <= ends[, 2], na.rm = TRUE))
+  },
+  bootstrap = function(fit) {
+    estimates <- pgp_bootstrap(fit, 2)
+    expect_true(all(estimates >= 0 & estimates < Inf, na.rm = TRUE))
+  },
+  simultaneous = function(fit) {
+    bands <- predict(fit, first_taxa(fit), band = "simultaneous")
+    expect_sound_bands(bands, fit)
+    expect_true(all(bands$upper >= bands$mean + 1.95 * bands$sd))
+  },
+  path = function(fit) expect_sound_bands(pgp_path(fit, "t2"), fit),
+  check = function(fit) {
+    expect_true(all(is.finite(pgp_check(fit, 20)$autocovariance$fitted)))
+  },
+  signal = function(fit) {
+    share <- pgp_signal(fit)$share
+    expect_true(all(share >= 0 & share <= 1, na.rm = TRUE))
+  },
+  test_signal = function(fit) {
+    expect_p_values(pgp_test_signal(fit, n_draws = 9)$p_value)
+  },
+  test_effects = function(fit) {
+    expect_p_values(pgp_test_effects(fit, n_draws = 9)$p_value)
+  },
+  mcmc = function(fit) {
+    posterior <- pgp_mcmc(fit, draws = 20, warmup = 20, chains = 1)
+    expect_sound_bands(predict(posterior, first_taxa(fit), draws = 2), fit)
+  },
+  place = function(fit) {
+    table <- as.data.frame(result_curves(fit))
+    fossil <- replace(table[table$taxon == table$taxon[1], ], "taxon", "new")
+    weights <- as.data.frame(pgp_place(fit, fossil))$weight
+    expect_equal(sum(weights), 1)
+  },
+  search = function(fit) {
+    found <- pgp_search(result_curves(fit), starts = 1)
+    expect_true(all(is.finite(c(found$tree$edge.length, logLik(found)))))
+  }
+)
+
+# The package's own warnings and messages are no fault here.
+quietly <- function(code) {
+  suppressMessages(suppressWarnings(code, "evocurve_warning"))
+}
+
+all_cases <- c(
+  lapply(stats::setNames(nm = learned_designs), function(design) {
+    learned_case(design)$arguments
+  }),
+  awkward_cases()
+)
+
+# Each design meets a quarter of the costly verbs, in turn.
+for (index in seq_along(all_cases)) {
+  design <- names(all_cases)[[index]]
+  fit <- quietly(do.call(pgp_fit, all_cases[[index]]))
+  turn <- (seq_along(costly_verbs) + index) %% 4 == 0
+  verbs <- c(cheap_verbs, costly_verbs[turn])
+  for (verb in names(verbs)) {
+    test_that(sprintf("%s is sound or refused: %s", verb, design), {
+      set.seed(index)
+      tryCatch(quietly(verbs[[verb]](fit)), evocurve_error = function(error) {
+        expect_false(verb %in% c("predict", "fitted", "simulate", "summary"))
+        expect_s3_class(
+          error,
+          paste0("evocurve_error_", c("argument", "design", "model", "tree"))
+        )
+      })
+    })
+  }
+}

@@ -7,10 +7,15 @@ test_that("a clear tree is found, and the result is an ordinary fit", {
   expect_equal(node_depths(tree)[1:6], rep(1, 6))
   expect_no_match(capture.output(ape::checkValidPhylo(tree)), "FATAL|MODERATE")
   expect_true(all.equal(ape::read.tree(text = ape::write.tree(tree)), tree))
-  model <- pgp_model(process = process_bm(), specific = 0)
+  expect_true(all(pgp_ancestors(fit)$sd > 0))
+  unrooted <- update(fit, clock = FALSE)$tree
+  expect_same_topology(unrooted, clear_tree(), rooted = FALSE)
+
+  # The kernel model's likelihood does not depend on how the tree was reached.
+  model <- pgp_model(process = process_bm(), specific = 0, amplitude = 1)
+  fit <- pgp_search(curves, model)
   truth <- pgp_fit(curves, clear_tree(), model, branches = "clock")
   expect_equal(fit$loglik, truth$loglik, tolerance = 1e-6)
-  expect_true(all(pgp_ancestors(fit)$sd > 0))
   expect_output(print(fit), "4\\s+of\\s+4")
 
   free <- update(fit, clock = FALSE)
