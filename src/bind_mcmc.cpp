@@ -125,8 +125,8 @@ std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& inputs,
           (rearrange ? tree.size() : bind::topology(first["structure"]).size()),
       "its sampled ages do not match its tree");
   if (rearrange) {
-    result->open = [inputs](const evocurve::Topology& tree) {
-      return likelihood(inputs, &tree);
+    result->open = [inputs](const evocurve::Topology& shape) {
+      return likelihood(inputs, &shape);
     };
   }
   return result;
