@@ -12,8 +12,8 @@
 #' * `process_eb()` is an early burst: Brownian motion whose rate is
 #'   \eqn{\sigma^2} at the root and falls by a factor of e over each time
 #'   \eqn{\mu}. For a common ancestor at depth \eqn{u},
-#'   \eqn{k_T = \mu (1 - \exp(-u / \mu))}. An estimate of \eqn{\mu} is at least a
-#'   fiftieth of the tree's height. Branch lengths cannot be estimated under it.
+#'   \eqn{k_T = \mu (1 - \exp(-u / \mu))}. An estimate of \eqn{\mu} is at least
+#'   1/50 of the tree's height. Branch lengths cannot be estimated under it.
 #' * `process_se()` is smooth in time: \eqn{k_T = \exp(-d^2 / (2 \mu^2))}. It
 #'   holds on a single [lineage()] only, since on a branching tree it is not a
 #'   covariance. It takes up to 6,000 points.
