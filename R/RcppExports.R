@@ -169,6 +169,22 @@ cpp_shared_past <- function(in_time, shared) {
     .Call(`_evocurve_cpp_shared_past`, in_time, shared)
 }
 
+cpp_state_chances <- function(tree, known, states, rate) {
+    .Call(`_evocurve_cpp_state_chances`, tree, known, states, rate)
+}
+
+cpp_clade_sums <- function(tree, values) {
+    .Call(`_evocurve_cpp_clade_sums`, tree, values)
+}
+
+cpp_contrasts <- function(covariance, y) {
+    .Call(`_evocurve_cpp_contrasts`, covariance, y)
+}
+
+cpp_clade_scores <- function(covariance, contrasts) {
+    .Call(`_evocurve_cpp_clade_scores`, covariance, contrasts)
+}
+
 cpp_kernel_between <- function(structure, rows, columns, lambda) {
     .Call(`_evocurve_cpp_kernel_between`, structure, rows, columns, lambda)
 }

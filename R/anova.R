@@ -160,7 +160,7 @@ same_points <- function(sets) {
 
 # What sets a fit's mean apart from another's, whatever the order of the data.
 mean_form <- function(fit) {
-  problem <- fit_to_problem(fit)
+  problem <- problem_at(fit_to_problem(fit), c(mu = fit$problem$height))
   taxa <- order(problem$curves$taxa[problem$measured], method = "radix")
   if (ncol(problem$design) > 0L) {
     list(c(problem$design[taxa, ]), mean_df(problem), problem$mean_basis)

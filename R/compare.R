@@ -54,7 +54,7 @@ pgp_compare <- function(
     abort_argument("folds", "2 or more", folds)
   }
   fit_model <- function(model, curves) {
-    unused <- !has_covariates(model) && any(vapply(models, has_covariates, NA))
+    unused <- !reads_data(model) && any(vapply(models, reads_data, NA))
     pgp_fit(curves, tree, model, if (!unused) data, ...)
   }
   fits <- Filter(

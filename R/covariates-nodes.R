@@ -16,6 +16,9 @@ with_node_covariates <- function(problem, nodes, newdata = NULL) {
   }
   design <- covariates$design
   design[covariates$node, ] <- coded_rows(covariates, nodes, problem$phylo)
+  problem$model$covariates$settled <- covariates$settled <-
+    settled_nodes(problem$model, given)
+  design <- with_optimum_rows(design, problem$model)
   check_same_coding(
     design,
     covariates,

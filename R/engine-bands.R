@@ -8,15 +8,14 @@ engine_predict <- function(engine, mixture, nodes, x, type, ...) {
   check_result_size(
     as.double(length(nodes)) * length(x) * channel_count(problem)
   )
-  query <- engine_query(problem$model, nodes, x, type)
   engine_bands(
     engine,
     mixture,
     x,
     type,
     ...,
-    solve = function(pointer, options) {
-      cpp_predict(pointer, query, options)
+    solve = function(pointer, options, model) {
+      cpp_predict(pointer, engine_query(model, nodes, x, type), options)
     }
   )
 }
@@ -61,13 +60,15 @@ engine_leave_one_out <- function(engine, mixture, type, ...) {
     check_order(length(x), "positions")
   }
   check_result_size(as.double(length(engine$problem$measured)) * length(x))
-  engine_bands(engine, mixture, x, type, ..., solve = cpp_leave_one_out)
+  solve <- function(pointer, options, model) cpp_leave_one_out(pointer, options)
+  engine_bands(engine, mixture, x, type, solve, ...)
 }
 
 # The errors of those predictions at the measured points alone, off a common
 # grid. Their `x` runs over one taxon's points after another's.
 engine_point_errors <- function(engine, mixture, x) {
-  engine_bands(engine, mixture, x, "curve", cpp_point_errors)
+  solve <- function(pointer, options, model) cpp_point_errors(pointer, options)
+  engine_bands(engine, mixture, x, "curve", solve)
 }
 
 engine_bands <- function(
@@ -79,8 +80,14 @@ engine_bands <- function(
   quantile = 0,
   dimnames = NULL
 ) {
-  problem <- engine$problem
+  if (regimes_move(engine$problem$model) && length(mixture$points) > 1L) {
+    return(regime_bands(mixture, quantile, function(values) {
+      engine_bands(engine, exactly(values), x, type, solve, 0, dimnames)
+    }))
+  }
   values <- mixture$points[[1L]]
+  engine <- local_engine_at(engine, values)
+  problem <- engine$problem
   noisy <- adds_errors(problem, type)
   individual <- noisy && has_individuals(problem)
   root <- part_mixing(problem)
@@ -94,7 +101,7 @@ engine_bands <- function(
     dimnames = if (finished) dimnames
   )
   parts <- lapply(engine$pointers, function(pointer) {
-    unless_singular(solve(pointer, options), engine, values)
+    unless_singular(solve(pointer, options, problem$model), engine, values)
   })
   if (finished) {
     return(parts[[1L]])

@@ -9,6 +9,7 @@ engine_learn <- function(problem, method) {
     abort_if_noise_needed(problem, replace(given, is.na(given), 1))
   }
   model$process <- process_ou()
+  model$regimes <- NULL
   taxa <- problem$curves$taxa[problem$measured]
   # Names sort by genus, so a sample of the first few would be one clade.
   shuffle <- order((seq_along(taxa) * (sqrt(5) - 1) / 2) %% 1)

@@ -23,13 +23,18 @@ engine_values <- function(values) {
 }
 
 engine_structure <- function(phylo, model, size) {
-  list(
-    parent = node_parents(phylo),
-    length = node_lengths(phylo),
-    kernel = model$kernel,
-    process = process_on_tree(model$process, phylo),
-    threads = thread_count(size)
+  c(
+    engine_topology(phylo),
+    list(
+      kernel = model$kernel,
+      process = engine_process(model, phylo),
+      threads = thread_count(size)
+    )
   )
+}
+
+engine_topology <- function(phylo) {
+  list(parent = node_parents(phylo), length = node_lengths(phylo))
 }
 
 # `type` is the part of each curve that is wanted.
@@ -156,6 +161,13 @@ engine_score <- function(engine, values, method, derivatives = TRUE) {
     score$information <- crossprod(tied$slope, score$information %*% tied$slope)
     return(score)
   }
+  if (!is.null(engine$problem$model$regimes)) {
+    return(regime_score(engine, values, method, derivatives))
+  }
+  plain_score(engine, values, method, derivatives)
+}
+
+plain_score <- function(engine, values, method, derivatives) {
   scores <- lapply(
     engine$pointers,
     cpp_score,

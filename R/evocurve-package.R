@@ -23,6 +23,7 @@
 #'   their [figures][plot.pgp_prediction]; [pgp_path()] between nodes.
 #' * An interval for a peak, an area or any other feature: [pgp_draws()].
 #' * Regression: [pgp_effects()], [pgp_groups()], [pgp_test_effects()].
+#' * Rates and shifts: [regimes], [pgp_rates()], [pgp_shifts()].
 #' * Which part of the curve is inherited, or evolves fast? [pgp_signal()].
 #'
 #' @section Trees:

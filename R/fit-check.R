@@ -23,7 +23,7 @@ fit_parts <- list(
   values = function(values, fit) {
     are_finite(values) &&
       are_names(names(values)) &&
-      all(names(values) %in% names(engine_defaults)) &&
+      all(is_ratio(setdiff(names(values), names(engine_defaults)))) &&
       all(c("sigma", "lambda", "noise") %in% names(values))
   },
   estimated = function(free, fit) {

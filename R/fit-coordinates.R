@@ -38,14 +38,12 @@ new_coordinates <- function(problem, values, variance) {
 
 # The rows of the parameter table for the coordinates.
 free_parameters <- function(coordinates) {
-  parameter_table(coordinates$process)[coordinates$free]
+  parameter_rows(coordinates$free, coordinates$process)
 }
 
 accrued_at <- function(coordinates, values) {
   accrued_variance(coordinates$process, values[["mu"]], coordinates$height)
 }
-
-no_slope <- 0 * outer(engine_defaults, engine_defaults)
 
 # The parameters at `point`, with the derivatives of the engine's coordinates
 # (rows) with respect to ours (columns).
@@ -55,7 +53,8 @@ coordinates_to_values <- function(
   table = free_parameters(coordinates)
 ) {
   values <- engine_values(coordinates$values)
-  slope <- no_slope
+  slope <- matrix(0, length(values), length(values))
+  dimnames(slope) <- list(names(values), names(values))
   accruing <- NULL
   for (name in coordinates$free) {
     row <- table[[name]]
@@ -177,6 +176,7 @@ new_objective <- function(
 # changes by much more than a quarter: a quarter of its `linear` size, or of
 # itself if that is below 1.
 linear_reach <- function(point) {
-  size <- parameter_column(parameter_table(), "linear")[names(point)]
+  table <- Filter(length, parameter_rows(names(point)))
+  size <- parameter_column(table, "linear")[names(point)]
   0.25 * pmax.int(size, (size < 1) * pmin.int(point, 1))
 }

@@ -170,8 +170,8 @@ logged_score <- function(problem, values, free, point, method) {
   } else {
     score <- engine_score(engine, values, method)
   }
-  logged <- is_logged(parameter_table(problem$model$process)[free])
-  by_value <- score$gradient[match(free, names(engine_defaults))] *
+  logged <- is_logged(parameter_rows(free, problem$model$process))
+  by_value <- score$gradient[match(free, names(engine_values(values)))] *
     ifelse(logged, 1, 2 * values[free]^2)
   if (is.finite(score$loglik)) {
     list(loglik = score$loglik, gradient = c(by_value, by_time))

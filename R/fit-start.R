@@ -82,7 +82,7 @@ start_values <- function(coordinates, spread, start = double()) {
     coordinates$span,
     noisy = !identical(values[["noise"]], 0)
   )
-  table <- parameter_table(coordinates$process)[names(values)[is.na(values)]]
+  table <- parameter_rows(names(values)[is.na(values)], coordinates$process)
   values[names(table)] <- vapply(
     table,
     function(row) row$start(coordinates, guess),

@@ -145,6 +145,11 @@ check_control <- function(control) {
 # and `coordinates` and `optimum` the optimiser's view of them.
 fit_problem <- function(problem, method, start, control) {
   if (is_learned(problem)) {
+    if (is.null(problem$learned) && design_moves(problem$model)) {
+      # The covariance is learned about the optima, whose design depends on mu.
+      first <- fit_learned(problem, method, start, control)
+      problem <- problem_at(problem, first$values)
+    }
     return(fit_learned(problem, method, start, control))
   }
   # A fully specified model never needs it, and may have constant curves.
@@ -167,6 +172,7 @@ fit_learned <- function(problem, method, start, control) {
   guess <- NULL
   if (is.null(problem$learned)) {
     problem <- with_learned(problem, engine_learn(problem, method))
+    problem <- with_table_effects(problem)
     guess <- learned_start(problem)
   }
   guess <- c(learned_values(problem$learned), start, guess)
@@ -186,6 +192,7 @@ as_start_values <- function(values) {
 }
 
 new_fit <- function(problem, method, control, estimate) {
+  problem <- problem_at(problem, estimate$values)
   estimate$notes <- c(
     problem$timing$notes,
     estimate$notes,

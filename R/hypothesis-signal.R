@@ -20,6 +20,8 @@ pgp_test_signal <- function(fit, n_draws = 999) {
       )
     )
   }
+  # Estimates that depend on where the taxa are must not enter the statistic.
+  problem$model$regimes <- NULL
   independent <- problem
   independent$model <- model_without_tree(problem$model)
   independent$model$kernel$values[["sigma"]] <- NA

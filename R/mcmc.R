@@ -143,6 +143,7 @@ check_sampled <- function(fit) {
       )
     )
   }
+  check_regimes_held(fit$problem$model)
   table <- parameter_table(fit$problem$model$process)[fit$estimated]
   unsampled <- names(Filter(function(row) is.null(row$prior), table))
   if (length(unsampled) > 0L) {

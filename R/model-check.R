@@ -12,12 +12,15 @@ model_parts <- c(
   "mean",
   "mean_basis",
   "channels",
-  "family"
+  "family",
+  "rate",
+  "optimum",
+  "ratios"
 )
 
-# The `covariates` of a fit's model are made anew by the next fit.
+# The `covariates` and `regimes` of a fit's model are made anew by the next fit.
 new_model <- function(parts) {
-  unknown <- setdiff(names(parts), c(model_parts, "covariates"))
+  unknown <- setdiff(names(parts), c(model_parts, "covariates", "regimes"))
   if (!is.list(parts) || length(unknown) > 0L) {
     abort_edited_model(unknown)
   }
@@ -34,6 +37,7 @@ new_model <- function(parts) {
   )
   check_channels(model$channels)
   check_family(model$family)
+  model <- with_checked_regimes(model)
   class(model) <- "pgp_model"
   model
 }

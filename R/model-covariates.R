@@ -124,7 +124,7 @@ match_newdata <- function(newdata, model, nodes, phylo) {
     abort("argument", "{.arg newdata} is given, but the mean has no covariate.")
   }
   newdata <- as.data.frame(check_frame(newdata))
-  names <- covariate_names(newdata, model$mean)
+  names <- covariate_names(newdata, mean_formula(model))
   variables <- names(model$covariates$data)
   if (!any(variables %in% names(newdata))) {
     abort(

@@ -39,7 +39,7 @@ in_formula <- function(code, formula) {
 }
 
 has_covariates <- function(model) {
-  !is.numeric(model$mean[[2L]])
+  !is.numeric(model$mean[[2L]]) || !is.null(model$optimum)
 }
 
 # `node` holds the nodes that have curves.

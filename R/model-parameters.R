@@ -25,6 +25,13 @@ parameter_table <- function(process = list(family = "ou")) {
   )
 }
 
+# The rows for these `names`. Each regime's ratio has the same.
+parameter_rows <- function(names, process = list(family = "ou")) {
+  table <- parameter_table(process)
+  table[names[is_ratio(names)]] <- list(ratio_parameter)
+  table[names]
+}
+
 # One number of each row, or one flag, which is FALSE where a row lacks it.
 parameter_column <- function(table, field) {
   vapply(table, `[[`, 0, field)
@@ -46,6 +53,11 @@ transforms <- list(
     logged = TRUE,
     value = function(u, unit) c(unit * exp(u), 1),
     coordinate = function(value, unit) log(value / unit)
+  ),
+  log_ratio = list(
+    logged = TRUE,
+    value = function(u, unit) c(exp(u), 1),
+    coordinate = function(value, unit) log(value)
   ),
   rate = list(
     logged = TRUE,

@@ -63,6 +63,12 @@
 #' @param family A string: `"gaussian"`, `"positive"`, `"binomial"` or
 #'   `"poisson"`. `NULL` is binomial if the curves have `trials`, and otherwise
 #'   Gaussian. See [families].
+#' @param rate A formula: `~1` for one rate of evolution, or one such as
+#'   `~habitat` for a rate in each regime: see [regimes].
+#' @param optimum A formula such as `~habitat`, for an optimum curve in each
+#'   regime that [process_ou()] pulls towards; or `NULL`.
+#' @param ratios A numeric vector named by regime: the multiples of
+#'   `sigma`\eqn{^2} at which to hold their rates. `NULL` estimates them.
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].
 #' @return A model, of class `pgp_model`.
@@ -84,7 +90,10 @@ pgp_model <- function(
   mean = ~1,
   mean_basis = c("auto", "pointwise", "spline"),
   channels = NULL,
-  family = NULL
+  rate = ~1,
+  optimum = NULL,
+  family = NULL,
+  ratios = NULL
 ) {
   new_model(list(
     kernel = kernel,
@@ -98,7 +107,10 @@ pgp_model <- function(
     mean = mean,
     mean_basis = mean_basis,
     channels = channels,
-    family = family
+    family = family,
+    rate = rate,
+    optimum = optimum,
+    ratios = ratios
   ))
 }
 
@@ -128,18 +140,25 @@ is_kerr_model <- function(model) {
 
 # Every parameter of the model, NA where it is to be estimated.
 model_values <- function(model) {
-  c(model$kernel$values, model$process$values, model$values)
+  c(
+    model$kernel$values,
+    model$process$values,
+    model$values,
+    model$regimes$rate$values
+  )
 }
 
 # Independent curves have no process, and nothing to tell `specific` from h.
 model_without_tree <- function(model) {
   model$process <- process_none()
+  model$regimes <- NULL
   model$values <- model$values[names(model$values) != "specific"]
   model
 }
 
 # The model as the verbs that estimate nothing read it.
 specified_model <- function(model) {
+  check_ratios_given(model)
   model$values[is.na(model$values)] <- 0
   if (is.null(model$amplitude)) {
     model$amplitude <- 1
@@ -166,6 +185,7 @@ print.pgp_model <- function(x, ...) {
   writeLines(paste0(
     "Mean: ",
     deparse1(x$mean),
+    describe_regimes(x),
     describe_values(x$values),
     ", amplitude ",
     if (is.null(x$amplitude)) "estimated" else "given"

@@ -63,9 +63,11 @@ on_finer_tree <- function(fit, tree) {
     return(fit)
   }
   fit$problem[c("tree", "phylo")] <- list(tree, tree)
+  regimes <- fit$problem$model$regimes
   if (has_covariates(fit$problem$model)) {
     fit$problem <- with_design(fit$problem, fit$problem$design)
   }
+  fit$problem <- with_regimes_extended(fit$problem, regimes, refined_history)
   fit
 }
 

@@ -2,8 +2,9 @@
 # relative.
 
 # The `fit` with `count` more `nodes`, each on a branch of this length from the
-# root. They take the last numbers, so that no other changes.
-with_sprouts <- function(fit, count, length) {
+# root. They take the last numbers, so that no other changes. Their
+# regimes are those in `newdata`, or else the root's.
+with_sprouts <- function(fit, count, length, newdata = NULL) {
   problem <- fit_to_problem(fit)
   phylo <- problem$phylo
   nodes <- node_count(phylo) + seq_len(count)
@@ -17,6 +18,13 @@ with_sprouts <- function(fit, count, length) {
     fit$problem$model$covariates$design <-
       rbind(design, matrix(NA, count, ncol(design)))
   }
+  fit$problem <- with_regimes_extended(
+    fit$problem,
+    problem$model$regimes,
+    function(history, grown) {
+      sprouted_history(history, grown, newdata[[history$name]] %||% NA)
+    }
+  )
   list(fit = fit, nodes = nodes)
 }
 
@@ -27,7 +35,7 @@ asks_typical <- function(result, nodes, newdata) {
   }
   problem <- fit_to_problem(weight_fits(members(result)$reference)[[1L]])
   newdata <- as.data.frame(check_frame(newdata))
-  names <- covariate_names(newdata, problem$model$mean)
+  names <- covariate_names(newdata, mean_formula(problem$model))
   is.null(names) || !any(names_a_node(names, problem$phylo))
 }
 
@@ -47,12 +55,12 @@ predict_typical <- function(result, newdata, ...) {
     shown <- as.matrix(format(newdata[[name]], digits = 3L))
     paste(name, "=", trimws(apply(shown, 1L, toString)), recycle0 = TRUE)
   })
-  labels <- covariate_names(newdata, problem$model$mean) %||%
+  labels <- covariate_names(newdata, mean_formula(problem$model)) %||%
     do.call(paste, c(values, sep = ", "))
   if (nrow(newdata) == 0L) {
     abort("covariates", "{.arg newdata} has no rows.")
   }
-  grown <- lapply(fits, with_sprouts, nrow(newdata), problem$height)
+  grown <- lapply(fits, with_sprouts, nrow(newdata), problem$height, newdata)
   if (inherits(result, "pgp_components")) {
     result$fits <- lapply(grown, `[[`, "fit")
   } else {

@@ -20,7 +20,8 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
         tree = problem$tree,
         curves = problem$curves,
         curve_node = problem$node
-      )
+      ),
+      drawn_regimes(problem$model)
     ),
     class = c(class, "pgp_prediction")
   )

@@ -5,6 +5,7 @@ with_design <- function(problem, design) {
   rows <- match(seq_len(node_count(problem$phylo)), measured_nodes(problem))
   problem$model$covariates$design <- design[rows, , drop = FALSE]
   problem$design <- design
+  problem$model$regimes$optimum$coding <- NULL
   problem
 }
 

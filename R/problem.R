@@ -24,7 +24,7 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
     node <- match_taxa(curves$taxa, tree)
   }
   measured <- has_points(curves)
-  model <- with_covariates(model, data, phylo, node[measured])
+  model <- with_regimes(model, data, phylo, node[measured])
   problem <- list(tree = tree, phylo = phylo, model = model, node = node)
   problem$given <- given
   problem <- with_curves(problem, curves, route)

@@ -79,6 +79,7 @@ is_custom <- function(process) {
 }
 
 check_free_branches <- function(model) {
+  check_no_regimes(model, "Branch lengths")
   if (isTRUE(process_family(model$process)$timed)) {
     abort(
       "model",

@@ -88,6 +88,7 @@ measured_curves <- function(curves) {
 }
 
 check_searchable <- function(curves, model) {
+  check_no_regimes(model, "Trees and placements")
   if (has_covariates(model)) {
     abort(
       "model",

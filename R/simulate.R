@@ -56,9 +56,8 @@ pgp_simulate <- function(
     model <- model_without_tree(model)
     nodes <- "tips"
   }
-  model <- specified_model(model)
-  model$covariates <- NULL
-  nodes <- simulated_nodes(nodes, check_tree(tree))
+  model <- specified_model(with_simulated_regimes(model, check_tree(tree)))
+  nodes <- simulated_nodes(nodes, tree)
   check_process(model$process, tree)
   channels <- if (!is.null(model$channels)) new_channels(model$channels)
   means <- channel_means(mean, x, colnames(model$channels))

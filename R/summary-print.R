@@ -21,7 +21,7 @@ fit_heading <- function(fit) {
     sprintf(
       "Model: %s, mean %s, %s %s kernel",
       model$process$label,
-      deparse1(model$mean),
+      paste0(deparse1(model$mean), describe_regimes(model)),
       if (is_learned(problem)) "covariance learned about a" else "exactly a",
       model$kernel$label
     ),

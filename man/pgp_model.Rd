@@ -15,7 +15,10 @@ pgp_model(
   mean = ~1,
   mean_basis = c("auto", "pointwise", "spline"),
   channels = NULL,
-  family = NULL
+  rate = ~1,
+  optimum = NULL,
+  family = NULL,
+  ratios = NULL
 )
 
 kerr_model(sigma = NULL, lambda = NULL, mu = NULL)
@@ -39,9 +42,18 @@ such as \code{~ diet + log(mass)} for a curve per term: see \code{\link[=pgp_eff
 \item{channels}{A covariance matrix with a named column for each channel, or
 \code{NULL} to estimate it.}
 
+\item{rate}{A formula: \code{~1} for one rate of evolution, or one such as
+\code{~habitat} for a rate in each regime: see \link{regimes}.}
+
+\item{optimum}{A formula such as \code{~habitat}, for an optimum curve in each
+regime that \code{\link[=process_ou]{process_ou()}} pulls towards; or \code{NULL}.}
+
 \item{family}{A string: \code{"gaussian"}, \code{"positive"}, \code{"binomial"} or
 \code{"poisson"}. \code{NULL} is binomial if the curves have \code{trials}, and otherwise
 Gaussian. See \link{families}.}
+
+\item{ratios}{A numeric vector named by regime: the multiples of
+\code{sigma}\eqn{^2} at which to hold their rates. \code{NULL} estimates them.}
 
 \item{sigma, lambda, mu}{Positive numbers, or \code{NULL} to estimate them: see
 \link{kernels} and \link{processes}.}

@@ -517,6 +517,52 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_state_chances
+Rcpp::List cpp_state_chances(const Rcpp::List& tree, const Rcpp::IntegerVector& known, int states, double rate);
+RcppExport SEXP _evocurve_cpp_state_chances(SEXP treeSEXP, SEXP knownSEXP, SEXP statesSEXP, SEXP rateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type known(knownSEXP);
+    Rcpp::traits::input_parameter< int >::type states(statesSEXP);
+    Rcpp::traits::input_parameter< double >::type rate(rateSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_state_chances(tree, known, states, rate));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_clade_sums
+Rcpp::NumericMatrix cpp_clade_sums(const Rcpp::List& tree, Rcpp::NumericMatrix values);
+RcppExport SEXP _evocurve_cpp_clade_sums(SEXP treeSEXP, SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_clade_sums(tree, values));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_contrasts
+Rcpp::List cpp_contrasts(const Rcpp::List& covariance, Rcpp::NumericMatrix y);
+RcppExport SEXP _evocurve_cpp_contrasts(SEXP covarianceSEXP, SEXP ySEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type covariance(covarianceSEXP);
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type y(ySEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_contrasts(covariance, y));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_clade_scores
+Rcpp::List cpp_clade_scores(const Rcpp::List& covariance, Rcpp::NumericMatrix contrasts);
+RcppExport SEXP _evocurve_cpp_clade_scores(SEXP covarianceSEXP, SEXP contrastsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type covariance(covarianceSEXP);
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type contrasts(contrastsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_clade_scores(covariance, contrasts));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_kernel_between
 Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure, const Rcpp::List& rows, const Rcpp::List& columns, double lambda);
 RcppExport SEXP _evocurve_cpp_kernel_between(SEXP structureSEXP, SEXP rowsSEXP, SEXP columnsSEXP, SEXP lambdaSEXP) {
@@ -643,6 +689,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_simulate_dense", (DL_FUNC) &_evocurve_cpp_simulate_dense, 4},
     {"_evocurve_cpp_tree_kernel", (DL_FUNC) &_evocurve_cpp_tree_kernel, 3},
     {"_evocurve_cpp_shared_past", (DL_FUNC) &_evocurve_cpp_shared_past, 2},
+    {"_evocurve_cpp_state_chances", (DL_FUNC) &_evocurve_cpp_state_chances, 4},
+    {"_evocurve_cpp_clade_sums", (DL_FUNC) &_evocurve_cpp_clade_sums, 2},
+    {"_evocurve_cpp_contrasts", (DL_FUNC) &_evocurve_cpp_contrasts, 2},
+    {"_evocurve_cpp_clade_scores", (DL_FUNC) &_evocurve_cpp_clade_scores, 2},
     {"_evocurve_cpp_kernel_between", (DL_FUNC) &_evocurve_cpp_kernel_between, 4},
     {"_evocurve_cpp_fit_branches", (DL_FUNC) &_evocurve_cpp_fit_branches, 3},
     {"_evocurve_cpp_search_trees", (DL_FUNC) &_evocurve_cpp_search_trees, 3},

@@ -4,6 +4,7 @@
 
 #include "bind.h"
 #include "bind_check.h"
+#include "bind_regimes.h"
 #include "engine/warped.h"
 #include "kernel/early_burst.h"
 #include "kernel/matern.h"
@@ -37,6 +38,7 @@ std::shared_ptr<const Process> process(const Rcpp::List& list) {
   if (family == "ou") return std::make_shared<OrnsteinUhlenbeck>();
   if (family == "bm") return std::make_shared<BrownianMotion>();
   if (family == "eb") return std::make_shared<EarlyBurst>();
+  if (family == "regimes") return regime_process(list);
   if (family == "markov") return tabulated_process(list);
   return std::make_shared<Independence>();
 }

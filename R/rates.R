@@ -1,0 +1,175 @@
+#' Rates of evolution in each regime
+#'
+#' With `rate = ~habitat` in [pgp_model()], the heritable part of the curves
+#' evolves at its own rate in each habitat. `pgp_rates()` gives those rates, and
+#' compares each with the first regime's.
+#'
+#' A rate is the variance that the heritable part accrues in a unit of time,
+#' averaged over x. That is `sigma`\eqn{^2} under Brownian motion, and
+#' \eqn{2}`sigma`\eqn{^2/}`mu` under Ornstein-Uhlenbeck. Under other processes
+#' it is the average over the tree's height.
+#'
+#' A rate's interval is normal in its logarithm. A ratio's comes from the
+#' profile likelihood, and its p-value from the likelihood ratio against a ratio
+#' of 1. Over a sample of trees or maps, the logarithms are pooled by Rubin's
+#' rules, and the p-values are averaged.
+#'
+#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
+#' @param level A number between 0 and 1: the probability of the intervals.
+#' @param x The result of `pgp_rates()`.
+#' @inheritParams plot.pgp_prediction
+#' @param ... Unused.
+#' @return A data frame of class `pgp_rates`, with a row for each `regime`, or
+#'   one row if the fit has none. It has the `rate` with its `lower` and `upper`
+#'   limits, and against the first regime the `ratio`, `ratio_lower`,
+#'   `ratio_upper` and `p_value`. The last three are `NA` for a ratio that was
+#'   not estimated. `plot()` returns a ggplot object.
+#' @seealso [regimes] for where regimes come from, and [pgp_shifts()] to find
+#'   them.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(30)
+#' truth <- pgp_model(kernel_matern(1, 0.2), process_bm(), noise = 0.05)
+#' curves <- pgp_simulate(tree, seq(0, 1, by = 0.1), truth)
+#' data <- data.frame(
+#'   taxon = tree$tip.label,
+#'   habitat = rep(c("forest", "open"), each = 15)
+#' )
+#' model <- pgp_model(process = process_bm(), rate = ~habitat)
+#' rates <- pgp_rates(pgp_fit(curves, tree, model, data))
+#' rates
+#' plot(rates)
+#' @export
+pgp_rates <- function(fit, level = 0.95) {
+  fit <- opened(fit)
+  check_level(level)
+  table <- if (is_mixture(fit)) {
+    pooled_rates(members(fit), level)
+  } else {
+    fit_rates(check_fit(fit), level)
+  }
+  structure(table, level = level, class = c("pgp_rates", "data.frame"))
+}
+
+fit_rates <- function(fit, level) {
+  table <- rate_table(log_rates(fit), level)
+  names <- ratio_names(table$regime)
+  free <- which(names %in% fit$estimated)
+  if (length(free) > 0L) {
+    first <- fit$problem$model$regimes$rate$ratios[[1L]]
+    ends <- stats::confint(fit, names[free], level) / first
+    table[free, c("ratio_lower", "ratio_upper")] <- ends
+  }
+  table$p_value <- ratio_p_values(fit, table$regime)
+  table
+}
+
+ratio_p_values <- function(fit, regimes) {
+  engine <- local_engine(fit_to_problem(fit))
+  p_value <- function(name) {
+    if (!name %in% fit$estimated) {
+      return(NA_real_)
+    }
+    first <- fit$problem$model$regimes$rate$ratios[[1L]]
+    equal <- new_path(fit, engine, name, "profile")$loglik(first)
+    stats::pchisq(2 * (fit$loglik - equal), 1, lower.tail = FALSE)
+  }
+  vapply(ratio_names(regimes), p_value, 0, USE.NAMES = FALSE)
+}
+
+# The `mean` and `covariance` of the logarithms of the regimes' rates.
+log_rates <- function(fit, uncertain = TRUE) {
+  problem <- fit_to_problem(fit)
+  process <- problem$model$process
+  if (is.null(problem$tree) || process$dense) {
+    abort(
+      "argument",
+      "A rate needs a tree and a Markov process, not {process$label}."
+    )
+  }
+  history <- problem$model$regimes$rate
+  power <- amplitude_power(problem$model, problem$x)
+  at <- function(values) {
+    ratios <- problem_at(problem, values)$model$regimes$rate$ratios %||% 1
+    speed <- unit_rate(process, engine_values(values))
+    if (is.na(speed)) {
+      speed <- mean_rate(process, engine_values(values)[["mu"]], problem$height)
+    }
+    log(pmax(power * values[["sigma"]]^2 * speed * ratios, 1e-300))
+  }
+  mean <- at(fit$values)
+  names(mean) <- if (is.null(history)) "all" else regime_levels(history)
+  point <- fit$optimum$point
+  if (!uncertain || length(point) == 0L) {
+    return(list(mean = mean, covariance = diag(0, length(mean))))
+  }
+  slope <- function(name) {
+    step <- if (point[[name]] < fit$coordinates$upper[[name]]) 1e-7 else -1e-7
+    moved <- replace(point, name, point[[name]] + step)
+    (at(coordinates_to_values(fit$coordinates, moved)$values) - mean) / step
+  }
+  slopes <- matrix(vapply(names(point), slope, mean), length(mean))
+  covariance <- coordinate_covariance(fit$optimum$information)
+  list(mean = mean, covariance = slopes %*% covariance %*% t(slopes))
+}
+
+# For a process whose rate changes with time.
+mean_rate <- function(process, mu, height) {
+  if (is_custom(process)) {
+    return(markov_steps(process, 0, height, mu)[[2L]] / height)
+  }
+  accrued_variance(process, mu, height)[[1L]] / height
+}
+
+# A row for each of `contrasts` of the logarithms: its exponential, and limits.
+log_intervals <- function(logs, contrasts, level) {
+  variance <- pmax(rowSums(contrasts %*% logs$covariance * contrasts), 0)
+  reach <- outer(sqrt(variance), c(0, -1, 1) * normal_reach(level))
+  exp(drop(contrasts %*% logs$mean) + reach)
+}
+
+rate_table <- function(logs, level) {
+  each <- against_first <- diag(length(logs$mean))
+  against_first[, 1L] <- against_first[, 1L] - 1
+  ratios <- log_intervals(logs, against_first, level)
+  ratios[ratios[, 3L] < ratios[, 2L] * (1 + 1e-6), 2:3] <- NA
+  numbers <- cbind(log_intervals(logs, each, level), ratios, NA)
+  colnames(numbers) <- c(
+    c("rate", "lower", "upper"),
+    c("ratio", "ratio_lower", "ratio_upper", "p_value")
+  )
+  data.frame(regime = names(logs$mean), numbers)
+}
+
+pooled_rates <- function(members, level) {
+  count <- length(members$weight)
+  tick <- local_ticker("Pooling", total = count)
+  parts <- lapply(seq_len(count), function(k) {
+    on.exit(tick())
+    fit <- members$fit(k)
+    logs <- log_rates(fit, !members$sampled)
+    c(logs, list(p_value = ratio_p_values(fit, names(logs$mean))))
+  })
+  means <- lapply(parts, `[[`, "mean")
+  if (length(unique(lapply(means, names))) > 1L) {
+    abort("regimes", "The trees do not all have the same regimes.")
+  }
+  pooled <- lapply(sum_of_lists(parts), `/`, count)
+  if (count > 1L) {
+    pooled$covariance <- pooled$covariance +
+      (1 + 1 / count) * stats::cov(do.call(rbind, means))
+  }
+  replace(rate_table(pooled, level), "p_value", pooled$p_value)
+}
+
+#' @export
+print.pgp_rates <- function(x, ...) {
+  if (!is.null(attr(x, "level"))) {
+    writeLines(sprintf(
+      "Variance accrued in a unit of time, with %s%% intervals.",
+      format(100 * attr(x, "level"))
+    ))
+  }
+  print(as.data.frame(x), digits = 3L, row.names = FALSE)
+  invisible(x)
+}

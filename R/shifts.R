@@ -1,0 +1,252 @@
+#' Find where on the tree the curves changed
+#'
+#' Searches every branch for a jump in the mean curve, which the whole clade
+#' below it keeps, and for a change in the rate of evolution. It then fits the
+#' model again with all the shifts that it found.
+#'
+#' @section The search:
+#' One pass over the tree scores every branch, so the time is linear in the
+#' taxa. The best shift is added until no more is significant. Each is then
+#' sought again given the others, and is moved or dropped. A shift on the branch
+#' of a tip says that one taxon is unlike its relatives, as a faulty measurement
+#' also is. A change of rate needs five taxa or more on either side.
+#'
+#' The scores weigh each direction along x by how little the curves vary in it,
+#' so a narrow change shows under broad variation. They are read from the taxa's
+#' curves [drawn][pgp_draws] given the data, so results follow [set.seed()]
+#' where gaps or noise leave those uncertain.
+#'
+#' A p-value is that of the best of all the branches and types, by Bonferroni's
+#' bound. So a tree without shifts shows one with a chance of at most `level`.
+#' That takes the rest of the model to be right: if curves often evolve in
+#' leaps, many branches will have a shift. Sizes and bands take the branches as
+#' known, so those of a barely significant shift are too large.
+#'
+#' @param fit A `pgp_fit` on a tree.
+#' @param type A character vector: `"mean"`, `"rate"` or both. A fit that has
+#'   regimes of `rate` is searched for the first alone.
+#' @param level A number between 0 and 1: the chance of any false shift.
+#' @param max_shifts A whole number, at most 29: where the search stops.
+#' @param x The result of `pgp_shifts()`.
+#' @inheritParams plot.pgp_prediction
+#' @param row.names,optional,... Unused.
+#' @return A list of class `pgp_shifts`:
+#'
+#'   * `shifts`: a data frame, which `as.data.frame()` also gives. `node` is the
+#'     node below the branch, and `tips` counts its clade. The `size` of a shift
+#'     in the mean is its root mean square over x, and that of a shift in rate
+#'     is the new rate over the old. `p_value` is given the other shifts.
+#'     `rivals` lists the nearby branches that explain the data nearly as well,
+#'     within a factor of 20 in likelihood.
+#'   * `fit`: the `pgp_fit` with all the shifts. A shift in the mean at node 51
+#'     is its [effect][pgp_effects] `shift_51`, and one in rate is its
+#'     [regime][pgp_rates] `node_51`.
+#'
+#'   `plot()` returns a ggplot object: the tree, and each change with its 95%
+#'   band.
+#' @examples
+#' set.seed(1)
+#' tree <- ape::rcoal(40)
+#' x <- seq(0, 1, by = 0.1)
+#' truth <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.05)
+#' y <- as.matrix(pgp_simulate(tree, x, truth))
+#' clade <- ape::extract.clade(tree, 45)$tip.label
+#' y[clade, 6:7] <- y[clade, 6:7] + 3
+#'
+#' shifts <- pgp_shifts(pgp_fit(y, tree))
+#' shifts
+#' plot(shifts)
+#' @export
+pgp_shifts <- function(
+  fit,
+  type = c("mean", "rate"),
+  level = 0.05,
+  max_shifts = 20
+) {
+  fit <- check_fit(fit)
+  check_level(level)
+  if (check_count(max_shifts) >= most_regimes) {
+    abort_argument("max_shifts", paste("below", most_regimes), max_shifts)
+  }
+  check_scannable(fit$problem)
+  if (missing(type) && !is.null(fit$model$rate)) {
+    type <- "mean"
+  }
+  type <- check_shift_types(type, fit$model)
+  found <- search_shifts(new_scan(fit), type, level, max_shifts)
+  shifts <- data.frame(
+    node = vapply(found, `[[`, 0L, "node"),
+    type = vapply(found, `[[`, "", "type"),
+    size = double(length(found)),
+    p_value = vapply(found, `[[`, 0, "p_value")
+  )
+  phylo <- fit$problem$phylo
+  members <- clade_members(shifts$node, ancestor_jumps(node_parents(phylo)))
+  shifts$tips <- colSums(members[seq_along(phylo$tip.label), , drop = FALSE])
+  shifts$rivals <- lapply(found, function(shift) sort(shift$rivals))
+  shifts <- `rownames<-`(shifts[order(shifts$p_value), ], NULL)
+  if (nrow(shifts) > 0L) {
+    fit <- fit_with_shifts(fit, shifts)
+    changes <- shift_changes(fit, shifts)
+    shifts$size <- sqrt(rowMeans(changes$mean^2))
+  }
+  structure(
+    list(
+      shifts = shifts,
+      fit = fit,
+      type = type,
+      level = level,
+      complete = nrow(shifts) < max_shifts
+    ),
+    class = "pgp_shifts"
+  )
+}
+
+check_scannable <- function(problem) {
+  if (is.null(problem$tree) || needs_dense(problem$model)) {
+    abort(
+      "argument",
+      "Shifts need a fit on a tree, with a Markov process and no warp."
+    )
+  }
+  needed <- ncol(problem$design) + least_shift_contrasts
+  if (length(problem$measured) < needed) {
+    abort(
+      "design",
+      "Shifts need {needed} taxa with curves, and this fit has
+       {length(problem$measured)}."
+    )
+  }
+}
+
+check_shift_types <- function(type, model) {
+  types <- c("mean", "rate")
+  if (!is.character(type) || length(type) == 0L || !all(type %in% types)) {
+    abort_argument("type", "\"mean\", \"rate\" or both", type)
+  }
+  if ("rate" %in% type && !is.null(model$rate)) {
+    abort(
+      "regimes",
+      c(
+        "Shifts in rate cannot be added to the regimes that this fit has.",
+        i = "Use {.code type = \"mean\"}, or a fit without {.arg rate}."
+      )
+    )
+  }
+  intersect(types, type)
+}
+
+# The shifts become covariates that every node has.
+fit_with_shifts <- function(fit, shifts) {
+  phylo <- fit$problem$phylo
+  jumps <- ancestor_jumps(node_parents(phylo))
+  given <- held_arguments(fit)
+  model <- given$model
+  formulas <- model[c("rate", "optimum")]
+  formulas <- c(model["mean"], formulas[!vapply(formulas, is_map, NA, phylo)])
+  data <- node_table(given$data, formulas, phylo)
+  for (node in shifts$node[shifts$type == "mean"]) {
+    name <- paste0("shift_", node)
+    data[[name]] <- drop(clade_members(node, jumps))
+    model$mean[[2L]] <- call("+", model$mean[[2L]], as.name(name))
+  }
+  changed <- shifts$node[shifts$type == "rate"]
+  if (length(changed) > 0L) {
+    data$rate_shift <- factor(
+      nearest_shift(changed, jumps),
+      c(0L, seq_along(changed)),
+      c("root", paste0("node_", changed))
+    )
+    model$rate <- ~rate_shift
+  }
+  suppressMessages(
+    stats::update(
+      fit,
+      tree = fit$tree,
+      model = model,
+      data = data,
+      branches = "fixed",
+      ages = NULL
+    ),
+    classes = "evocurve_message"
+  )
+}
+
+# Each shift as a curve with its band: matrices `mean`, `lower` and `upper` with
+# a row for each, and the columns' `x` and `channel`. A rate's is its ratio to
+# the rate above it, at every x.
+shift_changes <- function(fit, shifts, uncertain = FALSE) {
+  problem <- fit_to_problem(fit)
+  x <- default_positions(problem)
+  x <- sort(x)[evenly(length(x), 200L)]
+  columns <- result_columns(problem, x)
+  blank <- matrix(0, nrow(shifts), length(columns$x))
+  bands <- list(mean = blank, lower = blank, upper = blank)
+  jumped <- shifts$type == "mean"
+  if (any(jumped)) {
+    effects <- pgp_effects(fit, x, parameter_uncertainty = uncertain)
+    rows <- paste0("shift_", shifts$node[jumped])
+    for (name in names(bands)) {
+      bands[[name]][jumped, ] <- effects[[name]][rows, ]
+    }
+  }
+  if (!all(jumped)) {
+    regimes <- indicators(node_regimes(problem$model$regimes$rate))
+    nodes <- shifts$node[!jumped]
+    contrasts <- regimes[nodes, , drop = FALSE] -
+      regimes[node_parents(problem$phylo)[nodes], , drop = FALSE]
+    ratios <- log_intervals(log_rates(fit), contrasts, 0.95)
+    for (k in seq_along(bands)) {
+      bands[[k]][!jumped, ] <- ratios[, k]
+    }
+  }
+  c(bands, columns)
+}
+
+# nolint start: object_name_linter. The generic names its arguments.
+#' @rdname pgp_shifts
+#' @export
+as.data.frame.pgp_shifts <- function(
+  x,
+  row.names = NULL,
+  optional = FALSE,
+  ...
+) {
+  # nolint end
+  x$shifts
+}
+
+#' @export
+print.pgp_shifts <- function(x, ...) {
+  shifts <- x$shifts
+  writeLines(sprintf(
+    "%s in %s, at a %s%% chance of any false one.",
+    if (nrow(shifts) == 0L) "No shift" else count_of(nrow(shifts), "shift"),
+    paste(x$type, collapse = " or "),
+    format(100 * x$level)
+  ))
+  if (nrow(shifts) == 0L) {
+    return(invisible(x))
+  }
+  phylo <- x$fit$problem$phylo
+  ends <- outer_tips(tree_layout(phylo), shifts$node)
+  names <- matrix(phylo$tip.label[ends], ncol = 2L)
+  shown <- shifts[c("node", "type", "size", "p_value", "tips")]
+  shown$size <- format_number(shown$size)
+  shown$p_value <- format.pval(shown$p_value, 2L)
+  shown$clade <- apply(names, 1L, function(two) {
+    paste(unique(two), collapse = " to ")
+  })
+  print(shown, row.names = FALSE)
+  unsure <- lengths(shifts$rivals) > 0L
+  write_notes(c(
+    sprintf(
+      "The shift in %s at node %d fits nearly as well at node %s.",
+      shifts$type[unsure],
+      shifts$node[unsure],
+      vapply(shifts$rivals[unsure], paste, "", collapse = " or ")
+    ),
+    if (!x$complete) "The search stopped at max_shifts, and there may be more."
+  ))
+  invisible(x)
+}

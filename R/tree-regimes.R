@@ -1,0 +1,196 @@
+# A history says which regime each part of a tree was in. Branches are cut into
+# segments, and each segment is a node of a finer tree. The last of a branch is
+# the branch's own node, and the others are numbered after the tree's.
+#   name     of the variable
+#   phylo    the finer tree
+#   owner    the node whose branch each segment is part of
+#   weights  a row for each segment and a named column for each regime: the
+#            chance that the segment was in it. The root's row is its own.
+
+# `owner`, `length` and `weights` describe the segments, each branch's from its
+# oldest to its youngest. `root` holds the root's weights.
+new_history <- function(name, phylo, owner, length, weights, root) {
+  sequence <- order(owner)
+  owner <- owner[sequence]
+  last <- !duplicated(owner, fromLast = TRUE)
+  node <- replace(owner, !last, node_count(phylo) + seq_len(sum(!last)))
+  first <- !duplicated(owner)
+  parent <- c(0L, node[-length(node)])
+  parent[first] <- node_parents(phylo)[owner[first]]
+  top <- root_node(phylo)
+  rows <- order(c(node, top))
+  weights <- rbind(weights, root, deparse.level = 0L)
+  list(
+    name = name,
+    phylo = list(
+      edge = cbind(parent, node, deparse.level = 0L),
+      edge.length = length[sequence],
+      tip.label = phylo$tip.label,
+      Nnode = phylo$Nnode + sum(!last)
+    ),
+    owner = c(owner, top)[rows],
+    weights = weights[c(sequence, nrow(weights))[rows], , drop = FALSE]
+  )
+}
+
+regime_levels <- function(history) {
+  colnames(history$weights)
+}
+
+# The likeliest regime at each node of the tree.
+node_regimes <- function(history) {
+  levels <- regime_levels(history)
+  nodes <- seq_len(max(history$owner))
+  factor(levels[max.col(history$weights, "first")[nodes]], levels)
+}
+
+# A row for each of a factor's values, with 1 in the column of its level.
+indicators <- function(values) {
+  rows <- diag(nlevels(values))[as.integer(values), , drop = FALSE]
+  `colnames<-`(rows, levels(values))
+}
+
+# `state` is a factor: each node's regime, which holds on the branch above it.
+painted_history <- function(name, phylo, state) {
+  weights <- indicators(state)
+  child <- as.integer(phylo$edge[, 2L])
+  new_history(
+    name,
+    phylo,
+    child,
+    phylo$edge.length,
+    weights[child, , drop = FALSE],
+    weights[root_node(phylo), ]
+  )
+}
+
+# `chances` has a row for each node, and holds on the nearer half of each branch
+# that meets the node.
+halved_history <- function(name, phylo, chances) {
+  new_history(
+    name,
+    phylo,
+    rep(as.integer(phylo$edge[, 2L]), 2L),
+    rep(phylo$edge.length / 2, 2L),
+    chances[c(phylo$edge), , drop = FALSE],
+    chances[root_node(phylo), ]
+  )
+}
+
+# phytools keeps a named vector for each edge: the time in each regime in turn.
+mapped_history <- function(phylo) {
+  maps <- phylo[["maps"]]
+  time <- unlist(unname(maps))
+  edge <- rep(seq_along(maps), lengths(maps))
+  sound <- length(maps) == nrow(phylo$edge) &&
+    all(lengths(maps) > 0L) &&
+    is.numeric(time) &&
+    rlang::is_named(time) &&
+    all(is.finite(time))
+  if (sound) {
+    # A tree is often rescaled without its map.
+    time <- pmax(time, 0) * (sum(phylo$edge.length) / sum(time))
+    missed <- abs(rowsum(time, edge) - phylo$edge.length)
+    sound <- isTRUE(max(missed) <= 1e-5 * max(phylo$edge.length))
+  }
+  if (!sound) {
+    abort(
+      "regimes",
+      c(
+        "The tree's map of regimes does not match its branches.",
+        i = "Prune and reorder a {.cls simmap} with the functions of phytools,
+             which keep its map."
+      )
+    )
+  }
+  weights <- indicators(as_regimes(names(time)))
+  from_root <- match(root_node(phylo), phylo$edge[, 1L])
+  new_history(
+    "regime",
+    phylo,
+    as.integer(phylo$edge[edge, 2L]),
+    unname(time),
+    weights,
+    weights[match(from_root, edge), ]
+  )
+}
+
+# Text is sorted in the same way in every locale.
+as_regimes <- function(values) {
+  if (is.factor(values)) {
+    return(factor(values, ordered = FALSE))
+  }
+  factor(values, sort(unique(values), method = "radix"))
+}
+
+# The segments below the root, each branch's from its oldest to its youngest.
+segment_order <- function(history) {
+  sequence <- order(history$owner, history$owner == seq_along(history$owner))
+  setdiff(sequence, root_node(history$phylo))
+}
+
+# The history on `grown`, which is its tree with more branches from the root.
+# Each is in its `state`, or where that is NA in the root's.
+sprouted_history <- function(history, grown, state) {
+  sprouts <- seq(max(history$owner) + 1L, node_count(grown))
+  root <- history$weights[root_node(grown), ]
+  state <- factor(rep_len(state, length(sprouts)), regime_levels(history))
+  weights <- indicators(state)
+  weights[is.na(state), ] <- rep(root, each = sum(is.na(state)))
+  own <- segment_order(history)
+  new_history(
+    history$name,
+    grown,
+    c(history$owner[own], sprouts),
+    c(node_lengths(history$phylo)[own], node_lengths(grown)[sprouts]),
+    rbind(history$weights[own, ], weights),
+    root
+  )
+}
+
+# The history on `finer`, which is its tree with nodes added within branches.
+refined_history <- function(history, finer) {
+  nodes <- max(history$owner)
+  parent <- node_parents(finer)
+  foot <- seq_along(parent)
+  for (node in which(parent[seq_len(nodes)] > nodes)) {
+    above <- parent[[node]]
+    while (above > nodes) {
+      foot[[above]] <- node
+      above <- parent[[above]]
+    }
+  }
+  child <- which(parent > 0L)
+  end <- node_depths(history$phylo)
+  start <- end - node_lengths(history$phylo)
+  by_age <- segment_order(history)
+  own <- split(by_age, history$owner[by_age])[as.character(foot[child])]
+  owner <- rep(child, lengths(own))
+  segment <- unlist(own, use.names = FALSE)
+  depth <- node_depths(finer)
+  from <- pmax(start[segment], depth[parent[owner]])
+  length <- pmin(end[segment], depth[owner]) - from
+  kept <- start[segment] < depth[owner] | !duplicated(owner)
+  new_history(
+    history$name,
+    finer,
+    owner[kept],
+    pmax(length[kept], 0),
+    history$weights[segment[kept], , drop = FALSE],
+    history$weights[root_node(finer), ]
+  )
+}
+
+# Hansen's (1997) weights of the optima in each node's expected curve. Each
+# segment draws it towards its own, and the root is at its own.
+optimum_weights <- function(history, mu) {
+  parents <- node_parents(history$phylo)
+  time <- replace(node_lengths(history$phylo) / mu, parents == 0L, Inf)
+  weights <- -expm1(-time) * history$weights
+  decay <- exp(-time)
+  for (jump in ancestor_jumps(parents)) {
+    weights <- weights + decay * weights[jump, , drop = FALSE]
+    decay <- decay * decay[jump]
+  }
+  weights[seq_len(max(history$owner)), , drop = FALSE]
+}
