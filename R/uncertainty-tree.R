@@ -63,7 +63,8 @@ moments_along <- function(objective, centre, axis, name) {
     point[[name]] <- centre[[name]] + place * axis[[name]]
     state <- at_best_scale(objective, point)
     rate <- sum(state$point[names(point) == "mu"])
-    c(place = place, density = state$loglik - rate / mean_mu_coordinate, state$point)
+    density <- state$loglik - rate / mean_mu_coordinate
+    c(place = place, density = density, state$point)
   }
   ends <- c(objective$lower[[name]], objective$upper[[name]])
   ends <- (ends - centre[[name]]) / axis[[name]]

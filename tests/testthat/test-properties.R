@@ -205,7 +205,7 @@ awkward_cases <- function() {
     "no noise" = under(plain, noise = 0),
     "no noise, with gaps" = under(gappy, noise = 0),
     "no noise, long" = under(learned_case("long")$arguments, noise = 0),
-    "all given" = under(plain, kernel_se(1, 0.3), process_ou(1), 0.2, NULL, 0.1),
+    "all given" = under(plain, kernel_se(1, 0.3), process_ou(1), 1, NULL, 0.1),
     "within given" = under(learned_case("individuals")$arguments, within = 0.3),
     "no within" = under(learned_case("individuals")$arguments, within = 0),
     "early burst" = under(plain, process = process_eb()),
