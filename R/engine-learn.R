@@ -21,6 +21,7 @@ engine_learn <- function(problem, method) {
       height = if (problem$model$process$family != "none") problem$height else 0,
       period = max(model$kernel$period, 0),
       reduce = problem$reduce,
+      robust = !isFALSE(model$robust),
       reml = method == "REML",
       lambda = given[["lambda"]],
       noise2 = given[["noise"]]^2,

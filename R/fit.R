@@ -197,7 +197,9 @@ new_fit <- function(problem, method, control, estimate) {
     problem$timing$notes,
     estimate$notes,
     note_reduced(problem, estimate$values),
-    note_knots(problem)
+    note_knots(problem),
+    note_repeats(problem),
+    note_outliers(problem)
   )
   if (!is.null(estimate$times)) {
     problem <- with_times(problem, estimate$times)

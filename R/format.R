@@ -17,6 +17,13 @@ count_of <- function(count, noun, plural = paste0(noun, "s")) {
   paste(format_number(count, 15L), if (count == 1L) noun else plural)
 }
 
+# The first few names, and how many more there are.
+some_of <- function(names, most = 5L) {
+  shown <- paste(utils::head(names, most), collapse = ", ")
+  left <- length(names) - most
+  if (left > 0L) paste(shown, "and", format_number(left, 15L), "more") else shown
+}
+
 shorten <- function(text, width) {
   long <- !is.na(text) & nchar(text) > width
   text[long] <- paste0(substr(text[long], 1L, width - 3L), "...")

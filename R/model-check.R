@@ -15,7 +15,8 @@ model_parts <- c(
   "family",
   "rate",
   "optimum",
-  "ratios"
+  "ratios",
+  "robust"
 )
 
 # The `covariates` and `regimes` of a fit's model are made anew by the next fit.
@@ -38,6 +39,7 @@ new_model <- function(parts) {
   check_channels(model$channels)
   check_family(model$family)
   model <- with_checked_regimes(model)
+  check_robust(model)
   class(model) <- "pgp_model"
   model
 }
@@ -96,4 +98,17 @@ abort_edited_model <- function(parts) {
       i = "Give each setting to {.fn pgp_model}."
     )
   )
+}
+
+check_robust <- function(model) {
+  robust <- model$robust
+  if (!is.null(robust) && check_flag(robust) && !is.null(model$amplitude)) {
+    abort(
+      "model",
+      c(
+        "Heavy tails need the default model, but {.arg amplitude} is given.",
+        i = "Leave {.arg amplitude} or {.arg robust} {.code NULL}."
+      )
+    )
+  }
 }

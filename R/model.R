@@ -69,6 +69,8 @@
 #'   regime that [process_ou()] pulls towards; or `NULL`.
 #' @param ratios A numeric vector named by regime: the multiples of
 #'   `sigma`\eqn{^2} at which to hold their rates. `NULL` estimates them.
+#' @param robust `FALSE` turns off the heavy tails: see [pgp_outliers()]. `NULL`
+#'   has them unless `amplitude` is given.
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].
 #' @return A model, of class `pgp_model`.
@@ -93,6 +95,7 @@ pgp_model <- function(
   rate = ~1,
   optimum = NULL,
   family = NULL,
+  robust = NULL,
   ratios = NULL
 ) {
   new_model(list(
@@ -110,7 +113,8 @@ pgp_model <- function(
     family = family,
     rate = rate,
     optimum = optimum,
-    ratios = ratios
+    ratios = ratios,
+    robust = robust
   ))
 }
 

@@ -27,6 +27,11 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   model <- with_regimes(model, data, phylo, node[measured])
   problem <- list(tree = tree, phylo = phylo, model = model, node = node)
   problem$given <- given
+  if (is.null(model$amplitude)) {
+    single <- without_repeats(curves)
+    curves <- single$curves
+    problem$repeated <- single$taxa
+  }
   problem <- with_curves(problem, curves, route)
   problem$height <- max(node_depths(phylo)[node[problem$measured]])
   problem

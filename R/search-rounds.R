@@ -2,7 +2,8 @@
 
 # A fit with fixed branches on a tree that, but for gaps, has been climbed once.
 # The first kernel comes from curves that are taken to be independent. Under the
-# default model, every later tree shares what is learned on this one.
+# default model every tree shares what is learned from those: a tree that was
+# fitted to the curves would make them seem worth more traits than they are.
 first_tree <- function(setting, tick) {
   model <- setting$model
   model$kernel$values[["sigma"]] <- NA_real_
@@ -12,6 +13,7 @@ first_tree <- function(setting, tick) {
     NULL,
     rough_control(setting)
   )
+  setting$learned <- pilot$problem$learned
   modes <- fit_modes(pilot)
   modes$height <- likely_height(setting, pilot$values[["sigma"]])
   form <- distance_form(modes, setting$tip_ages)

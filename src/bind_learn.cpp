@@ -43,6 +43,9 @@ void each_part(Lesson& lesson, const Visit& visit) {
   visit("column_variances", learned.columns.variances);
   visit("spread", learned.columns.spread);
   visit("traits", learned.traits);
+  visit("amendments", lesson.discounts.amendments);
+  visit("outliers", lesson.discounts.outliers);
+  visit("freedom", lesson.discounts.freedom);
   visit("values", lesson.table.values);
   visit("errors", lesson.table.errors);
   visit("weights", lesson.table.weights);
@@ -153,8 +156,13 @@ std::unique_ptr<Route> learned_route(const Structure& structure,
                                      const Data& data, const Rcpp::List& list) {
   Measurements measured = measurements(list, data);
   Lesson lesson = lesson_of(list["learned"], measured.channels);
-  require(lesson.table.values.rows() == measured.taxa,
-          "what it learned does not match its curves");
+  const Amendments& amendments = lesson.discounts.amendments;
+  const auto points = static_cast<double>(measured.points.y.size());
+  require(
+      lesson.table.values.rows() == measured.taxa && amendments.cols() == 3 &&
+          (amendments.col(0).array() >= 0 && amendments.col(0).array() < points)
+              .all(),
+      "what it learned does not match its curves");
   std::optional<FlatMean> flat;
   const auto form = Rcpp::as<std::string>(list["mean_basis"]);
   if (form == "pointwise") flat = FlatMean{};
@@ -185,6 +193,7 @@ SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data,
                                     settings["height"],
                                     settings["period"],
                                     settings["reduce"],
+                                    settings["robust"],
                                     Rcpp::as<bool>(settings["reml"])
                                         ? evocurve::Criterion::kReml
                                         : evocurve::Criterion::kMl,
@@ -212,7 +221,7 @@ Rcpp::List cpp_retabulate(const Rcpp::List& data) {
   evocurve::Lesson lesson = bind::lesson_of(data["learned"], points.channels);
   bind::require(lesson.learned.mean.cols() == measured.design.cols(),
                 "learned");
-  lesson.table = table_under(lesson.learned, points, measured.design);
+  retabulate(points, measured.design, lesson);
   return bind::wrap_lesson(std::move(lesson));
 }
 

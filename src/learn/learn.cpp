@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 #include <utility>
 
 #include "learn/mean_prior.h"
@@ -16,11 +14,6 @@
 
 namespace evocurve {
 namespace {
-
-double knob(const char* name, double otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atof(text) : otherwise;
-}
 
 Table in_user_units(Table table, const Learned& learned) {
   const double unit = learned.unit;
@@ -55,6 +48,9 @@ class Learner {
                syllabus.period} {}
 
   Lesson run() {
+    rounding_ = readings_.rounding();
+    if (syllabus_.robust) lesson_.discounts = screen(readings_);
+    readings_.amend(lesson_.discounts.amendments);
     KernelShape shape(stage_, standardise());
     fit_kernel(shape);
     learn_individuals(shape);
@@ -102,6 +98,7 @@ class Learner {
   TreePlan plan_;
   Stage stage_;
 
+  Vector rounding_;
   double unit2_ = 1;
   Matrix values_;  // of the whole curves
   Matrix mean_;    // at the knots, a column for each term
@@ -154,7 +151,8 @@ Vector Learner::standardise() {
 }
 
 // The floor on the noise keeps the modes' variances within 1e10 of their
-// errors'.
+// errors'. Nor is the noise less than rounding makes it, however well repeats
+// agree.
 VarianceBounds Learner::variance_bounds() const {
   int longest = 0;
   for (int curve = 0; curve < readings_.curves(); ++curve)
@@ -163,6 +161,10 @@ VarianceBounds Learner::variance_bounds() const {
   if (!std::isnan(syllabus_.noise2)) {
     bounds.least_noise2 = bounds.most_noise2 =
         std::max(syllabus_.noise2 / unit2_, bounds.least_noise2);
+  } else if (readings_.mean_known() == 0) {
+    const double step = rounding_.cwiseQuotient(stage_.layout.scale).minCoeff();
+    bounds.least_noise2 =
+        std::clamp(step * step / 12, bounds.least_noise2, 0.1);
   }
   if (!readings_.has_individuals()) {
     bounds.least_within2 = bounds.most_within2 = 0;
@@ -183,10 +185,6 @@ void Learner::fit_kernel(KernelShape& shape) {
     kernel_ = fit_unrelated(stage_, shape,
                             {readings_, values_, taxon_means(), counted},
                             syllabus_.order, variance_bounds(), start);
-    if (knob("EC_DEBUG", 0) > 0)
-      printf("pilot s %g lambda %g power %g noise2 %g w %g ll %g\n",
-             kernel_.variance, kernel_.lambda, kernel_.power, kernel_.noise2,
-             kernel_.within2, kernel_.loglik);
     learned().errors = {kernel_.noise2, Matrix(stage_.layout.size(), 0)};
     if (kernel_.within2 == 0) return;
     learned().errors.within_root =
@@ -319,13 +317,6 @@ void Learner::learn_taxa(KernelShape& shape) {
     error = error_covariance();
     white = white_basis(error);
   }
-  if (knob("EC_DEBUG", 0) > 0)
-    printf(
-        "tree %g %g mu %g share %g missing %g scale %g lambda %g power %g "
-        "white %g nu %g\n",
-        tree_.heritable, tree_.parameters.specific2, tree_.parameters.mu, share,
-        shrunk.scatter.missing, shrunk.centre.scale, shrunk.centre.lambda,
-        shrunk.centre.power, shrunk.centre.white, shrunk.centre.weight);
 
   // Sigma is the contrasts' covariance less their errors'.
   ModeBasis& basis = learned().basis = diagonal_basis(white, shrunk.covariance);
@@ -428,16 +419,28 @@ Lesson learn(const Structure& structure, const Measurements& measurements,
   return Learner(structure, measurements, syllabus).run();
 }
 
-Table table_under(const Learned& learned, const Measurements& measurements,
-                  const Matrix& design) {
-  Readings readings(measurements, learned.layout.grid);
-  readings.set_layout(learned.layout);
+Readings readings_under(const Layout& layout, const Measurements& measurements,
+                        const Amendments& amendments) {
+  Readings readings(measurements, layout.grid);
+  readings.amend(amendments);
+  readings.set_layout(layout);
+  return readings;
+}
+
+void retabulate(const Measurements& measurements, const Matrix& design,
+                Lesson& lesson) {
+  const Learned& learned = lesson.learned;
+  const Layout& layout = learned.layout;
+  if (lesson.discounts.freedom.size() > 0)
+    lesson.discounts = screen(Readings(measurements, layout.grid));
+  const Readings readings =
+      readings_under(layout, measurements, lesson.discounts.amendments);
   Leaves leaves =
-      leaves_of(readings, readings.whole_values(learned.layout.noise_shape()),
+      leaves_of(readings, readings.whole_values(layout.noise_shape()),
                 learned.errors, learned.basis);
   leaves.subtract(times(learned.mean, design.transpose()));
-  return in_user_units(
-      tabulate(readings, learned.layout, leaves, learned.columns), learned);
+  lesson.table = in_user_units(
+      tabulate(readings, layout, leaves, learned.columns), learned);
 }
 
 }  // namespace evocurve

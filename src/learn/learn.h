@@ -14,6 +14,7 @@
 
 #include "learn/table.h"
 #include "learn/terms.h"
+#include "observe/screen.h"
 
 namespace evocurve {
 
@@ -59,6 +60,7 @@ struct Estimate {
 };
 struct Lesson {
   Learned learned;
+  Discounts discounts;
   Table table;
   Estimate lambda;
   Estimate noise2;
@@ -81,6 +83,7 @@ struct Syllabus {
   double height;  // of the tree, or zero if there is none
   double period;  // of the kernel, or zero
   bool reduce;    // whether knots may stand for a long grid
+  bool robust;    // whether tails are heavy
   Criterion criterion;
   // Each is NaN unless it is given.
   double lambda;
@@ -97,9 +100,13 @@ struct ExtremeScale : std::exception {};
 Lesson learn(const Structure& structure, const Measurements& measurements,
              const Syllabus& syllabus);
 
-// The table of any curves, under what was learned from others.
-Table table_under(const Learned& learned, const Measurements& measurements,
-                  const Matrix& design);
+// Gives a lesson the discounts and the table of other curves.
+void retabulate(const Measurements& measurements, const Matrix& design,
+                Lesson& lesson);
+
+// The curves as a lesson sees them.
+Readings readings_under(const Layout& layout, const Measurements& measurements,
+                        const Amendments& amendments);
 
 }  // namespace evocurve
 

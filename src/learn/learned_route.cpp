@@ -100,11 +100,10 @@ bool LearnedRoute::prepare(const Parameters& parameters) {
   const Layout& layout = learned().layout;
   const ModeBasis& basis = learned().basis;
   if (!tree_) {
-    readings_ = std::make_unique<Readings>(measurements_, layout.grid);
-    readings_->set_layout(layout);
-    leaves_ =
-        leaves_of(*readings_, readings_->whole_values(layout.noise_shape()),
-                  learned().errors, basis);
+    const Readings readings =
+        readings_under(layout, measurements_, lesson_.discounts.amendments);
+    leaves_ = leaves_of(readings, readings.whole_values(layout.noise_shape()),
+                        learned().errors, basis);
     plan_ = std::make_unique<TreePlan>(structure_, node_);
     tree_ = std::make_unique<ModeTree>(*plan_, leaves_, terms_.design,
                                        basis.variances);
@@ -222,7 +221,7 @@ bool LearnedRoute::leave_one_out(const Parameters& parameters, Moments& result,
 bool LearnedRoute::point_errors(const Parameters& parameters, Moments& result,
                                 Vector& /*distance*/) {
   if (!prepare(parameters)) return false;
-  const Readings& readings = *readings_;
+  const Readings readings = raw_readings();
   const Matrix& loadings = learned().basis.loadings;
   const Errors& errors = learned().errors;
   const Matrix within =

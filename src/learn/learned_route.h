@@ -51,6 +51,9 @@ class LearnedRoute final : public Route {
 
  private:
   const Learned& learned() const { return lesson_.learned; }
+  Readings raw_readings() const {
+    return readings_under(learned().layout, measurements_, Amendments());
+  }
   // Reduces the curves, if that is not done yet, and solves the tree.
   bool prepare(const Parameters& parameters);
   const Projection& projection(const Vector& x, bool extended);
@@ -79,7 +82,6 @@ class LearnedRoute final : public Route {
   std::optional<FlatMean> flat_;
 
   std::unique_ptr<TableLikelihood> likelihood_;
-  std::unique_ptr<Readings> readings_;
   std::unique_ptr<TreePlan> plan_;
   Leaves leaves_;
   std::unique_ptr<ModeTree> tree_;

@@ -97,7 +97,7 @@ bool LearnedRoute::draw_errors(const Parameters& parameters, const Query& query,
 bool LearnedRoute::simulate(const Parameters& parameters, int count, bool known,
                             const NormalSource& normals, Matrix& result) {
   if (!prepare(parameters)) return false;
-  const Readings& readings = *readings_;
+  const Readings readings = raw_readings();
   const Layout& layout = learned().layout;
   const ModeBasis& basis = learned().basis;
   const Errors& errors = learned().errors;

@@ -2,18 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstdio>
-#include <cstdlib>
 
 #include "linalg/factor.h"
 
 namespace evocurve {
 namespace {
-
-double knob2(const char* name, double otherwise) {
-  const char* text = std::getenv(name);
-  return text != nullptr ? std::atof(text) : otherwise;
-}
 
 constexpr Index kLeadingModes = 10;
 
@@ -36,9 +29,7 @@ double leading_weight(const Matrix& vectors, const Scatter& scatter) {
 }
 
 // Modes down to the reciprocal of this, as a share of the first, count alike.
-double reach_of(double weight) {
-  return std::pow(weight / knob2("EC_NU", 10), knob2("EC_POW", 3)) - 1;
-}
+double reach_of(double weight) { return std::pow(weight / 10, 3) - 1; }
 
 }  // namespace
 
@@ -57,8 +48,6 @@ Matrix trusted_whitening(const Shrunk& shrunk, const Matrix& error,
   const Matrix vectors = root.asDiagonal() * spectrum.vectors;
   const double leading = leading_weight(
       vectors.leftCols(std::min(kLeadingModes, width.size())), shrunk.scatter);
-  if (knob2("EC_DEBUG", 0) > 0)
-    printf("attested %g leading %g\n", weight, leading);
   const double reach = reach_of(std::min(weight, leading));
   if (!(reach > 0)) return {};
   const Eigen::ArrayXd kept =
@@ -66,8 +55,7 @@ Matrix trusted_whitening(const Shrunk& shrunk, const Matrix& error,
   const Eigen::ArrayXd noise =
       vectors.cwiseProduct(times(error, vectors)).colwise().sum();
   // A mode that its errors swamp is damped, not raised.
-  const Vector gain =
-      (kept[0] * kept).sqrt() / (kept + knob2("EC_NOISE", 2) * noise);
+  const Vector gain = (kept[0] * kept).sqrt() / (kept + 2 * noise);
   return root.cwiseInverse().asDiagonal() *
          times(Matrix(spectrum.vectors * gain.asDiagonal()),
                vectors.transpose());

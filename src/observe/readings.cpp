@@ -50,6 +50,7 @@ Readings::Readings(const Measurements& measurements, const Vector& grid)
       channels_(measurements.channels),
       individuals_(measurements.individual.size() > 0),
       first_curve_(measurements.taxa + 1, 0),
+      given_(Vector::Zero(channels_)),
       centre_(Vector::Zero(channels_)),
       scale_(Vector::Ones(channels_)) {
   std::vector<int> owner(individuals_ ? measurements.individual.maxCoeff()
@@ -91,7 +92,9 @@ void Readings::sort_points(const Measurements& measurements,
     if (channels_ > 1)
       cell_[point] += (measurements.channel[i] - 1) * positions();
     y_[point] = points.y[i];
-    if (!known_.empty()) known_[point] = std::pow(measurements.se[i], 2);
+    if (known_.empty()) continue;
+    known_[point] = std::pow(measurements.se[i], 2);
+    given_[channel(point)] += known_[point];
   }
 }
 
@@ -117,6 +120,17 @@ void Readings::find_whole(const Vector& grid) {
     copies_.push_back(most);
     whole_.push_back(plain && (most == 1 || !individuals_) &&
                      range.size() == most * grid.size() * channels_);
+  }
+}
+
+void Readings::amend(const Amendments& amendments) {
+  if (amendments.rows() > 0) known_.resize(size());
+  for (Index row = 0; row < amendments.rows(); ++row) {
+    const auto point = static_cast<int>(amendments(row, 0));
+    y_[point] = amendments(row, 1);
+    known_[point] += amendments(row, 2);
+    whole_[std::upper_bound(first_point_.begin(), first_point_.end(), point) -
+           first_point_.begin() - 1] = false;
   }
 }
 
@@ -218,7 +232,22 @@ Vector Readings::channel_means() const {
 }
 
 double Readings::mean_known() const {
-  return std::accumulate(known_.begin(), known_.end(), 0.0) / size();
+  return given_.cwiseQuotient(scale_.cwiseAbs2()).sum() / size();
+}
+
+Vector Readings::rounding() const {
+  constexpr int kMostDigits = 8;
+  std::vector<int> digits(channels_, 0);
+  for (int point = 0; point < size(); point += 1 + size() / 997) {
+    for (int& own = digits[channel(point)]; own <= kMostDigits; ++own) {
+      const double units = y_[point] * std::pow(10, own);
+      if (std::abs(units - std::round(units)) <= 1e-14 * std::abs(units)) break;
+    }
+  }
+  Vector result(channels_);
+  for (int c = 0; c < channels_; ++c)
+    result[c] = digits[c] > kMostDigits ? 0 : std::pow(10, -digits[c]);
+  return result;
 }
 
 Matrix Readings::whole_values(const Matrix& noise_shape) const {

@@ -55,6 +55,10 @@ struct Layout {
   Matrix noise_shape() const;
 };
 
+// A row for each reading that is changed: its place among the Readings, its new
+// value, and what the square of its standard error gains.
+using Amendments = Matrix;
+
 // Positions that differ only by rounding are one.
 Vector distinct_positions(const Vector& x);
 
@@ -68,6 +72,8 @@ class Readings {
 
   Readings(const Measurements& measurements, const Vector& grid);
 
+  // Before any layout is set.
+  void amend(const Amendments& amendments);
   // Must be called before what follows it here, and may be called again.
   void set_layout(const Layout& layout);
 
@@ -98,7 +104,10 @@ class Readings {
   int partial_taxa() const;
 
   Vector channel_means() const;
-  double mean_known() const;
+  double mean_known() const;  // of the errors that the user gave
+  // The largest power of ten of which a channel's readings are all multiples,
+  // before any layout is set. It is zero if they were not rounded.
+  Vector rounding() const;
 
   const Vector& x() const { return x_; }
   int cell(int point) const { return cell_[point]; }
@@ -140,6 +149,7 @@ class Readings {
   std::vector<int> source_;
   std::vector<double> y_;
   std::vector<double> known_;
+  Vector given_;  // the sum of the user's part of that, in each channel
 
   Vector centre_;
   Vector scale_;

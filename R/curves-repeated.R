@@ -1,0 +1,55 @@
+# Which points belong to a curve that repeats an earlier one of its taxon, value
+# for value. A curve is an individual, or else one turn at each x. Short or flat
+# curves can agree by chance, and are not repeats.
+repeated_points <- function(curves) {
+  channel <- as.integer(curves$channel %||% 1L)
+  cell <- curves$column + length(curves$x) * (channel - 1L)
+  owner <- if (is.null(curves$individual)) {
+    curves$taxon
+  } else {
+    point_individuals(curves)
+  }
+  turn <- data.table::rowid(owner, cell)
+  curve <- owner + max(owner) * (turn - 1)
+  first <- which(!duplicated(curve))
+  taxon <- curves$taxon[first]
+  # Only curves that agree in their first value and their size are compared.
+  size <- tabulate(match(curve, curve[first]))
+  key <- data.table::frank(
+    list(taxon, size, cell[first], curves$y[first]),
+    ties.method = "dense"
+  )
+  suspect <- which(curve %in% curve[first][key %in% key[duplicated(key)]])
+  rows <- split(suspect, curve[suspect])
+  content <- lapply(rows, function(at) {
+    list(curves$taxon[at], cell[at], curves$y[at])
+  })
+  varied <- vapply(rows, function(at) length(unique(curves$y[at])) > 3L, NA)
+  unlist(rows[duplicated(content) & varied], use.names = FALSE)
+}
+
+# The problem keeps the names of the taxa that had a repeat.
+without_repeats <- function(curves) {
+  cells <- sum(has_points(curves)) *
+    as.double(length(curves$x)) *
+    max(nlevels(curves$channel), 1L)
+  table <- is.null(curves$individual) && length(curves$y) == cells
+  repeated <- if (!table && is.null(curves$trials)) repeated_points(curves)
+  list(
+    curves = if (length(repeated) > 0L) keep_points(curves, -repeated) else curves,
+    taxa = curves$taxa[unique(curves$taxon[repeated])]
+  )
+}
+
+note_repeats <- function(problem) {
+  if (length(problem$repeated) > 0L) {
+    new_note(
+      "repeated",
+      paste0(
+        "A curve was entered more than once, and counts once: ",
+        some_of(problem$repeated),
+        "."
+      )
+    )
+  }
+}
