@@ -24,6 +24,7 @@
 #' * An interval for a peak, an area or any other feature: [pgp_draws()].
 #' * Regression: [pgp_effects()], [pgp_groups()], [pgp_test_effects()].
 #' * Rates and shifts: [regimes], [pgp_rates()], [pgp_shifts()].
+#' * `vignette("comparative")` asks the comparative questions in turn.
 #' * Which part of the curve is inherited, or evolves fast? [pgp_signal()].
 #'
 #' @section Trees:

@@ -8,7 +8,9 @@
 #' that the process built up between the root and the tips. The rest is the
 #' taxon's own, the individual's and the noise. The **rate** is the variance
 #' that the heritable part gains in a short unit of time, in the units of y
-#' squared. Both are those of [summary.pgp_fit()], for one x.
+#' squared. Both are those of [summary.pgp_fit()], for one x. With [regimes]
+#' of rate they are the first regime's, and under other [families] they are on
+#' the latent scale.
 #'
 #' Each x has its own heritable and specific variance, and all share the fit's
 #' process and its `mu`. Bands are pointwise profile-likelihood intervals, and

@@ -40,6 +40,7 @@ their \link[=plot.pgp_prediction]{figures}; \code{\link[=pgp_path]{pgp_path()}} 
 \item An interval for a peak, an area or any other feature: \code{\link[=pgp_draws]{pgp_draws()}}.
 \item Regression: \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 \item Rates and shifts: \link{regimes}, \code{\link[=pgp_rates]{pgp_rates()}}, \code{\link[=pgp_shifts]{pgp_shifts()}}.
+\item \code{vignette("comparative")} asks the comparative questions in turn.
 \item Which part of the curve is inherited, or evolves fast? \code{\link[=pgp_signal]{pgp_signal()}}.
 }
 }
