@@ -27,7 +27,7 @@ void add_individual(const Evidence& own, const Matrix& root, Vector& mean,
 bool LearnedRoute::point_posteriors(const Parameters& parameters,
                                     Matrix& result) {
   if (!prepare(parameters)) return false;
-  const Readings& readings = *readings_;
+  const Readings readings = raw_readings();
   const Layout& layout = learned().layout;
   const Matrix& loadings = learned().basis.loadings;
   const Errors& errors = learned().errors;
