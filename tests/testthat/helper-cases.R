@@ -227,7 +227,10 @@ simulated <- function(
 
 # The largest error, relative to the largest expected value.
 expect_close <- function(actual, expected, tolerance = 1e-8) {
-  testthat::expect_length(actual, length(expected))
+  stopifnot(length(actual) == length(expected))
   error <- max(abs(actual - expected)) / max(abs(expected), 1e-6)
-  testthat::expect_lt(error, tolerance)
+  testthat::expect(
+    isTRUE(error < tolerance),
+    sprintf("The error is %.3g, and the tolerance %.3g.", error, tolerance)
+  )
 }

@@ -75,6 +75,7 @@ test_that("gradients match central differences of the dense log-likelihood", {
 test_that("conditional means and variances equal the dense Gaussian's", {
   for (case in cases(40)) {
     nodes <- sample(max(case$tree$edge))
+    engines <- lapply(case$routes, case_engine, case = case, environment())
     for (x in list(case$x, c(0.33, -0.2, case$x[1], 1.4, 0.71))) {
       for (type in c("curve", "heritable", "observation")) {
         expected <- dense_predict(
@@ -85,9 +86,9 @@ test_that("conditional means and variances equal the dense Gaussian's", {
           x,
           type
         )
-        for (route in case$routes) {
+        for (engine in engines) {
           actual <- engine_predict(
-            case_engine(case, route),
+            engine,
             exactly(model_values(case$model)),
             nodes,
             x,
