@@ -93,6 +93,10 @@ cpp_log_mass <- function(family, points) {
     .Call(`_evocurve_cpp_log_mass`, family, points)
 }
 
+cpp_cavities <- function(points) {
+    .Call(`_evocurve_cpp_cavities`, points)
+}
+
 cpp_step_sites <- function(family, points, share) {
     .Call(`_evocurve_cpp_step_sites`, family, points, share)
 }
@@ -101,8 +105,8 @@ cpp_marginal_fit <- function(family, groups) {
     .Call(`_evocurve_cpp_marginal_fit`, family, groups)
 }
 
-cpp_point_posteriors <- function(engine, parameters) {
-    .Call(`_evocurve_cpp_point_posteriors`, engine, parameters)
+cpp_point_cavities <- function(engine, parameters) {
+    .Call(`_evocurve_cpp_point_cavities`, engine, parameters)
 }
 
 cpp_learn <- function(structure, data, settings) {

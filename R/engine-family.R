@@ -41,14 +41,17 @@ engine_marginal_fit <- function(family, groups) {
   cpp_marginal_fit(family, groups)
 }
 
-# A row for each point: the posterior mean and variance of its individual's
-# curve there, and the variance of its noise.
-engine_point_posteriors <- function(problem, values) {
+# A row for each point: the mean and the variance of its working value less its
+# known error, given all the others.
+engine_point_cavities <- function(problem, values) {
   engine <- local_engine(problem)
   if (is_learned(problem)) {
-    points <- cpp_point_posteriors(engine$pointers[[1L]], engine_values(values))
+    points <- cpp_point_cavities(engine$pointers[[1L]], engine_values(values))
     return(unless_singular(points, engine, values))
   }
   curve <- engine_curve_at_points(engine, values)
-  cbind(curve$mean, curve$sd^2, values[["noise"]]^2)
+  own <- problem$curves
+  cpp_cavities(
+    cbind(curve$mean, curve$sd^2, values[["noise"]]^2, own$y, own$se^2)
+  )
 }

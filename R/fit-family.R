@@ -80,11 +80,12 @@ settle_sites <- function(problem, values, family) {
   gaps <- double()
   for (sweep in seq_len(100L)) {
     curves <- problem$curves
-    posterior <- engine_point_posteriors(problem, values)
-    table <- cbind(readings, curves$y, curves$se^2, posterior)
+    cavities <- engine_point_cavities(problem, values)
+    table <- cbind(readings, cavities, curves$y, curves$se^2)
     table <- table[points, , drop = FALSE]
-    table[, 4L] <- pmax(table[, 4L] - known, 1e-300)
-    table[, 7L] <- table[, 7L] + known
+    # A zero's known error belongs to its latent value.
+    table[, 4L] <- table[, 4L] + known
+    table[, 6L] <- pmax(table[, 6L] - known, 1e-300)
     step <- engine_step_sites(family, table, share)
     gaps[[sweep]] <- sqrt(mean(step$gap^2))
     if (gaps[[sweep]] < site_tolerance(problem)) break

@@ -123,16 +123,22 @@ estimate_link <- function(curves) {
   link(round(best$par, 3L))
 }
 
-# Up to 24 short stretches of x, spread over the channels. Each is one position,
-# or as many as hold a dozen readings, and keeps at most 200.
-link_groups <- function(curves) {
+# Numbers short stretches of x, within channels. Each is one position, or as many
+# as hold about a dozen readings.
+point_stretches <- function(curves) {
   x <- curves$x[curves$column]
   channel <- as.integer(curves$channel %||% (0 * x))
-  along <- order(channel, x, curves$y)
-  cell <- data.table::rleid(channel[along], x[along])
-  stretch <- data.table::rleid(channel[along], (match(cell, cell) - 1L) %/% 12L)
-  kept <- stretch %in% evenly(max(stretch), 24L)
-  lapply(split(along[kept], stretch[kept]), function(points) {
+  before <- data.table::frank(list(channel, x), ties.method = "min") - 1L
+  data.table::frank(list(channel, before %/% 12L), ties.method = "dense")
+}
+
+# Up to 24 stretches, with at most 200 readings of each.
+link_groups <- function(curves) {
+  x <- curves$x[curves$column]
+  stretch <- point_stretches(curves)
+  kept <- which(stretch %in% evenly(max(stretch), 24L))
+  kept <- kept[order(x[kept], curves$y[kept])]
+  lapply(split(kept, stretch[kept]), function(points) {
     points <- points[evenly(length(points), 200L)]
     away <- x[points] - x[[points[[1L]]]]
     away <- away - mean(away)
@@ -155,16 +161,32 @@ link_errors <- function(family, curves = family$curves) {
   link_of(family, curves$y + curves$se) - link_of(family, curves$y)
 }
 
-# The working curves, with each site at what its reading alone suggests.
+# Each count's site, as if the counts in a stretch of x were unrelated. Their
+# spread is taken as at least 1, since few trials hide it.
+first_count_sites <- function(family) {
+  y <- family$curves$y
+  trials <- family$curves$trials %||% rep(1, length(y))
+  binomial <- family$name == "binomial"
+  link <- if (binomial) stats::qlogis else log
+  overall <- (sum(y) + 0.5) / (sum(trials) + binomial)
+  stretch <- point_stretches(family$curves)
+  totals <- rowsum(cbind(y, trials), stretch)[stretch, , drop = FALSE]
+  # A stretch leans on the overall rate, and a point on its stretch.
+  toward <- function(y, trials, rate) {
+    weight <- 1 / (rate * (1 - binomial * rate))
+    (y + weight * rate) / (trials + weight)
+  }
+  rate <- toward(totals[, 1L], totals[, 2L], overall)
+  spread <- max(mean((link(toward(y, trials, rate)) - link(rate))^2), 1)
+  engine_step_sites(family, cbind(y, trials, link(rate), spread, 0, 1), 1)
+}
+
+# The working curves before any fit.
 first_working_curves <- function(family) {
   curves <- per_trial(family$curves)
   if (is_count(family)) {
-    y <- family$curves$y + 0.5
-    trials <- family$curves$trials %||% 1
-    binomial <- family$name == "binomial"
-    rest <- if (binomial) trials + 1 - y else trials
-    curves$y <- log(y / rest)
-    curves$se <- sqrt(1 / y + binomial / rest)
+    sites <- first_count_sites(family)
+    curves[c("y", "se")] <- list(sites$y, sqrt(sites$variance))
   } else if (has_link(family)) {
     curves$se <- link_errors(family)
     curves$y <- link_of(family, curves$y)

@@ -285,6 +285,16 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_cavities
+Rcpp::NumericMatrix cpp_cavities(const Rcpp::NumericMatrix& points);
+RcppExport SEXP _evocurve_cpp_cavities(SEXP pointsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::NumericMatrix& >::type points(pointsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_cavities(points));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_step_sites
 Rcpp::NumericMatrix cpp_step_sites(const Rcpp::List& family, const Rcpp::NumericMatrix& points, double share);
 RcppExport SEXP _evocurve_cpp_step_sites(SEXP familySEXP, SEXP pointsSEXP, SEXP shareSEXP) {
@@ -308,14 +318,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_point_posteriors
-SEXP cpp_point_posteriors(SEXP engine, const Rcpp::NumericVector& parameters);
-RcppExport SEXP _evocurve_cpp_point_posteriors(SEXP engineSEXP, SEXP parametersSEXP) {
+// cpp_point_cavities
+SEXP cpp_point_cavities(SEXP engine, const Rcpp::NumericVector& parameters);
+RcppExport SEXP _evocurve_cpp_point_cavities(SEXP engineSEXP, SEXP parametersSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_point_posteriors(engine, parameters));
+    rcpp_result_gen = Rcpp::wrap(cpp_point_cavities(engine, parameters));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -670,9 +680,10 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_inverse_link", (DL_FUNC) &_evocurve_cpp_inverse_link, 2},
     {"_evocurve_cpp_link_moments", (DL_FUNC) &_evocurve_cpp_link_moments, 2},
     {"_evocurve_cpp_log_mass", (DL_FUNC) &_evocurve_cpp_log_mass, 2},
+    {"_evocurve_cpp_cavities", (DL_FUNC) &_evocurve_cpp_cavities, 1},
     {"_evocurve_cpp_step_sites", (DL_FUNC) &_evocurve_cpp_step_sites, 3},
     {"_evocurve_cpp_marginal_fit", (DL_FUNC) &_evocurve_cpp_marginal_fit, 2},
-    {"_evocurve_cpp_point_posteriors", (DL_FUNC) &_evocurve_cpp_point_posteriors, 2},
+    {"_evocurve_cpp_point_cavities", (DL_FUNC) &_evocurve_cpp_point_cavities, 2},
     {"_evocurve_cpp_learn", (DL_FUNC) &_evocurve_cpp_learn, 3},
     {"_evocurve_cpp_retabulate", (DL_FUNC) &_evocurve_cpp_retabulate, 1},
     {"_evocurve_cpp_completed_curves", (DL_FUNC) &_evocurve_cpp_completed_curves, 2},

@@ -84,18 +84,26 @@ Rcpp::NumericMatrix cpp_log_mass(const Rcpp::List& family,
   });
 }
 
-// The columns are the count and the trials, the site's mean and variance, and
-// the three of point_posteriors(). Those of the result are a SiteStep's.
+// The columns are the arguments of cavity_of(), in order.
+// [[Rcpp::export(rng = false)]]
+Rcpp::NumericMatrix cpp_cavities(const Rcpp::NumericMatrix& points) {
+  return by_row(points, 5, 2, [](const auto& row) {
+    const evocurve::Normal cavity =
+        evocurve::cavity_of({row[0], row[1]}, row[2], {row[3], row[4]});
+    return std::array{cavity.mean, cavity.variance};
+  });
+}
+
+// The columns are the count and the trials, then the mean and the variance of
+// the cavity and of the site. Those of the result are a SiteStep's.
 // [[Rcpp::export(rng = false)]]
 Rcpp::NumericMatrix cpp_step_sites(const Rcpp::List& family,
                                    const Rcpp::NumericMatrix& points,
                                    double share) {
   const Link link = link_of(family);
-  return by_row(points, 7, 4, [&](const auto& row) {
-    const evocurve::Normal site{row[2], row[3]};
+  return by_row(points, 6, 4, [&](const auto& row) {
     const evocurve::SiteStep step = step_site(
-        link, {row[0], row[1]},
-        evocurve::cavity_of({row[4], row[5]}, row[6], site), site, share);
+        link, {row[0], row[1]}, {row[2], row[3]}, {row[4], row[5]}, share);
     return std::array{step.site.mean, step.site.variance, step.gap,
                       step.log_factor};
   });
@@ -113,13 +121,13 @@ double cpp_marginal_fit(const Rcpp::List& family, const Rcpp::List& groups) {
   return marginal_fit(link_of(family), read);
 }
 
-// See LearnedRoute::point_posteriors(). NULL if the covariance is singular.
+// See LearnedRoute::point_cavities(). NULL if the covariance is singular.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_point_posteriors(SEXP engine, const Rcpp::NumericVector& parameters) {
+SEXP cpp_point_cavities(SEXP engine, const Rcpp::NumericVector& parameters) {
   auto& route =
       dynamic_cast<evocurve::LearnedRoute&>(bind::engine(engine).route());
   evocurve::Matrix result;
-  if (!route.point_posteriors(bind::parameters(parameters), result))
+  if (!route.point_cavities(bind::parameters(parameters), result))
     return R_NilValue;
   return bind::wrap(result);
 }

@@ -45,9 +45,9 @@ class LearnedRoute final : public Route {
   // They have their known errors only if `known`.
   bool simulate(const Parameters& parameters, int count, bool known,
                 const NormalSource& normals, Matrix& result);
-  // A row for each point, in R's order: the posterior mean and variance of its
-  // individual's curve there, and the variance of its noise.
-  bool point_posteriors(const Parameters& parameters, Matrix& result);
+  // A row for each point, in R's order: the mean and the variance of its
+  // reading less any known error, given all the other readings.
+  bool point_cavities(const Parameters& parameters, Matrix& result);
 
  private:
   const Learned& learned() const { return lesson_.learned; }

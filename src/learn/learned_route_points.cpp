@@ -1,7 +1,8 @@
-// The posterior at each measured point.
+// What all the other readings say of each one.
 #include <utility>
 
 #include "learn/learned_route.h"
+#include "observe/family.h"
 
 namespace evocurve {
 namespace {
@@ -24,14 +25,14 @@ void add_individual(const Evidence& own, const Matrix& root, Vector& mean,
 
 }  // namespace
 
-bool LearnedRoute::point_posteriors(const Parameters& parameters,
-                                    Matrix& result) {
+bool LearnedRoute::point_cavities(const Parameters& parameters,
+                                  Matrix& result) {
   if (!prepare(parameters)) return false;
   const Readings readings = raw_readings();
   const Layout& layout = learned().layout;
   const Matrix& loadings = learned().basis.loadings;
   const Errors& errors = learned().errors;
-  result.resize(readings.size(), 3);
+  result.resize(readings.size(), 2);
   const auto write = [&](int curve, const Vector& mean,
                          const Matrix& covariance) {
     const Readings::Range range = readings.points_of(curve);
@@ -44,9 +45,12 @@ bool LearnedRoute::point_posteriors(const Parameters& parameters,
         variance += stencil.weight[k] *
                     stencil.of(covariance.col(stencil.knot[k]).data());
       }
+      const Normal cavity =
+          cavity_of({stencil.of(mean.data()), variance}, errors.noise2,
+                    {readings.y(point), readings.known(point)});
       result.row(readings.source(point))
-          << layout.centre[channel] + scale * stencil.of(mean.data()),
-          scale * scale * variance, scale * scale * errors.noise2;
+          << layout.centre[channel] + scale * cavity.mean,
+          scale * scale * cavity.variance;
     }
   };
   const auto visit = [&](int taxon, const Vector& modes, const Matrix& spread) {

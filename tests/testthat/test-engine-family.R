@@ -64,7 +64,7 @@ test_that("a zero far in the tail has the normal's probability", {
   )
 })
 
-test_that("the posterior at the points is the dense Gaussian's", {
+test_that("each point's cavity is the dense Gaussian's", {
   case <- family_case("binomial", tips = 6L, x = 0:3, individuals = 2L)
   model <- pgp_model(mean = ~0, family = "binomial")
   fit <- pgp_fit(case$curves, case$tree, model)
@@ -82,10 +82,11 @@ test_that("the posterior at the points is the dense Gaussian's", {
   at <- curves$column
   prior <- over_tree[curves$taxon, curves$taxon] * along[at, at] +
     outer(own, own, `==`) * within[at, at]
-  gain <- prior %*% solve(prior + diag(learned$noise2 + curves$se^2))
+  precision <- solve(prior + diag(learned$noise2 + curves$se^2))
+  variance <- 1 / diag(precision)
   expect_equal(
-    engine_point_posteriors(problem, fit$values),
-    cbind(gain %*% curves$y, diag(prior - gain %*% prior), learned$noise2),
+    engine_point_cavities(problem, fit$values),
+    cbind(curves$y - variance * precision %*% curves$y, variance - curves$se^2),
     tolerance = 1e-6,
     ignore_attr = TRUE
   )
