@@ -178,13 +178,15 @@ UnrelatedFit values_at(const Vector& point, const VarianceBounds& bounds) {
           bounds.most_within2 > 0 ? std::exp(point[kLogWithin]) : 0};
 }
 
-// The best of a few short and long, clean and noisy starts.
-Vector best_start(const Surface& surface, const Stage& stage) {
+// The best of a few short and long, clean and noisy starts. Far below the
+// `known` errors' variance, the likelihood is too flat in the noise to climb.
+Vector best_start(const Surface& surface, const Stage& stage, double known) {
   Peak best{Vector(), {kImpossible}};
   for (const double noise2 : {0.1, 0.003, 1e-4}) {
     for (const double length : {0.02, 0.08, 0.3}) {
       const Vector point =
-          point_of({0.8, length * stage.layout.knots.span(), 0.5, noise2, 0.2})
+          point_of({0.8, length * stage.layout.knots.span(), 0.5,
+                    noise2 + std::min(known, 1.0) / 4, 0.2})
               .cwiseMax(surface.lower)
               .cwiseMin(surface.upper);
       const Height height = surface.at(point);
@@ -224,7 +226,9 @@ UnrelatedFit fit_unrelated(const Stage& stage, KernelShape& shape,
       point_of({1e3, std::exp(stage.longest()), 1, bounds.most_noise2,
                 bounds.most_within2})};
   const Peak peak = climb(
-      surface, start != nullptr ? point_of(*start) : best_start(surface, stage),
+      surface,
+      start != nullptr ? point_of(*start)
+                       : best_start(surface, stage, readings.mean_known()),
       1e-3);
   if (!std::isfinite(peak.height.value)) throw SingularCovariance();
   UnrelatedFit result = values_at(peak.point, bounds);
