@@ -52,6 +52,7 @@ learn_with_sites <- function(problem, family, method) {
     problem <- unfitted(problem)
     problem <- with_learned(problem, engine_learn(problem, method))
     reference <- problem
+    reference$model$regimes <- NULL
     if (!is.null(problem$tree)) {
       reference$model$process <- process_ou()
     }
@@ -64,7 +65,8 @@ learn_with_sites <- function(problem, family, method) {
     if (sites$first_gap < 0.03 || moved < 0.03) break
     before <- variances
   }
-  sites$problem <- with_learned(problem, engine_retabulate(problem))
+  problem <- with_learned(problem, engine_retabulate(problem))
+  sites$problem <- with_table_effects(problem)
   sites
 }
 
