@@ -28,13 +28,15 @@ repeated_points <- function(curves) {
   unlist(rows[duplicated(content) & varied], use.names = FALSE)
 }
 
-# The problem keeps the names of the taxa that had a repeat.
+# The problem keeps the names of the taxa that had a repeat. A family's working
+# curves must keep a point for each reading.
 without_repeats <- function(curves) {
   cells <- sum(has_points(curves)) *
     as.double(length(curves$x)) *
     max(nlevels(curves$channel), 1L)
   table <- is.null(curves$individual) && length(curves$y) == cells
-  repeated <- if (!table && is.null(curves$trials)) repeated_points(curves)
+  working <- isTRUE(attr(curves, "working"))
+  repeated <- if (!table && !working) repeated_points(curves)
   list(
     curves = if (length(repeated) > 0L) keep_points(curves, -repeated) else curves,
     taxa = curves$taxa[unique(curves$taxon[repeated])]

@@ -47,7 +47,7 @@
 pgp_outliers <- function(fit) {
   check_class(fit, "pgp_result", "pgp_fit()")
   learned <- members(opened(fit))$reference$problem$learned
-  curves <- result_curves(fit)
+  curves <- per_trial(result_curves(fit))
   if (length(learned$freedom) == 0L) {
     abort(
       "model",

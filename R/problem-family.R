@@ -2,6 +2,7 @@
 # curves, and holds:
 #   name                one of family_names
 #   curves              the readings
+#   repeated            the taxa of any curves that were entered twice
 #   power, shift, unit  the link of a positive curve
 #   log_factor          what the readings add to the working curves' likelihood
 # It is NULL if the readings are their own working curves. `input` is what the
@@ -20,6 +21,10 @@ new_family <- function(model, curves, input = NULL) {
     )
   }
   family$curves <- with_some_trials(curves)
+  # Equal counts are no sign of a curve that was entered twice.
+  if (is.null(model$amplitude) && !is_count(family) && is.null(curves$trials)) {
+    family[c("curves", "repeated")] <- without_repeats(curves)
+  }
   if (family$name == "positive") {
     family <- c(family, estimate_link(per_trial(family$curves)))
   }
@@ -196,7 +201,7 @@ first_working_curves <- function(family) {
       curves$se[zeros] <- sqrt(curves$se[zeros]^2 + stats::var(curves$y) / 100)
     }
   }
-  curves
+  structure(curves, working = TRUE)
 }
 
 # The first working curves of other readings, under a fit's `family`.
@@ -216,6 +221,7 @@ working_problem <- function(family, curves, tree, model, ...) {
   }
   problem <- new_problem(curves, tree, without_family(model), ...)
   problem$given$model <- model
+  problem$repeated <- family$repeated %||% problem$repeated
   problem
 }
 

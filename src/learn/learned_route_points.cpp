@@ -28,8 +28,9 @@ void add_individual(const Evidence& own, const Matrix& root, Vector& mean,
 bool LearnedRoute::point_cavities(const Parameters& parameters,
                                   Matrix& result) {
   if (!prepare(parameters)) return false;
-  const Readings readings = raw_readings();
   const Layout& layout = learned().layout;
+  const Readings readings =
+      readings_under(layout, measurements_, lesson_.discounts.amendments);
   const Matrix& loadings = learned().basis.loadings;
   const Errors& errors = learned().errors;
   result.resize(readings.size(), 2);

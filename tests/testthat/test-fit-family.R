@@ -112,3 +112,22 @@ test_that("a search and a placement take counts", {
   expect_gt(min(pgp_ancestors(fit)$lower), 0)
   expect_s3_class(pgp_place(fit, case$curves[6L, ]), "pgp_placement")
 })
+
+test_that("rare events keep their rate and their variation", {
+  set.seed(1)
+  tree <- ape::rcoal(40L)
+  truth <- pgp_model(kernel_matern(1, 0.3), process_ou(0.2), family = "poisson")
+  curves <- pgp_simulate(tree, 0:11 / 11, truth, mean = -2.5)
+  fit <- pgp_fit(curves, tree, pgp_model(family = "poisson"))
+  expect_equal(mean(fitted(fit)), mean(curves$y), tolerance = 0.2)
+  expect_gt(min(pgp_ancestors(fit, scale = "link")$sd), 0.2)
+})
+
+test_that("counts take regimes", {
+  case <- family_case("binomial", tips = 16L)
+  data <- data.frame(taxon = case$tree$tip.label, habitat = gl(2L, 8L))
+  model <- pgp_model(rate = ~habitat, optimum = ~habitat, family = "binomial")
+  fit <- pgp_fit(case$curves, case$tree, model, data)
+  expect_identical(nrow(pgp_rates(fit)), 2L)
+  expect_lte(max(pgp_ancestors(fit)$upper), 1)
+})

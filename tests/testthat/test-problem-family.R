@@ -52,3 +52,16 @@ test_that("positive curves without zeros stay a complete table", {
   expect_true(problem$complete)
   expect_null(problem$curves$se)
 })
+
+test_that("a positive curve entered twice counts once, but equal counts stay", {
+  for (family in c("positive", "poisson")) {
+    case <- family_case(family)
+    table <- cbind(as.data.frame(case$curves), individual = "a")
+    table$y[table$taxon == "t1"] <- 0:7
+    again <- transform(table[table$taxon == "t1", ], individual = "b")
+    fit <- pgp_fit(rbind(table, again), case$tree, case$model)
+    expect_identical(nobs(fit), if (family == "poisson") 104L else 96L)
+    expect_identical(is.null(fit$notes$repeated), family == "poisson")
+    expect_true(all(is.finite(summary(pgp_loo(fit))$score)))
+  }
+})
