@@ -6,7 +6,24 @@ means_request <- function(fit, count, x, parameter_uncertainty) {
   node <- measured_nodes(grown$fit$problem)[[1L]]
   request <- new_request(grown$fit, node, x, "curve", parameter_uncertainty)
   request$sprouts <- grown$nodes
+  if (design_moves(request$problem$model)) {
+    request$mixture <- linearised(request$mixture, fit)
+  }
   request
+}
+
+# The mixture with a short step in place of each long one. An optimum grows
+# without bound with mu, so one far point would set the whole of its band.
+linearised <- function(mixture, fit) {
+  centre <- fit$optimum$point
+  share <- 0.01
+  long <- which(mixture$leverages == 1)[-1L]
+  mixture$points[long] <- lapply(mixture$points[long], function(values) {
+    step <- values_to_coordinates(fit$coordinates, values) - centre
+    coordinates_to_values(fit$coordinates, centre + share * step)$values
+  })
+  mixture$leverages[long] <- 1 / share^2
+  mixture
 }
 
 # The request for the mean curves at `rows`, or for the `root`'s curves there.

@@ -3,7 +3,8 @@
 # The `values` at a point, shaped like `template`, and its `log_prior`.
 space_values <- function(space, point, template = space$given) {
   result <- cpp_mcmc_values(space, point)
-  template[] <- result$values[match(names(template), names(space$given))]
+  own <- intersect(names(template), names(space$given))
+  template[own] <- result$values[match(own, names(space$given))]
   list(values = template, log_prior = result$log_prior)
 }
 

@@ -29,7 +29,7 @@ new_target <- function(fit, priors, dating, heat) {
 new_space <- function(fit, priors) {
   costly <- costly_parameter(fit$problem)
   free <- fit$estimated[order(fit$estimated != costly)]
-  given <- engine_values(fit$values)
+  given <- engine_values(fit$values)[names(engine_defaults)]
   height <- prior_height(fit)
   process <- fit$problem$model$process
   list(

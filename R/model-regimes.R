@@ -40,6 +40,9 @@
 #' first term of the mean, so its effects are one optimum and the others'
 #' differences from it. A regime in `newdata` puts a node at that optimum.
 #'
+#' An optimum's band allows for the error in `mu` to first order. Where the data
+#' leave `mu` unbounded, so is the optimum: read the ancestors instead.
+#'
 #' REML takes the design's columns to be orthogonal with a mean square of 1, so
 #' that it compares values of `mu` fairly.
 #'

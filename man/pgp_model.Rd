@@ -18,6 +18,7 @@ pgp_model(
   rate = ~1,
   optimum = NULL,
   family = NULL,
+  robust = NULL,
   ratios = NULL
 )
 
@@ -51,6 +52,9 @@ regime that \code{\link[=process_ou]{process_ou()}} pulls towards; or \code{NULL
 \item{family}{A string: \code{"gaussian"}, \code{"positive"}, \code{"binomial"} or
 \code{"poisson"}. \code{NULL} is binomial if the curves have \code{trials}, and otherwise
 Gaussian. See \link{families}.}
+
+\item{robust}{\code{FALSE} turns off the heavy tails: see \code{\link[=pgp_outliers]{pgp_outliers()}}. \code{NULL}
+has them unless \code{amplitude} is given.}
 
 \item{ratios}{A numeric vector named by regime: the multiples of
 \code{sigma}\eqn{^2} at which to hold their rates. \code{NULL} estimates them.}

@@ -53,6 +53,9 @@ The root is stationary about the optimum of its own regime. The regime is the
 first term of the mean, so its effects are one optimum and the others'
 differences from it. A regime in \code{newdata} puts a node at that optimum.
 
+An optimum's band allows for the error in \code{mu} to first order. Where the data
+leave \code{mu} unbounded, so is the optimum: read the ancestors instead.
+
 REML takes the design's columns to be orthogonal with a mean square of 1, so
 that it compares values of \code{mu} fairly.
 }

@@ -1,8 +1,8 @@
 # Regimes and shifts on real-shaped simulations:
-#   Rscript inst/bench/regimes.R STUDY [RUNS]
-# STUDY is shifts, rates, optima, speed or peers.
+#   Rscript inst/bench/regimes.R STUDY [RUNS] [CASES]
+# STUDY is shifts, rates, optima or speed. CASES is a pattern for their names.
 source("inst/bench/common.R")
-given <- script_arguments("shifts", 100)
+given <- script_arguments("shifts", 100, "")
 runs <- seq_len(as.integer(given[2]))
 shapes <- lapply(dense_sets, function(name) real_means(name, 30)$y)
 bump <- function(count, size, width) {
@@ -24,8 +24,16 @@ random_clade <- function(tree, sizes) {
 
 # As real_shaped(), with a clade that evolves `ratio` times as fast, or whose
 # curves gain `jump`. The tree has that clade as a map.
-with_clade <- function(shape, tips, seed, sizes, ratio = 1, jump = 0, mu = 0.5,
-                       share = 0.9) {
+with_clade <- function(
+  shape,
+  tips,
+  seed,
+  sizes,
+  ratio = 1,
+  jump = 0,
+  mu = 0.5,
+  share = 0.9
+) {
   set.seed(seed)
   for (attempt in 1:100) {
     tree <- yule_tree(tips)
@@ -64,7 +72,7 @@ hide_thirds <- function(data) {
 }
 
 report <- function(cases) {
-  for (name in names(cases)) {
+  for (name in grep(given[3], names(cases), value = TRUE)) {
     means <- colMeans(do.call(rbind, lapply(runs, cases[[name]])))
     cat(sprintf("%-28s", name), sprintf("%s %.3f", names(means), means), "\n")
   }
@@ -95,6 +103,9 @@ shifts <- function() {
     },
     "mean, flowers" = function(seed) {
       search(jumping(shapes$flowers, seed), "mean")
+    },
+    "rate, flowers" = function(seed) {
+      search(quickening(shapes$flowers, seed, share = 0.9), "rate")
     },
     "rate, all shapes" = function(seed) {
       search(quickening(in_turn(seed), seed), "rate")
@@ -141,18 +152,12 @@ optima <- function() {
     effect <- pgp_effects(fit)
     bands <- pgp_ancestors(fit)
     ancestors <- (data$all + means)[-(1:96), ]
-    mu <- confint(fit, "mu")
     c(
-      rejects = pgp_test_effects(fit, n_draws = 199)$p_value[1] <= 0.05,
       difference = mean(effect$lower[2, ] < apart & apart < effect$upper[2, ]),
-      mu = mu[1] < 0.5 & 0.5 < mu[2],
       ancestors = mean(bands$lower < ancestors & ancestors < bands$upper)
     )
   }
-  report(list(
-    "one optimum" = function(seed) judge(seed, 0),
-    "two optima" = function(seed) judge(seed, 2)
-  ))
+  report(list("two optima" = function(seed) judge(seed, 2)))
 }
 
 speed <- function() {

@@ -89,6 +89,36 @@ test_that("points within branches and new taxa have their regimes", {
   expect_equal(diff(unname(typical$mean)), diff(unname(optima$mean[1:2, ])))
 })
 
+test_that("an optimum's band has the error in mu, to first order", {
+  case <- habitat_case()
+  truth <- pgp_model(kernel_matern(1, 0.1), process_ou(0.3), noise = 0.05)
+  y <- as.matrix(pgp_simulate(case$tree, 0:9 / 9, truth)) +
+    outer(case$data$habitat == "b", 2 * 0:9)
+  fit <- pgp_fit(y, case$tree, pgp_model(specific = 0, optimum = ~regime))
+  exact <- pgp_effects(fit, parameter_uncertainty = FALSE)
+  widening <- pgp_effects(fit)$sd[2, ] / exact$sd[2, ]
+  expect_gt(min(widening), 0.99)
+  expect_gt(widening[[10]], widening[[1]])
+})
+
+test_that("the sampler reads rates that are held", {
+  case <- habitat_case()
+  model <- pgp_model(
+    kernel_matern(lambda = 0.2),
+    process_bm(),
+    specific = 0,
+    noise = 0.05,
+    amplitude = 1,
+    rate = ~regime,
+    ratios = c(b = 5)
+  )
+  posterior <- suppressWarnings(
+    pgp_mcmc(pgp_fit(case$y, case$tree, model), draws = 100, chains = 1)
+  )
+  # Without the ratio, sigma would be near the root of 3.
+  expect_equal(pgp_rates(posterior)$rate, c(1, 5), tolerance = 0.2)
+})
+
 test_that("regimes that make no sense, and verbs that cannot, are refused", {
   case <- habitat_case()
   fit_of <- function(..., tree = case$tree, data = NULL, branches = "fixed") {
