@@ -89,9 +89,11 @@ void Screen::judge_spike(const int* points, int size, int first, int end) {
   const double right = departures_[end < size ? end : first - 1];
   const double own = departures_[first];
   const int point = points[first];
+  // A reading with a known error counts by how far it would move its curve.
+  const double step = backdrop_.step(point);
   double z =
       std::max(own - std::max(left, right), std::min(left, right) - own) /
-      std::hypot(backdrop_.step(point), std::sqrt(readings_.known(point)));
+      (step + readings_.known(point) / step);
   if (end - first > 1 || first == 0 || end == size)
     z = std::min(z, std::abs(own) / backdrop_.spread(point));
   if (!(z > 0 && std::isfinite(z)) || points_.weight(z) >= kLeastPlainWeight)

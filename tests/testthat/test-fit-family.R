@@ -117,10 +117,11 @@ test_that("rare events keep their rate and their variation", {
   set.seed(1)
   tree <- ape::rcoal(40L)
   truth <- pgp_model(kernel_matern(1, 0.3), process_ou(0.2), family = "poisson")
-  curves <- pgp_simulate(tree, 0:11 / 11, truth, mean = -2.5)
+  curves <- pgp_simulate(tree, 0:11 / 11, truth, mean = -3.5)
   fit <- pgp_fit(curves, tree, pgp_model(family = "poisson"))
   expect_equal(mean(fitted(fit)), mean(curves$y), tolerance = 0.2)
   expect_gt(min(pgp_ancestors(fit, scale = "link")$sd), 0.2)
+  expect_identical(nrow(pgp_outliers(fit)), 0L)
 })
 
 test_that("counts take regimes", {
