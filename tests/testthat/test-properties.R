@@ -206,6 +206,7 @@ awkward_cases <- function() {
     "no noise, with gaps" = under(gappy, noise = 0),
     "no noise, long" = under(learned_case("long")$arguments, noise = 0),
     "all given" = under(plain, kernel_se(1, 0.3), process_ou(1), 1, NULL, 0.1),
+    "mu alone" = under(plain, kernel_se(1, 0.3), specific = 0, noise = 0.1),
     "within given" = under(learned_case("individuals")$arguments, within = 0.3),
     "no within" = under(learned_case("individuals")$arguments, within = 0),
     "early burst" = under(plain, process = process_eb()),
