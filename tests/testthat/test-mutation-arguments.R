@@ -76,10 +76,14 @@ test_that("an odd argument gives a result, or is refused", {
 
 test_that("numbers too large to square or to seed with are refused", {
   expect_error(pgp_model(noise = 1e150), class = "evocurve_error_argument")
+  spiked <- replace(case$y, 3, 1e300)
+  expect_error(kernel_fit(spiked, case$tree), class = "evocurve_error_curves")
   expect_error(
-    pgp_fit(replace(case$y, 3, 1e300), case$tree),
+    pgp_fit(1e300 * case$y, case$tree),
     class = "evocurve_error_curves"
   )
+  # The default's heavy tails discount one such cell.
+  expect_identical(pgp_outliers(pgp_fit(spiked, case$tree))$y[[1]], 1e300)
   expect_error(
     simulate(objects$fit, seed = 2^31),
     "seed",
