@@ -41,6 +41,10 @@ cpp_all_within <- function(index, size) {
     .Call(`_evocurve_cpp_all_within`, index, size)
 }
 
+cpp_number_pairs <- function(first, second) {
+    .Call(`_evocurve_cpp_number_pairs`, first, second)
+}
+
 cpp_which_among <- function(index, wanted) {
     .Call(`_evocurve_cpp_which_among`, index, wanted)
 }

@@ -28,15 +28,26 @@ repeated_points <- function(curves) {
   unlist(rows[duplicated(content) & varied], use.names = FALSE)
 }
 
-# The problem keeps the names of the taxa that had a repeat. A family's working
+# Whether a taxon has one value twice, at some twenty x of its own. They are
+# chosen so that no regular grid escapes them.
+may_repeat <- function(curves) {
+  cells <- as.double(length(curves$taxa)) * length(curves$x)
+  if (is.null(curves$individual) && length(curves$y) == cells) {
+    return(FALSE)
+  }
+  share <- 20 * length(curves$taxa) / length(curves$y)
+  share <- max(share, 20 / length(curves$x))
+  chosen <- (seq_along(curves$x) * 0.618034) %% 1 < share
+  at <- cpp_which_among(curves$column, chosen)
+  turn <- data.table::rowid(curves$taxon[at], curves$column[at], curves$y[at])
+  any(turn > 1L)
+}
+
+# The curves, and the names of the taxa that had a repeat. A family's working
 # curves must keep a point for each reading.
 without_repeats <- function(curves) {
-  cells <- sum(has_points(curves)) *
-    as.double(length(curves$x)) *
-    max(nlevels(curves$channel), 1L)
-  table <- is.null(curves$individual) && length(curves$y) == cells
   working <- isTRUE(attr(curves, "working"))
-  repeated <- if (!table && !working) repeated_points(curves)
+  repeated <- if (!working && may_repeat(curves)) repeated_points(curves)
   list(
     curves = if (length(repeated) > 0L) keep_points(curves, -repeated) else curves,
     taxa = curves$taxa[unique(curves$taxon[repeated])]

@@ -295,6 +295,5 @@ point_individuals <- function(curves) {
   if (is.null(curves$individual)) {
     return(curves$taxon)
   }
-  key <- curves$taxon + length(curves$taxa) * as.double(curves$individual)
-  match(key, unique(key))
+  cpp_number_pairs(curves$taxon, curves$individual)
 }

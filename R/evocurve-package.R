@@ -7,6 +7,7 @@
 #' @section Read and fit:
 #' * Curves: [read_curves()], [as_curves()], and [subsets][pgp_curves] of them.
 #' * The model: [pgp_model()], with its [kernels], [processes] and [families].
+#' * What it learns, and why: [learning], [pgp_plot_covariance()].
 #' * The fit: [pgp_fit()], on one tree or [a sample of trees][pgp_fits], and
 #'   [pgp_control()]. [pgp_result] lists the verbs that every result shares.
 #' * Its estimates: [summary()][summary.pgp_fit], [confint()][confint.pgp_fit],
@@ -14,6 +15,7 @@
 #'
 #' @section Check and compare:
 #' * Are the bands right? [pgp_loo()].
+#' * Was anything discounted? [pgp_outliers()].
 #' * Do simulated curves look like mine? [pgp_check()].
 #' * Which model is best? [pgp_compare()], [anova()][anova.pgp_fit].
 #' * Is anything inherited? [pgp_test_signal()].
@@ -24,8 +26,8 @@
 #' * An interval for a peak, an area or any other feature: [pgp_draws()].
 #' * Regression: [pgp_effects()], [pgp_groups()], [pgp_test_effects()].
 #' * Rates and shifts: [regimes], [pgp_rates()], [pgp_shifts()].
-#' * `vignette("comparative")` asks the comparative questions in turn.
 #' * Which part of the curve is inherited, or evolves fast? [pgp_signal()].
+#' * `vignette("comparative")` asks the comparative questions in turn.
 #'
 #' @section Trees:
 #' * Date one: [pgp_fit()] with `branches = "clock"`.

@@ -2,7 +2,7 @@
 #'
 #' Estimates the parameters that `model` leaves `NULL`. A fully specified model
 #' is a valid fit: nothing is optimised, and its bands are the exact conditional
-#' ones.
+#' ones. [learning] says what the default model estimates, and why.
 #'
 #' @section Which nodes are measured:
 #' Taxa are matched by name to tip labels, then to unique node labels, so
@@ -56,12 +56,11 @@
 #' is printed.
 #'
 #' @section Size:
-#' With \eqn{N} measured nodes and \eqn{n} positions, time grows as
-#' \eqn{N n^2 + n^3}. For long curves with a Matern kernel it grows as
-#' \eqn{n N^2 + N^3} instead. The cubed size may be at most 10,000. Each gap
-#' in a common grid adds \eqn{n^2}. Other designs cost \eqn{N n^3}, or less on a
-#' reduced basis: see [pgp_control()]. [troubleshooting] lists every limit, and
-#' `vignette("performance", "evocurve")` gives timings.
+#' Time grows in proportion to the points and the taxa. The default model adds
+#' \eqn{r^3} for its \eqn{r} knots, and that much for each node if some curves
+#' have gaps or known errors: see [learning]. [pgp_control()] gives the kernel
+#' model's costs, [troubleshooting] every limit, and
+#' `vignette("performance", "evocurve")` timings.
 #'
 #' @param curves Curves: anything that [as_curves()] takes.
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent

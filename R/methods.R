@@ -18,7 +18,8 @@
 #'   over 1,000 estimated branches or ages it is `NA` for those, and for
 #'   `sigma`, `specific` and `mu`, which trade against them. [confint()] still
 #'   profiles any of them.
-#' * `logLik()`: a `logLik`. Its degrees of freedom count the parameters, the
+#' * `logLik()`: a `logLik`, which [learning] defines for the default model.
+#'   Its degrees of freedom count the parameters, the
 #'   mean curve, and any branches that were estimated. Under REML
 #'   its `nobs`, which `BIC()` reads, leaves out one point for each parameter of
 #'   the mean.

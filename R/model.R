@@ -10,7 +10,7 @@
 #' | \eqn{s} | smooth, but not inherited | `specific`\eqn{^2 [i = j] c(x, x')} |
 #' | \eqn{w} | each individual's own, like \eqn{s} | `within`\eqn{^2 c(x, x')} |
 #' | \eqn{e} | measurement error | `noise`\eqn{^2}, white |
-#' | \eqn{a} | the spread along x | fixed by `amplitude` |
+#' | \eqn{a} | the spread along x | learned, or fixed by `amplitude` |
 #'
 #' The [kernel][kernels] gives \eqn{c} and the [process][processes] gives
 #' \eqn{k_T}. A parameter that is given is held fixed, and one left `NULL` is
@@ -20,19 +20,19 @@
 #' Ornstein-Uhlenbeck process, a mean of zero, an amplitude of 1, and neither
 #' `specific` nor `noise`.
 #'
-#' @section The amplitude:
-#' Real curves vary more at some x than at others. An estimated amplitude is
-#' the smoothed spread of the curves about their mean, drawn towards a constant
-#' as far as chance could explain it, and scaled to a mean square of 1.
+#' @section The default and the kernel model:
+#' By default \eqn{a(x) c(x, x') a(x')} is learned from the curves, and the kernel
+#' is only where that starts: see [learning]. With a given `amplitude` it is
+#' exactly the kernel's.
 #'
 #' @section The mean curve:
-#' A `"pointwise"` mean is free at each measured x, and linear between them. A
-#' `"spline"` mean is a cubic spline with knots at quantiles of the measured x,
-#' and \eqn{0.4 \sqrt m} coefficients for \eqn{m} points: 4 to 30. `"auto"`
-#' takes the first if the median x is measured in at least three taxa, and every
-#' x in enough to tell the mean's terms apart. Beyond the ends either is
-#' constant, unless the kernel is periodic. Every band includes the mean's
-#' uncertainty.
+#' A `"pointwise"` mean is free at each measured x. A `"spline"` mean is a cubic
+#' spline with knots at quantiles of the measured x, and \eqn{0.4 \sqrt m}
+#' coefficients for \eqn{m} points: 4 to 30. By default `"auto"` is as smooth as
+#' the curves show it to be. In the kernel model it is pointwise if the median x
+#' is measured in at least three taxa, and every x in enough to tell the mean's
+#' terms apart, and otherwise a spline. Beyond the ends a mean is constant, unless
+#' the kernel is periodic. Every band includes the mean's uncertainty.
 #'
 #' @section Replicates:
 #' Points that share a taxon and an x are independent measurements. If the
@@ -43,18 +43,18 @@
 #'
 #' @section Channels:
 #' Curves with a `channel` column, such as the two coordinates of an outline,
-#' have a mean curve for each channel. One covariance between channels
-#' multiplies every other term, the noise included. Like the amplitude, it is
-#' estimated before the likelihood is maximised, and counts in the degrees of
-#' freedom: it is the covariance of the channels about their means, scaled to a
-#' mean variance of 1. Every point must be measured in all the channels.
+#' have a mean curve for each channel. By default the covariance is learned over
+#' all channels together. In the kernel model, one covariance between channels
+#' multiplies every other term, the noise included. It is that of the channels
+#' about their means, scaled to a mean variance of 1, and every point must be
+#' measured in all the channels.
 #'
 #' @param kernel A `pgp_kernel`: see [kernels].
 #' @param process A `pgp_process`: see [processes].
 #' @param specific,within,noise Numbers, zero or more: the standard deviations
 #'   of \eqn{s}, \eqn{w} and \eqn{e}. `NULL` estimates them.
-#' @param amplitude A positive number, a function that gives one for each x in
-#'   a vector, or `NULL` to estimate it.
+#' @param amplitude `NULL` for the default model. For the kernel model, a positive
+#'   number, or a function that gives one for each x in a vector.
 #' @param mean A formula: `~1` for a mean curve, `~0` for a mean of zero, or one
 #'   such as `~ diet + log(mass)` for a curve per term: see [pgp_effects()].
 #' @param mean_basis A string: the form of the mean along x.
@@ -191,8 +191,7 @@ print.pgp_model <- function(x, ...) {
     deparse1(x$mean),
     describe_regimes(x),
     describe_values(x$values),
-    ", amplitude ",
-    if (is.null(x$amplitude)) "estimated" else "given"
+    if (is.null(x$amplitude)) ", covariance learned" else ", amplitude given"
   ))
   writeLines(sprintf("Family: %s", x[["family"]]))
   invisible(x)

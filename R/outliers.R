@@ -147,7 +147,11 @@ plot.pgp_outliers <- function(x, xlab = NULL, ylab = NULL, ...) {
       caption = if (nrow(x) == 0L) {
         "Nothing was discounted."
       } else {
-        paste0("Discounted, in orange: ", some_of(unique(x$taxon), 3L), ".")
+        paste0(
+          "Discounted, in orange: ",
+          some_of(unique(x$taxon), 2L),
+          ".\nWhat is out of range is drawn at the edge."
+        )
       }
     ) +
     axis_labels(xlab, ylab) +

@@ -23,9 +23,11 @@
 #' @section Notes on a fit:
 #' * **No clear phylogenetic signal.** Ancestors are then close to the mean
 #'   curve, with wide bands. [pgp_test_signal()] gives a p-value.
-#' * **Cannot be told from Brownian motion.** This is common. Predictions are
-#'   sound, but `sigma` and `mu` may be huge. Report the rate, and the lower
-#'   limit of the half-life, from [summary()][summary.pgp_fit].
+#' * **Cannot be told from Brownian motion.** This is common. Report the rate,
+#'   and the lower limit of the half-life, which the fit prints.
+#' * **Strongly discounted as outliers.** Look at them with [pgp_outliers()], and
+#'   mend them in the data if they are slips.
+#' * **The positions were reduced to knots.** See [learning].
 #' * **These are not identified.** The ages trade against `sigma` or `mu`, and
 #'   [coef()] gives `NA` for them. Give one of those in the model, or give more
 #'   `ages`.
@@ -38,8 +40,7 @@
 #'   or try another scale. The kernel is as smooth everywhere, so with few taxa
 #'   frequencies and doses usually need `log(x)`. With a given `amplitude`,
 #'   curves that were each centred or scaled fail the check at long lags.
-#' * **A band crosses zero, though y cannot.** Fit `log(y)`. To change a scale,
-#'   fit a table such as `transform(as.data.frame(curves), y = log(y))`.
+#' * **A band crosses zero, though y cannot.** Choose one of the [families].
 #' * **All the ancestors look alike.** Plot them with `departure = TRUE`.
 #' * **A band flares at one end.** Few taxa were measured there. Give a narrower
 #'   `x` to [predict()][predict.pgp_fit] or [pgp_effects()].
@@ -50,10 +51,11 @@
 #'
 #' | What | Limit |
 #' |---|---|
-#' | The default model | 62 channels of 32 positions or more |
+#' | The default model, on whole curves | 62 channels; any taxa and positions |
+#' | The same, with gaps or known errors | 4 GB: 60,000 taxa with one channel |
 #' | With a given `amplitude`, a common grid | 10,000 positions, any taxa |
 #' | The same, with a Matern kernel | or 10,000 taxa, at any number of x |
-#' | Curves with gaps or their own x | 4 GB of working memory |
+#' | The same, with gaps or their own x | 4 GB of working memory |
 #' | [process_se()], [process_general()], [kernel_warped()] | 6,000 points |
 #' | [process_general()] | 2,000 nodes |
 #' | Simulation, joint draws and [pgp_loo()] | 10,000 positions |

@@ -134,6 +134,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_number_pairs
+Rcpp::IntegerVector cpp_number_pairs(const Rcpp::IntegerVector& first, const Rcpp::IntegerVector& second);
+RcppExport SEXP _evocurve_cpp_number_pairs(SEXP firstSEXP, SEXP secondSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type first(firstSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type second(secondSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_number_pairs(first, second));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_which_among
 std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index, const Rcpp::LogicalVector& wanted);
 RcppExport SEXP _evocurve_cpp_which_among(SEXP indexSEXP, SEXP wantedSEXP) {
@@ -667,6 +678,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_on_common_grid", (DL_FUNC) &_evocurve_cpp_on_common_grid, 3},
     {"_evocurve_cpp_position_moments", (DL_FUNC) &_evocurve_cpp_position_moments, 2},
     {"_evocurve_cpp_all_within", (DL_FUNC) &_evocurve_cpp_all_within, 2},
+    {"_evocurve_cpp_number_pairs", (DL_FUNC) &_evocurve_cpp_number_pairs, 2},
     {"_evocurve_cpp_which_among", (DL_FUNC) &_evocurve_cpp_which_among, 2},
     {"_evocurve_cpp_open", (DL_FUNC) &_evocurve_cpp_open, 3},
     {"_evocurve_cpp_close", (DL_FUNC) &_evocurve_cpp_close, 1},

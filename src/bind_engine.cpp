@@ -1,6 +1,9 @@
 // The engine's verbs. Those that need V return NULL where it is singular.
+#include <algorithm>
 #include <climits>
+#include <cstdint>
 #include <string>
+#include <unordered_map>
 #include <vector>
 
 #include "bind.h"
@@ -73,6 +76,23 @@ bool cpp_all_within(const Rcpp::IntegerVector& index, int size) {
   const Eigen::Map<const Eigen::ArrayXi> values(index.begin(), index.size());
   return values.size() > 0 && values.minCoeff() >= 1 &&
          values.maxCoeff() <= size;
+}
+
+// Numbers the distinct pairs from 1, as they first appear.
+// [[Rcpp::export(rng = false)]]
+Rcpp::IntegerVector cpp_number_pairs(const Rcpp::IntegerVector& first,
+                                     const Rcpp::IntegerVector& second) {
+  bind::require(first.size() == second.size(),
+                "its individuals do not match its points");
+  std::unordered_map<std::int64_t, int> numbers;
+  Rcpp::IntegerVector result = Rcpp::no_init(first.size());
+  std::transform(
+      first.begin(), first.end(), second.begin(), result.begin(),
+      [&](std::int64_t a, int b) {
+        const int next = static_cast<int>(numbers.size()) + 1;
+        return numbers.try_emplace(a * INT_MAX + b, next).first->second;
+      });
+  return result;
 }
 
 // which(wanted[index]), without its two vectors of the length of `index`.

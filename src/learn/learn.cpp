@@ -121,6 +121,7 @@ Vector Learner::standardise() {
   Layout& layout = stage_.layout =
       first_layout(readings_, syllabus_, terms_, reduction.knots);
   readings_.set_layout(layout);
+  readings_.fill_small_gaps(layout);
   stage_.noise_shape = layout.noise_shape();
   values_ = readings_.whole_values(stage_.noise_shape);
   mean_ = rough_mean(readings_, layout, values_, terms_);
@@ -424,6 +425,7 @@ Readings readings_under(const Layout& layout, const Measurements& measurements,
   Readings readings(measurements, layout.grid);
   readings.amend(amendments);
   readings.set_layout(layout);
+  readings.fill_small_gaps(layout);
   return readings;
 }
 

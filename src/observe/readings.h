@@ -76,6 +76,8 @@ class Readings {
   void amend(const Amendments& amendments);
   // Must be called before what follows it here, and may be called again.
   void set_layout(const Layout& layout);
+  // See readings_fill.cpp. The points then have no `source`.
+  void fill_small_gaps(const Layout& layout);
 
   int taxa() const { return static_cast<int>(first_curve_.size()) - 1; }
   int curves() const { return static_cast<int>(copies_.size()); }
@@ -136,6 +138,8 @@ class Readings {
   void sort_points(const Measurements& measurements,
                    const std::vector<int>& curve_of);
   void find_whole(const Vector& grid);
+  bool is_nearly_whole(int curve, const Vector& whole) const;
+  Vector filled(int curve) const;  // a value for each cell
 
   Vector x_;
   int channels_;

@@ -15,7 +15,8 @@ constexpr int kSampledCurves = 24;
 constexpr int kFewestKnots = 32;
 // Over all channels. Every step after the reduction costs the cube of this.
 constexpr int kMostColumns = 512;
-// Each taxon that is not whole costs that cube too, on every pass.
+// Each taxon that is not whole costs that cube too, on every pass. If there is
+// one, so does each ancestor's band, once.
 constexpr double kMostCubes = 1e9;
 
 // What least squares on some knots leaves of some curves, in each channel.
@@ -104,8 +105,9 @@ int typical_length(const Readings& readings, const std::vector<int>& curves) {
 }
 
 int most_knots(const Readings& readings) {
-  const double affordable =
-      std::cbrt(kMostCubes / std::max(readings.partial_taxa(), 1));
+  const int partial = readings.partial_taxa();
+  const double affordable = std::cbrt(
+      kMostCubes / (partial > 0 ? std::max(partial, readings.taxa() / 4) : 1));
   return std::max(static_cast<int>(std::min<double>(affordable, kMostColumns)) /
                       readings.channels(),
                   kFewestKnots);

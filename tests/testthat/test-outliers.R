@@ -90,3 +90,12 @@ test_that("heavy tails are refused with a given amplitude", {
   expect_error(pgp_model(amplitude = 1, robust = TRUE), "amplitude")
   expect_error(pgp_model(robust = "yes"), "TRUE or FALSE")
 })
+
+test_that("a long curve that lacks a few readings is nearly whole", {
+  withr::local_seed(7)
+  tree <- ape::rcoal(20)
+  truth <- pgp_model(kernel_se(1, 0.3), process_ou(1), 0.3, noise = 0.1)
+  y <- as.matrix(pgp_simulate(tree, 0:299 / 299, truth))
+  gappy <- replace(y, sample(length(y), 30), NA)
+  expect_lt(shift_between(pgp_fit(y, tree), pgp_fit(gappy, tree)), 0.05)
+})

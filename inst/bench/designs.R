@@ -1,0 +1,172 @@
+# What real designs and verbs cost, for the default fit and all ancestors with
+# bands, as ratios of CPU time in one run.
+# Usage: Rscript <this file> [part ...]; the parts are listed at the end. With
+# EVOCURVE_DATA set, `tables` also times curves shaped like the plants'.
+source("inst/bench/common.R")
+
+# The least CPU seconds of some calls.
+least_time <- function(job, runs = 3) min(replicate(runs, cpu_time(job)))
+
+fit_time <- function(curves, tree, ..., runs = 3) {
+  curves <- as_curves(curves)
+  least_time(function() pgp_ancestors(pgp_fit(curves, tree, ...)), runs)
+}
+
+long <- function(y, x = as.numeric(colnames(y))) {
+  points <- data.frame(taxon = rownames(y), x = rep(x, each = nrow(y)), y = c(y))
+  points[!is.na(points$y), ]
+}
+
+# Each individual differs from its taxon by a third of a random other curve.
+individuals <- function(y, count = 3) {
+  do.call(rbind, lapply(seq_len(count), function(individual) {
+    own <- scale(y, scale = FALSE)[sample(nrow(y)), ] * rnorm(nrow(y), sd = 0.3)
+    cbind(long(y + own + rnorm(length(y), sd = 0.02)), individual)
+  }))
+}
+
+with_stretches <- function(y, taxa, share) {
+  width <- round(share * ncol(y))
+  for (taxon in sample(nrow(y), taxa)) {
+    y[taxon, sample(ncol(y) - width, 1) + seq_len(width)] <- NA
+  }
+  y
+}
+
+# `fine` has twice the points, so that half the taxa can lie between the others.
+designs <- function(fine) {
+  odd <- seq(1, ncol(fine), by = 2)
+  y <- fine[, odd]
+  points <- long(y)
+  half <- seq_len(nrow(y)) %% 2 == 0
+  three <- individuals(y)
+  gap <- three$taxon %in% sample(rownames(y), 5) &
+    three$individual == 1 &
+    three$x < quantile(three$x, 0.1)
+  list(
+    complete = points,
+    `one cell missing` = points[-777, ],
+    `one point twice` = rbind(points, points[777, ]),
+    `stretches missing` = long(with_stretches(y, nrow(y) / 4, 0.1)),
+    `known se` = cbind(points, se = runif(nrow(points), 0.005, 0.02)),
+    `two grids` = rbind(long(y[half, ]), long(fine[!half, -odd])),
+    `three individuals` = three,
+    `individuals and gaps` = three[!gap, ]
+  )
+}
+
+plant_shaped <- function(tips, points) {
+  shape <- real_means("plant_spectra")$y
+  x <- as.numeric(colnames(shape))
+  at <- seq(min(x), max(x), length.out = points)
+  shape <- t(apply(shape, 1, function(y) spline(x, y, xout = at)$y))
+  real_shaped(`colnames<-`(shape, at), tips, points)
+}
+
+tables <- function() {
+  makers <- list(standard = function(n, m) standard_simulation(n, m, m))
+  if (nzchar(Sys.getenv("EVOCURVE_DATA"))) {
+    makers$plants <- plant_shaped
+  }
+  for (name in names(makers)) {
+    times <- sapply(c(`400` = 400, `2000` = 2000), function(points) {
+      data <- makers[[name]](200, 2 * points)
+      colnames(data$y) <- data$x
+      vapply(designs(data$y), fit_time, 0, data$tree)
+    })
+    cat(name, "curves; complete:", times[1, ], "s\n")
+    print(t(t(times) / times[1, ])[-1, ], digits = 2)
+  }
+}
+
+# Each taxon keeps some of the positions.
+sparse <- function(tips, points, kept) {
+  data <- standard_simulation(tips, points, kept)
+  cells <- cbind(rep(seq_len(tips), each = kept), c(replicate(tips, sample(points, kept))))
+  data$y <- data.frame(
+    taxon = rownames(data$y)[cells[, 1]],
+    x = data$x[cells[, 2]],
+    y = data$y[cells]
+  )
+  data
+}
+
+scattered <- function() {
+  data <- standard_simulation(1000, 100, 2)
+  peer <- least_time(function() mvgls_ancestors(data, "LL"), 2)
+  data$y[sample(length(data$y), length(data$y) / 5)] <- NA
+  sets <- list(
+    `a fifth missing` = data,
+    `30 of 1,500` = sparse(1000, 1500, 30),
+    `8 of 1,001` = sparse(5000, 1001, 8)
+  )
+  cat("mvgls:", peer, "s\n")
+  print(
+    sapply(sets, function(set) fit_time(set$y, set$tree, runs = 2)) / peer,
+    digits = 2
+  )
+}
+
+verbs <- function() {
+  data <- standard_simulation(200, 2000, 3)
+  fit <- pgp_fit(data$y, data$tree)
+  jobs <- list(
+    summary = function() summary(fit),
+    confint = function() confint(fit),
+    loo = function() pgp_loo(fit),
+    draws = function() pgp_draws(fit),
+    effects = function() pgp_effects(fit),
+    ten_bands = function() pgp_ancestors(fit, 201:210, band = "simultaneous"),
+    all_bands = function() pgp_ancestors(fit, band = "simultaneous"),
+    check = function() pgp_check(fit)
+  )
+  print(sapply(jobs, least_time, 2) / fit_time(data$y, data$tree), digits = 2)
+}
+
+specimens <- function() {
+  data <- standard_simulation(50, 1300, 4)
+  points <- individuals(data$y, 6)
+  points <- points[points$individual < 6 | points$taxon %in% paste0("t", 1:10), ]
+  traits <- data.frame(taxon = rownames(data$y), matrix(rnorm(200), 50))
+  model <- pgp_model(mean = ~ X1 + X2 + X3 + X4)
+  ratio <- fit_time(points, data$tree, model, traits) / fit_time(data$y, data$tree)
+  cat(sprintf("260 specimens with five terms: %.2g times\n", ratio))
+}
+
+growth <- function() {
+  sizes <- list(c(200, 2000), c(200, 20000), c(1000, 100), c(1e4, 100), c(1e5, 100))
+  for (size in sizes) {
+    data <- standard_simulation(size[1], size[2], 5)
+    cat(sprintf(
+      "%d by %d: %.3g s, %.0f MB so far\n",
+      size[1],
+      size[2],
+      fit_time(data$y, data$tree, runs = 2),
+      peak_megabytes()
+    ))
+  }
+}
+
+# The largest moves that knots cause, in standard errors.
+knots <- function() {
+  data <- standard_simulation(100, 300, 6)
+  fits <- lapply(c("dense", "auto"), function(route) {
+    pgp_fit(data$y, data$tree, control = pgp_control(route = route))
+  })
+  bands <- lapply(fits, pgp_ancestors)
+  print(
+    c(
+      abs(coef(fits[[1]]) - coef(fits[[2]])) / sqrt(diag(vcov(fits[[1]]))),
+      ancestors = sqrt(mean(((bands[[1]]$mean - bands[[2]]$mean) / bands[[1]]$sd)^2))
+    ),
+    digits = 2
+  )
+}
+
+parts <- c("tables", "scattered", "verbs", "specimens", "knots", "growth")
+asked <- commandArgs(trailingOnly = TRUE)
+for (part in if (length(asked) > 0) asked else parts) {
+  set.seed(1)
+  match.fun(part)()
+  cat(sprintf("Peak so far: %.0f MB\n\n", peak_megabytes()))
+}
