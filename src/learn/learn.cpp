@@ -425,7 +425,6 @@ Readings readings_under(const Layout& layout, const Measurements& measurements,
   Readings readings(measurements, layout.grid);
   readings.amend(amendments);
   readings.set_layout(layout);
-  readings.fill_small_gaps(layout);
   return readings;
 }
 
@@ -435,8 +434,9 @@ void retabulate(const Measurements& measurements, const Matrix& design,
   const Layout& layout = learned.layout;
   if (lesson.discounts.freedom.size() > 0)
     lesson.discounts = screen(Readings(measurements, layout.grid));
-  const Readings readings =
+  Readings readings =
       readings_under(layout, measurements, lesson.discounts.amendments);
+  readings.fill_small_gaps(layout);
   Leaves leaves =
       leaves_of(readings, readings.whole_values(layout.noise_shape()),
                 learned.errors, learned.basis);

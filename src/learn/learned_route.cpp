@@ -100,8 +100,9 @@ bool LearnedRoute::prepare(const Parameters& parameters) {
   const Layout& layout = learned().layout;
   const ModeBasis& basis = learned().basis;
   if (!tree_) {
-    const Readings readings =
+    Readings readings =
         readings_under(layout, measurements_, lesson_.discounts.amendments);
+    readings.fill_small_gaps(layout);
     leaves_ = leaves_of(readings, readings.whole_values(layout.noise_shape()),
                         learned().errors, basis);
     plan_ = std::make_unique<TreePlan>(structure_, node_);

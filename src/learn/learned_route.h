@@ -52,9 +52,7 @@ class LearnedRoute final : public Route {
  private:
   const Learned& learned() const { return lesson_.learned; }
   Readings raw_readings() const {
-    Readings readings(measurements_, learned().layout.grid);
-    readings.set_layout(learned().layout);
-    return readings;
+    return readings_under(learned().layout, measurements_, Amendments());
   }
   // Reduces the curves, if that is not done yet, and solves the tree.
   bool prepare(const Parameters& parameters);
