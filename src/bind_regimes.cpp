@@ -14,7 +14,7 @@
 namespace evocurve::bind {
 namespace {
 
-constexpr const char* kFault = "its regimes do not match its tree";
+constexpr const char* kRegimeFault = "its regimes do not match its tree";
 
 // `list` has a `structure`, `mu`, the `scale` of each branch's variance, the
 // `node` of each row and the `nugget`.
@@ -25,7 +25,7 @@ CladeScan clade_scan(const Rcpp::List& list, int rows) {
       distinct_nodes(indices(list["node"]), model.tree.size());
   require(scale.size() == model.tree.size() &&
               static_cast<int>(observed.size()) == rows,
-          kFault);
+          kRegimeFault);
   std::vector<Transition> branches = transitions(model, list["mu"]);
   for (int node = 0; node < model.tree.size(); ++node)
     branches[node].variance *= scale[node];
@@ -37,11 +37,11 @@ CladeScan clade_scan(const Rcpp::List& list, int rows) {
 std::shared_ptr<const Process> regime_process(const Rcpp::List& list) {
   Structure segments = structure(list["segments"]);
   Vector rates = vector(list["rates"]);
-  RegimeProcess::Direction direction{list["mu_slope"],
-                                     vector(list["rate_slopes"])};
+  RegimeProcess::Tangent direction{list["mu_slope"],
+                                   vector(list["rate_slopes"])};
   require(rates.size() == segments.tree.size() &&
               direction.rates.size() == rates.size(),
-          kFault);
+          kRegimeFault);
   return std::make_shared<RegimeProcess>(std::move(segments), std::move(rates),
                                          std::move(direction));
 }
@@ -61,7 +61,7 @@ Rcpp::List cpp_state_chances(const Rcpp::List& tree,
   };
   bind::require(known.size() == shape.size() && states > 0 &&
                     std::all_of(known.begin(), known.end(), is_state),
-                bind::kFault);
+                bind::kRegimeFault);
   const evocurve::StateChances result =
       evocurve::state_chances(shape, bind::indices(known), states, rate);
   return Rcpp::List::create(Rcpp::Named("chances") = bind::wrap(result.chances),
@@ -72,7 +72,7 @@ Rcpp::List cpp_state_chances(const Rcpp::List& tree,
 Rcpp::NumericMatrix cpp_clade_sums(const Rcpp::List& tree,
                                    Rcpp::NumericMatrix values) {
   const evocurve::Topology shape = bind::topology(tree);
-  bind::require(values.nrow() == shape.size(), bind::kFault);
+  bind::require(values.nrow() == shape.size(), bind::kRegimeFault);
   return bind::wrap(evocurve::clade_sums(shape.parent, bind::view(values)));
 }
 

@@ -20,7 +20,7 @@ std::vector<Transition> transitions(const Structure& structure, double mu);
 
 class RegimeProcess final : public TimedProcess {
  public:
-  struct Direction {
+  struct Tangent {
     double log_mu;
     Vector rates;
   };
@@ -28,7 +28,7 @@ class RegimeProcess final : public TimedProcess {
   // The tree of `segments` is the model's, with further nodes numbered after
   // its own, one wherever the rate changes within a branch. Each node has an
   // entry in `rates`.
-  RegimeProcess(Structure segments, Vector rates, Direction direction)
+  RegimeProcess(Structure segments, Vector rates, Tangent direction)
       : segments_(std::move(segments)),
         rates_(std::move(rates)),
         direction_(std::move(direction)) {}
@@ -42,7 +42,7 @@ class RegimeProcess final : public TimedProcess {
  private:
   Structure segments_;
   Vector rates_;
-  Direction direction_;
+  Tangent direction_;
 };
 
 }  // namespace evocurve

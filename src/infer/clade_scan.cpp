@@ -23,17 +23,17 @@ CladeScan::CladeScan(std::vector<int> parent,
       observed_(std::move(observed)),
       loading_(1 / std::sqrt(nugget)),
       log_det_(static_cast<double>(observed_.size()) * std::log(nugget)) {
-  struct Message {
+  struct Upward {
     bool present;
     double loading;
     double heritable;
   };
   const auto top = static_cast<int>(parent_.size());
-  std::vector<Message> messages(top + 1);
+  std::vector<Upward> messages(top + 1);
   for (const int node : observed_) messages[node] = {true, loading_, 0};
   const std::vector<int> order = preorder(parent_);
   for (auto node = order.rbegin(); node != order.rend(); ++node) {
-    Message own = messages[*node];
+    Upward own = messages[*node];
     if (!own.present) continue;
     const double gained = own.loading * own.loading * branches[*node].variance;
     log_det_ += std::log1p(gained);
@@ -41,7 +41,7 @@ CladeScan::CladeScan(std::vector<int> parent,
     Move move{*node, above, kNone, 1 / std::sqrt(1 + gained), 0, 1};
     own.loading *= branches[*node].decay * move.scale;
     own.heritable = (own.heritable + gained) / (1 + gained);
-    Message& joined = messages[above];
+    Upward& joined = messages[above];
     if (joined.present) {
       const double loading = std::hypot(joined.loading, own.loading);
       if (loading > 0) {
