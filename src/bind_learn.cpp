@@ -130,6 +130,19 @@ Lesson lesson_of(const Rcpp::List& list, int channels) {
   return lesson;
 }
 
+// What was learned from these very points.
+Lesson own_lesson(const Rcpp::List& list, const Measurements& measured) {
+  Lesson lesson = lesson_of(list["learned"], measured.channels);
+  const Amendments& amendments = lesson.discounts.amendments;
+  const auto points = static_cast<double>(measured.points.y.size());
+  require(
+      lesson.table.values.rows() == measured.taxa && amendments.cols() == 3 &&
+          (amendments.col(0).array() >= 0 && amendments.col(0).array() < points)
+              .all(),
+      "what it learned does not match its curves");
+  return lesson;
+}
+
 Measurements measurements(const Rcpp::List& list, const Data& data) {
   const auto integers = [&](const char* name) {
     return Eigen::Map<const Eigen::VectorXi>(INTEGER(list[name]),
@@ -155,14 +168,7 @@ Measurements measurements(const Rcpp::List& list, const Data& data) {
 std::unique_ptr<Route> learned_route(const Structure& structure,
                                      const Data& data, const Rcpp::List& list) {
   Measurements measured = measurements(list, data);
-  Lesson lesson = lesson_of(list["learned"], measured.channels);
-  const Amendments& amendments = lesson.discounts.amendments;
-  const auto points = static_cast<double>(measured.points.y.size());
-  require(
-      lesson.table.values.rows() == measured.taxa && amendments.cols() == 3 &&
-          (amendments.col(0).array() >= 0 && amendments.col(0).array() < points)
-              .all(),
-      "what it learned does not match its curves");
+  Lesson lesson = own_lesson(list, measured);
   std::optional<FlatMean> flat;
   const auto form = Rcpp::as<std::string>(list["mean_basis"]);
   if (form == "pointwise") flat = FlatMean{};
@@ -231,12 +237,11 @@ Rcpp::NumericMatrix cpp_completed_curves(const Rcpp::List& data,
                                          const Rcpp::NumericVector& x) {
   const evocurve::Data measured = bind::data(data);
   const evocurve::Measurements points = bind::measurements(data, measured);
-  const evocurve::Lesson lesson =
-      bind::lesson_of(data["learned"], points.channels);
+  const evocurve::Lesson lesson = bind::own_lesson(data, points);
   bind::require(lesson.learned.mean.cols() == measured.design.cols(),
                 "what it learned does not match its curves");
-  return bind::wrap(completed_curves(lesson.learned, points, measured.design,
-                                     bind::vector(x)));
+  return bind::wrap(
+      completed_curves(lesson, points, measured.design, bind::vector(x)));
 }
 
 // A row for each point and a column for each set, or NULL.

@@ -2,13 +2,13 @@
 
 namespace evocurve {
 
-Matrix completed_curves(const Learned& learned,
-                        const Measurements& measurements, const Matrix& design,
-                        const Vector& x) {
+Matrix completed_curves(const Lesson& lesson, const Measurements& measurements,
+                        const Matrix& design, const Vector& x) {
+  const Learned& learned = lesson.learned;
   const Layout& layout = learned.layout;
   const ModeBasis& basis = learned.basis;
-  Readings readings(measurements, layout.grid);
-  readings.set_layout(layout);
+  const Readings readings =
+      readings_under(layout, measurements, lesson.discounts.amendments);
   Leaves leaves =
       leaves_of(readings, readings.whole_values(layout.noise_shape()),
                 learned.errors, basis);
