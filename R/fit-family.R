@@ -62,7 +62,7 @@ learn_with_sites <- function(problem, family, method) {
     parts <- c("heritable", "specific2", "within2", "noise2")
     variances <- unlist(problem$learned[parts])
     moved <- max(abs(variances - before)) / sum(variances)
-    if (sites$first_gap < 0.03 || moved < 0.03) break
+    if (sites$first_gap < 0.05 || moved < 0.03) break
     before <- variances
   }
   problem <- with_learned(problem, engine_retabulate(problem))

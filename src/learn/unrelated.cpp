@@ -7,6 +7,7 @@
 
 #include "linalg/climb.h"
 #include "linalg/factor.h"
+#include "linalg/interrupt.h"
 #include "observe/modes.h"
 
 namespace evocurve {
@@ -75,8 +76,17 @@ class UnrelatedLikelihood {
     for (const auto& [copies, batch] : means_)
       total += batch.loglik(values.variance * shape + error / copies);
     if (partial.empty()) return total;
-    const Matrix root = graded_root(shape);
-    for (const int taxon : partial) total += of_partial(taxon, values, root);
+    Matrix root;
+    for (const int taxon : partial) {
+      // Up to here a matrix over the points costs less than one over the knots.
+      if (2 * curves_.readings.points_of_taxon(taxon).size() <=
+          3 * shape.rows()) {
+        total += of_few_points(taxon, values, shape);
+        continue;
+      }
+      if (root.size() == 0) root = graded_root(shape);
+      total += of_partial(taxon, values, root);
+    }
     return total;
   }
 
@@ -121,6 +131,52 @@ class UnrelatedLikelihood {
           columns(values),
           curves_.counted * static_cast<double>(columns(values).cols()));
     }
+  }
+
+  // What of_partial() gives, from the covariance between a taxon's points.
+  double of_few_points(int taxon, const UnrelatedFit& values,
+                       const Matrix& shape) const {
+    const Readings& readings = curves_.readings;
+    const Readings::Range points = readings.points_of_taxon(taxon);
+    const int count = points.size();
+    count_work(10.0 * count * static_cast<double>(shape.rows()));
+    Matrix between = Matrix::Zero(count, count);
+    Matrix residuals(1, count);
+    Vector noise(count);
+    Vector column(shape.rows());
+    for (int i = 0; i < count; ++i) {
+      const int point = points.begin + i;
+      const Stencil& stencil = readings.stencil(point);
+      column.setZero();
+      for (int k = 0; k < 4; ++k)
+        column += stencil.weight[k] * shape.col(stencil.knot[k]);
+      for (int j = i; j < count; ++j)
+        between(j, i) = readings.stencil(points.begin + j).of(column.data());
+      residuals(0, i) =
+          readings.y(point) - stencil.of(curves_.means.col(taxon).data());
+      noise[i] = values.noise2 + readings.known(point);
+    }
+    Matrix total = values.variance * between;
+    total.diagonal() += noise;
+    double errors_log_det = values.within2 > 0 ? 0 : noise.array().log().sum();
+    const Readings::Range curves = readings.curves_of(taxon);
+    for (int curve = curves.begin; values.within2 > 0 && curve < curves.end;
+         ++curve) {
+      const int first = readings.points_of(curve).begin - points.begin;
+      const int size = readings.points_of(curve).size();
+      Matrix own = values.within2 * between.block(first, first, size, size);
+      total.block(first, first, size, size) += own;
+      own.diagonal() += noise.segment(first, size);
+      const std::optional<Cholesky> factor = Cholesky::of(std::move(own));
+      if (!factor) return kImpossible;
+      errors_log_det += factor->log_det();
+    }
+    const std::optional<Cholesky> factor = Cholesky::of(std::move(total));
+    if (!factor) return kImpossible;
+    return -(count * kLogTwoPi + curves_.counted * factor->log_det() +
+             (1 - curves_.counted) * errors_log_det +
+             factor->whitened(std::move(residuals)).squaredNorm()) /
+           2;
   }
 
   double of_partial(int taxon, const UnrelatedFit& values,
