@@ -2,7 +2,7 @@
 # held-out scores on the real sets.
 #   Rscript inst/bench/families.R [parts] [runs]
 source("inst/bench/common.R")
-given <- script_arguments("coverage,germination,positive", 10)
+given <- script_arguments("coverage,cost,accuracy,germination,positive", 20)
 parts <- strsplit(given[1], ",")[[1]]
 
 # The standard simulation at 48 taxa and 16 points, as a latent curve about a
@@ -59,6 +59,47 @@ if ("coverage" %in% parts) {
     cases$trials
   )
   print(cbind(cases, signif(do.call(rbind, unname(rows)), 3)))
+}
+
+# Against Gaussian fits of the same table, without and with known errors.
+if ("cost" %in% parts) {
+  for (size in list(c(128, 30), c(500, 20), c(100, 200), c(1000, 50))) {
+    data <- standard_simulation(size[1], size[2], 1)
+    plain <- as_curves(data$y, data$x)
+    counts <- known <- plain
+    counts$y <- as.double(rbinom(prod(size), 20, plogis(plain$y)))
+    counts$trials <- rep(20, prod(size))
+    known$se <- runif(prod(size), 0.01, 0.05)
+    times <- sapply(list(counts, plain, known), function(curves) {
+      job <- function() pgp_ancestors(pgp_fit(curves, data$tree))
+      min(replicate(3, cpu_time(function() suppressMessages(job()))))
+    })
+    cat(size, signif(c(times[1], times[1] / times[-1]), 2), "\n")
+  }
+}
+
+# The errors in the log-likelihood and in the posterior means, in standard
+# deviations, of three taxa at two positions. The truth is a sum over the prior.
+tiny_errors <- function(seed, sigma) {
+  set.seed(seed)
+  tree <- ape::rcoal(3)
+  model <- kerr_model(sigma, 1, 1)
+  model$family <- "binomial"
+  curves <- pgp_simulate(tree, 0:1, model, trials = sample(c(1, 5), 1))
+  k <- exp(-ape::cophenetic.phylo(tree))[curves$taxa, curves$taxa]
+  root <- sigma * chol(kronecker(exp(-(1 - diag(2)) / 2), k))
+  eta <- crossprod(root, matrix(rnorm(6e6), 6))
+  weight <- exp(colSums(dbinom(curves$y, curves$trials, plogis(eta), TRUE)))
+  fit <- pgp_fit(curves, tree, model)
+  bands <- predict(fit, curves$taxa, scale = "link")
+  away <- (c(bands$mean) - eta %*% proportions(weight)) / c(bands$sd)
+  c(loglik = abs(logLik(fit) - log(mean(weight))), mean = max(abs(away)))
+}
+
+if ("accuracy" %in% parts) {
+  for (sigma in c(1.5, 3)) {
+    print(c(sigma = sigma, apply(sapply(1:6, tiny_errors, sigma), 1, max)))
+  }
 }
 
 # The RMSE of the proportions, and the mean negative log probability of the
