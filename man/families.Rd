@@ -55,12 +55,17 @@ them by held-out score.
 
 Counts and zeros are fitted by expectation propagation, which stands a
 Gaussian value with a known error in for each. Against brute-force
-integration on tiny cases with zeros and few trials, the log-likelihood is
-within 0.02 and the posterior means are within 0.02 standard deviations.
-Profiles, tests, posteriors and tree searches hold those values fixed.
+integration on tiny cases, with zeros, 1 to 5 trials and a latent standard
+deviation of up to 3, the log-likelihood is within 0.03 and the posterior
+means are within 0.04 standard deviations. Profiles, tests, posteriors and
+tree searches hold those values fixed.
+
+With one count at each point of a coarse grid, \code{noise} is hard to tell from a
+rough \code{specific} part. Taking one for the other widens the ancestors' bands.
 
 The kernel model takes counts and zeros only without channels, and with
 \code{within = 0} if there are individuals. The default model takes all of them.
+\code{\link[=pgp_components]{pgp_components()}} and \code{\link[=pgp_objective]{pgp_objective()}} take only Gaussian curves.
 }
 
 \examples{
