@@ -38,7 +38,7 @@ may_repeat <- function(curves) {
   share <- 20 * length(curves$taxa) / length(curves$y)
   share <- max(share, 20 / length(curves$x))
   chosen <- (seq_along(curves$x) * 0.618034) %% 1 < share
-  at <- cpp_which_among(curves$column, chosen)
+  at <- which_among(curves$column, chosen)
   turn <- data.table::rowid(curves$taxon[at], curves$column[at], curves$y[at])
   any(turn > 1L)
 }
@@ -48,10 +48,8 @@ may_repeat <- function(curves) {
 without_repeats <- function(curves) {
   working <- isTRUE(attr(curves, "working"))
   repeated <- if (!working && may_repeat(curves)) repeated_points(curves)
-  list(
-    curves = if (length(repeated) > 0L) keep_points(curves, -repeated) else curves,
-    taxa = curves$taxa[unique(curves$taxon[repeated])]
-  )
+  kept <- if (length(repeated) > 0L) keep_points(curves, -repeated) else curves
+  list(curves = kept, taxa = curves$taxa[unique(curves$taxon[repeated])])
 }
 
 note_repeats <- function(problem) {

@@ -295,5 +295,5 @@ point_individuals <- function(curves) {
   if (is.null(curves$individual)) {
     return(curves$taxon)
   }
-  cpp_number_pairs(curves$taxon, curves$individual)
+  number_pairs(curves$taxon, curves$individual)
 }

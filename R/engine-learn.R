@@ -18,7 +18,11 @@ engine_learn <- function(problem, method) {
     engine_data(problem),
     list(
       order = order(taxa, method = "radix")[shuffle],
-      height = if (problem$model$process$family != "none") problem$height else 0,
+      height = if (problem$model$process$family != "none") {
+        problem$height
+      } else {
+        0
+      },
       period = max(model$kernel$period, 0),
       reduce = problem$reduce,
       robust = !isFALSE(model$robust),

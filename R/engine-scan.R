@@ -6,3 +6,13 @@ are_indices <- function(index, count, size) {
     is.null(dim(index)) &&
     cpp_all_within(index, size)
 }
+
+# The places in `index` whose entry is TRUE in `wanted`.
+which_among <- function(index, wanted) {
+  cpp_which_among(index, wanted)
+}
+
+# Numbers the distinct pairs from 1, as they first appear.
+number_pairs <- function(first, second) {
+  cpp_number_pairs(first, second)
+}

@@ -50,11 +50,6 @@ engine_query <- function(model, nodes, x, type, joint = TRUE) {
   )
 }
 
-# The places in `index` whose entry is TRUE in `wanted`.
-which_among <- function(index, wanted) {
-  cpp_which_among(index, wanted)
-}
-
 # Whether all taxa have the same number of points at each x; or all curves, if
 # `curve` numbers that of each point.
 engine_on_common_grid <- function(problem, curve = NULL) {

@@ -21,7 +21,10 @@ count_of <- function(count, noun, plural = paste0(noun, "s")) {
 some_of <- function(names, most = 5L) {
   shown <- paste(utils::head(names, most), collapse = ", ")
   left <- length(names) - most
-  if (left > 0L) paste(shown, "and", format_number(left, 15L), "more") else shown
+  if (left <= 0L) {
+    return(shown)
+  }
+  paste(shown, "and", format_number(left, 15L), "more")
 }
 
 shorten <- function(text, width) {

@@ -2,16 +2,16 @@
 #'
 #' Real curves do not follow a kernel. A spectrum has a few broad ways to vary,
 #' and a model that takes its 2,000 wavelengths for hundreds of independent
-#' traits is far too sure of itself. So [pgp_model()] learns the covariance along
-#' x from the curves, unless `amplitude` is given.
+#' traits is far too sure of itself. So [pgp_model()] learns the covariance
+#' along x from the curves, unless `amplitude` is given.
 #'
 #' @section The covariance along x:
 #' The kernel, times a smooth amplitude, is the centre of an inverse-Wishart
 #' prior. Its weight and `lambda` maximise the marginal likelihood of the
 #' phylogenetic contrasts. Curves that follow the kernel give it a large weight,
 #' and others overrule it. Individuals get a covariance of their own in the same
-#' way, and channels stand side by side in both. [pgp_plot_covariance()] draws the
-#' result.
+#' way, and channels stand side by side in both. [pgp_plot_covariance()] draws
+#' the result.
 #'
 #' This is done once, under an Ornstein-Uhlenbeck process with a specific part,
 #' so fits that differ only in their process share it. A search for the tree
@@ -44,9 +44,9 @@
 #' @section Long curves:
 #' Curves of over 64 positions are reduced to their least-squares values at
 #' knots, and the fit says so. Knots are added until what they miss is under 5%
-#' of the noise's variance. There are at most 512 over all channels, and fewer if
-#' many curves have gaps; the fit then says how much is missed. A curve that lacks
-#' under 5% of its readings, none of them many in a row, counts as whole.
+#' of the noise's variance. There are at most 512 over all channels, and fewer
+#' if many curves have gaps; the fit then says how much is missed. A curve that
+#' lacks under 5% of its readings, none of them many in a row, counts as whole.
 #'
 #' @section The kernel model:
 #' With `amplitude = 1`, or any other given amplitude, the covariance is exactly

@@ -21,9 +21,9 @@
 #' `specific` nor `noise`.
 #'
 #' @section The default and the kernel model:
-#' By default \eqn{a(x) c(x, x') a(x')} is learned from the curves, and the kernel
-#' is only where that starts: see [learning]. With a given `amplitude` it is
-#' exactly the kernel's.
+#' By default \eqn{a(x) c(x, x') a(x')} is learned from the curves, and the
+#' kernel is only where that starts: see [learning]. With a given `amplitude` it
+#' is exactly the kernel's.
 #'
 #' @section The mean curve:
 #' A `"pointwise"` mean is free at each measured x. A `"spline"` mean is a cubic
@@ -31,8 +31,8 @@
 #' coefficients for \eqn{m} points: 4 to 30. By default `"auto"` is as smooth as
 #' the curves show it to be. In the kernel model it is pointwise if the median x
 #' is measured in at least three taxa, and every x in enough to tell the mean's
-#' terms apart, and otherwise a spline. Beyond the ends a mean is constant, unless
-#' the kernel is periodic. Every band includes the mean's uncertainty.
+#' terms apart, and otherwise a spline. Beyond the ends a mean is constant,
+#' unless the kernel is periodic. Every band includes the mean's uncertainty.
 #'
 #' @section Replicates:
 #' Points that share a taxon and an x are independent measurements. If the
@@ -53,8 +53,8 @@
 #' @param process A `pgp_process`: see [processes].
 #' @param specific,within,noise Numbers, zero or more: the standard deviations
 #'   of \eqn{s}, \eqn{w} and \eqn{e}. `NULL` estimates them.
-#' @param amplitude `NULL` for the default model. For the kernel model, a positive
-#'   number, or a function that gives one for each x in a vector.
+#' @param amplitude `NULL` for the default model. For the kernel model, a
+#'   positive number, or a function that gives one for each x in a vector.
 #' @param mean A formula: `~1` for a mean curve, `~0` for a mean of zero, or one
 #'   such as `~ diet + log(mass)` for a curve per term: see [pgp_effects()].
 #' @param mean_basis A string: the form of the mean along x.

@@ -28,11 +28,11 @@
 #' @param x A result of `pgp_outliers()`.
 #' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
-#' @return A data frame of class `pgp_outliers`, worst first, with a row for each
-#'   weight below 0.2: `taxon`, `individual`, `channel` if there are channels,
-#'   `x` and `y` (`NA` for a whole curve), and `weight`. Its attribute `freedom`
-#'   holds the degrees of freedom. `plot()` returns a ggplot object, which draws
-#'   what is out of range at the edge.
+#' @return A data frame of class `pgp_outliers`, worst first, with a row for
+#'   each weight below 0.2: `taxon`, `individual`, `channel` if there are
+#'   channels, `x` and `y` (`NA` for a whole curve), and `weight`. Its attribute
+#'   `freedom` holds the degrees of freedom. `plot()` returns a ggplot object,
+#'   which draws what is out of range at the edge.
 #' @examples
 #' set.seed(1)
 #' tree <- ape::rcoal(20)
@@ -67,93 +67,4 @@ pgp_outliers <- function(fit) {
     curves = curves,
     class = c("pgp_outliers", "data.frame")
   )
-}
-
-# src/observe/screen.h describes `outliers`.
-outlier_table <- function(learned, curves) {
-  found <- learned$outliers
-  found <- found[order(found[, 3L]), , drop = FALSE]
-  point <- as.integer(found[, 1L]) + 1L
-  single <- replace(point, found[, 2L] == 1, NA)
-  table <- data.frame(
-    taxon = curves$taxa[curves$taxon[point]],
-    individual = as.character(curves$individual)[point]
-  )
-  if (!is.null(curves$channel)) {
-    table$channel <- curves$channel[single]
-  }
-  table$x <- curves$x[curves$column[single]]
-  table$y <- curves$y[single]
-  table$weight <- found[, 3L]
-  table
-}
-
-note_outliers <- function(problem) {
-  if (!any(problem$learned$outliers[, 3L] < 0.1)) {
-    return(NULL)
-  }
-  table <- outlier_table(problem$learned, problem$curves)
-  table <- table[table$weight < 0.1, ]
-  names <- paste0(
-    table$taxon,
-    ifelse(is.na(table$individual), "", paste0(" (", table$individual, ")")),
-    ifelse(is.na(table$x), "", paste(" at", format_number(table$x, 6L)))
-  )
-  new_note(
-    "outliers",
-    paste0(
-      "Strongly discounted as outliers: ",
-      some_of(names),
-      ". See pgp_outliers()."
-    )
-  )
-}
-
-#' @rdname pgp_outliers
-#' @export
-plot.pgp_outliers <- function(x, xlab = NULL, ylab = NULL, ...) {
-  check_dots_empty(...)
-  curves <- attr(x, "curves")
-  check_class(curves, "pgp_curves", "pgp_outliers()", "x")
-  points <- as.data.frame(curves)
-  points$curve <- data.table::frank(
-    points[intersect(c("taxon", "individual", "channel"), names(points))],
-    ties.method = "dense"
-  )
-  key <- function(table) {
-    paste(match(table$taxon, curves$taxa), table$individual %||% NA)
-  }
-  whole <- key(points) %in% key(x[is.na(x$x), ])
-  cells <- x[!is.na(x$x), ]
-  single <- paste(key(points), points$x, points$y) %in%
-    paste(key(cells), cells$x, cells$y)
-  limits <- grDevices::extendrange(points$y[!whole & !single], f = 0.3)
-  points$y <- pmin(pmax(points$y, limits[[1L]]), limits[[2L]])
-  shown <- points$curve %in% evenly(max(points$curve), 500L) & !whole & !single
-  others <- thin_series(points[shown, ], 1000L, points$curve[shown])
-  ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
-    bundle_layers(others, length(unique(others$curve))) +
-    ggplot2::geom_line(
-      ggplot2::aes(group = .data$curve),
-      points[whole, ],
-      colour = plot_colours[["observed"]]
-    ) +
-    ggplot2::geom_point(
-      data = points[single, ],
-      colour = plot_colours[["observed"]]
-    ) +
-    (if (!is.null(curves$channel)) list(channel_facets(), sparse_x_scale())) +
-    ggplot2::labs(
-      caption = if (nrow(x) == 0L) {
-        "Nothing was discounted."
-      } else {
-        paste0(
-          "Discounted, in orange: ",
-          some_of(unique(x$taxon), 2L),
-          ".\nWhat is out of range is drawn at the edge."
-        )
-      }
-    ) +
-    axis_labels(xlab, ylab) +
-    plot_theme()
 }

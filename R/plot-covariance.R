@@ -6,8 +6,8 @@
 #' kernel.
 #'
 #' @param fit A fit of the default model, from [pgp_fit()].
-#' @param channel For curves with channels, a string that names one. `NULL` takes
-#'   the first.
+#' @param channel For curves with channels, a string that names one. `NULL`
+#'   takes the first.
 #' @param xlab,ylab Strings that name the axes, or `NULL`.
 #' @return A ggplot object.
 #' @examples
@@ -34,7 +34,8 @@ pgp_plot_covariance <- function(fit, channel = NULL, xlab = NULL, ylab = NULL) {
   in_panel <- function(table, panel) {
     cbind(table, panel = factor(panel, panels))
   }
-  cells <- Map(in_panel, lapply(pair$both, covariance_cells, pair$x), panels[1:2])
+  cells <- lapply(pair$both, covariance_cells, pair$x)
+  cells <- Map(in_panel, cells, panels[1:2])
   cells <- do.call(rbind, cells)
   ggplot2::ggplot() +
     ggplot2::geom_raster(
@@ -80,7 +81,8 @@ covariance_pair <- function(problem, channel) {
 covariance_cells <- function(covariance, x) {
   even <- seq(min(x), max(x), length.out = 200L)
   nearest <- nearest_index(even, x)
-  cbind(expand.grid(x = even, y = even), value = c(covariance[nearest, nearest]))
+  value <- c(covariance[nearest, nearest])
+  cbind(expand.grid(x = even, y = even), value = value)
 }
 
 # Each is scaled by its standard deviation, and the kernel's takes the sign that

@@ -128,8 +128,8 @@ estimate_link <- function(curves) {
   link(round(best$par, 3L))
 }
 
-# Numbers short stretches of x, within channels. Each is one position, or as many
-# as hold about a dozen readings.
+# Numbers short stretches of x, within channels. Each is one position, or as
+# many as hold about a dozen readings.
 point_stretches <- function(curves) {
   x <- curves$x[curves$column]
   channel <- as.integer(curves$channel %||% (0 * x))

@@ -71,7 +71,8 @@ pgp_place <- function(fit, curves, age = NULL) {
       fit$curves <- joined
       fit$problem$learned <- basis$problem$learned
     }
-    new <- curves_to_modes(if (is_learned(problem)) joined else curves[i, ], basis)
+    read <- if (is_learned(problem)) joined else curves[i, ]
+    new <- curves_to_modes(read, basis)
     weigh_sites(
       branch_sites(problem, modes, new, ages[i]),
       fit,

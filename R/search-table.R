@@ -26,7 +26,8 @@ resample_columns <- function(modes) {
   traits <- sum(modes$weight)
   count <- floor(traits + stats::runif(1L))
   share <- modes$weight / traits
-  mixing <- sqrt(share) * matrix(stats::rnorm(length(share) * count), ncol = count)
+  mixing <- sqrt(share) *
+    matrix(stats::rnorm(length(share) * count), ncol = count)
   unknown <- modes$variance > 1e6 * modes$total
   lacking <- modes$total * drop(unknown %*% share)
   variance <- drop(replace(modes$variance, unknown, 0) %*% share) + lacking

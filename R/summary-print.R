@@ -53,7 +53,8 @@ print.pgp_fit <- function(x, ...) {
       format_number(evolution_rate(x)),
       paste(">", format_number(least))
     )
-    names(shown)[match(c("sigma", "mu"), names(shown))] <- c("rate", "half-life")
+    renamed <- match(c("sigma", "mu"), names(shown))
+    names(shown)[renamed] <- c("rate", "half-life")
   }
   print(noquote(shown), right = TRUE)
   if (length(ages) > 12L) {
@@ -67,7 +68,8 @@ print.pgp_fit <- function(x, ...) {
 print.summary.pgp_fit <- function(x, ...) {
   writeLines(c(x$heading, sprintf("Route: %s", x$route_label), ""))
   table <- as.matrix(x$coefficients)
-  table <- table[!(x$brownian & rownames(table) %in% c("sigma", "mu")), , drop = FALSE]
+  hidden <- x$brownian & rownames(table) %in% c("sigma", "mu")
+  table <- table[!hidden, , drop = FALSE]
   if (nrow(table) > 0L) {
     colnames(table) <- c("Estimate", "Std. error", "2.5%", "97.5%")
     print_numbers(table)
@@ -135,5 +137,7 @@ describe_half_life <- function(x) {
 }
 
 describe_interval <- function(ends, format) {
-  if (!anyNA(ends)) sprintf(" (%s to %s)", format(ends[[1L]]), format(ends[[2L]]))
+  if (!anyNA(ends)) {
+    sprintf(" (%s to %s)", format(ends[[1L]]), format(ends[[2L]]))
+  }
 }

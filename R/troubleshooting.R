@@ -25,8 +25,8 @@
 #'   curve, with wide bands. [pgp_test_signal()] gives a p-value.
 #' * **Cannot be told from Brownian motion.** This is common. Report the rate,
 #'   and the lower limit of the half-life, which the fit prints.
-#' * **Strongly discounted as outliers.** Look at them with [pgp_outliers()], and
-#'   mend them in the data if they are slips.
+#' * **Strongly discounted as outliers.** Look at them with [pgp_outliers()],
+#'   and mend them in the data if they are slips.
 #' * **The positions were reduced to knots.** See [learning].
 #' * **These are not identified.** The ages trade against `sigma` or `mu`, and
 #'   [coef()] gives `NA` for them. Give one of those in the model, or give more

@@ -1,7 +1,8 @@
 # The default model's predictions average over the posterior of the tree's side.
-# With few taxa that is far from normal: a `specific` of zero can be a sharp peak
-# that holds little of the mass. So its moments come from the likelihood itself,
-# along each of two axes, and three points with those moments stand for it.
+# With few taxa that is far from normal: a `specific` of zero can be a sharp
+# peak that holds little of the mass. So its moments come from the likelihood
+# itself, along each of two axes, and three points with those moments stand for
+# it.
 
 # Beyond so many independent contrasts, it adds under 0.1% to a variance.
 ample_contrasts <- 5000

@@ -108,11 +108,13 @@ real_means <- function(name, most = Inf) {
   list(y = y / sqrt(mean(apply(y, 2, var))), tree = tree)
 }
 
-# Curves whose covariance along x is the sample covariance of the matrix `shape`.
-# Over a Yule tree it is `share` of an Ornstein-Uhlenbeck process of variance 1,
-# or of Brownian motion if `mu` is infinite, and the rest is each node's own.
+# Curves whose covariance along x is the sample covariance of the matrix
+# `shape`. Over a Yule tree it is `share` of an Ornstein-Uhlenbeck process of
+# variance 1, or of Brownian motion if `mu` is infinite, and the rest is each
+# node's own.
 # `heritable_share` is the true one, as summary() defines it.
-real_shaped <- function(shape, tips, seed, mu = 0.5, share = 0.8, noise = 0.02) {
+real_shaped <- function(shape, tips, seed, mu = 0.5, share = 0.8,
+                        noise = 0.02) {
   set.seed(seed)
   tree <- yule_tree(tips)
   root <- scale(shape, scale = FALSE) / sqrt(nrow(shape) - 1)
@@ -122,7 +124,8 @@ real_shaped <- function(shape, tips, seed, mu = 0.5, share = 0.8, noise = 0.02) 
     process,
     specific = sqrt(1 - share)
   )
-  all <- as.matrix(pgp_simulate(tree, seq_len(nrow(root)), apart, "all")) %*% root
+  all <- as.matrix(pgp_simulate(tree, seq_len(nrow(root)), apart, "all")) %*%
+    root
   accrued <- share * if (is.finite(mu)) -expm1(-2 / mu) else 1
   list(
     tree = tree,

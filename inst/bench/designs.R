@@ -13,7 +13,11 @@ fit_time <- function(curves, tree, ..., runs = 3) {
 }
 
 long <- function(y, x = as.numeric(colnames(y))) {
-  points <- data.frame(taxon = rownames(y), x = rep(x, each = nrow(y)), y = c(y))
+  points <- data.frame(
+    taxon = rownames(y),
+    x = rep(x, each = nrow(y)),
+    y = c(y)
+  )
   points[!is.na(points$y), ]
 }
 
@@ -82,7 +86,10 @@ tables <- function() {
 # Each taxon keeps some of the positions.
 sparse <- function(tips, points, kept) {
   data <- standard_simulation(tips, points, kept)
-  cells <- cbind(rep(seq_len(tips), each = kept), c(replicate(tips, sample(points, kept))))
+  cells <- cbind(
+    rep(seq_len(tips), each = kept),
+    c(replicate(tips, sample(points, kept)))
+  )
   data$y <- data.frame(
     taxon = rownames(data$y)[cells[, 1]],
     x = data$x[cells[, 2]],
@@ -126,15 +133,19 @@ verbs <- function() {
 specimens <- function() {
   data <- standard_simulation(50, 1300, 4)
   points <- individuals(data$y, 6)
-  points <- points[points$individual < 6 | points$taxon %in% paste0("t", 1:10), ]
+  kept <- points$individual < 6 | points$taxon %in% paste0("t", 1:10)
+  points <- points[kept, ]
   traits <- data.frame(taxon = rownames(data$y), matrix(rnorm(200), 50))
   model <- pgp_model(mean = ~ X1 + X2 + X3 + X4)
-  ratio <- fit_time(points, data$tree, model, traits) / fit_time(data$y, data$tree)
+  ratio <- fit_time(points, data$tree, model, traits) /
+    fit_time(data$y, data$tree)
   cat(sprintf("260 specimens with five terms: %.2g times\n", ratio))
 }
 
 growth <- function() {
-  sizes <- list(c(200, 2000), c(200, 20000), c(1000, 100), c(1e4, 100), c(1e5, 100))
+  sizes <- list(
+    c(200, 2000), c(200, 20000), c(1000, 100), c(1e4, 100), c(1e5, 100)
+  )
   for (size in sizes) {
     data <- standard_simulation(size[1], size[2], 5)
     cat(sprintf(
@@ -157,7 +168,9 @@ knots <- function() {
   print(
     c(
       abs(coef(fits[[1]]) - coef(fits[[2]])) / sqrt(diag(vcov(fits[[1]]))),
-      ancestors = sqrt(mean(((bands[[1]]$mean - bands[[2]]$mean) / bands[[1]]$sd)^2))
+      ancestors = sqrt(
+        mean(((bands[[1]]$mean - bands[[2]]$mean) / bands[[1]]$sd)^2)
+      )
     ),
     digits = 2
   )

@@ -51,7 +51,9 @@ clean <- vapply(seq_len(runs), function(seed) {
   curves <- as_curves(data$y, x = data$x)
   fit <- pgp_fit(curves, data$tree)
   plain <- pgp_fit(curves, data$tree, pgp_model(robust = FALSE))
-  error <- function(fit) sqrt(mean((pgp_ancestors(fit)$mean - data$ancestors)^2))
+  error <- function(fit) {
+    sqrt(mean((pgp_ancestors(fit)$mean - data$ancestors)^2))
+  }
   c(
     rmse_ratio = error(fit) / error(plain),
     named = any(pgp_outliers(fit)$weight < 0.1)

@@ -3,7 +3,9 @@
 source("inst/bench/common.R")
 
 holds <- function(ends, truth) ends[[1]] <= truth && truth <= ends[[2]]
-covered <- function(bands, truth) mean(bands$lower < truth & truth < bands$upper)
+covered <- function(bands, truth) {
+  mean(bands$lower < truth & truth < bands$upper)
+}
 
 # The posterior interval of each variable.
 central <- function(posterior) {

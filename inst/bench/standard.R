@@ -34,7 +34,11 @@ print(
 wrong_splits <- function(seed) {
   data <- standard_simulation(20, 50, seed)
   wrong <- function(amplitude) {
-    model <- pgp_model(process = process_bm(), specific = 0, amplitude = amplitude)
+    model <- pgp_model(
+      process = process_bm(),
+      specific = 0,
+      amplitude = amplitude
+    )
     found <- ape::as.phylo(pgp_search(data$y, model))
     ape::dist.topo(ape::unroot(found), ape::unroot(data$tree)) / (2 * 17)
   }
