@@ -57,9 +57,10 @@ Matrix tree_contrasts(const TreePlan& plan, const Matrix& design,
       count_work(100.0 * rows);
       Lanes* values = panels.panel(panel);
       solver.regress(Lanes::all(signal), Lanes{}, values);
-      for (int i = 0; i < rows; ++i)
+      for (int i = 0; i < rows; ++i) {
         values[i] =
             solver.residual()[i] * square_root(solver.pass.precision()[i]);
+      }
     }
   });
   return panels.matrix();

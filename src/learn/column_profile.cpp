@@ -9,7 +9,7 @@
 namespace evocurve {
 namespace {
 
-constexpr int kMostRounds = 12;
+constexpr int kMostScaleRounds = 12;
 constexpr double kLeastScale = 1e-6;
 
 // One column's likelihood at some scale, with its derivative and its average
@@ -82,7 +82,7 @@ ColumnProfiles column_profiles(const TreePlan& plan, const Matrix& design,
     Lanes scales = Lanes::all(1);
     for (Index pair = 0; pair < signal.size(); ++pair) {
       bool moving = true;
-      for (int round = 0; moving && round < kMostRounds; ++round) {
+      for (int round = 0; moving && round < kMostScaleRounds; ++round) {
         const SeriesScore score = score_at(panel, pair, scales);
         moving = false;
         for (int lane = 0; lane < lanes; ++lane) {

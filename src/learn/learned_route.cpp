@@ -242,9 +242,10 @@ bool LearnedRoute::point_errors(const Parameters& parameters, Moments& result,
       const Stencil& stencil = readings.stencil(point);
       const double scale = learned().layout.scale[readings.channel(point)];
       double variance = errors.noise2 + readings.known(point);
-      for (int k = 0; k < 4; ++k)
+      for (int k = 0; k < 4; ++k) {
         variance +=
             stencil.weight[k] * stencil.of(total.col(stencil.knot[k]).data());
+      }
       const int place = readings.source(point);
       result.mean.set(0, place,
                       scale * (readings.y(point) - stencil.of(curve.data())));

@@ -10,9 +10,10 @@ namespace evocurve {
 
 std::vector<double> LearnedRoute::decays() const {
   std::vector<double> result(plan_->size(), 1);
-  for (int index = 1; index < plan_->size(); ++index)
+  for (int index = 1; index < plan_->size(); ++index) {
     result[index] =
         plan_->steps()[index].branch.decay * result[plan_->parent_of(index)];
+  }
   return result;
 }
 
@@ -30,10 +31,11 @@ Vector LearnedRoute::prior_variances(const Query& query) const {
   const std::vector<double> reached = decays();
   const double common = common_decay();
   const double root = query.sigma2(solved_) * plan_->steps()[0].branch.variance;
-  for (int target = 0; target < query.size(); ++target)
+  for (int target = 0; target < query.size(); ++target) {
     result[target] +=
         root * common *
         (common - 2 * reached[plan_->step_of(query.nodes[target])]);
+  }
   return result.cwiseMax(0);
 }
 
@@ -58,9 +60,10 @@ Matrix LearnedRoute::prior_draws(const Query& query, const Matrix& root,
   const Matrix common = common_decay() * all.middleRows(place * count, count);
   Matrix weights = all.topRows(Index{query.size()} * count) -
                    common.replicate(query.size(), 1);
-  if (query.specific2(solved_) > 0)
+  if (query.specific2(solved_) > 0) {
     weights += std::sqrt(query.specific2(solved_)) *
                normal_matrix(normals, weights.rows(), rank);
+  }
   return times(weights, root.transpose());
 }
 
@@ -81,10 +84,11 @@ bool LearnedRoute::draw_errors(const Parameters& parameters, const Query& query,
   const Matrix rest = to_x.rest_root();
   if (rest.cols() > 0) errors += prior_draws(query, rest, count, normals);
   if (query.reading) {
-    for (const Matrix& root :
-         {to_x.within_loadings(), Matrix(std::sqrt(within_variance()) * rest)})
+    for (const Matrix& root : {to_x.within_loadings(),
+                               Matrix(std::sqrt(within_variance()) * rest)}) {
       accumulate(1, normal_matrix(normals, rows, root.cols()), root.transpose(),
                  errors);
+    }
   }
   if (white_variance(query) > 0) {
     errors += normal_matrix(normals, rows, to_x.size()) *

@@ -123,9 +123,10 @@ bool ModeTree::prune_full(int index) {
 void ModeTree::widen(int index) {
   Full& own = full_[index];
   own.precision.diagonal() += precisions_.col(index);
-  for (Index j = 0; j < terms(); ++j)
+  for (Index j = 0; j < terms(); ++j) {
     own.cross.middleCols(j * modes(), modes()).diagonal() +=
         cross(index).col(j);
+  }
 }
 
 void ModeTree::pass_up(int index) {

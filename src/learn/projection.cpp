@@ -102,9 +102,10 @@ void Projection::extend(const Vector& x) {
                 .replicate(1, layout.channels()) *
             extension.amplitude.asDiagonal();
   for (Index k = 0; k < count; ++k) {
-    for (Index c = 0; c < layout.channels(); ++c)
+    for (Index c = 0; c < layout.channels(); ++c) {
       missed_.block(k, c * knots, 1, knots) *=
           extension.channels(extended_[k] / x.size(), c);
+    }
   }
   const Matrix noise = layout.noise_shape();
   const Cholesky factor = regular(Cholesky::of(
@@ -131,14 +132,15 @@ Vector Projection::rest_variances() const {
 Matrix Projection::rest_root() const {
   const Extension& extension = learned_.extension;
   const Index count = axis_.size();
-  if (count == 0) return Matrix(size(), 0);
+  if (count == 0) return Matrix::Zero(size(), 0);
   const int positions = size() / learned_.layout.channels();
   Matrix covariance = kernel_.between(axis_, axis_, extension.lambda);
   const double largest = covariance.diagonal().maxCoeff();
   for (Index j = 0; j < count; ++j) {
-    for (Index i = 0; i < count; ++i)
+    for (Index i = 0; i < count; ++i) {
       covariance(i, j) *= extension.channels(extended_[i] / positions,
                                              extended_[j] / positions);
+    }
   }
   accumulate(-1, weights_, missed_.transpose(), covariance);
   accumulate(-1, missed_, weights_.transpose(), covariance);

@@ -74,9 +74,10 @@ Score TableLikelihood::score(const Parameters& parameters, Criterion criterion,
     work.series.differentiate(part, work.scratch.panel(1),
                               work.scratch.panel(2));
     work.series.restrict_traces(removed, part);
-    if (order == Order::kBranches)
+    if (order == Order::kBranches) {
       branches.add(panel, work.series, signal, lanes_of(weights_, panel),
                    removed);
+    }
   };
   parallel_for(values_.count(), structure_.threads, [&](int panel, int thread) {
     Workspace& work = workspace(thread);

@@ -116,9 +116,10 @@ class UnrelatedLikelihood {
         whole_points_ += points;
         constant_ += (log_det - points * kLogTwoPi) / 2;
         df_ += static_cast<double>(points - size);
-        if (points > size)
+        if (points > size) {
           squares_ +=
               readings.squares_about(range.begin + k, values.col(k).data());
+        }
       }
     }
     const auto columns = [&](const std::vector<double>& values) {
@@ -195,9 +196,9 @@ class UnrelatedLikelihood {
       total.shift += own.shift;
       total.constant += own.constant;
     }
-    return integrate(values.variance, curves_.counted, true, total)
-               ? total.constant
-               : kImpossible;
+    if (!integrate(values.variance, curves_.counted, true, total))
+      return kImpossible;
+    return total.constant;
   }
 
   const Stage& stage_;

@@ -82,9 +82,10 @@ Leaves leaves_of(const Readings& readings, const Matrix& whole_values,
   for (int taxon = 0; taxon < leaves.size(); ++taxon) {
     const Readings::Range range = readings.curves_of(taxon);
     leaves.copies[taxon] = readings.taxon_copies(taxon);
-    for (int curve = range.begin; curve < range.end; ++curve)
+    for (int curve = range.begin; curve < range.end; ++curve) {
       leaves.shift.col(taxon) +=
           readings.copies(curve) * whole_values.col(curve);
+    }
   }
   leaves.shift = times(basis.analysis, leaves.shift);
   for (int taxon = 0; taxon < leaves.size(); ++taxon) {

@@ -219,9 +219,10 @@ void Readings::add_sums(int curve, double* sums) const {
 }
 
 Vector Readings::channel_means() const {
-  if (channels_ == 1)
+  if (channels_ == 1) {
     return Vector::Constant(1,
                             Eigen::Map<const Vector>(y_.data(), size()).mean());
+  }
   Vector sums = Vector::Zero(channels_);
   Vector count = sums;
   for (int point = 0; point < size(); ++point) {

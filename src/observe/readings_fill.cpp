@@ -78,9 +78,10 @@ void Readings::fill_small_gaps(const Layout& layout) {
     } else {
       y.insert(y.end(), y_.begin() + begin, y_.begin() + end);
       cells.insert(cells.end(), cell_.begin() + begin, cell_.begin() + end);
-      if (!known_.empty())
+      if (!known_.empty()) {
         errors.insert(errors.end(), known_.begin() + begin,
                       known_.begin() + end);
+      }
     }
     first.push_back(static_cast<int>(y.size()));
   }

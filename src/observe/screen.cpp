@@ -223,9 +223,10 @@ Discounts Screen::run() {
     const Readings::Range mates = readings_.curves_of(taxon);
     for (int curve = mates.begin; curve < mates.end; ++curve) {
       double z = sizes_[curve] / scale;
-      if (z > far)
+      if (z > far) {
         z = std::min(
             z, nearest(curve, {0, readings_.curves()}, far * scale) / scale);
+      }
       double weight = curves.weight(z);
       if (individuals.weight(apart[curve] / within) < kLeastPlainWeight) {
         weight = std::min(
