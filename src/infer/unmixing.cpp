@@ -1,6 +1,7 @@
 #include "infer/unmixing.h"
 
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "infer/mcmc_random.h"
@@ -12,12 +13,12 @@ namespace {
 
 class UnmixingChain {
  public:
-  UnmixingChain(const TreeForms& forms, int df, const Vector& prior)
+  UnmixingChain(const TreeForms& forms, int df, Vector prior)
       : forms_(forms.forms),
         size_(std::lround(std::sqrt(forms.forms.rows()))),
         power_(df - static_cast<int>(size_)),
         log_det_(forms.log_det),
-        urn_(prior),
+        urn_(std::move(prior)),
         inverses_(forms_.cols(), forms_.rows()),
         unmixing_(Matrix::Identity(size_, size_)),
         mixing_(unmixing_),
