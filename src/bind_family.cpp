@@ -115,8 +115,9 @@ double cpp_marginal_fit(const Rcpp::List& family, const Rcpp::List& groups) {
   std::vector<evocurve::NearbyReadings> read;
   for (const Rcpp::NumericMatrix group : groups) {
     bind::require(group.ncol() == 2, "its readings do not match");
-    const auto middle = group.begin() + group.nrow();
-    read.push_back({{group.begin(), middle}, {middle, group.end()}});
+    const double* first = group.begin();
+    const double* middle = first + group.nrow();
+    read.push_back({{first, middle}, {middle, middle + group.nrow()}});
   }
   return marginal_fit(link_of(family), read);
 }

@@ -79,7 +79,7 @@ class UnrelatedLikelihood {
     Matrix root;
     for (const int taxon : partial) {
       // Up to here a matrix over the points costs less than one over the knots.
-      if (2 * curves_.readings.points_of_taxon(taxon).size() <=
+      if (Index{2} * curves_.readings.points_of_taxon(taxon).size() <=
           3 * shape.rows()) {
         total += of_few_points(taxon, values, shape);
         continue;
