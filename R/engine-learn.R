@@ -18,11 +18,7 @@ engine_learn <- function(problem, method) {
     engine_data(problem),
     list(
       order = order(taxa, method = "radix")[shuffle],
-      height = if (problem$model$process$family != "none") {
-        problem$height
-      } else {
-        0
-      },
+      height = if (learns_on_tree(problem)) problem$height else 0,
       period = max(model$kernel$period, 0),
       reduce = problem$reduce,
       robust = !isFALSE(model$robust),

@@ -16,7 +16,10 @@ is_learned <- function(problem) {
 # `renewed`.
 with_learned_route <- function(problem, route, renewed) {
   problem$route <- "learned"
-  problem$reduce <- route %in% c("auto", "reduced")
+  # What knots miss is noise, so curves that have none keep every x.
+  noisy <- !isTRUE(problem$model$values["noise"] == 0) ||
+    !is.null(problem$curves$se)
+  problem$reduce <- noisy && route %in% c("auto", "reduced")
   problem$stacked <- FALSE
   problem$complete <- engine_on_common_grid(problem, point_replicates(problem))
   problem$channels <- learned_channels(problem)
@@ -84,8 +87,8 @@ check_learned_size <- function(problem) {
           "Each of the {channels} channels takes {columns / channels}. Fit
            fewer channels at a time."
         } else {
-          "Leave {.arg route} at {.val auto}, which reduces long curves to
-           knots."
+          "Leave {.arg route} at {.val auto} and {.arg noise} at {.code NULL},
+           so that long curves are reduced to knots."
         }
       )
     )
@@ -118,9 +121,20 @@ learned_values <- function(learned) {
   )
 }
 
+# Branches that are to be estimated are only a start, and must not shape what is
+# learned. So fits of different topologies share one table, too.
+learns_on_tree <- function(problem) {
+  problem$model$process$family != "none" && is.null(problem$timing)
+}
+
 # With the tree's side as the learning left it, in the model's own process.
 learned_start <- function(problem) {
   learned <- problem$learned
+  if (!is.null(problem$timing)) {
+    learned$heritable <- 0.9 * learned$specific2
+    learned$specific2 <- 0.1 * learned$specific2
+    learned$mu <- problem$height
+  }
   given <- model_values(problem$model)["mu"]
   mu <- if (is.na(given)) learned$mu else given[[1L]]
   accrued <- accrued_variance(problem$model$process, mu, problem$height)[[1L]]

@@ -274,9 +274,16 @@ UnrelatedFit fit_unrelated(const Stage& stage, KernelShape& shape,
     points += readings.points_of_taxon(taxon).size();
     ++taxa;
   }
+  // A few points often fit best with no noise at all, which would give them
+  // bands of no width. A prior in proportion to its standard deviation keeps
+  // the noise about one standard error above zero.
+  const auto log_prior = [](const Vector& point) {
+    return point[kLogNoise] / 2;
+  };
   const Surface surface{
       [&](const Vector& point) {
-        return Height{likelihood.at(values_at(point, bounds), sampled)};
+        return Height{likelihood.at(values_at(point, bounds), sampled) +
+                      log_prior(point)};
       },
       point_of({1e-6, std::exp(stage.shortest()), 0, bounds.least_noise2,
                 bounds.least_within2}),
@@ -289,8 +296,8 @@ UnrelatedFit fit_unrelated(const Stage& stage, KernelShape& shape,
       1e-3);
   if (!std::isfinite(peak.height.value)) throw SingularCovariance();
   UnrelatedFit result = values_at(peak.point, bounds);
-  result.loglik =
-      sampled == partial ? peak.height.value : likelihood.at(result, partial);
+  result.loglik = sampled == partial ? peak.height.value - log_prior(peak.point)
+                                     : likelihood.at(result, partial);
   result.noise_error = variances_at(surface, peak)[kLogNoise];
   return result;
 }
