@@ -10,6 +10,7 @@
 #' quantiles at each lag. Neighbouring lags tend to leave the envelope together,
 #' so one p-value sums them up: the share of data sets that stray as far, at
 #' their worst lag. It is conservative, since the model was fitted to the data.
+#' Under the default model, curves of 200 points or more are thinned to about 100.
 #'
 #' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
 #' @param nsim A whole number: how many data sets to simulate.
@@ -31,7 +32,7 @@
 #' plot(check)
 #' @export
 pgp_check <- function(fit, nsim = 200, level = 0.95) {
-  fit <- opened(fit)
+  fit <- with_fewer_points(opened(fit))
   reference <- if (is_mixture(fit)) members(fit)$reference else fit
   problem <- fit_to_problem(reference)
   nsim <- check_count(nsim)
@@ -78,6 +79,30 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
     ),
     class = "pgp_check"
   )
+}
+
+# The lags of a long curve are many points apart, so the points between them only
+# cost time.
+with_fewer_points <- function(fit, most = 100L) {
+  if (is_mixture(fit) || has_link(fit[["family"]])) {
+    return(fit)
+  }
+  problem <- fit_to_problem(fit)
+  curves <- problem$curves
+  if (!is_learned(problem) || length(problem$x) < 2L * most) {
+    return(fit)
+  }
+  curve <- curve_numbers(curves)
+  stride <- stats::median(tabulate(curve)) %/% most
+  if (stride < 2L) {
+    return(fit)
+  }
+  sorted <- order(curve, curves$x[curves$column])
+  kept <- sorted[data.table::rowid(curve[sorted]) %% stride == 1L]
+  problem <- with_curves(problem, keep_points(curves, sort(kept)))
+  fit$curves <- problem$curves
+  fit$problem <- problem[names(problem) != "curves"]
+  fit
 }
 
 # The share of the columns that stray as far as the first does, each at its

@@ -133,6 +133,17 @@ in_sds <- function(errors, sd, largest) {
   errors * rep.int(scale, rep.int(nrow(errors), length(scale)))
 }
 
+# A curve that was reduced to knots is smooth between them, so its largest error
+# shows at a few positions for each.
+coarse_request <- function(request) {
+  learned <- request$problem$learned
+  knots <- length(learned$knots)
+  if (knots < length(learned$grid) && request$type != "observation") {
+    request$x <- sort(request$x)[evenly(length(request$x), 3L * knots)]
+  }
+  request
+}
+
 # Makes pointwise bands simultaneous. `draw(nodes, count)` gives each node's
 # errors in standard deviations.
 simultaneous_bands <- function(bands, draw, request, level) {

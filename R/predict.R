@@ -86,8 +86,9 @@ predict.pgp_fit <- function(
   engine <- local_engine(request$problem)
   bands <- request_bands(engine, request, level)
   if (band == "simultaneous") {
-    draw <- function(nodes, count) standard_draws(engine, request, nodes, count)
-    bands <- simultaneous_bands(bands, draw, request, level)
+    coarse <- coarse_request(request)
+    draw <- function(nodes, count) standard_draws(engine, coarse, nodes, count)
+    bands <- simultaneous_bands(bands, draw, coarse, level)
   }
   prediction <- new_prediction(bands, request, level, band)
   bands_on_scale(prediction, family_of(object), scale)

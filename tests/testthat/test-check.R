@@ -43,3 +43,13 @@ test_that("the p-value holds its level, and finds a wrong kernel", {
   expect_lt(abs(mean(replicate(40, p_value(1))) - 0.525), 0.14)
   expect_equal(p_value(20), 0.05)
 })
+
+test_that("long curves are checked on some of their points", {
+  withr::local_seed(1)
+  tree <- ape::rcoal(12)
+  truth <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.1)
+  fit <- pgp_fit(pgp_simulate(tree, 1:400 / 400, truth), tree)
+  check <- pgp_check(fit, 39)
+  expect_identical(as.matrix(check$observed), as.matrix(fit$curves)[, 1:400 %% 4 == 1])
+  expect_gt(check$p_value, 0.05)
+})
