@@ -11,6 +11,7 @@
 #' so one p-value sums them up: the share of data sets that stray as far, at
 #' their worst lag. It is conservative, since the model was fitted to the data.
 #' Under the default model, curves of 200 points or more are thinned to about 100.
+#' Outliers that the fit names are left out.
 #'
 #' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
 #' @param nsim A whole number: how many data sets to simulate.
@@ -42,7 +43,8 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
     centre <- inverse_link(reference$family, centre)
   }
   problem$curves <- per_trial(reference$curves)
-  lagged <- autocovariance(problem, centre)
+  discounted <- discounted_points(problem$learned, problem$curves)
+  lagged <- autocovariance(problem, centre, discounted)
   batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
   tick <- local_ticker(
     "Simulating",
@@ -114,8 +116,9 @@ straying_share <- function(values) {
 }
 
 # The mean `distance` at up to 25 lags, and a function that gives the
-# autocovariance `of` curves laid out as the problem's are.
-autocovariance <- function(problem, centre) {
+# autocovariance `of` curves laid out as the problem's are. The `discounted`
+# points count as no departure.
+autocovariance <- function(problem, centre, discounted = NULL) {
   curves <- problem$curves
   x <- curves$x[curves$column]
   curve <- curve_numbers(curves)
@@ -139,7 +142,7 @@ autocovariance <- function(problem, centre) {
       0
     ),
     of = function(curves) {
-      y <- curves$y - centre
+      y <- replace(curves$y - centre, discounted, 0)
       if (ncol(problem$design) > 0L) {
         y <- y - (rowsum(y, bin) / tabulate(bin))[bin]
       }

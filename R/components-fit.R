@@ -15,7 +15,8 @@
 #' [pgp_fit()] for few taxa, for sparse curves, and for curves that no small
 #' basis describes. To compare them, refit each without some taxa and predict
 #' those. [pgp_loo()] is quicker, but flatters components, whose basis has seen
-#' every curve.
+#' every curve. Components have no heavy tails, so mend what [pgp_outliers()]
+#' finds first.
 #'
 #' @section The number of components:
 #' Principal components are kept while they are larger than white noise could

@@ -78,6 +78,20 @@ print.pgp_components <- function(x, ...) {
   invisible(x)
 }
 
+# Among fewer than ten taxa, one may hold most of a weight's variance by chance.
+note_lone_taxa <- function(weights) {
+  shares <- prop.table(scale(weights, scale = FALSE)^2, 2L)
+  lone <- which(shares > 0.85 & nrow(weights) >= 10L, arr.ind = TRUE)
+  sprintf(
+    paste(
+      "Component %d is little but the departure of %s. Components discount no",
+      "outliers: pgp_outliers() on a pgp_fit() finds them."
+    ),
+    lone[, 2L],
+    rownames(weights)[lone[, 1L]]
+  )
+}
+
 component_notes <- function(fit) {
   note <- function(applies, text) {
     which <- which(vapply(fit$fits, applies, NA))
@@ -90,6 +104,7 @@ component_notes <- function(fit) {
     }
   }
   c(
+    note_lone_taxa(fit$weights),
     sprintf(
       paste(
         "Components %s cannot be told apart: they evolve so alike that other",

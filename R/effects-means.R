@@ -26,24 +26,45 @@ linearised <- function(mixture, fit) {
   mixture
 }
 
-# The request for the mean curves at `rows`, or for the `root`'s curves there.
-at_rows <- function(request, rows, root) {
+# Within about the tree's height the tips forget the root, and the mean curve is
+# the better known of the two.
+remembers_root <- function(request) {
+  isTRUE(request$values["mu"] > request$problem$height)
+}
+
+# The request for the mean curves at `rows`. If they are `loose` and the
+# estimate remembers the root, it is for the root's curves there.
+at_rows <- function(request, rows, loose) {
   request$distinct <- request$sprouts[seq_len(nrow(rows))]
-  request$type <- if (root) "heritable" else "mean"
+  request$type <- if (loose && remembers_root(request)) "heritable" else "mean"
   design <- matrix(0, max(request$sprouts), ncol(rows))
   design[request$distinct, ] <- rows
   request$design <- design
   request
 }
 
-# `root` says of each row whether it is the root's curve.
-mean_bands <- function(request, rows, root, level, band) {
+# The bands of mean curves, for which the root's stand in at those points of the
+# mixture that are near the Brownian limit.
+loose_bands <- function(engine, request, level) {
+  regime_bands(request$mixture, normal_reach(level), function(values) {
+    request$mixture <- exactly(values)
+    if (near_brownian(values, request$problem)) request$type <- "heritable"
+    request_bands(engine, request, level)
+  })
+}
+
+# `loose` says of each row whether it holds the columns of loose_root_columns().
+mean_bands <- function(request, rows, loose, level, band) {
   engine <- local_engine(request$problem)
-  groups <- split(seq_along(root), root)
+  groups <- split(seq_along(loose), loose)
   parts <- lapply(groups, function(group) {
-    request <- at_rows(request, rows[group, , drop = FALSE], any(root[group]))
+    request <- at_rows(request, rows[group, , drop = FALSE], any(loose[group]))
     asked <- with_query_rows(engine, request$design)
-    bands <- request_bands(asked, request, level)
+    bands <- if (any(loose[group]) && request$type == "mean") {
+      loose_bands(asked, request, level)
+    } else {
+      request_bands(asked, request, level)
+    }
     if (band == "pointwise") {
       return(bands)
     }

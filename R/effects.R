@@ -21,9 +21,11 @@
 #'
 #' @section The Brownian limit:
 #' Under an Ornstein-Uhlenbeck process the intercept is the curve that lineages
-#' are drawn back to. If `mu` may be over ten times the tree's height, the data
-#' say nothing of that curve. The intercept is then the root's curve, as it is
-#' under Brownian motion, and so is each level's under `~ 0 + diet`.
+#' are drawn back to. Where `mu` is over ten times the tree's height, the data
+#' say nothing of that curve. If it may be, and is estimated above that height,
+#' the intercept is the root's curve, as it is under Brownian motion. So is each
+#' level's under `~ 0 + diet`. With a lower estimate, the root's curve stands in
+#' only for that part of the band which allows for so large a `mu`.
 #'
 #' @section Covariates:
 #' `data` in [pgp_fit()] has a row for each taxon, named by a column `taxon` or
@@ -82,8 +84,9 @@ pgp_effects <- function(
   problem <- fit_to_problem(fit)
   rows <- diag(effect_count(fit))
   request <- means_request(fit, nrow(rows), x, parameter_uncertainty)
-  root <- loose_root_columns(fit, request$mixture)
-  bands <- mean_bands(request, rows, root, level, band)
+  loose <- loose_root_columns(fit, request$mixture)
+  bands <- mean_bands(request, rows, loose, level, band)
+  root <- loose & remembers_root(request)
   effects <- new_effects(bands, problem, request$x, level, band, root)
   bands_on_scale(replace(effects, "fit", list(fit)), family_of(fit), "link")
 }
@@ -99,8 +102,12 @@ loose_root_columns <- function(fit, mixture) {
   loose <- problem$model$process$family == "ou" &&
     "mu" %in% fit$estimated &&
     ncol(design) > 0L &&
-    max(vapply(mixture$points, `[[`, 0, "mu")) > 10 * problem$height
+    any(vapply(mixture$points, near_brownian, NA, problem))
   if (loose) constant_columns(design) else logical(ncol(design))
+}
+
+near_brownian <- function(values, problem) {
+  values[["mu"]] > 10 * problem$height
 }
 
 constant_columns <- function(design) {

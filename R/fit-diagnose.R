@@ -182,8 +182,7 @@ note_time_scale <- function(coordinates, best, no_signal) {
       c(
         "The curves show no clear phylogenetic signal: relatives are no more",
         "alike than chance allows.",
-        if (has_mu) say_half_life(coordinates, best),
-        if (has_mu) "but the data do not determine it."
+        if (has_mu) "So the data do not determine mu."
       )
     ))
   }

@@ -37,3 +37,16 @@ note_outliers <- function(problem) {
     )
   )
 }
+
+# The points of `curves` that note_outliers() names, or whose curves it does.
+discounted_points <- function(learned, curves) {
+  found <- learned$outliers
+  strong <- found[, 3L] < 0.1
+  points <- found[strong, 1L] + 1
+  whole <- points[found[strong, 2L] == 1]
+  if (length(whole) == 0L) {
+    return(points)
+  }
+  curve <- paste(curves$taxon, as.integer(curves$individual))
+  union(points, which(curve %in% curve[whole]))
+}

@@ -70,8 +70,9 @@ latent_groups <- function(fit, by, x, level, band, parameter_uncertainty) {
   rows <- rbind(groups$rows, pairs %*% groups$rows)
   difference <- seq_len(nrow(rows)) > nrow(groups$rows)
   request <- means_request(fit, nrow(rows), x, parameter_uncertainty)
-  root <- !difference & any(loose_root_columns(fit, request$mixture))
-  bands <- mean_bands(request, rows, root, level, band)
+  loose <- !difference & any(loose_root_columns(fit, request$mixture))
+  bands <- mean_bands(request, rows, loose, level, band)
+  root <- loose & remembers_root(request)
   structure(
     c(
       lapply(bands, `rownames<-`, rownames(rows)),

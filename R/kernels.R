@@ -11,7 +11,9 @@
 #' | `kernel_se()` | \eqn{e^{-r^2 / 2}} | perfectly smooth |
 #'
 #' Measured curves are seldom as smooth as the squared exponential assumes,
-#' which is why Matern 3/2 is the default in [pgp_model()].
+#' which is why Matern 3/2 is the default in [pgp_model()]. The default model
+#' only starts from its kernel, so the choice matters most with few taxa: see
+#' [learning].
 #'
 #' `kernel_periodic()` is for closed curves, such as outlines, and for cycles.
 #' It puts the positions on a circle whose circumference is the `period`

@@ -19,7 +19,7 @@
 #'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
 #'   `coverage` of its band, and its `score`, the mean negative log predictive
 #'   density as in [pgp_compare()]. Lower is better. `print()` gives the three
-#'   over all points. Both count every replicate.
+#'   over all points. Both count every replicate, and every outlier.
 #' @examples
 #' tree <- ape::rcoal(12)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -234,7 +234,10 @@ print.pgp_loo <- function(x, ...) {
       format_number(all$score),
       format(100 * x$level),
       100 * all$coverage
-    )
+    ),
+    if (!is.null(x[["discounted"]])) {
+      "These count the outliers that the fit discounted: see pgp_outliers()."
+    }
   ))
   invisible(x)
 }

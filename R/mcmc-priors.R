@@ -17,7 +17,7 @@
 #' | `root` | log-normal, `sdlog` 1; median \eqn{H} |
 #'
 #' Under Brownian motion the median of `sigma` is \eqn{s / \sqrt H}.
-#' The mean curve has a flat prior, and the amplitude is held at the fit's. The
+#' The mean curve has a flat prior, and a learned covariance is held. The
 #' prior of `noise` is cut off below about \eqn{10^{-6} s \sqrt n} for \eqn{n}
 #' positions, as the fit's search is.
 #'

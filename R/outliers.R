@@ -19,10 +19,12 @@
 #' and a departure \eqn{z} has the weight \eqn{(\nu + 1) / (\nu + z^2)}. Weights
 #' above 0.2 change nothing. Below that, the readings are drawn towards what is
 #' usual and gain a known error, smoothly, until they count as missing.
-#' `print()` names those below 0.1.
+#' `print()` names those below 0.1, and plots of predictions leave them out.
 #'
 #' The weights come before the fit, and use neither the tree nor the covariates.
 #' A lone taxon that is truly far from all others is therefore discounted too.
+#' Under the positive family, curves that are over half zeros have no usual
+#' size, and heavy tails are off unless `robust = TRUE`.
 #'
 #' @param fit A fit from [pgp_fit()], or another [pgp_result].
 #' @param x A result of `pgp_outliers()`.
@@ -54,7 +56,8 @@ pgp_outliers <- function(fit) {
       c(
         "This fit has no heavy tails, so it has judged no outliers.",
         i = "Fit {.code pgp_model()} with {.arg robust} and {.arg amplitude}
-             left {.code NULL}."
+             left {.code NULL}. Positive curves that are mostly zeros need
+             {.code robust = TRUE}."
       )
     )
   }

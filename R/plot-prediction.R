@@ -105,13 +105,22 @@ plot.pgp_prediction <- function(
   labels <- ggplot2::labs(x = axes[[1L]], y = axes[[2L]])
   most <- panel_limit(nodes)
   named <- !is.null(nodes)
-  switch(
+  discounted <- x[["discounted"]]
+  if (!is.null(discounted)) {
+    x$curves <- keep_points(x$curves, seq_along(x$curves$y)[-discounted])
+  }
+  figure <- switch(
     style,
     tree = plot_on_tree(x, chosen, departure, channels, inset_size, axes),
     panels = plot_node_panels(x, chosen, most, departure, channels) + labels,
     heatmap = plot_heatmap(x, chosen, named, departure, channels, axes),
     ages = plot_ages(x, chosen, departure, channels) + labels
   )
+  if (is.null(discounted)) {
+    return(figure)
+  }
+  caption <- c(figure$labels$caption, "Discounted outliers are not drawn.")
+  figure + ggplot2::labs(caption = paste(caption, collapse = "\n"))
 }
 
 #' @rdname plot.pgp_prediction

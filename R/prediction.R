@@ -6,6 +6,7 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
     })
   }
   problem <- request$problem
+  discounted <- discounted_points(problem$learned, problem$curves)
   structure(
     c(
       bands,
@@ -21,6 +22,7 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
         curves = problem$curves,
         curve_node = problem$node
       ),
+      if (length(discounted) > 0L) list(discounted = discounted),
       drawn_regimes(problem$model)
     ),
     class = c(class, "pgp_prediction")

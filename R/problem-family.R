@@ -214,12 +214,21 @@ working_like <- function(curves, family) {
   first_working_curves(c(family, list(curves = with_some_trials(curves))))
 }
 
+# The model of the working curves. Where most readings are zero, what is usual
+# has no spread, and heavy tails would discount all the others.
+working_model <- function(model, family) {
+  if (identical(family$name, "positive") && mean(family$curves$y == 0) > 0.5) {
+    model$robust <- model$robust %||% FALSE
+  }
+  without_family(model)
+}
+
 # The Gaussian problem of a `family`, or of the `curves` if that is NULL.
 working_problem <- function(family, curves, tree, model, ...) {
   if (!is.null(family)) {
     curves <- first_working_curves(family)
   }
-  problem <- new_problem(curves, tree, without_family(model), ...)
+  problem <- new_problem(curves, tree, working_model(model, family), ...)
   problem$given$model <- model
   problem$repeated <- family$repeated %||% problem$repeated
   problem

@@ -8,8 +8,8 @@
 #' The branches are scored from cached messages, in time linear in their number.
 #' That is exact for complete curves, except that an Ornstein-Uhlenbeck
 #' process's mean curve is held at its estimate. The leading branches, up to 30,
-#' are then given the exact likelihood of all the curves. Where curves have gaps
-#' that costs more: up to 12 get it, and the point of joining is fitted by it.
+#' are then given the exact likelihood of all the curves. In the kernel model
+#' gaps cost more: up to 12 get it, and the point of joining is fitted by it.
 #'
 #' @param fit A `pgp_fit` on a tree, with no covariate in its mean.
 #' @param curves The new curves, as [as_curves()] takes them. They may cover

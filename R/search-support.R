@@ -2,15 +2,17 @@
 #'
 #' A bootstrap that respects the dependence along x. Neighbouring points of a
 #' curve repeat each other, so resampling them would count the same evidence
-#' many times. The fitted kernel instead rotates the curves into modes that are
-#' independent under the model. Each replicate draws as many modes with
-#' replacement, and searches for its tree afresh with the kernel held.
+#' many times. Under the default model a replicate instead has as many random
+#' sums along x as the curves are worth independent traits. The kernel model
+#' rotates the curves into independent modes, and draws as many with
+#' replacement. Each replicate's tree is searched for afresh, with the
+#' parameters held.
 #'
 #' A clade's support is the share of replicates whose tree has it on a branch of
 #' some length. Without a clock, a clade stands for the split that its branch
-#' makes. Curves with gaps have only approximate modes, which say less than the
-#' curves do. Replicates are spread over the [future::plan()], follow
-#' [set.seed()], and show progress.
+#' makes. In the kernel model, curves with gaps have only approximate modes,
+#' which say less than the curves do. Replicates are spread over the
+#' [future::plan()], follow [set.seed()], and show progress.
 #'
 #' @param fit A fit made by [pgp_search()].
 #' @param replicates A whole number: how many resamples.

@@ -12,10 +12,9 @@ fit_heading <- function(fit) {
         count_of(length(problem$x), "position")
       ),
       if (is_learned(problem)) {
-        sprintf(
-          ", worth %s independent traits",
-          format_number(problem$learned$traits, 2L)
-        )
+        traits <- problem$learned$traits
+        traits <- round(traits, if (traits < 10) 1L else 0L)
+        paste(", worth", count_of(traits, "independent trait"))
       }
     ),
     sprintf(
@@ -48,10 +47,13 @@ print.pgp_fit <- function(x, ...) {
   values <- c(reported_values(x), utils::head(ages, 12L))
   shown <- stats::setNames(format_number(values), names(values))
   if (at_brownian_limit(x)) {
-    least <- log(2) * profile_intervals(x, "mu", normal_reach(0.95))[[1L]]
+    half_life <- if (is.null(x$notes$no_signal)) {
+      least <- log(2) * profile_intervals(x, "mu", normal_reach(0.95))[[1L]]
+      paste(">", format_number(least))
+    }
     shown[c("sigma", "mu")] <- c(
       format_number(evolution_rate(x)),
-      paste(">", format_number(least))
+      half_life %||% "unknown"
     )
     renamed <- match(c("sigma", "mu"), names(shown))
     names(shown)[renamed] <- c("rate", "half-life")

@@ -158,7 +158,7 @@ unit_rate <- function(process, values) {
 # Sigma and mu then stand at an arbitrary bound, and only the rate is known.
 at_brownian_limit <- function(fit) {
   fit$problem$model$process$family == "ou" &&
-    !is.null(fit$notes$brownian) &&
+    any(c("brownian", "no_signal") %in% names(fit$notes)) &&
     all(c("sigma", "mu") %in% fit$estimated) &&
     fit$values[["mu"]] > 100 * fit$problem$height
 }

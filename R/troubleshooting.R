@@ -42,6 +42,8 @@
 #'   curves that were each centred or scaled fail the check at long lags.
 #' * **A band crosses zero, though y cannot.** Choose one of the [families].
 #' * **All the ancestors look alike.** Plot them with `departure = TRUE`.
+#' * **The mean curve is jagged.** Each study may have used its own x, so that
+#'   their differences pass for shape. Give `pgp_model(mean_basis = "spline")`.
 #' * **A band flares at one end.** Few taxa were measured there. Give a narrower
 #'   `x` to [predict()][predict.pgp_fit] or [pgp_effects()].
 #'

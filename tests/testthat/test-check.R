@@ -53,3 +53,18 @@ test_that("long curves are checked on some of their points", {
   expect_identical(as.matrix(check$observed), as.matrix(fit$curves)[, 1:400 %% 4 == 1])
   expect_gt(check$p_value, 0.05)
 })
+
+test_that("a discounted outlier is no misfit, and pgp_loo() says it counts", {
+  set.seed(1)
+  tree <- ape::rcoal(20)
+  truth <- pgp_model(kernel_matern(1, 4), process_ou(1), noise = 0.1)
+  y <- as.matrix(pgp_simulate(tree, 1:15, truth, mean = 5))
+  clean <- pgp_check(pgp_fit(y, tree), 5)$autocovariance$observed
+  y[3, 5] <- -999
+  y[7, ] <- 100 * y[7, ]
+  fit <- pgp_fit(y, tree)
+  check <- pgp_check(fit, 39)
+  expect_equal(check$autocovariance$observed, clean, tolerance = 0.2)
+  expect_gt(check$p_value, 0.05)
+  expect_output(print(pgp_loo(fit)), "count the outliers")
+})

@@ -33,3 +33,14 @@ test_that("simulated data have the fitted variance", {
     0.1^2
   expect_equal(apply(first, 1, var), expected, tolerance = 0.08)
 })
+
+test_that("a component that is one taxon's slip is named", {
+  set.seed(1)
+  tree <- ape::rcoal(20)
+  truth <- pgp_model(kernel_matern(1, 4), process_ou(1), noise = 0.1)
+  y <- as.matrix(pgp_simulate(tree, 1:10, truth))
+  notes <- function() component_notes(pgp_components(y, tree, 2, "pca"))
+  expect_no_match(c("", notes()), "departure")
+  y["t3", 5] <- -999
+  expect_match(notes()[[1L]], "Component 1 is little but the departure of t3")
+})

@@ -81,3 +81,18 @@ test_that("bands of an effect hold their level with few taxa", {
   })
   expect_lt(abs(mean(covered) - 0.95), 0.025)
 })
+
+test_that("a root that the estimate has forgotten is not the baseline", {
+  set.seed(20)
+  tree <- ape::rtree(25)
+  truth <- pgp_model(kernel_matern(1, 3), process_ou(1), 0.7, noise = 0.1)
+  fit <- pgp_fit(pgp_simulate(tree, 1:4, truth), tree)
+  expect_true(loose_root_columns(fit, parameter_mixture(fit)))
+  expect_lt(coef(fit)[["mu"]], fit$problem$height)
+  effects <- pgp_effects(fit)
+  plain <- pgp_effects(fit, parameter_uncertainty = FALSE)
+  expect_false(effects$root)
+  expect_equal(effects$mean, plain$mean)
+  expect_true(all(effects$sd > plain$sd))
+  expect_true(all(effects$sd < predict(fit, 26, type = "heritable")$sd))
+})

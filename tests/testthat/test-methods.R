@@ -78,3 +78,16 @@ test_that("a fully specified model is a fit with nothing estimated", {
   expect_output(print(summary(fit)), "Held fixed")
   expect_close(c(logLik(fit)), dense_loglik(case$tree, case$spec, case$data))
 })
+
+test_that("a fit with no clear signal claims no half-life", {
+  tree <- ape::read.tree(text = "((a:1,b:1):1,(c:1,d:1):1);")
+  set.seed(1)
+  x <- seq(0, 1, by = 0.1)
+  y <- outer(c(a = 5, b = 8, c = 12, d = 17), 1 + x) + rnorm(44, sd = 0.05)
+  fit <- pgp_fit(as_curves(y, x = x), tree)
+  expect_gt(fit$values[["mu"]], 200)
+  text <- paste(capture.output(fit), collapse = " ")
+  expect_match(text, "no clear phylogenetic signal")
+  expect_match(text, "rate.*unknown")
+  expect_no_match(text, "sigma|over 100")
+})

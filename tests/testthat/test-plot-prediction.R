@@ -62,3 +62,17 @@ test_that("bad arguments are named", {
   expect_refused("ylab", ylab = 1:2)
   expect_refused("colour", colour = "red")
 })
+
+test_that("a discounted outlier sets no axis and moves no average", {
+  set.seed(1)
+  tree <- ape::rcoal(12)
+  truth <- pgp_model(kernel_matern(1, 4), process_ou(1), noise = 0.1)
+  y <- as.matrix(pgp_simulate(tree, 1:10, truth))
+  y["t3", 5] <- -999
+  bands <- predict(pgp_fit(y, tree), "t3")
+  for (departure in c(FALSE, TRUE)) {
+    figure <- plot(bands, departure = departure)
+    expect_lt(max(abs(ggplot2::layer_scales(figure)$y$get_limits())), 10)
+    expect_match(figure$labels$caption, "outliers are not drawn")
+  }
+})

@@ -65,3 +65,14 @@ test_that("a positive curve entered twice counts once, but equal counts stay", {
     expect_true(all(is.finite(summary(pgp_loo(fit))$score)))
   }
 })
+
+test_that("the few readings above zero are not outliers", {
+  set.seed(1)
+  tree <- ape::rcoal(16)
+  y <- matrix(0, 16, 10, dimnames = list(tree$tip.label, 1:10))
+  y[1:3, 5:7] <- c(50, 20, 80, 60, 30, 100, 40, 10, 70)
+  fit <- pgp_fit(y, tree, pgp_model(family = "positive"))
+  expect_null(fit$notes$outliers)
+  expect_gt(cor(c(fitted(fit)), c(y)), 0.9)
+  expect_error(pgp_outliers(fit), "mostly zeros", class = "evocurve_error")
+})
