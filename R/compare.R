@@ -3,7 +3,7 @@
 #' Fits each model to all the curves, for its AIC. Then holds out each fold of
 #' taxa in turn, fits everything again without them, and scores the prediction
 #' of their measurements. The two rankings can differ: trust the score for
-#' prediction.
+#' prediction. Outliers that any of the fits names are scored for none.
 #'
 #' The default model and the kernel model, which has a given `amplitude`, can be
 #' compared by their scores alone. In a list that has both, the models that are
@@ -78,6 +78,7 @@ pgp_compare <- function(
   problems <- lapply(references, fit_to_problem)
   folds <- deal_folds(problems, folds)
   left <- length(problems[[1L]]$measured) - max(lengths(folds), 0L)
+  scored <- scored_points(curves, references)
   none <- c(rmse = NA_real_, coverage = NA_real_, score = NA_real_)
   scores <- vapply(
     names(fits),
@@ -89,7 +90,8 @@ pgp_compare <- function(
             curves,
             function(kept) fit_model(models[[name]], kept),
             folds,
-            scoring_family(families)
+            scoring_family(families),
+            scored
           ),
           name
         )
@@ -201,10 +203,39 @@ scoring_family <- function(names) {
   intersect(c("binomial", "poisson", "positive", "gaussian"), names)[[1L]]
 }
 
+# Says of each point whether none of the `fits` names it as an outlier. A fit
+# numbers its points without any curve that was entered twice.
+scored_points <- function(curves, fits) {
+  key <- function(curves, points) {
+    x <- curves$x[curves$column[points]]
+    paste(curves$taxon[points], x, curves$y[points])
+  }
+  named <- unlist(lapply(fits, function(fit) {
+    key(fit$curves, discounted_points(fit$problem$learned, fit$curves))
+  }))
+  if (length(named) == 0L) {
+    return(TRUE)
+  }
+  scored <- !key(curves, seq_along(curves$y)) %in% named
+  inform(
+    "outliers",
+    c(i = "The scores leave out {sum(!scored)} discounted point{?s}.")
+  )
+  scored
+}
+
 # `fit_curves` takes the curves that are kept, and returns a pgp_result.
-held_out_score <- function(curves, fit_curves, folds, scored_as = NULL) {
+held_out_score <- function(
+  curves,
+  fit_curves,
+  folds,
+  scored_as = NULL,
+  scored = TRUE
+) {
   points <- map_repeats(folds, predict_fold, curves, fit_curves, scored_as)
-  unlist(point_scores(do.call(rbind, points)))
+  held <- unlist(lapply(folds, function(fold) which(curves$taxon %in% fold)))
+  scored <- rep_len(scored, length(curves$y))[held]
+  unlist(point_scores(do.call(rbind, points)[scored, , drop = FALSE]))
 }
 
 predict_fold <- function(fold, curves, fit_curves, scored_as) {

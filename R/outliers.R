@@ -22,7 +22,8 @@
 #' `print()` names those below 0.1, and plots of predictions leave them out.
 #'
 #' The weights come before the fit, and use neither the tree nor the covariates.
-#' A lone taxon that is truly far from all others is therefore discounted too.
+#' A lone taxon that is truly far from all others is therefore discounted too,
+#' even if its covariates explain it: then give `robust = FALSE`.
 #' Under the positive family, curves that are over half zeros have no usual
 #' size, and heavy tails are off unless `robust = TRUE`.
 #'

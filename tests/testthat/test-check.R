@@ -50,7 +50,9 @@ test_that("long curves are checked on some of their points", {
   truth <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.1)
   fit <- pgp_fit(pgp_simulate(tree, 1:400 / 400, truth), tree)
   check <- pgp_check(fit, 39)
-  expect_identical(as.matrix(check$observed), as.matrix(fit$curves)[, 1:400 %% 4 == 1])
+  thinned <- as.matrix(fit$curves)
+  thinned[, 1:400 %% 4 != 1] <- NA
+  expect_identical(as.matrix(check$observed), thinned)
   expect_gt(check$p_value, 0.05)
 })
 
