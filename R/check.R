@@ -10,7 +10,7 @@
 #' quantiles at each lag. Neighbouring lags tend to leave the envelope together,
 #' so one p-value sums them up: the share of data sets that stray as far, at
 #' their worst lag. It is conservative, since the model was fitted to the data.
-#' Under the default model, curves of 200 points or more are thinned to about 100.
+#' The default model thins curves of 200 points or more to about 100.
 #' Outliers that the fit names are left out.
 #'
 #' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
@@ -83,7 +83,7 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   )
 }
 
-# The lags of a long curve are many points apart, so the points between them only
+# The lags of a long curve are many points apart, so the points between only
 # cost time.
 with_fewer_points <- function(fit, most = 100L) {
   if (is_mixture(fit) || has_link(fit[["family"]])) {

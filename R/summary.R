@@ -180,4 +180,3 @@ note_flat <- function(names) {
     )
   }
 }
-
