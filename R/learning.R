@@ -14,8 +14,8 @@
 #' the result.
 #'
 #' This is done once, under an Ornstein-Uhlenbeck process with a specific part,
-#' so fits that differ only in their process share it. Where branches or the tree
-#' are estimated, it is learned from the curves alone.
+#' so fits that differ only in their process share it. Where branches or the
+#' tree are estimated, it is learned from the curves alone.
 #'
 #' @section The tree's side:
 #' `sigma`, `mu`, `specific` and any branches maximise a weighted sum of the
@@ -27,8 +27,8 @@
 #'
 #' `logLik()` is the log-likelihood of unrelated curves under the kernel, plus
 #' what the tree gains in that weighted sum. It ranks processes and kernels on
-#' one tree, and trees whose branches are estimated. It cannot be compared with the kernel model's:
-#' use [pgp_compare()].
+#' one tree, and trees whose branches are estimated. It cannot be compared with
+#' the kernel model's: use [pgp_compare()].
 #'
 #' @section Predictions:
 #' Given the learned covariances, a prediction is the exact Gaussian one. Its
