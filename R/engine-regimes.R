@@ -133,7 +133,7 @@ design_volume <- function(problem, method) {
   mean_size(problem) * mean(log(sizes))
 }
 
-# The bands of a mixture, as src/engine/mixture.h defines them, from those that
+# The bands of a mixture, as src/solver/mixture.h defines them, from those that
 # `at` gives for each of its points.
 regime_bands <- function(mixture, quantile, at) {
   first <- at(mixture$points[[1L]])

@@ -74,7 +74,7 @@
 NULL
 
 # What pgp_model() takes of regimes. On a tree, `model$regimes` has the history
-# (see tree-regimes.R) of the `rate`, of the `optimum` or of both: see
+# (see data-tree-regimes.R) of the `rate`, of the `optimum` or of both: see
 # problem-regimes.R.
 
 # A formula with one variable, or NULL for none.

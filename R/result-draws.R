@@ -1,8 +1,59 @@
-# The verbs that draw, on a mixture: each draw comes from one member.
-
-#' @rdname pgp_result
+#' Joint draws of ancestors, groups and effects
+#'
+#' Draws whole curves from the posterior, jointly over the nodes and along x.
+#' Any function of a draw is a draw of that function, which gives intervals for
+#' features that a band cannot, such as the position of a peak. At each point
+#' the draws have the mean and the standard deviation that [predict.pgp_fit()]
+#' reports.
+#'
+#' The results of [pgp_groups()] and [pgp_effects()] are drawn in the same way.
+#' `summary()` then compares any feature between groups, or between nodes: did
+#' the peak shift, and by how much? A peak lies on one of the positions drawn,
+#' so give a finer `x` where those of the data are coarse.
+#'
+#' @inheritParams predict.pgp_fit
+#' @param nodes The nodes, as in [predict.pgp_fit()], or `NULL` for the root.
+#' @param n_draws A whole number: how many draws.
+#' @param fit A `pgp_fit` or another [pgp_result], or the result of
+#'   [pgp_groups()] or [pgp_effects()].
+#' @param object A `pgp_draws`.
+#' @param statistic A function of `x` and one curve `y`, with x increasing, that
+#'   returns a named numeric vector. `NULL` gives the position and the height of
+#'   the highest point, and the area under the curve by the trapezoid rule. With
+#'   channels, `y` is a matrix with a column for each.
+#' @param level A number between 0 and 1: the probability of the intervals.
+#' @param compare `TRUE` or `FALSE`: whether to add the difference between each
+#'   pair of curves. `NULL` is `TRUE` for groups only.
+#' @param ... Unused.
+#' @return `pgp_draws()` returns a list of class `pgp_draws`, with `draws`, an
+#'   array of draw by node by position, and `node`, `label` and `x` as in a
+#'   prediction.
+#'
+#'   `summary()` returns a data frame with a row for each node and statistic,
+#'   and the columns `node`, `label`, `statistic`, `median`, `lower` and
+#'   `upper`. A group, an effect and a difference have a `label` and no `node`.
+#' @examples
+#' tree <- ape::rcoal(20)
+#' x <- seq(0, 1, by = 0.04)
+#' truth <- pgp_model(kernel_matern(0.3, 0.3), process_ou(1), noise = 0.05)
+#' fit <- pgp_fit(pgp_simulate(tree, x, truth, mean = 2 * sin(pi * x)), tree)
+#'
+#' draws <- pgp_draws(fit, nodes = list(c("t1", "t2")))
+#' summary(draws)
+#' summary(draws, function(x, y) c(width = diff(range(x[y > max(y) / 2]))))
 #' @export
-pgp_draws.pgp_result <- function( # nolint: object_name_linter.
+pgp_draws <- function(fit, ...) {
+  UseMethod("pgp_draws")
+}
+
+#' @export
+pgp_draws.default <- function(fit, ...) {
+  abort_argument("fit", "made by pgp_fit()", fit)
+}
+
+#' @rdname pgp_draws
+#' @export
+pgp_draws.pgp_fit <- function(
   fit,
   nodes = NULL,
   x = NULL,
@@ -10,92 +61,258 @@ pgp_draws.pgp_result <- function( # nolint: object_name_linter.
   n_draws = 1000,
   parameter_uncertainty = TRUE,
   newdata = NULL,
-  draws = NULL,
   scale = c("response", "link"),
   ...
 ) {
   check_dots_empty(...)
+  scale <- check_scale(scale)
   n_draws <- check_count(n_draws)
-  nodes <- nodes %||% root_node(fit_to_problem(members(fit)$reference)$phylo)
-  query <- member_query(fit, draws, nodes, newdata, parameter_uncertainty)
-  draw_from <- function(...) pgp_draws(..., x = x, type = type, scale = scale)
-  pooled <- ask_reference(query, draw_from, n_draws = 1L)
-  size <- dim(pooled$draws)[-1L]
-  check_result_size(n_draws * prod(size))
-  present <- !is.na(query$node)
-  source <- drawn_members(query$members$weight, present, n_draws)
-  # A row for each draw of each node.
-  result <- matrix(0, length(source), size[[2L]])
-  cells <- split(seq_along(source), source)
-  tick <- local_ticker("Drawing", total = length(cells))
-  for (own in cells) {
-    k <- source[[own[[1L]]]]
-    place <- arrayInd(own, dim(source))
-    draw <- match(place[, 1L], unique(place[, 1L]))
-    count <- max(draw)
-    drawn <- ask_member(query, k, draw_from, n_draws = count)
-    column <- cumsum(present[, k])[place[, 2L]]
-    result[own, ] <- matrix(drawn$draws, ncol = size[[2L]])[
-      draw + count * (column - 1L),
-    ]
-    tick()
-  }
-  pooled$draws <- array(result, c(n_draws, size), dimnames(pooled$draws))
-  pooled
+  nodes <- nodes %||% root_node(fit_to_problem(fit)$phylo)
+  request <- new_request(fit, nodes, x, type, parameter_uncertainty, newdata)
+  engine <- local_engine(request$problem)
+  bands <- request_bands(engine, request, level = 0.5)
+  draws <- standard_draws(
+    engine,
+    request,
+    request$distinct,
+    n_draws,
+    joint = TRUE
+  ) *
+    rep(bands$sd, each = n_draws) +
+    rep(bands$mean, each = n_draws)
+  dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
+  draws_on_scale(new_draws(draws, request), family_of(fit), scale, request$type)
 }
 
-# The member that each draw (row) takes each node (column) from. Where members
-# lack nodes, a draw puts them in a random order, and each node takes the first
-# that has it. Nodes then share a member wherever they can.
-drawn_members <- function(weight, present, count) {
-  if (all(present)) {
-    chosen <- sample.int(length(weight), count, TRUE, weight)
-    return(matrix(chosen, count, nrow(present)))
+# `draws` has a column for each distinct node of the request.
+new_draws <- function(draws, request) {
+  if (!is.null(request$rows)) {
+    draws <- draws[, request$rows, , drop = FALSE]
   }
-  check_result_size(as.double(count) * length(weight))
-  rank <- matrix(stats::rexp(count * length(weight)), count)
-  rank <- rep(weight, each = count) / rank
-  first <- apply(present, 1L, function(has) {
-    which(has)[max.col(rank[, has, drop = FALSE], "first")]
+  structure(
+    c(
+      list(
+        draws = draws,
+        node = request$nodes,
+        label = node_labels(request$problem$phylo)[request$nodes],
+        period = request$problem$model$kernel$period
+      ),
+      result_columns(request$problem, request$x)
+    ),
+    class = "pgp_draws"
+  )
+}
+
+# Errors at the estimates, each divided by its standard deviation there.
+# Scaling them back by the bands' sd gives the draws whatever the bands include.
+standard_draws <- function(engine, request, nodes, count, joint = FALSE) {
+  sd <- engine_predict(
+    engine,
+    exactly(request$values),
+    nodes,
+    request$x,
+    request$type
+  )$sd
+  errors <- engine_draw_errors(
+    engine,
+    request$values,
+    nodes,
+    request$x,
+    request$type,
+    count,
+    joint
+  )
+  wide <- widen_errors(errors, sd, engine, request, nodes, joint)
+  in_sds(wide$errors, wide$sd, max(wide$sd))
+}
+
+# Draws of errors over their `sd`. A point that is known exactly has only
+# rounding for its error, which shows against the `largest` sd.
+in_sds <- function(errors, sd, largest) {
+  scale <- ifelse(sd > 1e-6 * largest, 1 / sd, 0)
+  errors * rep.int(scale, rep.int(nrow(errors), length(scale)))
+}
+
+# A curve that was reduced to knots is smooth between them, so its largest error
+# shows at a few positions for each.
+coarse_request <- function(request) {
+  learned <- request$problem$learned
+  knots <- length(learned$knots)
+  if (knots < length(learned$grid) && request$type != "observation") {
+    request$x <- sort(request$x)[evenly(length(request$x), 3L * knots)]
+  }
+  request
+}
+
+# Makes pointwise bands simultaneous. `draw(nodes, count)` gives each node's
+# errors in standard deviations.
+simultaneous_bands <- function(bands, draw, request, level) {
+  new_bands(bands$mean, bands$sd, simultaneous_quantiles(draw, request, level))
+}
+
+# For each distinct node, the number of standard deviations that holds its whole
+# curve with probability `level`. It lies between the pointwise number and
+# Bonferroni's.
+simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
+  nodes <- request$distinct
+  columns <- length(request$x) * channel_count(request$problem)
+  cells <- count * drawn_positions(request$problem, request$x)
+  # A dense draw costs the cube of the batch. Otherwise each batch costs a pass
+  # over the tree, so it grows with the tree.
+  room <- if (identical(request$problem$route, "dense")) {
+    5e5
+  } else {
+    clamp(4 * node_count(request$problem$phylo) * (cells / count), 2e6, 5e7)
+  }
+  batches <- in_batches(nodes, room %/% cells)
+  tick <- local_ticker("Drawing", total = length(batches))
+  quantiles <- lapply(batches, function(batch) {
+    errors <- abs(draw(batch, count))
+    dim(errors) <- c(count * length(batch), columns)
+    worst <- errors[cbind(seq_len(nrow(errors)), max.col(errors, "first"))]
+    tick()
+    apply(
+      matrix(worst, count),
+      2L,
+      stats::quantile,
+      level,
+      names = FALSE,
+      type = 6L
+    )
   })
-  matrix(first, count)
+  limits <- stats::qnorm((1 - level) / 2 / c(1, columns), lower.tail = FALSE)
+  if (count * (1 - level) < 1) {
+    return(limits[2L])
+  }
+  clamp(unlist(quantiles, use.names = FALSE), limits[1L], limits[2L])
 }
 
-#' @rdname pgp_result
+#' @rdname pgp_draws
 #' @export
-simulate.pgp_result <- function(object, nsim = 1, seed = NULL, ...) {
+summary.pgp_draws <- function(
+  object,
+  statistic = NULL,
+  level = 0.95,
+  compare = NULL,
+  ...
+) {
   check_dots_empty(...)
-  nsim <- check_count(nsim)
-  mixture <- members(object, .Machine$integer.max)
-  local_given_seed(seed)
-  source <- sample.int(length(mixture$weight), nsim, TRUE, mixture$weight)
-  groups <- split(seq_len(nsim), source)
-  tick <- local_ticker("Simulating", total = length(groups))
-  sets <- vector("list", nsim)
-  for (own in groups) {
-    sets[own] <- stats::simulate(mixture$fit(source[[own[[1L]]]]), length(own))
-    tick()
+  check_level(level)
+  compare <- check_flag(compare %||% isTRUE(object[["compare"]]), "compare")
+  features <- draw_features(object, statistic)
+  node <- object$node
+  label <- object$label
+  if (compare) {
+    pairs <- each_pair(ifelse(is.na(label), paste("node", node), label))
+    if (length(unique(lapply(features, dimnames))) > 1L) {
+      abort("argument", "{.arg statistic} must always return the same names.")
+    }
+    features <- c(
+      features,
+      apply(pairs, 1L, simplify = FALSE, function(pair) {
+        features[[match(1, pair)]] - features[[match(-1, pair)]]
+      })
+    )
+    node <- c(node, rep(NA, nrow(pairs)))
+    label <- c(label, rownames(pairs))
   }
-  sets
+  tables <- lapply(seq_along(features), function(row) {
+    values <- features[[row]]
+    limits <- apply(
+      values,
+      2L,
+      stats::quantile,
+      c(0.5, interval_tails(level)),
+      names = FALSE
+    )
+    data.frame(
+      node = node[row],
+      label = label[row],
+      statistic = colnames(values, do.NULL = FALSE, prefix = "value_"),
+      median = limits[1L, ],
+      lower = limits[2L, ],
+      upper = limits[3L, ],
+      row.names = NULL
+    )
+  })
+  do.call(rbind, tables)
 }
 
-# A Monte Carlo `test` depends on the tree, and not on any estimate.
-pooled_test <- function(result, test, ...) {
-  if (inherits(result, "pgp_mcmc")) {
-    return(test(result[["fit"]], ...))
+# More would give hundreds of pairs.
+most_compared <- 20L
+
+# A row for each pair of the names, which takes the earlier from the later.
+each_pair <- function(names) {
+  if (!length(names) %in% 2:most_compared) {
+    abort(
+      "argument",
+      "Comparing needs 2 to {most_compared} curves, not {length(names)}."
+    )
   }
-  mixture <- members(result)
-  fits <- lapply(seq_along(mixture$weight), mixture$fit)
-  tables <- map_repeats(fits, test, ...)
-  gather <- function(name) do.call(cbind, lapply(tables, `[[`, name))
-  pooled <- tables[[1L]]
-  pooled$statistic <- drop(gather("statistic") %*% mixture$weight)
-  pooled$p_value <- drop(gather("p_value") %*% mixture$weight)
-  pooled$draws <- rowSums(gather("draws"))
-  if (!is.null(attr(pooled, "windows"))) {
-    tables <- lapply(tables, attr, "windows")
-    attr(pooled, "windows")$p_value <-
-      drop(gather("p_value") %*% mixture$weight)
+  unit <- diag(length(names))
+  pairs <- utils::combn(length(names), 2L)
+  structure(
+    unit[pairs[2L, ], , drop = FALSE] - unit[pairs[1L, ], , drop = FALSE],
+    dimnames = list(paste(names[pairs[2L, ]], "-", names[pairs[1L, ]]), NULL)
+  )
+}
+
+# For each curve, the matrix of its statistics with a row for each draw.
+draw_features <- function(object, statistic) {
+  channels <- levels(object$channel)
+  if (is.null(statistic)) {
+    statistic <- if (is.null(channels)) peak_and_area else peaks_and_areas
   }
-  pooled
+  if (!is.function(statistic)) {
+    abort_argument("statistic", "a function of x and y", statistic)
+  }
+  positions <- length(object$x) / max(length(channels), 1L)
+  x <- object$x[seq_len(positions)]
+  along <- order(x)
+  x <- x[along]
+  columns <- c(outer(along, seq(0L, length(object$x) - 1L, positions), `+`))
+  measure <- function(y) {
+    if (!is.null(channels)) {
+      y <- matrix(y, positions, dimnames = list(NULL, channels))
+    }
+    statistic(x, y)
+  }
+  lapply(seq_along(object$node), function(row) {
+    y <- t(matrix(object$draws[, row, columns], ncol = length(columns)))
+    values <- do.call(
+      rbind,
+      lapply(seq_len(ncol(y)), function(k) measure(y[, k]))
+    )
+    if (!is.numeric(values) || anyNA(values)) {
+      abort(
+        "argument",
+        "{.arg statistic} must return numbers, none of them NA."
+      )
+    }
+    values
+  })
+}
+
+peaks_and_areas <- function(x, y) {
+  unlist(apply(y, 2L, peak_and_area, x = x, simplify = FALSE))
+}
+
+peak_and_area <- function(x, y) {
+  c(
+    peak_position = x[which.max(y)],
+    peak_height = max(y),
+    area = sum((x[-1L] - x[-length(x)]) * (y[-1L] + y[-length(y)])) / 2
+  )
+}
+
+#' @export
+print.pgp_draws <- function(x, ...) {
+  writeLines(sprintf(
+    "%s of %s at %s. Use summary() for intervals, or $draws.",
+    count_of(nrow(x$draws), "joint draw"),
+    count_of(length(x$node), if (anyNA(x$node)) "curve" else "node"),
+    count_positions(x)
+  ))
+  writeLines(sprintf("They are on the %s.", scale_label(x)))
+  invisible(x)
 }

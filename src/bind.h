@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/engine.h"
+#include "solver/engine.h"
 
 namespace evocurve::bind {
 

@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "engine/data.h"
 #include "infer/mcmc.h"
+#include "solver/data.h"
 
 namespace evocurve::bind {
 

@@ -2,8 +2,8 @@
 // the `design` of the rows, and their `values`.
 #include "bind.h"
 #include "bind_check.h"
-#include "engine/tree_forms.h"
 #include "learn/column_profile.h"
+#include "solver/tree_forms.h"
 
 namespace evocurve::bind {
 namespace {

@@ -1,10 +1,10 @@
 // What finding a basis needs from C++.
 #include "bind.h"
 #include "bind_check.h"
-#include "engine/tree_forms.h"
 #include "infer/unmixing.h"
 #include "linalg/factor.h"
 #include "linalg/principal.h"
+#include "solver/tree_forms.h"
 
 namespace bind = evocurve::bind;
 

@@ -8,8 +8,8 @@
 
 #include "bind.h"
 #include "bind_check.h"
-#include "engine/mixture.h"
-#include "engine/simulate.h"
+#include "solver/mixture.h"
+#include "solver/simulate.h"
 
 namespace bind = evocurve::bind;
 
@@ -165,8 +165,7 @@ SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
   return mixed_bands(
       [&](const evocurve::Parameters& parameters, bool /*mean_only*/,
           evocurve::Moments& moments) {
-        evocurve::Vector unused;
-        return open.route().leave_one_out(parameters, moments, unused);
+        return open.route().leave_one_out(parameters, moments);
       },
       options, {}, open.threads());
 }
@@ -178,8 +177,7 @@ SEXP cpp_point_errors(SEXP engine, const Rcpp::List& options) {
   return mixed_bands(
       [&](const evocurve::Parameters& parameters, bool /*mean_only*/,
           evocurve::Moments& moments) {
-        evocurve::Vector unused;
-        return open.route().point_errors(parameters, moments, unused);
+        return open.route().point_errors(parameters, moments);
       },
       options, {}, open.threads());
 }

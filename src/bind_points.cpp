@@ -3,8 +3,8 @@
 
 #include "bind.h"
 #include "bind_check.h"
-#include "engine/features.h"
-#include "engine/variogram.h"
+#include "solver/features.h"
+#include "solver/variogram.h"
 
 namespace bind = evocurve::bind;
 

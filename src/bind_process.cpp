@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "bind.h"
-#include "engine/shared_past.h"
+#include "solver/shared_past.h"
 
 namespace evocurve::bind {
 namespace {

@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "bind_check.h"
-#include "engine/regime_process.h"
 #include "infer/clade_scan.h"
+#include "solver/regime_process.h"
 #include "tree/states.h"
 
 namespace evocurve::bind {

@@ -5,12 +5,12 @@
 #include "bind.h"
 #include "bind_check.h"
 #include "bind_regimes.h"
-#include "engine/warped.h"
-#include "kernel/early_burst.h"
-#include "kernel/matern.h"
-#include "kernel/periodic.h"
-#include "kernel/squared_exponential.h"
 #include "linalg/interrupt.h"
+#include "model/early_burst.h"
+#include "model/matern.h"
+#include "model/periodic.h"
+#include "model/squared_exponential.h"
+#include "solver/warped.h"
 
 namespace evocurve::bind {
 namespace {

@@ -12,8 +12,8 @@
 
 #include <vector>
 
-#include "engine/route.h"
 #include "linalg/dense.h"
+#include "solver/route.h"
 
 namespace evocurve {
 

@@ -5,8 +5,8 @@
 
 #include <cmath>
 
-#include "engine/route.h"
 #include "infer/modes.h"
+#include "solver/route.h"
 
 namespace evocurve {
 

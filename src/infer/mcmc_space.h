@@ -15,9 +15,9 @@
 #include <memory>
 #include <vector>
 
-#include "engine/route.h"
 #include "infer/mcmc_prior.h"
 #include "infer/mcmc_random.h"
+#include "solver/route.h"
 
 namespace evocurve {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/message.h"
+#include "solver/message.h"
 
 namespace evocurve {
 namespace {

@@ -3,15 +3,15 @@
 //
 //   z_ij = h_ij + N(0, v_ij),   Cov(h_ij, h_kj) = signal_j k_T(i, k).
 //
-// Messages follow engine/message.h, with eight modes in each panel.
+// Messages follow solver/message.h, with eight modes in each panel.
 #ifndef EVOCURVE_INFER_MODES_H
 #define EVOCURVE_INFER_MODES_H
 
 #include <memory>
 #include <vector>
 
-#include "kernel/process.h"
 #include "linalg/lanes.h"
+#include "model/process.h"
 
 namespace evocurve {
 

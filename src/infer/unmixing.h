@@ -10,7 +10,7 @@
 #ifndef EVOCURVE_INFER_UNMIXING_H
 #define EVOCURVE_INFER_UNMIXING_H
 
-#include "engine/tree_forms.h"
+#include "solver/tree_forms.h"
 
 namespace evocurve {
 

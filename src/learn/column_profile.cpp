@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/tree_pass.h"
 #include "linalg/interrupt.h"
+#include "solver/tree_pass.h"
 
 namespace evocurve {
 namespace {

@@ -6,8 +6,8 @@
 #ifndef EVOCURVE_LEARN_COLUMN_PROFILE_H
 #define EVOCURVE_LEARN_COLUMN_PROFILE_H
 
-#include "engine/tree_plan.h"
 #include "learn/table.h"
+#include "solver/tree_plan.h"
 
 namespace evocurve {
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <utility>
 
-#include "engine/point_route.h"
 #include "learn/mean_prior.h"
+#include "solver/point_route.h"
 
 namespace evocurve {
 namespace {
@@ -203,8 +203,8 @@ bool LearnedRoute::predict_mean(const Parameters& parameters,
   return smooth(parameters, query, false, result);
 }
 
-bool LearnedRoute::leave_one_out(const Parameters& parameters, Moments& result,
-                                 Vector& /*distance*/) {
+bool LearnedRoute::leave_one_out(const Parameters& parameters,
+                                 Moments& result) {
   if (!prepare(parameters)) return false;
   const Projection& to_x = projection(measurements_.x, false);
   CurveTable curves(to_x, tree_->modes(), leaves_.size());
@@ -219,8 +219,7 @@ bool LearnedRoute::leave_one_out(const Parameters& parameters, Moments& result,
   return true;
 }
 
-bool LearnedRoute::point_errors(const Parameters& parameters, Moments& result,
-                                Vector& /*distance*/) {
+bool LearnedRoute::point_errors(const Parameters& parameters, Moments& result) {
   if (!prepare(parameters)) return false;
   const Readings readings = raw_readings();
   const Matrix& loadings = learned().basis.loadings;

@@ -2,9 +2,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "engine/point_route.h"
-#include "engine/simulate.h"
 #include "learn/learned_route.h"
+#include "solver/point_route.h"
+#include "solver/simulate.h"
 
 namespace evocurve {
 

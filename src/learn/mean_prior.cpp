@@ -2,8 +2,8 @@
 
 #include <memory>
 
-#include "kernel/matern.h"
-#include "kernel/periodic.h"
+#include "model/matern.h"
+#include "model/periodic.h"
 
 namespace evocurve {
 namespace {

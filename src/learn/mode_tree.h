@@ -17,8 +17,8 @@
 #include <functional>
 #include <vector>
 
-#include "engine/tree_plan.h"
 #include "observe/modes.h"
+#include "solver/tree_plan.h"
 
 namespace evocurve {
 

@@ -1,9 +1,9 @@
 // Conditional simulation: beta's error first, then each step given its parent.
 #include <utility>
 
-#include "engine/point_route.h"
 #include "learn/mode_tree.h"
 #include "linalg/factor.h"
+#include "solver/point_route.h"
 
 namespace evocurve {
 

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "engine/replicates.h"
+#include "solver/replicates.h"
 
 namespace evocurve {
 namespace {

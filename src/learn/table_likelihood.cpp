@@ -3,8 +3,8 @@
 #include <cmath>
 #include <limits>
 
-#include "engine/branch_score.h"
 #include "linalg/climb.h"
+#include "solver/branch_score.h"
 
 namespace evocurve {
 namespace {

@@ -6,8 +6,8 @@
 #include <memory>
 #include <vector>
 
-#include "engine/tree_pass.h"
 #include "learn/table.h"
+#include "solver/tree_pass.h"
 
 namespace evocurve {
 

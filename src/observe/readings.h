@@ -13,8 +13,8 @@
 
 #include <vector>
 
-#include "engine/data.h"
 #include "observe/knots.h"
+#include "solver/data.h"
 
 namespace evocurve {
 

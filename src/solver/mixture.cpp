@@ -1,0 +1,98 @@
+#include "solver/mixture.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace evocurve {
+namespace {
+
+// variance = kept * variance + own * the part's + far * its shift^2 + constant.
+struct Blend {
+  double kept;
+  double own;
+  double far;
+  double constant;
+};
+
+void blend(const Moments& part, const Blend& shares, int threads,
+           Moments& result) {
+  parallel_for(result.mean.count(), threads, [&](int panel, int /*thread*/) {
+    const Lanes* centre = result.mean.panel(panel);
+    const Lanes* mean = part.mean.panel(panel);
+    Lanes* total = result.variance.panel(panel);
+    const Lanes* variance = shares.own > 0 ? part.variance.panel(panel) : total;
+    vectorised([&] {
+      for (int row = 0; row < result.mean.rows(); ++row) {
+        const Lanes shift = mean[row] - centre[row];
+        total[row] = shares.kept * total[row] + shares.own * variance[row] +
+                     shares.far * (shift * shift) + shares.constant;
+      }
+    });
+  });
+}
+
+}  // namespace
+
+// The variance is a running weighted mean. The short steps come first, since
+// they share what it starts from.
+bool mix(const Predictor& predict, const std::vector<Component>& components,
+         bool noisy, int threads, Moments& result) {
+  const Component& first = components.front();
+  if (!predict(first.parameters, false, result)) return false;
+  if (noisy) blend(result, {1, 0, 0, first.parameters.noise2}, threads, result);
+  double weight = first.weight;
+  for (const Component& next : components)
+    weight += next.leverage == 1 ? 0 : next.weight;
+  Moments part;
+  for (const Component& next : components) {
+    if (next.leverage == 1 || !predict(next.parameters, true, part)) continue;
+    blend(part, {1, 0, next.leverage * next.weight / weight, 0}, threads,
+          result);
+  }
+  for (auto next = components.begin() + 1; next != components.end(); ++next) {
+    if (next->leverage != 1 || !predict(next->parameters, false, part))
+      continue;
+    weight += next->weight;
+    const double share = next->weight / weight;
+    blend(
+        part,
+        {1 - share, share, share, noisy ? share * next->parameters.noise2 : 0},
+        threads, result);
+  }
+  return true;
+}
+
+std::vector<int> sort_in_preorder(const Topology& tree, Query& query) {
+  const std::vector<int> places = preorder_places(tree.parent, query.nodes);
+  const Query given = query;
+  for (int row = 0; row < query.size(); ++row) {
+    query.nodes[row] = given.nodes[places[row]];
+    query.design.row(row) = given.design.row(places[row]);
+  }
+  return inverse(places);
+}
+
+void write_bands(const Moments& moments, const std::vector<int>& source,
+                 double quantile, int threads, Bands& bands) {
+  constexpr int kRun = 128;
+  const int rows = moments.mean.rows();
+  parallel_for(moments.mean.count(), threads, [&](int panel, int /*thread*/) {
+    const int last = std::min(moments.mean.columns(), (panel + 1) * kLanes);
+    for (int begin = 0; begin < rows; begin += kRun) {
+      for (int column = panel * kLanes; column < last; ++column) {
+        for (int row = begin; row < std::min(rows, begin + kRun); ++row) {
+          const int from = source.empty() ? row : source[row];
+          const double mean = bands.mean(row, column) =
+              moments.mean(from, column);
+          // Rounding can leave a variance of zero just below it.
+          const double variance = std::max(moments.variance(from, column), 0.0);
+          const double sd = bands.sd(row, column) = std::sqrt(variance);
+          bands.lower(row, column) = mean - quantile * sd;
+          bands.upper(row, column) = mean + quantile * sd;
+        }
+      }
+    }
+  });
+}
+
+}  // namespace evocurve
