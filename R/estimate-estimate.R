@@ -1,6 +1,6 @@
 # The part of a fit that the optimiser makes: `values`, the names of those that
-# are `estimated`, `loglik`, `converged`, `notes` (see estimate-diagnose.R) and, if
-# anything was free, `coordinates`, the `optimum` in them and any `times`.
+# are `estimated`, `loglik`, `converged`, `notes` (see estimate-diagnose.R) and,
+# if anything was free, `coordinates`, the `optimum` in them and any `times`.
 #
 # A task is what the climbs of one fit share: the `engine`, the model's `values`
 # (NA where estimated), the curves' `spread`, the `method` and the `control`.
