@@ -21,11 +21,11 @@
 #' usual and gain a known error, smoothly, until they count as missing.
 #' `print()` names those below 0.1, and plots of predictions leave them out.
 #'
-#' The weights come before the fit, and use neither the tree nor the covariates.
-#' A lone taxon that is truly far from all others is therefore discounted too,
-#' even if its covariates explain it: then give `robust = FALSE`.
-#' Under the positive family, curves that are over half zeros have no usual
-#' size, and heavy tails are off unless `robust = TRUE`.
+#' The weights come before the fit and do not use the tree, so a lone taxon that
+#' is truly far from all others is discounted too. That is so unless its
+#' covariates single it out, as a level of its own does. Under the positive
+#' family, curves that are over half zeros have no usual size, and heavy tails
+#' are off unless `robust = TRUE`.
 #'
 #' @param fit A fit from [pgp_fit()], or another [pgp_result].
 #' @param x A result of `pgp_outliers()`.

@@ -4,8 +4,11 @@
 # EVOCURVE_DATA set, `tables` also times curves shaped like the plants'.
 source("inst/bench/common.R")
 
-# The least CPU seconds of some calls.
-least_time <- function(job, runs = 3) min(replicate(runs, cpu_time(job)))
+# The least CPU seconds of some calls. A long one is made only once.
+least_time <- function(job, runs = 3) {
+  first <- cpu_time(job)
+  if (first > 1) first else min(first, replicate(runs - 1, cpu_time(job)))
+}
 
 fit_time <- function(curves, tree, ..., runs = 3) {
   curves <- as_curves(curves)

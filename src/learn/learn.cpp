@@ -49,7 +49,8 @@ class Learner {
 
   Lesson run() {
     rounding_ = readings_.rounding();
-    if (syllabus_.robust) lesson_.discounts = screen(readings_);
+    if (syllabus_.robust)
+      lesson_.discounts = screen(readings_, terms_.unexplained());
     readings_.amend(lesson_.discounts.amendments);
     KernelShape shape(stage_, standardise());
     fit_kernel(shape);
@@ -433,7 +434,8 @@ void retabulate(const Measurements& measurements, const Matrix& design,
   const Learned& learned = lesson.learned;
   const Layout& layout = learned.layout;
   if (lesson.discounts.freedom.size() > 0)
-    lesson.discounts = screen(Readings(measurements, layout.grid));
+    lesson.discounts = screen(Readings(measurements, layout.grid),
+                              Terms(design).unexplained());
   Readings readings =
       readings_under(layout, measurements, lesson.discounts.amendments);
   readings.fill_small_gaps(layout);

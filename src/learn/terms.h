@@ -10,6 +10,12 @@ struct Terms {
   explicit Terms(const Matrix& given);
 
   Index size() const { return design.cols(); }
+  // The root of one less each taxon's leverage.
+  Vector unexplained() const {
+    return (1 - design.rowwise().squaredNorm().array() / design.rows())
+        .max(0)
+        .sqrt();
+  }
 
   // The given design times `map`. Its columns are orthogonal, with a mean
   // square of 1. If they span a `constant`, that is the first.

@@ -55,10 +55,13 @@ Backdrop::Backdrop(const Readings& readings) : readings_(readings) {
         changes_.push_back(change / steps_[b]);
     }
   }
-  // A reading lies between the changes of its own bin and of the next.
+  // A reading lies between the changes of its own bin and of the next. Scores
+  // may always change by their unit.
+  const Vector unit = readings.rounding();
   for (std::size_t c = 0; c + 1 < first_bin_.size(); ++c) {
     for (int b = first_bin_[c]; b < first_bin_[c + 1]; ++b) {
       steps_[b] = std::max({steps_[b], kLeastStep * spreads_[b],
+                            unit[static_cast<Index>(c)],
                             steps_[std::min(b + 1, first_bin_[c + 1] - 1)]});
     }
   }

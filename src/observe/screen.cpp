@@ -36,7 +36,7 @@ class Screen {
         profiles_(Index{kStretches} * readings.channels(), readings.curves()),
         sizes_(readings.curves()) {}
 
-  Discounts run();
+  Discounts run(const Vector& unexplained);
 
  private:
   struct Amended {
@@ -200,7 +200,7 @@ void Screen::discount_curve(int curve, double weight) {
   outliers_.push_back({1.0 * readings_.source(range.begin), 1, weight});
 }
 
-Discounts Screen::run() {
+Discounts Screen::run(const Vector& unexplained) {
   profiles_.setConstant(std::nan(""));
   for (int curve = 0; curve < readings_.curves(); ++curve) {
     count_work(30.0 * readings_.points_of(curve).size());
@@ -222,7 +222,7 @@ Discounts Screen::run() {
   for (int taxon = 0; taxon < readings_.taxa(); ++taxon) {
     const Readings::Range mates = readings_.curves_of(taxon);
     for (int curve = mates.begin; curve < mates.end; ++curve) {
-      double z = sizes_[curve] / scale;
+      double z = unexplained[taxon] * sizes_[curve] / scale;
       if (z > far) {
         z = std::min(
             z, nearest(curve, {0, readings_.curves()}, far * scale) / scale);
@@ -250,6 +250,8 @@ Discounts Screen::run() {
 
 }  // namespace
 
-Discounts screen(const Readings& readings) { return Screen(readings).run(); }
+Discounts screen(const Readings& readings, const Vector& unexplained) {
+  return Screen(readings).run(unexplained);
+}
 
 }  // namespace evocurve

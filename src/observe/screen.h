@@ -24,8 +24,9 @@ struct Discounts {
   Vector freedom;  // nu of points, curves and individuals
 };
 
-// The readings have no layout yet.
-Discounts screen(const Readings& readings);
+// The readings have no layout yet. `unexplained` holds, for each taxon, the
+// share of a departure that the mean's terms would leave.
+Discounts screen(const Readings& readings, const Vector& unexplained);
 
 }  // namespace evocurve
 

@@ -99,3 +99,19 @@ test_that("a long curve that lacks a few readings is nearly whole", {
   gappy <- replace(y, sample(length(y), 30), NA)
   expect_lt(shift_between(pgp_fit(y, tree), pgp_fit(gappy, tree)), 0.05)
 })
+
+test_that("a taxon with a level of its own is not an outlier", {
+  data <- clean_table(8)
+  data$y["t1", ] <- data$y["t1", ] + 30
+  traits <- data.frame(taxon = rownames(data$y))
+  traits$alone <- traits$taxon == "t1"
+  fit <- pgp_fit(data$y, data$tree, pgp_model(mean = ~alone), traits)
+  expect_identical(nrow(pgp_outliers(fit)), 0L)
+  expect_identical(pgp_outliers(pgp_fit(data$y, data$tree))$taxon, "t1")
+})
+
+test_that("scores of 0 and 1 have no outliers", {
+  data <- clean_table(9)
+  fit <- pgp_fit(1 * (data$y > 0), data$tree)
+  expect_identical(nrow(pgp_outliers(fit)), 0L)
+})
