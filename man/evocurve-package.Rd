@@ -15,6 +15,7 @@ analysis, and \code{\link[=pgp_model]{pgp_model()}} defines the model and its sy
 \itemize{
 \item Curves: \code{\link[=read_curves]{read_curves()}}, \code{\link[=as_curves]{as_curves()}}, and \link[=pgp_curves]{subsets} of them.
 \item The model: \code{\link[=pgp_model]{pgp_model()}}, with its \link{kernels}, \link{processes} and \link{families}.
+\item What it learns, and why: \link{learning}, \code{\link[=pgp_plot_covariance]{pgp_plot_covariance()}}.
 \item The fit: \code{\link[=pgp_fit]{pgp_fit()}}, on one tree or \link[=pgp_fits]{a sample of trees}, and
 \code{\link[=pgp_control]{pgp_control()}}. \link{pgp_result} lists the verbs that every result shares.
 \item Its estimates: \link[=summary.pgp_fit]{summary()}, \link[=confint.pgp_fit]{confint()},
@@ -26,6 +27,7 @@ analysis, and \code{\link[=pgp_model]{pgp_model()}} defines the model and its sy
 
 \itemize{
 \item Are the bands right? \code{\link[=pgp_loo]{pgp_loo()}}.
+\item Was anything discounted? \code{\link[=pgp_outliers]{pgp_outliers()}}.
 \item Do simulated curves look like mine? \code{\link[=pgp_check]{pgp_check()}}.
 \item Which model is best? \code{\link[=pgp_compare]{pgp_compare()}}, \link[=anova.pgp_fit]{anova()}.
 \item Is anything inherited? \code{\link[=pgp_test_signal]{pgp_test_signal()}}.
@@ -40,8 +42,8 @@ their \link[=plot.pgp_prediction]{figures}; \code{\link[=pgp_path]{pgp_path()}} 
 \item An interval for a peak, an area or any other feature: \code{\link[=pgp_draws]{pgp_draws()}}.
 \item Regression: \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 \item Rates and shifts: \link{regimes}, \code{\link[=pgp_rates]{pgp_rates()}}, \code{\link[=pgp_shifts]{pgp_shifts()}}.
-\item \code{vignette("comparative")} asks the comparative questions in turn.
 \item Which part of the curve is inherited, or evolves fast? \code{\link[=pgp_signal]{pgp_signal()}}.
+\item \code{vignette("comparative")} asks the comparative questions in turn.
 }
 }
 

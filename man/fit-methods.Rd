@@ -49,7 +49,8 @@ It is \code{NA} for a parameter that is at a boundary or not identified. With
 over 1,000 estimated branches or ages it is \code{NA} for those, and for
 \code{sigma}, \code{specific} and \code{mu}, which trade against them. \code{\link[=confint]{confint()}} still
 profiles any of them.
-\item \code{logLik()}: a \code{logLik}. Its degrees of freedom count the parameters, the
+\item \code{logLik()}: a \code{logLik}, which \link{learning} defines for the default model.
+Its degrees of freedom count the parameters, the
 mean curve, and any branches that were estimated. Under REML
 its \code{nobs}, which \code{BIC()} reads, leaves out one point for each parameter of
 the mean.

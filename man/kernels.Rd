@@ -45,7 +45,9 @@ curve. With \eqn{r = |x - x'| / \lambda}:
 
 
 Measured curves are seldom as smooth as the squared exponential assumes,
-which is why Matern 3/2 is the default in \code{\link[=pgp_model]{pgp_model()}}.
+which is why Matern 3/2 is the default in \code{\link[=pgp_model]{pgp_model()}}. The default model
+only starts from its kernel, so the choice matters most with few taxa: see
+\link{learning}.
 
 \code{kernel_periodic()} is for closed curves, such as outlines, and for cycles.
 It puts the positions on a circle whose circumference is the \code{period}

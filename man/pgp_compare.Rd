@@ -40,7 +40,7 @@ Each channel of a point is scored on its own.
 Fits each model to all the curves, for its AIC. Then holds out each fold of
 taxa in turn, fits everything again without them, and scores the prediction
 of their measurements. The two rankings can differ: trust the score for
-prediction.
+prediction. Outliers that any of the fits names are scored for none.
 }
 \details{
 The default model and the kernel model, which has a given \code{amplitude}, can be

@@ -57,9 +57,11 @@ A band is wide where the taxa that inform an effect were not measured. Give
 \section{The Brownian limit}{
 
 Under an Ornstein-Uhlenbeck process the intercept is the curve that lineages
-are drawn back to. If \code{mu} may be over ten times the tree's height, the data
-say nothing of that curve. The intercept is then the root's curve, as it is
-under Brownian motion, and so is each level's under \code{~ 0 + diet}.
+are drawn back to. Where \code{mu} is over ten times the tree's height, the data
+say nothing of that curve. If it may be, and is estimated above that height,
+the intercept is the root's curve, as it is under Brownian motion. So is each
+level's under \code{~ 0 + diet}. With a lower estimate, the root's curve stands in
+only for that part of the band which allows for so large a \code{mu}.
 }
 
 \section{Covariates}{

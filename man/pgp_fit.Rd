@@ -49,7 +49,7 @@ A fit, of class \code{pgp_fit}: plain data that survives \code{\link[=saveRDS]{s
 \description{
 Estimates the parameters that \code{model} leaves \code{NULL}. A fully specified model
 is a valid fit: nothing is optimised, and its bands are the exact conditional
-ones.
+ones. \link{learning} says what the default model estimates, and why.
 }
 \section{Which nodes are measured}{
 
@@ -110,12 +110,11 @@ is printed.
 
 \section{Size}{
 
-With \eqn{N} measured nodes and \eqn{n} positions, time grows as
-\eqn{N n^2 + n^3}. For long curves with a Matern kernel it grows as
-\eqn{n N^2 + N^3} instead. The cubed size may be at most 10,000. Each gap
-in a common grid adds \eqn{n^2}. Other designs cost \eqn{N n^3}, or less on a
-reduced basis: see \code{\link[=pgp_control]{pgp_control()}}. \link{troubleshooting} lists every limit, and
-\code{vignette("performance", "evocurve")} gives timings.
+Time grows in proportion to the points and the taxa. The default model adds
+\eqn{r^3} for its \eqn{r} knots, and that much for each node if some curves
+have gaps or known errors: see \link{learning}. \code{\link[=pgp_control]{pgp_control()}} gives the kernel
+model's costs, \link{troubleshooting} every limit, and
+\code{vignette("performance", "evocurve")} timings.
 }
 
 \examples{

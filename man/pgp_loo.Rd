@@ -44,7 +44,7 @@ over 200 in all, each row holds only its own, and \code{x} is a matrix too.
 \code{summary()} returns a data frame with a row for each taxon: its \code{rmse}, the
 \code{coverage} of its band, and its \code{score}, the mean negative log predictive
 density as in \code{\link[=pgp_compare]{pgp_compare()}}. Lower is better. \code{print()} gives the three
-over all points. Both count every replicate.
+over all points. Both count every replicate, and every outlier.
 }
 \description{
 Leaves out one whole curve at a time, and predicts it from the rest. The mean

@@ -32,8 +32,8 @@ kerr_model(sigma = NULL, lambda = NULL, mu = NULL)
 \item{specific, within, noise}{Numbers, zero or more: the standard deviations
 of \eqn{s}, \eqn{w} and \eqn{e}. \code{NULL} estimates them.}
 
-\item{amplitude}{A positive number, a function that gives one for each x in
-a vector, or \code{NULL} to estimate it.}
+\item{amplitude}{\code{NULL} for the default model. For the kernel model, a
+positive number, or a function that gives one for each x in a vector.}
 
 \item{mean}{A formula: \code{~1} for a mean curve, \code{~0} for a mean of zero, or one
 such as \code{~ diet + log(mass)} for a curve per term: see \code{\link[=pgp_effects]{pgp_effects()}}.}
@@ -77,7 +77,7 @@ For node \eqn{i} at position \eqn{x},
    \eqn{s} \tab smooth, but not inherited \tab \code{specific}\eqn{^2 [i = j] c(x, x')} \cr
    \eqn{w} \tab each individual's own, like \eqn{s} \tab \code{within}\eqn{^2 c(x, x')} \cr
    \eqn{e} \tab measurement error \tab \code{noise}\eqn{^2}, white \cr
-   \eqn{a} \tab the spread along x \tab fixed by \code{amplitude} \cr
+   \eqn{a} \tab the spread along x \tab learned, or fixed by \code{amplitude} \cr
 }
 
 
@@ -89,22 +89,22 @@ estimated. All are in the units of your data.
 Ornstein-Uhlenbeck process, a mean of zero, an amplitude of 1, and neither
 \code{specific} nor \code{noise}.
 }
-\section{The amplitude}{
+\section{The default and the kernel model}{
 
-Real curves vary more at some x than at others. An estimated amplitude is
-the smoothed spread of the curves about their mean, drawn towards a constant
-as far as chance could explain it, and scaled to a mean square of 1.
+By default \eqn{a(x) c(x, x') a(x')} is learned from the curves, and the
+kernel is only where that starts: see \link{learning}. With a given \code{amplitude} it
+is exactly the kernel's.
 }
 
 \section{The mean curve}{
 
-A \code{"pointwise"} mean is free at each measured x, and linear between them. A
-\code{"spline"} mean is a cubic spline with knots at quantiles of the measured x,
-and \eqn{0.4 \sqrt m} coefficients for \eqn{m} points: 4 to 30. \code{"auto"}
-takes the first if the median x is measured in at least three taxa, and every
-x in enough to tell the mean's terms apart. Beyond the ends either is
-constant, unless the kernel is periodic. Every band includes the mean's
-uncertainty.
+A \code{"pointwise"} mean is free at each measured x. A \code{"spline"} mean is a cubic
+spline with knots at quantiles of the measured x, and \eqn{0.4 \sqrt m}
+coefficients for \eqn{m} points: 4 to 30. By default \code{"auto"} is as smooth as
+the curves show it to be. In the kernel model it is pointwise if the median x
+is measured in at least three taxa, and every x in enough to tell the mean's
+terms apart, and otherwise a spline. Beyond the ends a mean is constant,
+unless the kernel is periodic. Every band includes the mean's uncertainty.
 }
 
 \section{Replicates}{
@@ -119,11 +119,11 @@ point's error has the variance \code{noise}\eqn{^2} + \code{se}\eqn{^2}, so give
 \section{Channels}{
 
 Curves with a \code{channel} column, such as the two coordinates of an outline,
-have a mean curve for each channel. One covariance between channels
-multiplies every other term, the noise included. Like the amplitude, it is
-estimated before the likelihood is maximised, and counts in the degrees of
-freedom: it is the covariance of the channels about their means, scaled to a
-mean variance of 1. Every point must be measured in all the channels.
+have a mean curve for each channel. By default the covariance is learned over
+all channels together. In the kernel model, one covariance between channels
+multiplies every other term, the noise included. It is that of the channels
+about their means, scaled to a mean variance of 1, and every point must be
+measured in all the channels.
 }
 
 \examples{

@@ -46,8 +46,8 @@ Several taxa are placed one at a time, each without the others.
 The branches are scored from cached messages, in time linear in their number.
 That is exact for complete curves, except that an Ornstein-Uhlenbeck
 process's mean curve is held at its estimate. The leading branches, up to 30,
-are then given the exact likelihood of all the curves. Where curves have gaps
-that costs more: up to 12 get it, and the point of joining is fitted by it.
+are then given the exact likelihood of all the curves. In the kernel model
+gaps cost more: up to 12 get it, and the point of joining is fitted by it.
 }
 \examples{
 tree <- ape::rcoal(12)

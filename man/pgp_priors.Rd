@@ -60,7 +60,7 @@ deviation of the curves about their mean and \eqn{H} is the tree's height.\tabul
 
 
 Under Brownian motion the median of \code{sigma} is \eqn{s / \sqrt H}.
-The mean curve has a flat prior, and the amplitude is held at the fit's. The
+The mean curve has a flat prior, and a learned covariance is held. The
 prior of \code{noise} is cut off below about \eqn{10^{-6} s \sqrt n} for \eqn{n}
 positions, as the fit's search is.
 }

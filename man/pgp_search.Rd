@@ -57,11 +57,12 @@ topology as known.
 
 \section{The search}{
 
-With the kernel held, one rotation turns the curves into independent modes.
-The search starts from average linkage on those, each weighted by its signal
-against its noise; further starts resample the modes. It then climbs by
-pruning and regrafting subtrees (SPR) and by interchanging neighbours (NNI),
-scoring each move from cached messages, and refits the kernel between rounds.
+The default model learns its covariance once, from the curves alone, and
+scores trees by the weighted sum that \link{learning} describes. The kernel model
+rotates the curves into independent modes. The search starts from average
+linkage, and further starts resample the traits. It then climbs by pruning
+and regrafting subtrees (SPR) and by interchanging neighbours (NNI), scoring
+each move from cached messages, and refits the parameters between rounds.
 Small trees are also scrambled and climbed again. The best trees get a full
 fit, and the search goes on from the winner until nothing better appears. As
 with any such search, a large tree is a local optimum.
@@ -71,10 +72,11 @@ Starts are spread over the \code{\link[future:plan]{future::plan()}}, and follow
 
 \section{Curves with gaps}{
 
-Each curve's modes are estimated from the points that it has, with their own
-errors and without reference to any tree, and these give the starts. Later
-rounds climb on copies of the curves whose gaps are drawn given the best tree
-so far (stochastic EM). Both only propose trees: candidates are fitted and
+The default model takes gaps, individuals and known errors as they are. In
+the kernel model each curve's modes are estimated from its own points,
+without reference to any tree, and these give the starts. Later rounds climb
+on copies of the curves whose gaps are drawn given the best tree so
+far (stochastic EM). Both only propose trees: candidates are fitted and
 compared by the exact likelihood, which is the one reported. With many gaps
 the search is slower and ends further from the optimum, and the printed note
 understates what the curves say.
@@ -87,7 +89,7 @@ and they use REML even under \code{method = "ML"}.
 \section{Size}{
 
 From 3 to 5,000 taxa, at up to 10,000 positions. The mean can have no
-covariate, and the curves just one channel.
+covariate. The kernel model takes just one channel.
 }
 
 \examples{

@@ -10,7 +10,7 @@ pgp_support(fit, replicates = 100)
 
 \method{print}{pgp_support}(x, ...)
 
-as.phylo.pgp_support(x, ...)
+\method{as.phylo}{pgp_support}(x, ...)
 }
 \arguments{
 \item{fit}{A fit made by \code{\link[=pgp_search]{pgp_search()}}.}
@@ -34,16 +34,18 @@ its \code{support}.
 \description{
 A bootstrap that respects the dependence along x. Neighbouring points of a
 curve repeat each other, so resampling them would count the same evidence
-many times. The fitted kernel instead rotates the curves into modes that are
-independent under the model. Each replicate draws as many modes with
-replacement, and searches for its tree afresh with the kernel held.
+many times. Under the default model a replicate instead has as many random
+sums along x as the curves are worth independent traits. The kernel model
+rotates the curves into independent modes, and draws as many with
+replacement. Each replicate's tree is searched for afresh, with the
+parameters held.
 }
 \details{
 A clade's support is the share of replicates whose tree has it on a branch of
 some length. Without a clock, a clade stands for the split that its branch
-makes. Curves with gaps have only approximate modes, which say less than the
-curves do. Replicates are spread over the \code{\link[future:plan]{future::plan()}}, follow
-\code{\link[=set.seed]{set.seed()}}, and show progress.
+makes. In the kernel model, curves with gaps have only approximate modes,
+which say less than the curves do. Replicates are spread over the
+\code{\link[future:plan]{future::plan()}}, follow \code{\link[=set.seed]{set.seed()}}, and show progress.
 }
 \examples{
 tree <- ape::rcoal(8)

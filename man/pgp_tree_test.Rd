@@ -30,7 +30,7 @@ same points as the data, each of which gets its own search.
 \details{
 The given tree's branches and the model's parameters are first fitted to the
 curves. The statistic is twice the log-likelihood that a search then gains
-over that tree. The kernel, \code{noise} and amplitude stay at that fit, for the
+over that tree. The covariance along x and \code{noise} stay at that fit, for the
 data and the simulations alike, while every tree gets its own branch lengths.
 Like any test by simulation it trusts the model: curves that fit it badly can
 reject a true tree.

@@ -33,9 +33,11 @@ kernel model.} Compare their held-out scores with \code{\link[=pgp_compare]{pgp_
 \itemize{
 \item \strong{No clear phylogenetic signal.} Ancestors are then close to the mean
 curve, with wide bands. \code{\link[=pgp_test_signal]{pgp_test_signal()}} gives a p-value.
-\item \strong{Cannot be told from Brownian motion.} This is common. Predictions are
-sound, but \code{sigma} and \code{mu} may be huge. Report the rate, and the lower
-limit of the half-life, from \link[=summary.pgp_fit]{summary()}.
+\item \strong{Cannot be told from Brownian motion.} This is common. Report the rate,
+and the lower limit of the half-life, which the fit prints.
+\item \strong{Strongly discounted as outliers.} Look at them with \code{\link[=pgp_outliers]{pgp_outliers()}},
+and mend them in the data if they are slips.
+\item \strong{The positions were reduced to knots.} See \link{learning}.
 \item \strong{These are not identified.} The ages trade against \code{sigma} or \code{mu}, and
 \code{\link[=coef]{coef()}} gives \code{NA} for them. Give one of those in the model, or give more
 \code{ages}.
@@ -52,9 +54,10 @@ mislabelled curve.
 or try another scale. The kernel is as smooth everywhere, so with few taxa
 frequencies and doses usually need \code{log(x)}. With a given \code{amplitude},
 curves that were each centred or scaled fail the check at long lags.
-\item \strong{A band crosses zero, though y cannot.} Fit \code{log(y)}. To change a scale,
-fit a table such as \code{transform(as.data.frame(curves), y = log(y))}.
+\item \strong{A band crosses zero, though y cannot.} Choose one of the \link{families}.
 \item \strong{All the ancestors look alike.} Plot them with \code{departure = TRUE}.
+\item \strong{The mean curve is jagged.} Each study may have used its own x, so that
+their differences pass for shape. Give \code{pgp_model(mean_basis = "spline")}.
 \item \strong{A band flares at one end.} Few taxa were measured there. Give a narrower
 \code{x} to \link[=predict.pgp_fit]{predict()} or \code{\link[=pgp_effects]{pgp_effects()}}.
 }
@@ -65,10 +68,11 @@ fit a table such as \code{transform(as.data.frame(curves), y = log(y))}.
 Work past a limit is refused before it starts. For timings below them, see
 \code{vignette("performance", "evocurve")}.\tabular{ll}{
    What \tab Limit \cr
-   The default model \tab 62 channels of 32 positions or more \cr
+   The default model, on whole curves \tab 62 channels; any taxa and positions \cr
+   The same, with gaps or known errors \tab 4 GB: 60,000 taxa with one channel \cr
    With a given \code{amplitude}, a common grid \tab 10,000 positions, any taxa \cr
    The same, with a Matern kernel \tab or 10,000 taxa, at any number of x \cr
-   Curves with gaps or their own x \tab 4 GB of working memory \cr
+   The same, with gaps or their own x \tab 4 GB of working memory \cr
    \code{\link[=process_se]{process_se()}}, \code{\link[=process_general]{process_general()}}, \code{\link[=kernel_warped]{kernel_warped()}} \tab 6,000 points \cr
    \code{\link[=process_general]{process_general()}} \tab 2,000 nodes \cr
    Simulation, joint draws and \code{\link[=pgp_loo]{pgp_loo()}} \tab 10,000 positions \cr
