@@ -145,7 +145,7 @@ regime_colours <- function(count) {
   if (count > length(series_colours)) {
     return(grDevices::hcl.colors(count, "Dark 3"))
   }
-  series_colours[c(3:5, 7L, 6L, 1:2)]
+  series_colours[c(3:5, 7L, 6L, 1:2)][seq_len(count)]
 }
 
 # The boxes, each ancestor's tied to a dot on its node.

@@ -17,6 +17,7 @@
 #' had in that group: see [pgp_effects()]. Differences are not affected.
 #'
 #' @inheritParams pgp_effects
+#' @inheritParams predict.pgp_fit
 #' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
 #' @param by A character vector: the variables of the mean whose values, or
 #'   combinations of values, are the groups. `NULL` takes all that are not

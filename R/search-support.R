@@ -2,8 +2,8 @@
 #'
 #' A bootstrap that respects the dependence along x. Neighbouring points of a
 #' curve repeat each other, so resampling them would count the same evidence
-#' many times. Under the default model a replicate instead has as many random
-#' sums along x as the curves are worth independent traits. The kernel model
+#' many times. Under the default model a replicate instead has random sums along
+#' x, one fewer than the curves are worth independent traits. The kernel model
 #' rotates the curves into independent modes, and draws as many with
 #' replacement. Each replicate's tree is searched for afresh, with the
 #' parameters held.

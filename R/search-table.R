@@ -20,16 +20,19 @@ table_modes <- function(curves, basis) {
 }
 
 # Columns are correlated, so they cannot be resampled. The curves are worth as
-# many independent traits as the weights add up to, and a replicate has so many
-# random sums of the columns. What a taxon lacks of a sum is drawn as its error.
+# many independent traits as the weights add up to, and a replicate has one fewer
+# random sums of the columns: so few traits vary less about their own mean than
+# about the truth, and one alone would support whatever it showed. What a taxon
+# lacks of a sum is drawn as its error. With no sum, it lacks everything.
 resample_columns <- function(modes) {
   traits <- sum(modes$weight)
-  count <- floor(traits + stats::runif(1L))
-  share <- modes$weight / traits
+  sums <- max(floor(traits - stats::runif(1L)), 0)
+  count <- max(sums, 1)
+  share <- min(sums, 1) * modes$weight / traits
   mixing <- sqrt(share) *
     matrix(stats::rnorm(length(share) * count), ncol = count)
   unknown <- modes$variance > 1e6 * modes$total
-  lacking <- modes$total * drop(unknown %*% share)
+  lacking <- modes$total * (drop(unknown %*% share) + 1 - min(sums, 1))
   variance <- drop(replace(modes$variance, unknown, 0) %*% share) + lacking
   modes$mean <- modes$mean %*% mixing +
     stats::rnorm(length(variance) * count, sd = sqrt(lacking))

@@ -31,6 +31,9 @@ all, \code{NULL} is 200 evenly spaced positions.}
 
 \item{parameter_uncertainty}{\code{TRUE} or \code{FALSE}: whether bands include the
 uncertainty of the estimated parameters.}
+
+\item{scale}{A string: \code{"response"} for the scale of the data, or \code{"link"}
+for the latent curve. They differ only under some \link{families}.}
 }
 \value{
 A list of class \code{pgp_groups}, with \link[=plot.pgp_groups]{plot()} and

@@ -150,7 +150,14 @@ growth <- function() {
     c(200, 2000), c(200, 20000), c(1000, 100), c(1e4, 100), c(1e5, 100)
   )
   for (size in sizes) {
-    data <- standard_simulation(size[1], size[2], 5)
+    # Longer curves than can be simulated are interpolated, with new noise.
+    data <- standard_simulation(size[1], min(size[2], 2000), 5)
+    if (size[2] > 2000) {
+      data$y <- t(apply(data$y[, c(TRUE, logical(39))], 1, function(y) {
+        spline(y, n = size[2])$y + rnorm(size[2], sd = 0.1)
+      }))
+      colnames(data$y) <- seq_len(size[2])
+    }
     cat(sprintf(
       "%d by %d: %.3g s, %.0f MB so far\n",
       size[1],

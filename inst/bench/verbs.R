@@ -127,6 +127,41 @@ groups <- list(
     })
   ),
   group(
+    "questions",
+    1000,
+    quote({
+      pgp_signal(fit)
+      pgp_groups(by_diet, "diet")
+      pgp_test_effects(by_diet, n_draws = 99)
+      pgp_draws(groups)
+      pgp_draws(effects)
+      pgp_fit(curves, tree, pgp_model(rate = ~diet), traits)
+      pgp_rates(by_rate)
+      pgp_shifts(fit)
+      pgp_outliers(fit)
+      pgp_fit(exp(y), tree, pgp_model(family = "positive"))
+      pgp_fit(curves, tree, pgp_model(process = process_eb()))
+      pgp_objective(curves, tree, kerr_model())
+      list(as.data.frame(groups), as.data.frame(shifts))
+      list(print(groups), print(rates), print(shifts))
+      pgp_plot_covariance(fit)
+      plot(signal)
+      plot(groups)
+      plot(effect_tests)
+      plot(rates)
+      plot(shifts)
+      plot(outliers)
+    }),
+    by_diet = pgp_fit(curves, tree, pgp_model(mean = ~diet), traits),
+    by_rate = pgp_fit(curves, tree, pgp_model(rate = ~diet), traits),
+    signal = pgp_signal(fit),
+    groups = pgp_groups(by_diet, "diet"),
+    effect_tests = pgp_test_effects(by_diet, n_draws = 99),
+    rates = pgp_rates(by_rate),
+    shifts = pgp_shifts(fit),
+    outliers = pgp_outliers(fit)
+  ),
+  group(
     "fossil",
     100,
     quote({

@@ -78,6 +78,7 @@ class UnrelatedLikelihood {
     if (partial.empty()) return total;
     Matrix root;
     for (const int taxon : partial) {
+      total += absorbed_errors(taxon, values);
       // Up to here a matrix over the points costs less than one over the knots.
       if (Index{2} * curves_.readings.points_of_taxon(taxon).size() <=
           3 * shape.rows()) {
@@ -132,6 +133,18 @@ class UnrelatedLikelihood {
           columns(values),
           curves_.counted * static_cast<double>(columns(values).cols()));
     }
+  }
+
+  // The mean takes up a share of the errors along the knots too. If they
+  // counted in full, the likelihood would grow without bound as the noise
+  // vanished.
+  double absorbed_errors(int taxon, const UnrelatedFit& values) const {
+    if (values.within2 > 0) return 0;
+    const Readings& readings = curves_.readings;
+    const int size =
+        std::min(readings.points_of_taxon(taxon).size(), stage_.layout.size());
+    return (1 - curves_.counted) * size *
+           std::log(values.noise2 + readings.mean_known()) / 2;
   }
 
   // What of_partial() gives, from the covariance between a taxon's points.

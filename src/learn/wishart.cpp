@@ -81,9 +81,12 @@ class MarginalLikelihood {
         centre.weight *
         (gradient[kLogMode] / dof + inner(pull, known_) - gain / 2 +
          (log_gammas(dof + step) - log_gammas(dof - step)) / (2 * step));
-    return {
-        log_gammas(dof) - (dof * gain + scatter_.count * after->log_det()) / 2,
-        gradient};
+    // As in unrelated.cpp, a prior keeps the white share off zero.
+    gradient[kLogWhite] += 0.5 / (1 + centre.white);
+    return {log_gammas(dof) - (dof * gain + scatter_.count * after->log_det() +
+                               std::log1p(1 / centre.white)) /
+                                  2,
+            gradient};
   }
 
   Shrunk posterior(const Centre& centre) {

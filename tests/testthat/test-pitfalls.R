@@ -165,7 +165,7 @@ test_that("no signal and Brownian curves each get one plain statement", {
   for (statement in names(cases)) {
     data <- cases[[statement]]
     result <- expect_silent(summary(pgp_fit(data$y, data$tree)))
-    expect_length(grep("half-life.*tree's height", result$notes), 1)
+    expect_length(grep(paste(names(cases), collapse = "|"), result$notes), 1)
     expect_match(result$notes, statement, all = FALSE)
     expect_true(is.na(result$coefficients["mu", "std_error"]))
   }

@@ -298,3 +298,16 @@ test_that("the squared exponential's lambda is found at a small noise", {
     expect_equal(coef(fit)[["lambda"]], 0.2, tolerance = 0.1)
   }
 })
+
+test_that("gaps do not draw the noise to zero", {
+  noise <- vapply(1:8, function(seed) {
+    withr::local_seed(seed)
+    tree <- ape::rcoal(12)
+    truth <- pgp_model(kernel_matern(1, 0.5), process_ou(1), noise = 0.1)
+    y <- as.matrix(pgp_simulate(tree, 0:14 / 14, truth))
+    y[sample(length(y), 50)] <- NA
+    coef(pgp_fit(y, tree))[["noise"]]
+  }, 0)
+  expect_gt(min(noise), 0.04)
+  expect_equal(mean(noise), 0.1, tolerance = 0.25)
+})

@@ -56,7 +56,7 @@ test_that("tips' states give the clades' regimes, and their rates", {
     log(anova(equal, fit)[["Pr(>Chisq)"]][2]),
     tolerance = 1e-4
   )
-  expect_s3_class(plot(rates), "ggplot")
+  expect_s3_class(ggplot2::ggplot_build(plot(rates)), "ggplot_built")
   expect_output(print(rates), "ratio_upper")
 
   trees <- structure(list(case$tree, case$tree), class = "multiPhylo")

@@ -129,7 +129,7 @@ test_that("a design too large for memory is refused at once", {
   )
   expect_error(
     pgp_fit(long, tree, control = pgp_control(route = "dense")),
-    "reduces long curves",
+    "reduced to knots",
     class = "evocurve_error_size"
   )
 })
