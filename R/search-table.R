@@ -20,10 +20,10 @@ table_modes <- function(curves, basis) {
 }
 
 # Columns are correlated, so they cannot be resampled. The curves are worth as
-# many independent traits as the weights add up to, and a replicate has one fewer
-# random sums of the columns: so few traits vary less about their own mean than
-# about the truth, and one alone would support whatever it showed. What a taxon
-# lacks of a sum is drawn as its error. With no sum, it lacks everything.
+# many independent traits as the weights add up to, and a replicate has one
+# fewer random sums of the columns: so few traits vary less about their own mean
+# than about the truth, and one alone would support whatever it showed. What a
+# taxon lacks of a sum is drawn as its error. With no sum, it lacks everything.
 resample_columns <- function(modes) {
   traits <- sum(modes$weight)
   sums <- max(floor(traits - stats::runif(1L)), 0)

@@ -433,9 +433,10 @@ void retabulate(const Measurements& measurements, const Matrix& design,
                 Lesson& lesson) {
   const Learned& learned = lesson.learned;
   const Layout& layout = learned.layout;
-  if (lesson.discounts.freedom.size() > 0)
+  if (lesson.discounts.freedom.size() > 0) {
     lesson.discounts = screen(Readings(measurements, layout.grid),
                               Terms(design).unexplained());
+  }
   Readings readings =
       readings_under(layout, measurements, lesson.discounts.amendments);
   readings.fill_small_gaps(layout);
