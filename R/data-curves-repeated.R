@@ -4,11 +4,7 @@
 repeated_points <- function(curves) {
   channel <- as.integer(curves$channel %||% 1L)
   cell <- curves$column + length(curves$x) * (channel - 1L)
-  owner <- if (is.null(curves$individual)) {
-    curves$taxon
-  } else {
-    point_individuals(curves)
-  }
+  owner <- point_individuals(curves)
   turn <- data.table::rowid(owner, cell)
   curve <- owner + max(owner) * (turn - 1)
   first <- which(!duplicated(curve))
