@@ -83,11 +83,16 @@ type_faults <- function(headers) {
   sprintf("%s is defined twice", names[duplicated(names)])
 }
 
-sources <- Sys.glob(c("src/*/*.h", "src/*/*.cpp"))
+sources <- list.files(
+  list.dirs("src", recursive = FALSE),
+  "\\.(h|cpp)$",
+  full.names = TRUE,
+  recursive = TRUE
+)
 faults <- c(
   r_faults(),
   unlist(lapply(sources, include_faults)),
-  type_faults(Sys.glob("src/*/*.h"))
+  type_faults(sources[endsWith(sources, ".h")])
 )
 writeLines(faults)
 quit(status = as.integer(length(faults) > 0L))

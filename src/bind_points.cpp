@@ -3,7 +3,7 @@
 
 #include "bind.h"
 #include "bind_check.h"
-#include "solver/features.h"
+#include "solver/blocks/features.h"
 #include "solver/variogram.h"
 
 namespace bind = evocurve::bind;

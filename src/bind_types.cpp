@@ -10,7 +10,7 @@
 #include "model/matern.h"
 #include "model/periodic.h"
 #include "model/squared_exponential.h"
-#include "solver/warped.h"
+#include "solver/dense/warped.h"
 
 namespace evocurve::bind {
 namespace {

@@ -4,7 +4,7 @@
 #include <utility>
 #include <vector>
 
-#include "solver/replicates.h"
+#include "solver/grid/replicates.h"
 
 namespace evocurve {
 namespace {

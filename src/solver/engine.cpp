@@ -2,11 +2,11 @@
 
 #include <utility>
 
-#include "solver/block_route.h"
-#include "solver/curve_route.h"
-#include "solver/dense_route.h"
-#include "solver/gap_route.h"
-#include "solver/tree_route.h"
+#include "solver/blocks/block_route.h"
+#include "solver/blocks/gap_route.h"
+#include "solver/curve/curve_route.h"
+#include "solver/dense/dense_route.h"
+#include "solver/grid/tree_route.h"
 
 namespace evocurve {
 

@@ -7,8 +7,8 @@
 #include <string>
 #include <utility>
 
-#include "solver/grid.h"
-#include "solver/site_covariance.h"
+#include "solver/dense/site_covariance.h"
+#include "solver/grid/grid.h"
 
 namespace evocurve {
 

@@ -91,7 +91,7 @@ struct Query {
   Layer layer;
   // If false, draws need be right only node by node, and may share normals.
   bool joint = true;
-  // Whether a new reading is meant, on a route that adds its errors itself.
+  // Whether a new reading is meant. The observation layer adds its errors.
   bool reading = false;
 
   int size() const { return static_cast<int>(nodes.size()); }
