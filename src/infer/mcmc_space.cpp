@@ -37,7 +37,7 @@ bool ParameterSpace::is_free(int coordinate) const {
 // w / sigma.
 double ParameterSpace::accrued_sd(const UserValues& values) const {
   if (!is_free(kLogMu)) return std::sqrt(accrued);
-  return std::sqrt(process->accrued(height, values[kLogMu]));
+  return std::sqrt(process->accrued(height, values[kLogMu]).variance);
 }
 
 UserValues ParameterSpace::values(const Vector& point) const {

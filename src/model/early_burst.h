@@ -19,19 +19,18 @@ class EarlyBurst final : public TimedProcess {
     for (const int node : preorder(tree.parent)) {
       if (tree.parent[node] == kNone) continue;
       const double from = depth[tree.parent[node]];
-      const double length = tree.length[node];
-      depth[node] = from + length;
+      depth[node] = from + tree.length[node];
       const double rate = std::exp(-from / mu);
-      const double variance = rate * accrued(length, mu);
-      const double slope =
-          variance * (1 + from / mu) - rate * length * std::exp(-length / mu);
-      result[node] = {1, variance, 0, slope};
+      const Transition own = accrued(tree.length[node], mu);
+      result[node] = {1, rate * own.variance, 0,
+                      rate * (own.variance_slope + own.variance * from / mu)};
     }
     return result;
   }
 
-  double accrued(double height, double mu) const override {
-    return -mu * std::expm1(-height / mu);
+  Transition accrued(double height, double mu) const override {
+    const double variance = -mu * std::expm1(-height / mu);
+    return {1, variance, 0, variance - height * std::exp(-height / mu)};
   }
 };
 

@@ -40,9 +40,9 @@ class Process {
   virtual Rates rates(const Transition& /*branch*/, double /*mu*/) const {
     return {0, 0};
   }
-  // The variance that builds up from the root over a time `height`.
-  virtual double accrued(double height, double mu) const {
-    return along(height, mu).variance;
+  // From the root down over a time `height`.
+  virtual Transition accrued(double height, double mu) const {
+    return along(height, mu);
   }
 };
 

@@ -35,9 +35,6 @@ class RegimeProcess final : public TimedProcess {
 
   std::vector<Transition> tabulate(const Topology& tree,
                                    double mu) const override;
-  double accrued(double height, double mu) const override {
-    return segments_.process->accrued(height, mu);
-  }
 
  private:
   Structure segments_;

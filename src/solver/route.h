@@ -20,42 +20,11 @@
 
 #include "linalg/panels.h"
 #include "model/kernel.h"
+#include "model/parameters.h"
 #include "model/process.h"
 #include "tree/topology.h"
 
 namespace evocurve {
-
-// The variances are squares of the user's parameters.
-struct Parameters {
-  double sigma2;
-  double specific2;
-  double noise2;
-  double lambda;
-  double mu;
-  double within2;  // of the smooth term that each individual adds
-  // Of the branch above each node, in place of the tree's own; or null.
-  std::shared_ptr<const std::vector<double>> lengths = nullptr;
-  // Of the shift along x, in warped.h.
-  double warp2 = 0;
-  double warp_lambda = 1;
-
-  const std::vector<double>& lengths_on(const Topology& tree) const {
-    return lengths ? *lengths : tree.length;
-  }
-};
-
-// The coordinates of gradients and of the information.
-enum Coordinate : int {
-  kSigma2,
-  kSpecific2,
-  kNoise2,
-  kLogLambda,
-  kLogMu,
-  kWithin2,
-  kWarp2,
-  kLogWarpLambda,
-  kCoordinates
-};
 
 // A model without its parameters.
 struct Structure {
