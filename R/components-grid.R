@@ -31,9 +31,9 @@ with_gaps_filled <- function(grid, curves, problem) {
   if (!any(missing)) {
     return(grid)
   }
-  problem$model <- model_without_tree(problem$model)
-  problem$curves <- curves
-  fit <- fit_problem(default_problem(problem), "REML", NULL, pgp_control())
+  problem <- with_model(problem, model_without_tree(problem$model))
+  problem <- default_problem(problem, curves)
+  fit <- fit_problem(problem, "REML", NULL, pgp_control())
   problem <- fit_to_problem(fit)
   grid$y[missing] <- engine_completed_curves(problem, grid$x)[missing]
   bands <- engine_predict(

@@ -62,7 +62,7 @@ components_request <- function(
     x <- unique(fit$curves$x)
   }
   request <- new_request(fit$fits[[1L]], nodes, x, type, FALSE, newdata)
-  request$problem$curves <- fit$curves
+  request$curves <- fit$curves
   check_result_size(as.double(length(request$nodes)) * length(request$x))
   curves <- list(
     basis = fit$basis,
@@ -111,8 +111,7 @@ with_shared_covariates <- function(request) {
   })
   request$effects <- request$mean + do.call(cbind, slopes) %*% request$basis
   request$fits <- lapply(request$fits, function(fit) {
-    fit$problem$model$covariates$design <- design
-    fit
+    with_problem(fit, with_query_rows(held_problem(fit), design))
   })
   request
 }

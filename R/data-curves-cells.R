@@ -241,14 +241,14 @@ check_filled <- function(table, index, values, needed, what) {
   }
 }
 
-# `problem` is a cli template that completes a sentence about the cell.
-abort_cell <- function(table, index, row, problem) {
-  problem[1L] <- paste(
+# `fault` is a cli template that completes a sentence about the cell.
+abort_cell <- function(table, index, row, fault) {
+  fault[1L] <- paste(
     "{cell_place(table, index, row)}:",
     "{.val {as.character(table$columns[[index]][row])}}",
-    problem[1L]
+    fault[1L]
   )
-  abort("curves", problem)
+  abort("curves", fault)
 }
 
 cell_place <- function(table, index, row) {

@@ -201,8 +201,8 @@ check_branch_lengths <- function(tree) {
   }
 }
 
-# `problem` is a cli template that completes a sentence about edge `row`.
-abort_edge <- function(tree, row, problem) {
+# `fault` is a cli template that completes a sentence about edge `row`.
+abort_edge <- function(tree, row, fault) {
   ends <- tree[["edge"]][row, ]
   tip <- tree[["tip.label"]][match(ends, seq_along(tree[["tip.label"]]))]
   ends <- ifelse(
@@ -210,9 +210,9 @@ abort_edge <- function(tree, row, problem) {
     sprintf("node %.15g", as.double(ends)),
     paste("tip", encodeString(tip, quote = "\""))
   )
-  problem[1L] <- paste(
+  fault[1L] <- paste(
     "Edge {row} of the tree, from {ends[1]} to {ends[2]},",
-    problem[1L]
+    fault[1L]
   )
-  abort("tree", problem)
+  abort("tree", fault)
 }

@@ -25,9 +25,9 @@ engine_contrasts <- function(problem, values, table, nuggets) {
 # each column's own standard deviation.
 engine_plain_table <- function(problem) {
   learned <- problem$learned
-  problem$learned$column_loadings <- learned$loadings
-  problem$learned$column_variances <- learned$variances
-  table <- engine_retabulate(problem)
+  learned$column_loadings <- learned$loadings
+  learned$column_variances <- learned$variances
+  table <- engine_retabulate(with_learned(problem, learned))
   list(
     values = table$values / learned$unit,
     errors = table$errors / learned$unit^2,

@@ -1,6 +1,4 @@
-# A fit under a family is the Gaussian fit of its working curves, which
-# `fit$problem$curves` holds. `fit$curves` has the readings, and `fit$family`
-# the rest of the family.
+# A fit under a family is the Gaussian fit of its working curves.
 
 # How far the sites may stay from their aims, in standard deviations. The kernel
 # model's likelihood is otherwise exact, so it asks for more.
@@ -23,7 +21,7 @@ fit_family <- function(problem, family, method, start, control) {
       fit <- fit_problem(problem, method, start, control)
       sites <- settle_sites(fit_to_problem(fit), fit$values, family)
       if (sites$first_gap < site_tolerance(problem)) break
-      problem$curves <- sites$problem$curves
+      problem <- with_readings(problem, sites$y, sites$se)
       start <- as_start(fit)
     }
   }
@@ -47,18 +45,19 @@ check_site_route <- function(problem) {
 # The sites follow the tree's side as the learning leaves it. So models that
 # differ only there share their working curves, and can be compared.
 learn_with_sites <- function(problem, family, method) {
+  plain <- problem$model
+  plain$regimes <- NULL
+  if (!is.null(problem$tree)) {
+    plain$process <- process_ou()
+  }
   before <- Inf
   for (round in seq_len(6L)) {
     problem <- unfitted(problem)
     problem <- with_learned(problem, engine_learn(problem, method))
-    reference <- problem
-    reference$model$regimes <- NULL
-    if (!is.null(problem$tree)) {
-      reference$model$process <- process_ou()
-    }
+    reference <- with_model(problem, plain)
     values <- c(learned_start(reference), learned_values(problem$learned))
     sites <- settle_sites(reference, values, family)
-    problem$curves <- sites$problem$curves
+    problem <- with_readings(problem, sites$y, sites$se)
     parts <- c("heritable", "specific2", "within2", "noise2")
     variances <- unlist(problem$learned[parts])
     moved <- max(abs(variances - before)) / sum(variances)
@@ -71,8 +70,8 @@ learn_with_sites <- function(problem, family, method) {
 }
 
 # Expectation propagation at these `values`. All sites move at once, and less
-# far whenever that overshoots. Gives the `problem` with its new working curves,
-# their `log_factor`, and the sites' root mean square `gap` and `first_gap`.
+# far whenever that overshoots. Gives the new working curves' `y`, `se` and
+# `log_factor`, and the sites' root mean square `gap` and `first_gap`.
 settle_sites <- function(problem, values, family) {
   tick <- local_ticker("Fitting the readings")
   points <- site_points(family)
@@ -95,12 +94,16 @@ settle_sites <- function(problem, values, family) {
       share <- max(share / 2, 0.2)
       step <- engine_step_sites(family, table, share)
     }
-    problem$curves$y[points] <- step$y
-    problem$curves$se[points] <- sqrt(step$variance + known)
+    problem <- with_readings(
+      problem,
+      replace(curves$y, points, step$y),
+      replace(curves$se, points, sqrt(step$variance + known))
+    )
     tick()
   }
   list(
-    problem = problem,
+    y = problem$curves$y,
+    se = problem$curves$se,
     log_factor = step$log_factor,
     first_gap = gaps[[1L]],
     gap = gaps[[sweep]]
@@ -125,14 +128,7 @@ with_family <- function(fit, family, sites = NULL) {
   if (isTRUE(sites$gap > 0.05)) {
     fit$notes <- c(fit$notes, note_unsettled(sites$gap))
   }
-  fit$problem$curves <- fit$curves
-  fit$curves <- family$curves
-  fit$family <- family[names(family) != "curves"]
-  fit$model$family <- family$name
-  if (family$name != family_name(fit$problem$given$model, fit$curves)) {
-    fit$problem$given$model$family <- family$name
-  }
-  fit
+  with_stored_family(fit, family)
 }
 
 note_unsettled <- function(gap) {
@@ -145,18 +141,4 @@ note_unsettled <- function(gap) {
       "standard deviations."
     )
   )
-}
-
-# The two halves that with_family() joined.
-family_of <- function(fit) {
-  if (!is.null(fit[["family"]])) c(fit$family, list(curves = fit$curves))
-}
-
-working_fit <- function(fit) {
-  if (!is.null(fit[["family"]])) {
-    fit$curves <- fit$problem$curves
-    fit$problem$curves <- fit$family <- NULL
-    fit$model <- without_family(fit$model)
-  }
-  fit
 }

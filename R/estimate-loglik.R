@@ -39,15 +39,16 @@ pgp_loglik <- function(
   family <- new_family(model, curves)
   tree <- required_tree(tree)
   problem <- working_problem(family, curves, tree, model, data = data)
-  problem$model <- specified_model(problem$model)
+  problem <- with_model(problem, specified_model(problem$model))
   values <- model_values(problem$model)
   problem <- with_enough_knots(problem, values)
-  sites <- list(problem = problem)
+  sites <- NULL
   if (length(site_points(family)) > 0L) {
     check_site_route(problem)
     sites <- settle_sites(problem, values, family)
+    problem <- with_readings(problem, sites$y, sites$se)
   }
-  exact_loglik(local_engine(sites$problem), values, method) +
+  exact_loglik(local_engine(problem), values, method) +
     if (is.null(family)) 0 else log_factor(family, sites)
 }
 

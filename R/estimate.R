@@ -156,7 +156,7 @@ fit_problem <- function(problem, method, start, control) {
   engine <- local_engine(problem)
   estimate <- estimate_parameters(engine, spread, method, start, control)
   finer <- refined_problem(problem, estimate, control)
-  if (!identical(finer[c("route", "knots")], problem[c("route", "knots")])) {
+  if (!identical(finer, problem)) {
     return(fit_problem(finer, method, as_start(estimate), control))
   }
   new_fit(problem, method, control, estimate)
@@ -211,7 +211,7 @@ new_fit <- function(problem, method, control, estimate) {
     model = problem$model,
     method = method,
     control = control,
-    problem = problem[names(problem) != "curves"]
+    problem = stored_problem(problem)
   )
   structure(c(given, estimate), class = c("pgp_fit", "pgp_result"))
 }
@@ -232,10 +232,8 @@ refit <- function(fit, curves) {
   fit_family(problem, family, fit$method, as_start(fit), fit$control)
 }
 
-# A fit keeps its curves once, so that they are saved once.
 fit_to_problem <- function(fit) {
-  fit <- working_fit(check_fit(fit))
-  c(fit$problem, list(curves = fit$curves))
+  held_problem(check_fit(fit))
 }
 
 warn_unconverged <- function(fit) {
@@ -249,10 +247,4 @@ warn_unconverged <- function(fit) {
            {.fn pgp_control}, or fewer free parameters."
     )
   )
-}
-
-# A fit's problem, less anything that the fit learned.
-unfitted <- function(problem) {
-  problem$learned <- NULL
-  problem
 }

@@ -43,7 +43,7 @@ members.pgp_mcmc <- function( # nolint: object_name_linter.
     if (result$settings$sample_tree) {
       tree$node.label <- NULL
     }
-    reference <- with_tree(reference, tree)
+    reference <- fit_with_tree(reference, tree)
   }
   new_members(
     used,
@@ -116,7 +116,7 @@ fit_at_draw <- function(posterior, values, draw) {
   fit$values[colnames(values)] <- values[draw, ]
   dating <- posterior$target$dating
   if (posterior$settings$sample_tree) {
-    fit <- with_tree(fit, posterior$trees[[draw]])
+    fit <- fit_with_tree(fit, posterior$trees[[draw]])
   } else if (!is.null(dating)) {
     fit$problem <- with_times(
       fit$problem,
@@ -127,9 +127,9 @@ fit_at_draw <- function(posterior, values, draw) {
 }
 
 # The fit on another tree whose tips have the same numbers.
-with_tree <- function(fit, tree) {
-  fit$tree <- fit$problem$tree <- fit$problem$phylo <- tree
-  fit$problem$timing <- NULL
+fit_with_tree <- function(fit, tree) {
+  fit$tree <- tree
+  fit$problem <- with_tree(fit$problem, tree)
   fit
 }
 

@@ -9,6 +9,13 @@ with_design <- function(problem, design) {
   problem
 }
 
+# The problem in which the first nodes are asked about at these `rows` of the
+# design. The data keep their own.
+with_query_rows <- function(problem, rows) {
+  problem$model$covariates <- list(design = rows)
+  problem
+}
+
 # The curves less the covariates' effects by least squares, so that their spread
 # about a plain mean is that about the design. Thinly measured positions are
 # pooled with their neighbours.
@@ -28,8 +35,7 @@ without_effects <- function(problem) {
     fit <- stats::.lm.fit(design[points$taxon[rows], , drop = FALSE], y[rows])
     y[rows] <- mean(y[rows]) + fit$residuals
   }
-  problem$curves$y <- y
-  problem
+  with_readings(problem, y)
 }
 
 # Which measured taxa alone determine an effect, as the only one of a factor's

@@ -68,6 +68,12 @@ with_learned <- function(problem, learned) {
   problem
 }
 
+# A fit's problem, less anything that the fit learned.
+unfitted <- function(problem) {
+  problem$learned <- NULL
+  problem
+}
+
 # Over all channels.
 most_learned_columns <- 2000L
 
@@ -169,12 +175,9 @@ note_knots <- function(problem) {
   }
 }
 
-# The same curves, tree and mean under the default model, yet to be learned. A
+# The tree and the mean of a kernel model's problem under the default model. A
 # kernel or a process that cannot be pruned gives way to the default's own.
-default_problem <- function(problem) {
-  if (is_learned(problem)) {
-    return(problem)
-  }
+default_problem <- function(problem, curves = problem$curves) {
   model <- problem$model
   if (isTRUE(model$kernel$dense)) {
     model$kernel <- kernel_matern()
@@ -186,8 +189,7 @@ default_problem <- function(problem) {
   model$values[] <- NA
   model[c("amplitude", "channels")] <- list(NULL)
   model$mean_basis <- "auto"
-  problem$model <- model
-  with_curves(problem, problem$curves)
+  with_curves(with_model(problem, model), curves)
 }
 
 # A root of the learned covariance between taxa, with a row for each knot.

@@ -275,25 +275,6 @@ with_table_effects <- function(problem) {
   problem
 }
 
-# The problem with its former `regimes`, on a tree that has gained nodes.
-# `extend` gives a history on that tree.
-with_regimes_extended <- function(problem, regimes, extend) {
-  if (is.null(regimes)) {
-    return(problem)
-  }
-  problem$model$regimes <- lapply(regimes, function(history) {
-    extended <- extend(history, problem$phylo)
-    replace(history, names(extended), extended)
-  })
-  if (!is.null(regimes$optimum)) {
-    problem$model$covariates$design <- with_optimum_rows(
-      problem$model$covariates$design,
-      problem$model
-    )
-  }
-  problem
-}
-
 # A prediction's `regime`, that of the branch above each node; or NULL.
 drawn_regimes <- function(model) {
   history <- model$regimes$optimum %||% model$regimes$rate

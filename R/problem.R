@@ -1,15 +1,40 @@
-# A problem is curves, a tree and a model, checked against each other:
-#   tree     as given, or NULL; `phylo` is then a star of the taxa
-#   node     the node of each of curves$taxa
-#   measured which of curves$taxa have data; `design` has a row for each
-#   x        the distinct positions that have data, increasing
-#   height   the greatest depth of a measured node
-#   complete whether all curves lie on one grid: see with_layout()
-#   basis    of the mean along x, which `mean_basis` names
-#   channels their covariance (see problem-channels.R), or NULL
-#   route    how the engine is to solve it, with the `knots` of a reduced basis
-#   given    the arguments that the problem alters, as the user gave them
-#   learned  under the default model: see problem-learned.R
+# A problem is curves, a tree and a model, checked against each other. Only
+# R/problem*.R makes one, and all other code reads it. Its fields are:
+#   tree        as given, or NULL for independent curves
+#   phylo       the tree that is computed on: without one, a star of the taxa
+#   node        the node of each of curves$taxa
+#   height      the greatest depth of a measured node
+#   timing      if the branches are estimated: see with_timing()
+#   model       with its `covariates` and `regimes` laid out on the tree
+#   given       the arguments that the problem alters, as the user gave them
+#   curves      which are Gaussian: under a family, its working curves
+#   repeated    the taxa of any curves that were entered twice
+#   measured    which of curves$taxa have data
+#   design      of the mean, with a row for each of those
+#   x           the distinct positions that have data, increasing
+#   complete    whether all curves lie on one grid: see with_layout()
+#   stacked     whether a taxon's repeated measurements count as whole curves
+#   channels    their covariance, or NULL: see problem-channels.R
+#   mean_basis  "pointwise", "spline" or, under the default model, "smooth"
+#   basis       of the mean along x: see new_basis()
+#   route       how the engine is to solve it: one of route_labels, or "learned"
+#   knots       of the basis, on the route "reduced"
+#   reduce      on the route "learned": whether long curves are reduced to knots
+#   learned     on that route, once it is fitted: see problem-learned.R
+#
+# Any other problem is derived from one that new_problem() made, and has
+#   with_curves()       other curves of the same taxa
+#   with_readings()     other values at the same points
+#   with_tree()         another tree, or the taxa at other nodes
+#   with_added_nodes()  more nodes, which have no curves
+#   with_timing()       branches to estimate, which with_times() then sets
+#   with_model()        another process, other held values, or more covariates
+#   with_design()       another design of the mean
+#   default_problem()   the default model
+#   problem_at()        its regimes at other parameters
+#   with_learned()      what was learned, which unfitted() takes away
+#   with_route()        another route
+# problem-stored.R says how a fit holds its problem.
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   curves <- as_curves(curves)
   model <- check_model(model)
@@ -57,6 +82,61 @@ with_curves <- function(problem, curves, route = "auto") {
   problem <- with_layout(problem)
   problem <- with_mean_basis(problem)
   with_route(problem, route)
+}
+
+# The problem at `count` of its positions, evenly spaced by rank. Its channels
+# keep their covariance.
+thinned <- function(problem, count) {
+  kept <- problem$x[evenly(length(problem$x), count)]
+  curves <- problem$curves
+  curves <- keep_points(curves, which_among(curves$column, curves$x %in% kept))
+  thin <- with_curves(problem, curves)
+  thin$channels <- problem$channels
+  thin
+}
+
+# The problem with the values `y` and the known errors `se` at its own points.
+# What was learned stays as it is, its table included.
+with_readings <- function(problem, y, se = problem$curves$se) {
+  problem$curves$y <- y
+  problem$curves$se <- se
+  problem
+}
+
+# The problem on a tree whose branches are known, with its taxa at `node`. Each
+# taxon keeps its row of the design, and `height` stays.
+with_tree <- function(problem, tree = problem$phylo, node = problem$node) {
+  problem[c("tree", "phylo", "node")] <- list(tree, tree, node)
+  problem$timing <- NULL
+  problem
+}
+
+# The problem on `phylo`, which is its tree with further nodes at the last
+# numbers. `extend(history, phylo)` gives the regimes' history on that tree.
+with_added_nodes <- function(problem, phylo, extend) {
+  model <- problem$model
+  if (!is.null(model$regimes)) {
+    model$regimes <- lapply(model$regimes, function(history) {
+      extended <- extend(history, phylo)
+      replace(history, names(extended), extended)
+    })
+  }
+  design <- model$covariates$design
+  if (!is.null(design)) {
+    unknown <- matrix(NA, node_count(phylo) - nrow(design), ncol(design))
+    model$covariates$design <- with_optimum_rows(rbind(design, unknown), model)
+  }
+  problem$tree <- if (!is.null(problem$tree)) phylo
+  problem$phylo <- phylo
+  with_model(problem, model)
+}
+
+# The design and the route stay. So `model` may differ from the problem's only
+# in its Markov process and regimes, in the values that it holds, and in the
+# covariates of nodes that are asked about.
+with_model <- function(problem, model) {
+  problem$model <- model
+  problem
 }
 
 measured_nodes <- function(problem) {

@@ -42,8 +42,8 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   if (has_link(reference[["family"]])) {
     centre <- inverse_link(reference$family, centre)
   }
-  problem$curves <- per_trial(reference$curves)
-  discounted <- discounted_points(problem$learned, problem$curves)
+  curves <- per_trial(reference$curves)
+  discounted <- discounted_points(problem$learned, curves)
   lagged <- autocovariance(problem, centre, discounted)
   batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
   tick <- local_ticker(
@@ -64,11 +64,11 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
     names = FALSE,
     type = 6L
   )
-  observed <- lagged$of(problem$curves)
+  observed <- lagged$of(curves)
   structure(
     list(
       p_value = straying_share(cbind(observed, simulated)),
-      observed = problem$curves,
+      observed = curves,
       simulated = sets[[1L]],
       level = level,
       autocovariance = data.frame(
@@ -86,7 +86,7 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
 # The lags of a long curve are many points apart, so the points between only
 # cost time.
 with_fewer_points <- function(fit, most = 100L) {
-  if (is_mixture(fit) || has_link(fit[["family"]])) {
+  if (is_mixture(fit) || !is.null(family_of(fit))) {
     return(fit)
   }
   problem <- fit_to_problem(fit)
@@ -101,10 +101,7 @@ with_fewer_points <- function(fit, most = 100L) {
   }
   sorted <- order(curve, curves$x[curves$column])
   kept <- sorted[data.table::rowid(curve[sorted]) %% stride == 1L]
-  problem <- with_curves(problem, keep_points(curves, sort(kept)))
-  fit$curves <- problem$curves
-  fit$problem <- problem[names(problem) != "curves"]
-  fit
+  with_problem(fit, with_curves(problem, keep_points(curves, sort(kept))))
 }
 
 # The share of the columns that stray as far as the first does, each at its

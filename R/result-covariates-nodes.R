@@ -5,20 +5,21 @@
 # `model$covariates$guess` holds the `fit` of the covariates, the nodes and
 # columns that are `unknown`, and the `sd` of each node on the fit's scale.
 with_node_covariates <- function(problem, nodes, newdata = NULL) {
-  covariates <- problem$model$covariates
+  model <- problem$model
+  covariates <- model$covariates
   if (is.null(newdata) && !anyNA(covariates$design[nodes, ])) {
     return(problem)
   }
   given <- NULL
   if (!is.null(newdata)) {
-    given <- match_newdata(newdata, problem$model, nodes, problem$phylo)
+    given <- match_newdata(newdata, model, nodes, problem$phylo)
     covariates[c("data", "node")] <- overlay_covariates(covariates, given)
   }
   design <- covariates$design
   design[covariates$node, ] <- coded_rows(covariates, nodes, problem$phylo)
-  problem$model$covariates$settled <- covariates$settled <-
-    settled_nodes(problem$model, given)
-  design <- with_optimum_rows(design, problem$model)
+  covariates$settled <- settled_nodes(model, given)
+  model$covariates <- covariates
+  design <- with_optimum_rows(design, model)
   check_same_coding(
     design,
     covariates,
@@ -29,11 +30,10 @@ with_node_covariates <- function(problem, nodes, newdata = NULL) {
     check_interactions(design, nodes, covariates, problem$phylo)
     guess <- guess_covariates(design, covariates$design, nodes, problem$phylo)
     design[nodes, ] <- ifelse(guess$unknown, guess$mean, design[nodes, ])
-    covariates$guess <- guess[names(guess) != "mean"]
+    model$covariates$guess <- guess[names(guess) != "mean"]
   }
-  covariates$design <- design
-  problem$model$covariates <- covariates
-  problem
+  model$covariates$design <- design
+  with_model(problem, model)
 }
 
 # The fit's covariates, with the cells that are `given` in place of its own.

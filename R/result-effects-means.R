@@ -59,7 +59,7 @@ mean_bands <- function(request, rows, loose, level, band) {
   groups <- split(seq_along(loose), loose)
   parts <- lapply(groups, function(group) {
     request <- at_rows(request, rows[group, , drop = FALSE], any(loose[group]))
-    asked <- with_query_rows(engine, request$design)
+    asked <- engine_at_rows(engine, request$design)
     bands <- if (any(loose[group]) && request$type == "mean") {
       loose_bands(asked, request, level)
     } else {
@@ -92,7 +92,7 @@ mean_draws <- function(fit, rows, whole, x, count, parameter_uncertainty) {
   request <- at_rows(request, parts, root[[1L]])
   engine <- local_engine(request$problem)
   errors <- engine_draw_errors(
-    with_query_rows(engine, request$design),
+    engine_at_rows(engine, request$design),
     fit$values,
     request$distinct,
     request$x,

@@ -172,11 +172,8 @@ describe_root <- function(effects, rows = TRUE) {
   }
 }
 
-# An engine whose first nodes have these `rows` of the design. The data keep
-# their own.
-with_query_rows <- function(engine, rows) {
-  engine$problem$model$covariates <- list(design = rows)
-  engine
+engine_at_rows <- function(engine, rows) {
+  replace(engine, "problem", list(with_query_rows(engine$problem, rows)))
 }
 
 # The `mean` and `sd` of the mean curve at each of `rows` of the design, as
@@ -187,7 +184,7 @@ design_curves <- function(engine, values, rows, x) {
   parts <- lapply(unique(batch), function(k) {
     part <- rows[batch == k, , drop = FALSE]
     bands <- engine_predict(
-      with_query_rows(engine, part),
+      engine_at_rows(engine, part),
       exactly(values),
       seq_len(nrow(part)),
       x,

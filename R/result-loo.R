@@ -51,12 +51,12 @@ pgp_loo.pgp_fit <- function(
   check_dots_empty(...)
   scale <- check_scale(scale)
   check_level(level)
+  problem <- fit_to_problem(fit)
   # Leaving out needs the tree route's rotation. On that route only two of the
   # sigma points ask for a new one.
-  if (identical(fit$problem$route, "curve")) {
-    fit$problem$route <- "tree"
+  if (problem$route == "curve") {
+    fit <- with_problem(fit, with_route(problem, "tree"))
   }
-  problem <- fit_to_problem(fit)
   if (!can_leave_one_out(problem)) {
     abort("design", "Leaving a curve out needs at least two curves.")
   }

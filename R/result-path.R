@@ -62,13 +62,8 @@ on_finer_tree <- function(fit, tree) {
     fit$fits <- lapply(fit$fits, on_finer_tree, tree)
     return(fit)
   }
-  fit$problem[c("tree", "phylo")] <- list(tree, tree)
-  regimes <- fit$problem$model$regimes
-  if (has_covariates(fit$problem$model)) {
-    fit$problem <- with_design(fit$problem, fit$problem$design)
-  }
-  fit$problem <- with_regimes_extended(fit$problem, regimes, refined_history)
-  fit
+  problem <- with_added_nodes(fit_to_problem(fit), tree, refined_history)
+  with_problem(fit, problem)
 }
 
 #' @export

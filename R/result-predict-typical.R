@@ -11,21 +11,10 @@ with_sprouts <- function(fit, count, length, newdata = NULL) {
   phylo$edge <- rbind(phylo$edge, unname(cbind(root_node(phylo), nodes)))
   phylo$edge.length <- c(phylo$edge.length, rep(length, count))
   phylo$Nnode <- phylo$Nnode + count
-  fit <- opened(fit)
-  fit$problem$phylo <- phylo
-  design <- problem$model$covariates$design
-  if (!is.null(design)) {
-    fit$problem$model$covariates$design <-
-      rbind(design, matrix(NA, count, ncol(design)))
-  }
-  fit$problem <- with_regimes_extended(
-    fit$problem,
-    problem$model$regimes,
-    function(history, grown) {
-      sprouted_history(history, grown, newdata[[history$name]] %||% NA)
-    }
-  )
-  list(fit = fit, nodes = nodes)
+  problem <- with_added_nodes(problem, phylo, function(history, grown) {
+    sprouted_history(history, grown, newdata[[history$name]] %||% NA)
+  })
+  list(fit = with_problem(opened(fit), problem), nodes = nodes)
 }
 
 # Whether `newdata` stands alone: no node is asked for, and its rows name none.

@@ -128,6 +128,7 @@ new_request <- function(
   distinct <- unique(nodes)
   list(
     problem = problem,
+    curves = problem$curves,
     nodes = nodes,
     distinct = distinct,
     rows = if (length(distinct) < length(nodes)) match(nodes, distinct),

@@ -19,7 +19,7 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
         type = request$type,
         band = band,
         tree = problem$tree,
-        curves = problem$curves,
+        curves = request$curves,
         curve_node = problem$node
       ),
       if (length(discounted) > 0L) list(discounted = discounted),

@@ -54,8 +54,7 @@ pgp_signal <- function(fit, x = NULL, level = 0.95) {
   }
   x <- if (is.null(x)) default_positions(problem) else check_numbers(x)
   if (!is_learned(problem)) {
-    problem$timing <- NULL
-    fit <- fit_problem(default_problem(problem), "REML", NULL, fit$control)
+    fit <- null_fit(fit, default_problem(with_tree(problem)))
   }
   knots <- fit$problem$learned$knots
   columns <- apply(knot_signal(fit, level), 2L, simplify = FALSE, function(v) {

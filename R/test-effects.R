@@ -69,7 +69,11 @@ split_design <- function(design, tested, kept) {
 
 # The `test` of these `columns` beside the `base`, and that of its `windows`.
 test_columns <- function(fit, columns, base, scope, n_draws) {
-  null <- null_fit(fit, default_problem(with_design(fit_to_problem(fit), base)))
+  problem <- with_design(fit_to_problem(fit), base)
+  if (!is_learned(problem)) {
+    problem <- default_problem(problem)
+  }
+  null <- null_fit(fit, problem)
   scan <- window_scan(null, scope)
   observed <- scan$evidence(columns, ncol(columns))
   stand_in <- stand_ins(columns, base, fit_to_problem(null))

@@ -21,17 +21,20 @@ pgp_test_signal <- function(fit, n_draws = 999) {
     )
   }
   # Estimates that depend on where the taxa are must not enter the statistic.
-  problem$model$regimes <- NULL
-  independent <- problem
-  independent$model <- model_without_tree(problem$model)
-  independent$model$kernel$values[["sigma"]] <- NA
-  null <- null_fit(fit, independent)
-  problem$learned <- null$problem$learned
+  model <- problem$model
+  model$regimes <- NULL
+  independent <- model_without_tree(model)
+  independent$kernel$values[["sigma"]] <- NA
+  null <- null_fit(fit, with_model(problem, independent))
+  problem <- with_model(problem, model)
+  if (is_learned(problem)) {
+    problem <- with_learned(problem, null$problem$learned)
+  }
   alternatives <- signal_alternatives(problem, null$values)
   nodes <- measured_nodes(problem)
   statistic <- function(nodes) {
-    problem$node[problem$measured] <- nodes
-    engine <- local_engine(problem)
+    node <- replace(problem$node, problem$measured, nodes)
+    engine <- local_engine(with_tree(problem, node = node))
     logliks <- vapply(
       alternatives,
       exact_loglik,

@@ -106,16 +106,6 @@ tested_problem <- function(fit) {
   problem
 }
 
-# The problem at `count` of its positions, evenly spaced by rank.
-thinned <- function(problem, count) {
-  kept <- problem$x[evenly(length(problem$x), count)]
-  curves <- problem$curves
-  curves <- keep_points(curves, which_among(curves$column, curves$x %in% kept))
-  thin <- with_curves(problem, curves)
-  thin$channels <- problem$channels
-  thin
-}
-
 # The fit of a `problem` that is a reduced form of `fit`'s. An amplitude or
 # branch lengths that were estimated are estimated again.
 null_fit <- function(fit, problem) {
