@@ -128,8 +128,7 @@ altered <- function(call) {
 exempt <- c(
   "engine-regimes.R", "estimate-branches.R", "estimate-branches-flat.R",
   "estimate-branches-ridges.R", "estimate-objective.R", "mcmc.R",
-  "search-graft.R", "search-place.R", "search-rounds.R",
-  "search-table.R", "search-topologies.R"
+  "search-topologies.R"
 )
 
 problem_faults <- function(defined) {

@@ -145,6 +145,42 @@ cpp_mcmc_anneal <- function(inputs, target, tuned, forms, powers, seed) {
     .Call(`_evocurve_cpp_mcmc_anneal`, inputs, target, tuned, forms, powers, seed)
 }
 
+cpp_has_gaps <- function(data, x) {
+    .Call(`_evocurve_cpp_has_gaps`, data, x)
+}
+
+cpp_kernel_modes <- function(basis, taxa) {
+    .Call(`_evocurve_cpp_kernel_modes`, basis, taxa)
+}
+
+cpp_knot_weights <- function(basis, axis) {
+    .Call(`_evocurve_cpp_knot_weights`, basis, axis)
+}
+
+cpp_rotate <- function(basis, data, centre, gaps) {
+    .Call(`_evocurve_cpp_rotate`, basis, data, centre, gaps)
+}
+
+cpp_rotate_filled <- function(basis, data, centre, expected, errors) {
+    .Call(`_evocurve_cpp_rotate_filled`, basis, data, centre, expected, errors)
+}
+
+cpp_guide_modes <- function(modes, basis) {
+    .Call(`_evocurve_cpp_guide_modes`, modes, basis)
+}
+
+cpp_resample_modes <- function(modes) {
+    .Call(`_evocurve_cpp_resample_modes`, modes)
+}
+
+cpp_effective_characters <- function(modes) {
+    .Call(`_evocurve_cpp_effective_characters`, modes)
+}
+
+cpp_split_shares <- function(modes) {
+    .Call(`_evocurve_cpp_split_shares`, modes)
+}
+
 cpp_quadratic_step <- function(gradient, curvature, lower, upper, rows, slack) {
     .Call(`_evocurve_cpp_quadratic_step`, gradient, curvature, lower, upper, rows, slack)
 }
@@ -193,10 +229,6 @@ cpp_clade_scores <- function(covariance, contrasts) {
     .Call(`_evocurve_cpp_clade_scores`, covariance, contrasts)
 }
 
-cpp_kernel_between <- function(structure, rows, columns, lambda) {
-    .Call(`_evocurve_cpp_kernel_between`, structure, rows, columns, lambda)
-}
-
 cpp_fit_branches <- function(modes, tree, tied) {
     .Call(`_evocurve_cpp_fit_branches`, modes, tree, tied)
 }
@@ -213,11 +245,19 @@ cpp_preorder <- function(parent) {
     .Call(`_evocurve_cpp_preorder`, parent)
 }
 
+cpp_spaced_ages <- function(parent, wanted, tied, gap) {
+    .Call(`_evocurve_cpp_spaced_ages`, parent, wanted, tied, gap)
+}
+
 cpp_neighbours <- function(modes, tree) {
     .Call(`_evocurve_cpp_neighbours`, modes, tree)
 }
 
 cpp_place_tip <- function(modes, tree, tip) {
     .Call(`_evocurve_cpp_place_tip`, modes, tree, tip)
+}
+
+cpp_exact_site <- function(engine, parameters, reml, graft) {
+    .Call(`_evocurve_cpp_exact_site`, engine, parameters, reml, graft)
 }
 

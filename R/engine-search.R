@@ -9,14 +9,11 @@ form_tips <- function(form) {
   (length(form$parent) + 1L) %/% 2L
 }
 
-kernel_between <- function(basis, rows, columns) {
-  axis <- function(x) list(x = x, amplitude = amplitude_at(basis$amplitude, x))
-  cpp_kernel_between(
-    basis$structure,
-    axis(rows),
-    axis(columns),
-    basis$values$lambda
-  )
+# Dates a form, raising each node to at least `gap` above its children.
+with_ages <- function(form, age, gap = 0) {
+  tied <- form$tied %||% logical(length(age))
+  form[c("length", "age")] <- cpp_spaced_ages(form$parent, age, tied, gap)
+  form
 }
 
 fit_form <- function(modes, form) {
@@ -44,4 +41,23 @@ clade_margins <- function(modes, form) {
 # log-likelihood, position and pendant length.
 place_last_tip <- function(modes, form) {
   cpp_place_tip(modes, form, form_tips(form))
+}
+
+# The `site` of a problem's last tip, with its exact likelihood. If it is to
+# `slide`, it is also moved by that.
+exact_site <- function(site, grafted, fit, slide, dated) {
+  tip <- length(grafted$phylo$tip.label)
+  engine <- local_engine(grafted)
+  site[c("position", "pendant", "loglik")] <- as.list(cpp_exact_site(
+    engine$pointers[[1L]],
+    engine_values(fit$values),
+    fit$method == "REML",
+    list(
+      nodes = c(tip, site$node + (site$node >= tip)),
+      slide = slide,
+      dated = dated,
+      height = grafted$height
+    )
+  ))
+  site
 }

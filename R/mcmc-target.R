@@ -129,39 +129,16 @@ channel_offset <- function(engine, parts) {
 new_guide <- function(parts, taxa) {
   guides <- lapply(parts, function(fit) {
     basis <- mode_basis(fit)
-    modes <- curves_to_modes(fit$curves, basis)
-    values <- basis$values
-    learned <- is_learned(fit$problem)
-    nugget <- values$specific^2 * basis$spectrum + values$noise^2 * !learned
-    modes$mean <- modes$mean[taxa, , drop = FALSE]
-    modes$variance <- pmax(
-      t(t(modes$variance[taxa, , drop = FALSE]) - nugget),
-      0
-    )
-    c(
-      modes,
-      list(
-        lambda = values$lambda,
-        spectrum = basis$spectrum,
-        slope = if (learned) 0 * basis$spectrum else spectrum_slope(basis)
-      )
-    )
+    guide_modes(curves_to_modes(fit$curves, basis), basis)
   })
   guide <- guides[[1L]]
   gather <- function(name, join) do.call(join, lapply(guides, `[[`, name))
-  guide[c("mean", "variance")] <- lapply(c("mean", "variance"), gather, cbind)
+  for (name in c("mean", "variance")) {
+    guide[[name]] <- gather(name, cbind)[taxa, , drop = FALSE]
+  }
   vectors <- c("signal", "spectrum", "slope")
   guide[vectors] <- lapply(vectors, gather, c)
   guide
-}
-
-spectrum_slope <- function(basis) {
-  step <- 1e-3
-  basis$values$lambda <- basis$values$lambda * exp(step)
-  moved <- colSums(
-    basis$vectors * (kernel_between(basis, basis$x, basis$x) %*% basis$vectors)
-  )
-  clamp((moved / basis$spectrum - 1) / step, -20, 20)
 }
 
 # The log weights of `runs` runs of annealed importance sampling.

@@ -27,6 +27,7 @@
 #   with_readings()     other values at the same points
 #   with_tree()         another tree, or the taxa at other nodes
 #   with_added_nodes()  more nodes, which have no curves
+#   with_graft()        one more tip, with its curve
 #   with_timing()       branches to estimate, which with_times() then sets
 #   with_model()        another process, other held values, or more covariates
 #   with_design()       another design of the mean

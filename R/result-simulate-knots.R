@@ -36,22 +36,6 @@ from_knots <- function(draws, problem, values) {
   result
 }
 
-# The regression of a curve at each of problem$x (rows) on its values at the
-# knots, whose covariance may be singular.
-knot_weights <- function(problem, values) {
-  kernel <- list(
-    structure = engine_structure(star_tree("any"), problem$model, 0),
-    amplitude = problem$model$amplitude,
-    values = as.list(engine_values(values))
-  )
-  knots <- problem$knots
-  spectrum <- eigen(kernel_between(kernel, knots, knots), symmetric = TRUE)
-  kept <- spectrum$values > 1e-12 * spectrum$values[[1L]]
-  vectors <- spectrum$vectors[, kept, drop = FALSE]
-  kernel_between(kernel, problem$x, knots) %*%
-    (vectors %*% (t(vectors) / spectrum$values[kept]))
-}
-
 # `count` draws (rows) at each point of a smooth term of size `sd`, which is
 # independent between units.
 unit_terms <- function(model, values, sd, unit, x, count) {

@@ -41,22 +41,6 @@ phylo_to_form <- function(tree, nodes, tip_ages) {
   with_ages(form, c(tip_ages, height - depth[-seq_along(nodes)]))
 }
 
-# Dates a form, raising each node to at least `gap` above its children.
-with_ages <- function(form, age, gap = 0) {
-  tied <- form$tied %||% logical(length(age))
-  order <- preorder(form$parent)[-1L]
-  for (node in rev(order)) {
-    up <- form$parent[[node]]
-    age[[up]] <- max(age[[up]], age[[node]] + gap * !tied[[node]])
-  }
-  for (node in order[tied[order]]) {
-    age[[node]] <- age[[form$parent[[node]]]]
-  }
-  form$age <- age
-  form$length <- replace(0 * age, order, age[form$parent[order]] - age[order])
-  form
-}
-
 # Tied nodes are left out. An unrooted tree has three branches at its root.
 form_to_phylo <- function(form, taxa, rooted = TRUE) {
   parent <- form$parent
@@ -107,24 +91,14 @@ distinct_forms <- function(forms, rooted) {
   forms[!duplicated(lapply(forms, resolved_clades, rooted))]
 }
 
-# Average linkage on a distance in which each mode counts by what it tells about
-# a split a third of the way to the root. Whitened modes would be mostly noise.
-distance_form <- function(modes, tip_ages, method = "average") {
-  signal <- modes$signal * modes$accrued
-  noise <- apply(modes$variance, 2L, stats::median)
-  weight <- (modes$weight %||% 1) * signal / (0.3 * signal + noise)^2
-  # Where a curve has gaps, a mode that it barely shows is drawn to the mean.
-  trust <- pmin(t((signal + noise) / (signal + t(modes$variance))), 1)
-  scores <- t(t(modes$mean * trust) * sqrt(weight))
-  squares <- rowSums(scores^2)
-  distance <- outer(squares, squares, "+") - 2 * tcrossprod(scores)
-  joins <- stats::hclust(stats::as.dist(distance), method)
-  tips <- nrow(scores)
+# Average linkage on each pair's estimate of when it split.
+distance_form <- function(modes, tip_ages) {
+  joins <- stats::hclust(split_shares(modes), "average")
+  tips <- nrow(modes$mean)
   parent <- integer(2L * tips - 1L)
   parent[ifelse(joins$merge < 0L, -joins$merge, tips + joins$merge)] <-
     tips + row(joins$merge)
-  share <- (joins$height / 2 - sum(weight * noise)) / sum(weight * signal)
-  age <- c(double(tips), modes$height * clamp(share, 0, 3))
+  age <- c(double(tips), modes$height * clamp(joins$height, 0, 3))
   spaced_form(list(parent = parent), age, tip_ages, modes$height)
 }
 

@@ -10,39 +10,29 @@ most_mode_positions <- 200L
 mode_basis <- function(fit) {
   problem <- fit_to_problem(fit)
   model <- problem$model
-  values <- as.list(engine_values(fit$values))
+  values <- engine_values(fit$values)
   height <- problem$height
   basis <- list(
     values = values,
     amplitude = model$amplitude,
     height = height,
-    x = problem$x,
     structure = engine_structure(star_tree("tip"), model, 0),
-    accrued = accrued_variance(model$process, values$mu, height)[[1L]],
+    accrued = accrued_variance(model$process, values[["mu"]], height)[[1L]],
     flat_root = model$process$family != "ou" && ncol(problem$design) > 0L
   )
   basis <- c(basis, mode_limits(fit, basis))
   if (is_learned(problem)) {
-    spectrum <- rep(1, length(problem$learned$weights))
-    return(c(basis, list(problem = problem, spectrum = spectrum)))
+    return(c(basis, list(problem = problem)))
   }
-  basis$centre <- mean_curve(fit)
-  if (has_gaps(problem$curves, problem$x)) {
-    basis$x <- basis$x[evenly(length(basis$x), most_mode_positions)]
+  x <- problem$x
+  if (has_gaps(problem$curves, x)) {
+    x <- x[evenly(length(x), most_mode_positions)]
   }
-  check_order(length(basis$x), "positions")
-  spectrum <- eigen(kernel_between(basis, basis$x, basis$x), symmetric = TRUE)
-  # A mode this far below the noise is the same to every tree.
-  signal <- spectrum$values * values$sigma^2 * basis$accrued
-  kept <- signal * length(problem$measured) > 1e-3 * values$noise^2 &
-    spectrum$values > 1e-14 * spectrum$values[[1L]]
-  kept[[1L]] <- TRUE
+  check_order(length(x), "positions")
   c(
     basis,
-    list(
-      vectors = spectrum$vectors[, kept, drop = FALSE],
-      spectrum = spectrum$values[kept]
-    )
+    list(centre = mean_curve(fit)),
+    kernel_modes(basis, x, length(problem$measured))
   )
 }
 
@@ -78,69 +68,21 @@ mean_curve <- function(fit) {
   list(x = problem$x, value = drop(bands$mean))
 }
 
-# How often each individual, or else each taxon, was measured at every one of
-# `x`, with its `taxon`. NULL if that differs between positions.
-even_counts <- function(curves, x) {
-  position <- match(curves$x, x)[curves$column]
-  unit <- point_individuals(curves)
-  unit <- match(unit, unique(unit))
-  if (
-    !is.null(curves$se) ||
-      anyNA(position) ||
-      length(unit) < as.double(max(unit)) * length(x)
-  ) {
-    return(NULL)
-  }
-  counts <- tabulate(unit + max(unit) * (position - 1L), max(unit) * length(x))
-  first <- counts[seq_len(max(unit))]
-  if (all(counts == first)) {
-    list(count = first, taxon = curves$taxon[!duplicated(unit)])
-  }
-}
-
-has_gaps <- function(curves, x) {
-  is.null(even_counts(curves, x))
-}
-
 # The modes of `curves`, a row for each taxon. That of an unmeasured one is NA.
 curves_to_modes <- function(curves, basis) {
-  values <- basis$values
-  learned <- !is.null(basis$problem)
-  units <- if (!learned) even_counts(curves, basis$x)
-  gaps <- !learned && is.null(units)
-  if (!learned) {
-    curves$y <- curves$y - interpolate(basis$centre, curves$x)[curves$column]
+  if (!is.null(basis$problem)) {
+    return(table_modes(tabulated(basis$problem, curves), basis))
   }
-  c(
-    if (learned) {
-      table_modes(curves, basis)
-    } else if (gaps) {
-      rotate_each(curves, basis)
-    } else {
-      rotate_all(curves, basis, units)
-    },
-    list(
-      signal = values$sigma^2 * basis$spectrum,
-      mu = values$mu,
-      gaps = gaps,
-      exact = !gaps && basis$exact
-    ),
-    basis[c("structure", "flat_root", "height", "longest", "accrued")]
-  )
+  gaps <- has_gaps(curves, basis$x)
+  new_modes(rotate_curves(curves, basis, gaps), basis, gaps)
 }
 
-# The scatter about a taxon's mean curve is the same to every tree.
-rotate_all <- function(curves, basis, units) {
-  values <- basis$values
-  curves$column <- match(curves$x, basis$x)[curves$column]
-  curves$x <- basis$x
-  taxon <- factor(units$taxon, seq_along(curves$taxa))
-  count <- as.vector(tapply(units$count, taxon, sum))
-  shared <- as.vector(tapply(units$count^2, taxon, sum)) / count^2
-  smooth <- values$specific^2 + values$within^2 * shared
-  list(
-    mean = unname(curves_matrix(curves) %*% basis$vectors),
-    variance = outer(smooth, basis$spectrum) + values$noise^2 / count
+# `table` is a ModeTable of src/infer/mode_table.h.
+new_modes <- function(table, basis, gaps = FALSE) {
+  c(
+    table,
+    list(mu = basis$values[["mu"]], gaps = gaps, exact = !gaps && basis$exact),
+    basis[c("structure", "flat_root", "height", "longest", "accrued")]
   )
 }
 
@@ -148,22 +90,37 @@ fit_modes <- function(fit) {
   curves_to_modes(working_fit(fit)$curves, mode_basis(fit))
 }
 
-# The same number of modes, drawn with replacement.
-resample_modes <- function(modes) {
-  if (!is.null(modes$weight)) {
-    return(resample_columns(modes))
-  }
-  drawn <- sample.int(length(modes$signal), replace = TRUE)
-  modes$signal <- modes$signal[drawn]
-  modes$mean <- modes$mean[, drawn, drop = FALSE]
-  modes$variance <- modes$variance[, drawn, drop = FALSE]
-  modes
+# The default model's modes are the columns of its table (src/learn/table.h).
+# Each has its own `weight`, and they are exact whatever the curves' gaps.
+table_modes <- function(problem, basis) {
+  learned <- problem$learned
+  values <- basis$values
+  rows <- match(seq_along(problem$curves$taxa), problem$measured)
+  table <- list(
+    mean = learned$values[rows, , drop = FALSE],
+    variance = learned$errors[rows, , drop = FALSE] + values[["specific"]]^2,
+    weight = learned$weights,
+    total = learned$spread * learned$unit^2,
+    signal = rep(values[["sigma"]]^2, length(learned$weights))
+  )
+  new_modes(table, basis)
 }
 
-# How many independent characters without error would say as much about a split
-# halfway to the root.
-effective_characters <- function(modes) {
-  signal <- modes$signal * modes$accrued / 2
-  worth <- (signal / (signal + t(modes$variance)))^2
-  sum((modes$weight %||% 1) * worth) / nrow(modes$variance)
+# The modes of several copies of the curves, side by side, whose gaps are drawn
+# given the data on the fit's tree. Climbing on them is a step of stochastic EM.
+imputed_modes <- function(fit, copies = 4L) {
+  problem <- fit_to_problem(fit)
+  basis <- mode_basis(fit)
+  engine <- local_engine(problem)
+  nodes <- measured_nodes(problem)
+  bands <- engine_predict(engine, exactly(fit$values), nodes, basis$x, "curve")
+  errors <- engine_draw_errors(
+    engine,
+    fit$values,
+    nodes,
+    basis$x,
+    "observation",
+    copies
+  )
+  new_modes(rotate_filled(problem$curves, basis, bands$mean, errors), basis)
 }

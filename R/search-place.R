@@ -65,26 +65,44 @@ pgp_place <- function(fit, curves, age = NULL) {
   tick <- local_ticker("Placing")
   rows <- lapply(seq_along(curves$taxa), function(i) {
     joined <- join_curves(problem$curves, curves[i, ])
-    if (is_learned(problem)) {
-      # A curve's row of the table depends a little on the others.
-      basis$problem <- tabulated(problem, joined)
-      fit$curves <- joined
-      fit$problem$learned <- basis$problem$learned
+    # A curve's row of the table depends a little on the others.
+    table <- if (is_learned(problem)) tabulated(problem, joined)
+    new <- if (is.null(table)) {
+      curves_to_modes(curves[i, ], basis)
+    } else {
+      table_modes(table, basis)
     }
-    read <- if (is_learned(problem)) joined else curves[i, ]
-    new <- curves_to_modes(read, basis)
-    weigh_sites(
-      branch_sites(problem, modes, new, ages[i]),
-      fit,
-      joined,
-      !is.null(age),
-      tick
-    )
+    sites <- branch_sites(problem, modes, new, ages[i])
+    weigh_sites(sites, fit, joined, table$learned, !is.null(age), tick)
   })
   structure(
     do.call(rbind, rows),
     tree = problem$phylo,
     class = c("pgp_placement", "data.frame")
+  )
+}
+
+join_curves <- function(old, new) {
+  extras <- function(curves) names(as.data.frame(curves))[-(1:3)]
+  if (
+    !identical(extras(old), extras(new)) ||
+      !all(levels(new$channel) %in% levels(old$channel))
+  ) {
+    abort(
+      "curves",
+      "The new curves must have the same columns and channels as the fit's:
+       {.field {names(as.data.frame(old))}}."
+    )
+  }
+  new_curves(
+    c(old$taxa, new$taxa),
+    c(old$x, new$x),
+    c(old$taxon, new$taxon + length(old$taxa)),
+    c(old$column, new$column + length(old$x)),
+    c(old$y, new$y),
+    c(old$individual, new$individual),
+    c(old$se, new$se),
+    c(old$channel, new$channel)
   )
 }
 
@@ -161,8 +179,9 @@ branch_sites <- function(problem, modes, new, age) {
 }
 
 # The branches that get no exact likelihood keep their distance below those that
-# do.
-weigh_sites <- function(sites, fit, curves, dated, tick) {
+# do. With gaps it also moves a site, since the modes take part of a curve's own
+# change for error.
+weigh_sites <- function(sites, fit, curves, learned, dated, tick) {
   problem <- fit_to_problem(fit)
   if (nrow(sites) == 0L) {
     abort_singular(problem, fit$values)
@@ -173,7 +192,8 @@ weigh_sites <- function(sites, fit, curves, dated, tick) {
   leading <- utils::head(leading, if (gaps) 12L else 30L)
   for (row in leading) {
     tick()
-    sites[row, ] <- exact_site(sites[row, ], fit, curves, gaps, dated)
+    grafted <- with_graft(problem, sites[row, ], curves, learned)
+    sites[row, ] <- exact_site(sites[row, ], grafted, fit, gaps, dated)
   }
   sites$loglik[-leading] <- rough[-leading] +
     min((sites$loglik - rough)[leading])

@@ -49,13 +49,14 @@ likely_height <- function(setting, spread) {
 # a unit is set free, since the branches now do that.
 fit_kernel <- function(form, setting, values) {
   tree <- form_to_phylo(form, setting$curves$taxa, setting$rooted)
-  problem <- timed_problem(tree, setting)
-  scale <- problem$timing$scale
+  timed <- timed_problem(tree, setting)
+  model <- timed$model
+  scale <- timed$timing$scale
   if (!is.null(scale)) {
     part <- if (scale == "mu") "process" else "kernel"
-    problem$model[[part]]$values[[scale]] <- NA_real_
+    model[[part]]$values[[scale]] <- NA_real_
   }
-  problem$timing <- NULL
+  problem <- with_model(with_tree(timed), model)
   fit_problem(
     problem,
     setting$method,

@@ -438,6 +438,108 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_has_gaps
+bool cpp_has_gaps(const Rcpp::List& data, const Rcpp::NumericVector& x);
+RcppExport SEXP _evocurve_cpp_has_gaps(SEXP dataSEXP, SEXP xSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type x(xSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_has_gaps(data, x));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_kernel_modes
+Rcpp::List cpp_kernel_modes(const Rcpp::List& basis, int taxa);
+RcppExport SEXP _evocurve_cpp_kernel_modes(SEXP basisSEXP, SEXP taxaSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< int >::type taxa(taxaSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_kernel_modes(basis, taxa));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_knot_weights
+Rcpp::NumericMatrix cpp_knot_weights(const Rcpp::List& basis, const Rcpp::List& axis);
+RcppExport SEXP _evocurve_cpp_knot_weights(SEXP basisSEXP, SEXP axisSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type axis(axisSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_knot_weights(basis, axis));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_rotate
+SEXP cpp_rotate(const Rcpp::List& basis, const Rcpp::List& data, const Rcpp::NumericVector& centre, bool gaps);
+RcppExport SEXP _evocurve_cpp_rotate(SEXP basisSEXP, SEXP dataSEXP, SEXP centreSEXP, SEXP gapsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type centre(centreSEXP);
+    Rcpp::traits::input_parameter< bool >::type gaps(gapsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_rotate(basis, data, centre, gaps));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_rotate_filled
+Rcpp::List cpp_rotate_filled(const Rcpp::List& basis, const Rcpp::List& data, const Rcpp::NumericVector& centre, Rcpp::NumericMatrix expected, Rcpp::NumericMatrix errors);
+RcppExport SEXP _evocurve_cpp_rotate_filled(SEXP basisSEXP, SEXP dataSEXP, SEXP centreSEXP, SEXP expectedSEXP, SEXP errorsSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type basis(basisSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type centre(centreSEXP);
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type expected(expectedSEXP);
+    Rcpp::traits::input_parameter< Rcpp::NumericMatrix >::type errors(errorsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_rotate_filled(basis, data, centre, expected, errors));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_guide_modes
+Rcpp::List cpp_guide_modes(const Rcpp::List& modes, const Rcpp::List& basis);
+RcppExport SEXP _evocurve_cpp_guide_modes(SEXP modesSEXP, SEXP basisSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type basis(basisSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_guide_modes(modes, basis));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_resample_modes
+Rcpp::List cpp_resample_modes(const Rcpp::List& modes);
+RcppExport SEXP _evocurve_cpp_resample_modes(SEXP modesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::RNGScope rcpp_rngScope_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_resample_modes(modes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_effective_characters
+double cpp_effective_characters(const Rcpp::List& modes);
+RcppExport SEXP _evocurve_cpp_effective_characters(SEXP modesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_effective_characters(modes));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_split_shares
+Rcpp::NumericVector cpp_split_shares(const Rcpp::List& modes);
+RcppExport SEXP _evocurve_cpp_split_shares(SEXP modesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_split_shares(modes));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_quadratic_step
 Rcpp::List cpp_quadratic_step(const Rcpp::NumericVector& gradient, const Rcpp::NumericVector& curvature, const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper, const Rcpp::NumericVector& rows, const Rcpp::NumericVector& slack);
 RcppExport SEXP _evocurve_cpp_quadratic_step(SEXP gradientSEXP, SEXP curvatureSEXP, SEXP lowerSEXP, SEXP upperSEXP, SEXP rowsSEXP, SEXP slackSEXP) {
@@ -584,19 +686,6 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_kernel_between
-Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure, const Rcpp::List& rows, const Rcpp::List& columns, double lambda);
-RcppExport SEXP _evocurve_cpp_kernel_between(SEXP structureSEXP, SEXP rowsSEXP, SEXP columnsSEXP, SEXP lambdaSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type columns(columnsSEXP);
-    Rcpp::traits::input_parameter< double >::type lambda(lambdaSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_kernel_between(structure, rows, columns, lambda));
-    return rcpp_result_gen;
-END_RCPP
-}
 // cpp_fit_branches
 Rcpp::List cpp_fit_branches(const Rcpp::List& modes, const Rcpp::List& tree, const std::vector<bool>& tied);
 RcppExport SEXP _evocurve_cpp_fit_branches(SEXP modesSEXP, SEXP treeSEXP, SEXP tiedSEXP) {
@@ -643,6 +732,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_spaced_ages
+Rcpp::List cpp_spaced_ages(const Rcpp::IntegerVector& parent, const std::vector<double>& wanted, const std::vector<bool>& tied, double gap);
+RcppExport SEXP _evocurve_cpp_spaced_ages(SEXP parentSEXP, SEXP wantedSEXP, SEXP tiedSEXP, SEXP gapSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type parent(parentSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type wanted(wantedSEXP);
+    Rcpp::traits::input_parameter< const std::vector<bool>& >::type tied(tiedSEXP);
+    Rcpp::traits::input_parameter< double >::type gap(gapSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_spaced_ages(parent, wanted, tied, gap));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_neighbours
 Rcpp::List cpp_neighbours(const Rcpp::List& modes, const Rcpp::List& tree);
 RcppExport SEXP _evocurve_cpp_neighbours(SEXP modesSEXP, SEXP treeSEXP) {
@@ -663,6 +765,19 @@ BEGIN_RCPP
     Rcpp::traits::input_parameter< const Rcpp::List& >::type tree(treeSEXP);
     Rcpp::traits::input_parameter< int >::type tip(tipSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_place_tip(modes, tree, tip));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_exact_site
+std::vector<double> cpp_exact_site(SEXP engine, const Rcpp::NumericVector& parameters, bool reml, const Rcpp::List& graft);
+RcppExport SEXP _evocurve_cpp_exact_site(SEXP engineSEXP, SEXP parametersSEXP, SEXP remlSEXP, SEXP graftSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    Rcpp::traits::input_parameter< bool >::type reml(remlSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type graft(graftSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_exact_site(engine, parameters, reml, graft));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -704,6 +819,15 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},
     {"_evocurve_cpp_mcmc_anneal", (DL_FUNC) &_evocurve_cpp_mcmc_anneal, 6},
+    {"_evocurve_cpp_has_gaps", (DL_FUNC) &_evocurve_cpp_has_gaps, 2},
+    {"_evocurve_cpp_kernel_modes", (DL_FUNC) &_evocurve_cpp_kernel_modes, 2},
+    {"_evocurve_cpp_knot_weights", (DL_FUNC) &_evocurve_cpp_knot_weights, 2},
+    {"_evocurve_cpp_rotate", (DL_FUNC) &_evocurve_cpp_rotate, 4},
+    {"_evocurve_cpp_rotate_filled", (DL_FUNC) &_evocurve_cpp_rotate_filled, 5},
+    {"_evocurve_cpp_guide_modes", (DL_FUNC) &_evocurve_cpp_guide_modes, 2},
+    {"_evocurve_cpp_resample_modes", (DL_FUNC) &_evocurve_cpp_resample_modes, 1},
+    {"_evocurve_cpp_effective_characters", (DL_FUNC) &_evocurve_cpp_effective_characters, 1},
+    {"_evocurve_cpp_split_shares", (DL_FUNC) &_evocurve_cpp_split_shares, 1},
     {"_evocurve_cpp_quadratic_step", (DL_FUNC) &_evocurve_cpp_quadratic_step, 6},
     {"_evocurve_cpp_nearest_ages", (DL_FUNC) &_evocurve_cpp_nearest_ages, 4},
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
@@ -716,13 +840,14 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_clade_sums", (DL_FUNC) &_evocurve_cpp_clade_sums, 2},
     {"_evocurve_cpp_contrasts", (DL_FUNC) &_evocurve_cpp_contrasts, 2},
     {"_evocurve_cpp_clade_scores", (DL_FUNC) &_evocurve_cpp_clade_scores, 2},
-    {"_evocurve_cpp_kernel_between", (DL_FUNC) &_evocurve_cpp_kernel_between, 4},
     {"_evocurve_cpp_fit_branches", (DL_FUNC) &_evocurve_cpp_fit_branches, 3},
     {"_evocurve_cpp_search_trees", (DL_FUNC) &_evocurve_cpp_search_trees, 3},
     {"_evocurve_cpp_clade_margins", (DL_FUNC) &_evocurve_cpp_clade_margins, 2},
     {"_evocurve_cpp_preorder", (DL_FUNC) &_evocurve_cpp_preorder, 1},
+    {"_evocurve_cpp_spaced_ages", (DL_FUNC) &_evocurve_cpp_spaced_ages, 4},
     {"_evocurve_cpp_neighbours", (DL_FUNC) &_evocurve_cpp_neighbours, 2},
     {"_evocurve_cpp_place_tip", (DL_FUNC) &_evocurve_cpp_place_tip, 3},
+    {"_evocurve_cpp_exact_site", (DL_FUNC) &_evocurve_cpp_exact_site, 4},
     {NULL, NULL, 0}
 };
 

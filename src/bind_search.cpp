@@ -8,19 +8,48 @@
 #include "bind.h"
 #include "bind_check.h"
 #include "infer/branch_fit.h"
+#include "infer/graft.h"
+#include "tree/spaced_ages.h"
 
 namespace evocurve::bind {
 
+namespace {
+
+void check_modes(const Rcpp::List& list) {
+  const Rcpp::NumericMatrix mean = list["mean"];
+  const Rcpp::NumericMatrix variance = list["variance"];
+  require(mean.size() > 0 && Rf_xlength(list["signal"]) == mean.ncol() &&
+              variance.ncol() == mean.ncol() &&
+              variance.nrow() == mean.nrow() &&
+              (!list.containsElementNamed("weight") ||
+               Rf_xlength(list["weight"]) == mean.ncol()),
+          "its modes differ in number");
+}
+
+Vector weights(const Rcpp::List& list) {
+  return list.containsElementNamed("weight") ? vector(list["weight"])
+                                             : Vector();
+}
+
+}  // namespace
+
+ModeTable mode_table(const Rcpp::List& list) {
+  check_modes(list);
+  Rcpp::NumericMatrix mean = list["mean"];
+  Rcpp::NumericMatrix variance = list["variance"];
+  ModeTable result{view(mean), view(variance), vector(list["signal"]),
+                   weights(list)};
+  if (result.weight.size() > 0) result.total = list["total"];
+  return result;
+}
+
 // A tip whose row of `mean` is NA has no data.
 Modes modes(const Rcpp::List& list) {
+  check_modes(list);
   const Rcpp::NumericMatrix mean = list["mean"];
   const Rcpp::NumericMatrix variance = list["variance"];
   const Vector signal = vector(list["signal"]);
-  require(mean.ncol() > 0 && signal.size() == mean.ncol() &&
-              variance.ncol() == mean.ncol() && variance.nrow() == mean.nrow(),
-          "its modes differ in number");
-  const Vector weight =
-      list.containsElementNamed("weight") ? vector(list["weight"]) : Vector();
+  const Vector weight = weights(list);
   const int panels = runs_of(kLanes, mean.ncol());
   Modes result{std::vector<Message>(mean.nrow(), Message(panels)),
                {},
@@ -99,16 +128,6 @@ struct Search {
 
 }  // namespace
 
-// a(x) c(x, x') a(x'), for two lists of `x` and `amplitude`.
-// [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_kernel_between(const Rcpp::List& structure,
-                                       const Rcpp::List& rows,
-                                       const Rcpp::List& columns,
-                                       double lambda) {
-  return bind::wrap(bind::structure(structure).kernel->between(
-      bind::axis(rows), bind::axis(columns), lambda));
-}
-
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_fit_branches(const Rcpp::List& modes, const Rcpp::List& tree,
                             const std::vector<bool>& tied) {
@@ -138,6 +157,26 @@ Rcpp::IntegerVector cpp_preorder(const Rcpp::IntegerVector& parent) {
       bind::indices(parent), std::vector<double>(parent.size())});
   const Rcpp::IntegerVector order = Rcpp::wrap(evocurve::preorder(tree.parent));
   return order + 1;
+}
+
+// The `length` and the `age` of each node, as spaced_ages() gives them.
+// [[Rcpp::export(rng = false)]]
+Rcpp::List cpp_spaced_ages(const Rcpp::IntegerVector& parent,
+                           const std::vector<double>& wanted,
+                           const std::vector<bool>& tied, double gap) {
+  // The ages stand in for the lengths, so that they are checked too.
+  evocurve::Topology tree =
+      bind::checked(evocurve::Topology{bind::indices(parent), wanted});
+  bind::require(tied.size() == wanted.size(),
+                "its polytomies do not match its tree");
+  const std::vector<double> age =
+      evocurve::spaced_ages(tree.parent, wanted, tied, gap);
+  for (int node = 0; node < tree.size(); ++node) {
+    const int above = tree.parent[node];
+    tree.length[node] = above == evocurve::kNone ? 0 : age[above] - age[node];
+  }
+  return Rcpp::List::create(Rcpp::Named("length") = tree.length,
+                            Rcpp::Named("age") = age);
 }
 
 // Every tree that is one interchange away, with its branches fitted.
@@ -172,4 +211,27 @@ Rcpp::NumericMatrix cpp_place_tip(const Rcpp::List& modes,
     result(node, 2) = sites[node].joint.own;
   }
   return result;
+}
+
+// The position, the pendant length and the exact log-likelihood of a graft on
+// an engine's tree. Its `nodes` are the new tip and its sibling.
+// [[Rcpp::export(rng = false)]]
+std::vector<double> cpp_exact_site(SEXP engine,
+                                   const Rcpp::NumericVector& parameters,
+                                   bool reml, const Rcpp::List& graft) {
+  evocurve::Engine& open = bind::engine(engine);
+  const std::vector<int> nodes =
+      bind::distinct_nodes(bind::indices(graft["nodes"]), open.tree().size());
+  const std::vector<int>& parent = open.tree().parent;
+  bind::require(nodes.size() == 2 && parent[nodes[0]] == parent[nodes[1]],
+                "its new taxon is not on its tree");
+  evocurve::Graft exact(
+      open.route(), open.tree(), bind::parameters(parameters),
+      reml ? evocurve::Criterion::kReml : evocurve::Criterion::kMl, nodes[0],
+      nodes[1]);
+  if (Rcpp::as<bool>(graft["slide"])) {
+    exact.slide(graft["dated"], graft["height"]);
+  }
+  const evocurve::Site& site = exact.site();
+  return {site.joint.sibling, site.joint.own, site.loglik};
 }

@@ -4,10 +4,12 @@
 
 #include <Rcpp.h>
 
+#include "infer/mode_table.h"
 #include "infer/search.h"
 
 namespace evocurve::bind {
 
+ModeTable mode_table(const Rcpp::List& list);
 Modes modes(const Rcpp::List& list);
 BinaryTree binary_tree(const Rcpp::List& list);
 Rcpp::List wrap(const BinaryTree& tree, double loglik);

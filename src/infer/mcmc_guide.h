@@ -10,6 +10,13 @@
 
 namespace evocurve {
 
+// The variance that one reading of a taxon adds to modes with eigenvalues `d`.
+// The columns of a table, which are `weighted`, hold their noise already.
+inline Vector mode_nuggets(const Parameters& parameters, const Vector& d,
+                           bool weighted) {
+  return parameters.specific2 * d.array() + (weighted ? 0 : parameters.noise2);
+}
+
 struct Guide {
   // Each tip's variance is only what gaps and individuals add to the nugget.
   Modes base;
@@ -22,9 +29,7 @@ struct Guide {
     const Vector d =
         spectrum.array() *
         (std::log(parameters.lambda / lambda) * slope).array().exp();
-    // The columns of a table, which have weights, hold their noise already.
-    const Vector nugget = parameters.specific2 * d.array() +
-                          (base.weight.empty() ? parameters.noise2 : 0);
+    const Vector nugget = mode_nuggets(parameters, d, !base.weight.empty());
     modes.mu = parameters.mu;
     for (int panel = 0; panel < base.panels(); ++panel) {
       modes.signal[panel] = parameters.sigma2 * lanes_of(d, panel);

@@ -3,48 +3,12 @@
 #include <algorithm>
 #include <cmath>
 
+#include "infer/line_search.h"
+
 namespace evocurve {
 namespace {
 
 constexpr double kEnough = 1e-4;  // of log-likelihood left to gain
-
-struct Interval {
-  double lower;
-  double upper;
-  // The function changes much over a distance of x - lower + softness.
-  double softness;
-};
-
-// Newton's method on differences. It keeps `value` equal to f(x).
-template <class Function>
-void maximise(const Function& f, const Interval& range, double& x,
-              double& value) {
-  for (int iteration = 0; iteration < 12; ++iteration) {
-    const double reach = x - range.lower + range.softness;
-    double h = std::min(0.01 * reach, (range.upper - range.lower) / 4);
-    if (h <= 1e-6 * reach) return;
-    if (x + 2 * h > range.upper) h = -h;
-    const double near = f(x + h) - value;
-    const double far = f(x + 2 * h) - value;
-    const double slope = (2 * near - far / 2) / h;
-    const double bend = (2 * near - far) / (h * h);
-    if (!std::isfinite(bend)) return;
-    double step = bend > 0 ? slope / bend : std::copysign(4 * reach, slope);
-    step =
-        std::clamp(x + std::min(step, 8 * reach), range.lower, range.upper) - x;
-    for (;; step *= 0.4) {
-      if (step * slope < kEnough) return;
-      const double moved = std::clamp(x + step, range.lower, range.upper);
-      const double trial = f(moved);
-      if (trial <= value) continue;
-      const double gain = trial - value;
-      x = moved;
-      value = trial;
-      if (gain < 20 * kEnough) return;
-      break;
-    }
-  }
-}
 
 }  // namespace
 
@@ -110,7 +74,7 @@ void Star::optimise_length(Joint& joint, double Joint::*length,
     return local(trial);
   };
   const double upper = std::max(scale_.longest, joint.*length);
-  maximise(f, {0, upper, 0.02 * scale_.height}, joint.*length, value);
+  maximise(f, {0, upper, 0.02 * scale_.height}, kEnough, joint.*length, value);
 }
 
 Site Star::optimise(const Joint& start) const {
@@ -119,7 +83,7 @@ Site Star::optimise(const Joint& start) const {
   if (dated_) {
     const double softness = 0.1 * youngest_ + 1e-3 * scale_.height;
     maximise([&](double age) { return local(at_age(age)); },
-             {youngest_, oldest_, softness}, joint.age, value);
+             {youngest_, oldest_, softness}, kEnough, joint.age, value);
     return site(at_age(joint.age), value);
   }
   for (int pass = 0; pass < 3; ++pass) {
@@ -140,7 +104,8 @@ Site Star::slide(const Joint& start) const {
   for (int pass = 0; pass < 50; ++pass) {
     const double before = value;
     optimise_length(joint, &Joint::own, value);
-    maximise(f, {0, span_, 0.02 * scale_.height}, joint.sibling, value);
+    maximise(f, {0, span_, 0.02 * scale_.height}, kEnough, joint.sibling,
+             value);
     joint.above = span_ - joint.sibling;
     if (!(value - before > kEnough)) break;
   }

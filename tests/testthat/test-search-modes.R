@@ -63,14 +63,11 @@ test_that("tied nodes stay in their polytomy", {
   }
 })
 
-test_that("the rotation of curves with gaps is exact when there are none", {
-  withr::local_seed(4)
-  curves <- clear_curves(points = 15L)
-  basis <- mode_basis(pgp_fit(curves, clear_tree(), search_cases()$flat$model))
-  expect_equal(
-    rotate_each(curves, basis),
-    rotate_all(curves, basis, even_counts(curves, basis$x))
-  )
+test_that("ages are raised above their children's, but for tied nodes", {
+  form <- list(parent = c(5L, 5L, 6L, 7L, 6L, 7L, 0L), tied = 1:7 == 5)
+  dated <- with_ages(form, c(0, 1, 3, 0, 0, 2, 9), gap = 0.5)
+  expect_equal(dated$age, c(0, 1, 3, 0, 3.5, 3.5, 9))
+  expect_equal(dated$length, c(3.5, 2.5, 0.5, 9, 0, 5.5, 0))
 })
 
 test_that("a clade's margin is what its best neighbouring tree loses", {
