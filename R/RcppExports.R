@@ -137,12 +137,12 @@ cpp_mcmc_values <- function(parameters, point) {
     .Call(`_evocurve_cpp_mcmc_values`, parameters, point)
 }
 
-cpp_mcmc_advance <- function(inputs, target, tuned, state, round) {
-    .Call(`_evocurve_cpp_mcmc_advance`, inputs, target, tuned, state, round)
+cpp_mcmc_advance <- function(input, target, tuned, state, round) {
+    .Call(`_evocurve_cpp_mcmc_advance`, input, target, tuned, state, round)
 }
 
-cpp_mcmc_anneal <- function(inputs, target, tuned, forms, powers, seed) {
-    .Call(`_evocurve_cpp_mcmc_anneal`, inputs, target, tuned, forms, powers, seed)
+cpp_mcmc_anneal <- function(input, target, tuned, forms, powers, seed) {
+    .Call(`_evocurve_cpp_mcmc_anneal`, input, target, tuned, forms, powers, seed)
 }
 
 cpp_has_gaps <- function(data, x) {

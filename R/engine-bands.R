@@ -8,16 +8,11 @@ engine_predict <- function(engine, mixture, nodes, x, type, ...) {
   check_result_size(
     as.double(length(nodes)) * length(x) * channel_count(problem)
   )
-  engine_bands(
-    engine,
-    mixture,
-    x,
-    type,
-    ...,
-    solve = function(pointer, options, model) {
-      cpp_predict(pointer, engine_query(model, nodes, x, type), options)
-    }
-  )
+  solve <- function(engine, options) {
+    query <- engine_query(engine$problem$model, nodes, x, type)
+    cpp_predict(engine$pointer, query, options)
+  }
+  engine_bands(engine, mixture, solve, ...)
 }
 
 # The `mean` and `sd` of the curve at each point. Where taxa have their own x
@@ -53,74 +48,46 @@ engine_curve_at_points <- function(engine, values) {
   })
 }
 
-# Bands for each measured taxon given the others, at problem$x.
-engine_leave_one_out <- function(engine, mixture, type, ...) {
+# Bands for a new reading of each measured taxon given the others, at problem$x.
+engine_leave_one_out <- function(engine, mixture, ...) {
   x <- engine$problem$x
   if (on_grid_route(engine$problem)) {
     check_order(length(x), "positions")
   }
   check_result_size(as.double(length(engine$problem$measured)) * length(x))
-  solve <- function(pointer, options, model) cpp_leave_one_out(pointer, options)
-  engine_bands(engine, mixture, x, type, solve, ...)
+  solve <- function(engine, options) cpp_leave_one_out(engine$pointer, options)
+  engine_bands(engine, mixture, solve, ...)
 }
 
-# The errors of those predictions at the measured points alone, off a common
-# grid. Their `x` runs over one taxon's points after another's.
-engine_point_errors <- function(engine, mixture, x) {
-  solve <- function(pointer, options, model) cpp_point_errors(pointer, options)
-  engine_bands(engine, mixture, x, "curve", solve)
+# The errors of those predictions at each of the measured points alone, off a
+# common grid.
+engine_point_errors <- function(engine, mixture) {
+  solve <- function(engine, options) cpp_point_errors(engine$pointer, options)
+  engine_bands(engine, mixture, solve)
 }
 
 engine_bands <- function(
   engine,
   mixture,
-  x,
-  type,
   solve,
   quantile = 0,
   dimnames = NULL
 ) {
   if (regimes_move(engine$problem$model) && length(mixture$points) > 1L) {
     return(regime_bands(mixture, quantile, function(values) {
-      engine_bands(engine, exactly(values), x, type, solve, 0, dimnames)
+      engine_bands(engine, exactly(values), solve, 0, dimnames)
     }))
   }
   values <- mixture$points[[1L]]
   engine <- local_engine_at(engine, values)
-  problem <- engine$problem
-  noisy <- adds_errors(problem, type)
-  individual <- noisy && has_individuals(problem)
-  root <- part_mixing(problem)
-  finished <- !individual && is.null(root)
   options <- list(
     points = lapply(mixture$points, engine_values),
     weights = mixture$weights,
     leverages = mixture$leverages,
-    noisy = noisy,
     quantile = quantile,
-    dimnames = if (finished) dimnames
+    dimnames = dimnames
   )
-  parts <- lapply(engine$pointers, function(pointer) {
-    unless_singular(solve(pointer, options, problem$model), engine, values)
-  })
-  if (finished) {
-    return(parts[[1L]])
-  }
-  own <- individual *
-    engine_values(values)[["within"]] *
-    amplitude_at(problem$model$amplitude, x)
-  variances <- lapply(parts, function(part) {
-    part$sd^2 + rep(own^2, each = nrow(part$sd))
-  })
-  mean <- mix_parts(lapply(parts, `[[`, "mean"), root)
-  sd <- sqrt(mix_parts(variances, if (!is.null(root)) root^2))
-  dimnames(mean) <- dimnames(sd) <- dimnames
-  new_bands(mean, sd, quantile)
-}
-
-# Whether the errors of a new reading are left for us to add.
-adds_errors <- function(problem, type) {
-  type == "observation" && !is_learned(problem)
+  unless_singular(solve(engine, options), engine, values)
 }
 
 new_bands <- function(mean, sd, quantile) {
@@ -156,17 +123,10 @@ engine_draw_errors <- function(
     as.double(count) * length(nodes) * positions * channel_count(problem)
   )
   query <- engine_query(problem$model, nodes, x, type, joint)
-  noisy <- adds_errors(problem, type)
-  parts <- lapply(engine$pointers, function(pointer) {
-    errors <- cpp_draw_errors(pointer, engine_values(values), query, count)
-    errors <- unless_singular(errors, engine, values)
-    if (noisy && has_individuals(problem)) {
-      errors <- errors +
-        individual_terms(problem$model, values, nrow(errors), x)
-    }
-    as_draws_array(errors, count, values, if (noisy) type else "curve")
-  })
-  mix_parts(parts, part_mixing(problem))
+  errors <- cpp_draw_errors(engine$pointer, engine_values(values), query, count)
+  errors <- unless_singular(errors, engine, values)
+  dim(errors) <- c(count, length(nodes), ncol(errors))
+  errors
 }
 
 # A draw on a common grid passes through all of its positions.

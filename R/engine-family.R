@@ -46,7 +46,7 @@ engine_marginal_fit <- function(family, groups) {
 engine_point_cavities <- function(problem, values) {
   engine <- local_engine(problem)
   if (is_learned(problem)) {
-    points <- cpp_point_cavities(engine$pointers[[1L]], engine_values(values))
+    points <- cpp_point_cavities(engine$pointer, engine_values(values))
     return(unless_singular(points, engine, values))
   }
   curve <- engine_curve_at_points(engine, values)

@@ -61,9 +61,8 @@ engine_retabulate <- function(problem) {
 # They have their `known` errors unless that is FALSE.
 engine_simulate_readings <- function(engine, values, count, known = TRUE) {
   check_result_size(as.double(count) * length(engine$problem$curves$y))
-  pointer <- engine$pointers[[1L]]
   unless_singular(
-    cpp_simulate_readings(pointer, engine_values(values), count, known),
+    cpp_simulate_readings(engine$pointer, engine_values(values), count, known),
     engine,
     values
   )

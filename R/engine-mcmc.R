@@ -13,17 +13,14 @@ space_point <- function(space, values) {
   drop(cpp_mcmc_point(space, values))
 }
 
-# Each process builds these for itself, since they hold its count of threads.
-sampler_inputs <- function(problem) {
-  lapply(channel_parts(problem), engine_input)
-}
-
+# Each process builds the engine's input, which holds its count of threads.
 advance_chain <- function(state, problem, target, tuning, round) {
-  cpp_mcmc_advance(sampler_inputs(problem), target, tuning, state, round)
+  piece <- cpp_mcmc_advance(engine_input(problem), target, tuning, state, round)
+  piece$trace$loglik <- piece$trace$loglik - target$offset
+  piece
 }
 
 # The log weight of a run of annealed importance sampling from each of `forms`.
 engine_anneal <- function(problem, target, tuning, forms, powers, seed) {
-  inputs <- sampler_inputs(problem)
-  target$offset + cpp_mcmc_anneal(inputs, target, tuning, forms, powers, seed)
+  cpp_mcmc_anneal(engine_input(problem), target, tuning, forms, powers, seed)
 }

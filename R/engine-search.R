@@ -49,7 +49,7 @@ exact_site <- function(site, grafted, fit, slide, dated) {
   tip <- length(grafted$phylo$tip.label)
   engine <- local_engine(grafted)
   site[c("position", "pendant", "loglik")] <- as.list(cpp_exact_site(
-    engine$pointers[[1L]],
+    engine$pointer,
     engine_values(fit$values),
     fit$method == "REML",
     list(

@@ -89,17 +89,19 @@ engine_basis_matrix <- function(basis, x) {
 }
 
 # An engine caches its last rotation. R's collector cannot see that memory, so
-# the engine is closed when the calling function returns. It has a pointer for
-# each of the channels' parts.
+# the engine is closed when the calling function returns.
 local_engine <- function(problem, frame = parent.frame()) {
   local_ticker("Computing", frame = frame)
-  list(
-    pointers = lapply(channel_parts(problem), open_engine, frame),
-    problem = problem
+  pointer <- do.call(cpp_open, engine_input(problem))
+  do.call(
+    on.exit,
+    list(as.call(list(cpp_close, pointer)), add = TRUE),
+    envir = frame
   )
+  list(pointer = pointer, problem = problem)
 }
 
-# The arguments that open an engine on one part.
+# The arguments that open an engine.
 engine_input <- function(problem) {
   data <- engine_data(problem)
   structure <- engine_structure(problem$phylo, problem$model, length(data$y))
@@ -129,18 +131,13 @@ engine_data <- function(problem) {
         mean_basis = problem$mean_basis,
         learned = problem$learned
       )
+    } else if (!is.null(problem$channels)) {
+      list(
+        matched = matched_points(problem$curves),
+        root = problem$channels$root
+      )
     }
   )
-}
-
-open_engine <- function(problem, frame) {
-  pointer <- do.call(cpp_open, engine_input(problem))
-  do.call(
-    on.exit,
-    list(as.call(list(cpp_close, pointer)), add = TRUE),
-    envir = frame
-  )
-  pointer
 }
 
 # The log-likelihood, which is -Inf where it cannot be computed, with its
@@ -163,18 +160,8 @@ engine_score <- function(engine, values, method, derivatives = TRUE) {
 }
 
 plain_score <- function(engine, values, method, derivatives) {
-  scores <- lapply(
-    engine$pointers,
-    cpp_score,
-    engine_values(values),
-    method == "REML",
-    derivatives
-  )
-  score <- if (length(scores) == 1L) {
-    scores[[1L]]
-  } else {
-    join_scores(scores, engine$problem, method)
-  }
+  values <- engine_values(values)
+  score <- cpp_score(engine$pointer, values, method == "REML", derivatives)
   if (!all(is.finite(c(score$loglik, score$gradient, score$information)))) {
     score$loglik <- -Inf
   }

@@ -3,7 +3,7 @@
 # What must be the same for a run to go on, named as an error names it. Nothing
 # that the fit estimated is in it, since the run holds what it took from that.
 checkpoint_job <- function(fit, priors, dating, settings) {
-  inputs <- sampler_inputs(fit_to_problem(fit))
+  inputs <- lapply(channel_parts(fit_to_problem(fit)), engine_input)
   structure <- inputs[[1L]]$structure
   list(
     "curves" = lapply(inputs, function(input) {

@@ -3,24 +3,17 @@
 #   dating  as in mcmc-ages.R, with a `root_prior` and a `guide`; or NULL
 #   heat    the power of the likelihood: 1, or 0 for the prior
 #   mode    of the parameters on the fit's tree: its `centre` and `covariance`
-#   offset  what the log-likelihood has beyond the sum over the channels' parts
+#   offset  what the log-likelihoods in a run's traces are measured from
 new_target <- function(fit, priors, dating, heat) {
   engine <- local_engine(fit_to_problem(fit))
   space <- new_space(fit, priors)
   mode <- posterior_mode(engine, fit, space, heat)
   fit$values <- space_values(space, mode$centre, fit$values)$values
-  parts <- part_fits(fit)
   if (!is.null(dating)) {
     dating$root_prior <- priors$root %||% prior_lognormal(1)
-    dating$guide <- new_guide(parts, dating$taxon)
+    dating$guide <- new_guide(part_fits(fit), dating$taxon)
   }
-  list(
-    space = space,
-    dating = dating,
-    heat = heat,
-    mode = mode,
-    offset = channel_offset(engine, parts)
-  )
+  list(space = space, dating = dating, heat = heat, mode = mode, offset = 0)
 }
 
 # The parameter that costs the route a new eigenproblem comes first. The
@@ -105,23 +98,6 @@ part_fits <- function(fit) {
     fit$problem <- part[names(part) != "curves"]
     fit
   })
-}
-
-channel_offset <- function(engine, parts) {
-  if (length(parts) == 1L) {
-    return(0)
-  }
-  loglik <- function(engine) {
-    engine_score(engine, parts[[1L]]$values, "REML", FALSE)$loglik
-  }
-  loglik(engine) -
-    sum(vapply(
-      parts,
-      function(part) {
-        loglik(local_engine(fit_to_problem(part)))
-      },
-      0
-    ))
 }
 
 # See src/infer/mcmc_guide.h. The parts' modes stand side by side, with a row

@@ -1,7 +1,6 @@
-# Channels share one model, and a covariance L L' multiplies all of it. So the
-# channels times L^-T are independent sets of curves: the engine solves each
-# such `part` alone, and results are mixed back by L. Wherever results have a
-# column for each x, channels stand side by side.
+# Channels share one model, and a covariance L L' multiplies all of it: see
+# src/observe/channels.h. Wherever results have a column for each x, channels
+# stand side by side.
 
 # `df` counts what was estimated.
 new_channels <- function(covariance, df = 0) {
@@ -149,15 +148,10 @@ estimate_channels <- function(problem, y) {
   )
 }
 
-# What mixes the parts back. It is NULL if there is one part, as under the
-# default model, whose covariance spans the channels.
-part_mixing <- function(problem) {
-  if (!is_learned(problem)) problem$channels$root
-}
-
-# The independent problems of one channel each.
+# The independent problems of one channel each. The default model has one part,
+# since its covariance spans the channels.
 channel_parts <- function(problem) {
-  if (is.null(part_mixing(problem))) {
+  if (is.null(problem$channels) || is_learned(problem)) {
     return(list(problem))
   }
   matched <- matched_points(problem$curves)
@@ -173,28 +167,15 @@ channel_parts <- function(problem) {
   })
 }
 
-# Mixes arrays, one for each part, into channels side by side along their last
-# dimension. Without channels, `weights` is NULL.
-mix_parts <- function(parts, weights) {
-  if (is.null(weights)) {
-    return(parts[[1L]])
-  }
-  shape <- dim(parts[[1L]])
-  shape[length(shape)] <- shape[length(shape)] * length(parts)
-  array(tcrossprod(matrix(unlist(parts), ncol = length(parts)), weights), shape)
-}
-
-# Mixes the results of independent calls of `draw`.
+# Mixes the arrays from independent calls of `draw` into channels side by side
+# along their last dimension.
 mixed_draws <- function(channels, draw) {
-  count <- max(nrow(channels$root), 1L)
-  mix_parts(replicate(count, draw(), simplify = FALSE), channels$root)
-}
-
-# The score of the channels, from those of their parts.
-join_scores <- function(scores, problem, method) {
-  singular <- Find(function(score) !is.finite(score$loglik), scores)
-  score <- if (is.null(singular)) sum_of_lists(scores) else singular
-  count <- length(problem$curves$y) - (method == "REML") * mean_size(problem)
-  score$loglik <- score$loglik - count * mean(log(diag(problem$channels$root)))
-  score
+  root <- channels$root
+  if (is.null(root)) {
+    return(draw())
+  }
+  parts <- replicate(nrow(root), draw(), simplify = FALSE)
+  shape <- dim(parts[[1L]])
+  shape[length(shape)] <- shape[length(shape)] * nrow(root)
+  array(tcrossprod(matrix(unlist(parts), ncol = nrow(root)), root), shape)
 }

@@ -83,7 +83,6 @@ loo_at_all_x <- function(request, level) {
   bands <- engine_leave_one_out(
     local_engine(problem),
     request$mixture,
-    "observation",
     quantile = normal_reach(level),
     dimnames = list(
       curves$taxa[problem$measured],
@@ -108,18 +107,7 @@ loo_at_own_x <- function(request, level) {
   problem <- request$problem
   curves <- problem$curves
   at <- problem_points(problem)
-  # The engine's order.
-  points <- matrix(seq_along(curves$y))
-  if (!is_learned(problem)) {
-    points <- matched_points(curves)
-    points <- points[order(at$taxon[points[, 1L]]), , drop = FALSE]
-  }
-  position <- at$position[points[, 1L]]
-  errors <- engine_point_errors(
-    local_engine(problem),
-    request$mixture,
-    problem$x[position]
-  )
+  errors <- engine_point_errors(local_engine(problem), request$mixture)
   column <- own_columns(at$taxon, at$position)
   request$x <- seq_len(max(column))
   empty <- matrix(
@@ -128,16 +116,16 @@ loo_at_own_x <- function(request, level) {
     max(column) * channel_count(problem),
     dimnames = list(curves$taxa[problem$measured], NULL)
   )
-  channel <- as.integer(curves$channel[points] %||% 1L)
-  column <- column[points] + max(column) * (channel - 1)
-  cells <- at$taxon[points] + nrow(empty) * (column - 1)
+  channel <- as.integer(curves$channel %||% 1L)
+  column <- column + max(column) * (channel - 1)
+  cells <- at$taxon + nrow(empty) * (column - 1)
   lay_out <- function(values) first_by_cell(values, cells, empty)
-  y <- curves$y[points]
+  y <- curves$y
   bands <- list(mean = lay_out(y - c(errors$mean)), sd = lay_out(c(errors$sd)))
   bands <- without_vast(bands, length(request$x), level)
   bands$observed <- lay_out(y)
   loo <- new_prediction(bands, request, level, "pointwise", class = "pgp_loo")
-  loo$x <- lay_out(problem$x[at$position[points]])
+  loo$x <- lay_out(problem$x[at$position])
   loo
 }
 

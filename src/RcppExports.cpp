@@ -410,31 +410,31 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_mcmc_advance
-Rcpp::List cpp_mcmc_advance(const Rcpp::List& inputs, const Rcpp::List& target, const Rcpp::List& tuned, const Rcpp::List& state, const Rcpp::List& round);
-RcppExport SEXP _evocurve_cpp_mcmc_advance(SEXP inputsSEXP, SEXP targetSEXP, SEXP tunedSEXP, SEXP stateSEXP, SEXP roundSEXP) {
+Rcpp::List cpp_mcmc_advance(const Rcpp::List& input, const Rcpp::List& target, const Rcpp::List& tuned, const Rcpp::List& state, const Rcpp::List& round);
+RcppExport SEXP _evocurve_cpp_mcmc_advance(SEXP inputSEXP, SEXP targetSEXP, SEXP tunedSEXP, SEXP stateSEXP, SEXP roundSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type input(inputSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type target(targetSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type tuned(tunedSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type state(stateSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type round(roundSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_advance(inputs, target, tuned, state, round));
+    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_advance(input, target, tuned, state, round));
     return rcpp_result_gen;
 END_RCPP
 }
 // cpp_mcmc_anneal
-std::vector<double> cpp_mcmc_anneal(const Rcpp::List& inputs, const Rcpp::List& target, const Rcpp::List& tuned, const Rcpp::List& forms, const std::vector<double>& powers, int seed);
-RcppExport SEXP _evocurve_cpp_mcmc_anneal(SEXP inputsSEXP, SEXP targetSEXP, SEXP tunedSEXP, SEXP formsSEXP, SEXP powersSEXP, SEXP seedSEXP) {
+std::vector<double> cpp_mcmc_anneal(const Rcpp::List& input, const Rcpp::List& target, const Rcpp::List& tuned, const Rcpp::List& forms, const std::vector<double>& powers, int seed);
+RcppExport SEXP _evocurve_cpp_mcmc_anneal(SEXP inputSEXP, SEXP targetSEXP, SEXP tunedSEXP, SEXP formsSEXP, SEXP powersSEXP, SEXP seedSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type inputs(inputsSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type input(inputSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type target(targetSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type tuned(tunedSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type forms(formsSEXP);
     Rcpp::traits::input_parameter< const std::vector<double>& >::type powers(powersSEXP);
     Rcpp::traits::input_parameter< int >::type seed(seedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_anneal(inputs, target, tuned, forms, powers, seed));
+    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_anneal(input, target, tuned, forms, powers, seed));
     return rcpp_result_gen;
 END_RCPP
 }

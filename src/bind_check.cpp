@@ -35,9 +35,8 @@ bool increases(const Vector& x) {
   return x.allFinite() && std::is_sorted(x.data(), x.data() + x.size());
 }
 
-// Individuals are numbered from zero, and each belongs to one taxon. Returns
-// how many there are.
-Index checked_individuals(const Data& data) {
+// Individuals are numbered from zero, and each belongs to one taxon.
+void check_individuals(const Data& data) {
   const Index size = data.points.y.size();
   constexpr const char* kFault = "its individuals do not match its points";
   require(count_of(data.individual) == size, kFault);
@@ -50,10 +49,14 @@ Index checked_individuals(const Data& data) {
   }
   const auto unused = std::find(owner.begin(), owner.end(), 0);
   require(std::count(unused, owner.end(), 0) == owner.end() - unused, kFault);
-  return unused - owner.begin();
 }
 
-void check_grid(const Data& data, Index curves) {
+void check_grid(const Data& data) {
+  const std::vector<int>& individual = data.individual;
+  const Index curves =
+      individual.empty()
+          ? count_of(data.node)
+          : *std::max_element(individual.begin(), individual.end()) + 1;
   const Index size = data.points.y.size();
   require(
       data.markov && size % curves == 0 && size / curves >= data.axis.size() &&
@@ -123,8 +126,7 @@ std::vector<int> distinct_nodes(std::vector<int> nodes, int count) {
   return nodes;
 }
 
-void check_data(const Data& data, const Structure& structure,
-                const std::string& route) {
+void check_data(const Data& data, const Structure& structure) {
   const Index taxa = count_of(distinct_nodes(data.node, structure.tree.size()));
   checked(data.points, taxa, data.axis.size());
   require(covers(data.points.taxon, taxa), "a taxon has lost its points");
@@ -135,11 +137,40 @@ void check_data(const Data& data, const Structure& structure,
           "its design does not match its taxa");
   require(data.se.size() == 0 || data.se.size() == data.points.y.size(),
           "its standard errors do not match its points");
-  const Index curves =
-      data.individual.empty() ? taxa : checked_individuals(data);
-  if (route == "tree" || route == "curve") check_grid(data, curves);
+  if (!data.individual.empty()) check_individuals(data);
+}
+
+void check_solver(const Data& data, const Structure& structure,
+                  const std::string& route) {
+  if (route == "tree" || route == "curve") check_grid(data);
   require(route != "curve" || structure.kernel->markov_form().has_value(),
           "its kernel cannot be filtered along x");
+}
+
+// Every point is matched once, and with others of its curve and position.
+void check_channels(const Data& data, const Eigen::MatrixXi& matched,
+                    const Matrix& root) {
+  constexpr const char* kFault = "its channels do not match its points";
+  const Points& points = data.points;
+  require(matched.size() == points.y.size() && matched.minCoeff() >= 0 &&
+              matched.maxCoeff() < matched.size() &&
+              root.rows() == matched.cols() && root.cols() == matched.cols() &&
+              root.allFinite() && root.diagonal().minCoeff() > 0,
+          kFault);
+  std::vector<char> seen(matched.size());
+  bool sound = true;
+  for (Index channel = 0; channel < matched.cols(); ++channel) {
+    for (Index row = 0; row < matched.rows(); ++row) {
+      const int point = matched(row, channel);
+      const int first = matched(row, 0);
+      sound = sound && std::exchange(seen[point], 1) == 0 &&
+              points.taxon[point] == points.taxon[first] &&
+              points.position[point] == points.position[first] &&
+              (data.individual.empty() ||
+               data.individual[point] == data.individual[first]);
+    }
+  }
+  require(sound, kFault);
 }
 
 void check_binary(const Topology& shape, const std::vector<double>& ages) {

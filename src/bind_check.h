@@ -42,8 +42,12 @@ Query checked(Query query, int nodes, Index terms);
 Points checked(const Points& points, Index taxa, Index positions);
 std::vector<int> distinct_nodes(std::vector<int> nodes, int count);
 
-void check_data(const Data& data, const Structure& structure,
-                const std::string& route);
+void check_data(const Data& data, const Structure& structure);
+// These two are for data that have passed it, and for their channels' parts.
+void check_solver(const Data& data, const Structure& structure,
+                  const std::string& route);
+void check_channels(const Data& data, const Eigen::MatrixXi& matched,
+                    const Matrix& root);
 void check_binary(const Topology& shape, const std::vector<double>& ages);
 void check_roles(const BinaryTree& tree, const std::vector<Role>& roles);
 void check_guide(const Guide& guide, int tips);

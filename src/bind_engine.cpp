@@ -30,7 +30,7 @@ SEXP mixed_bands(const evocurve::Predictor& predict, const Rcpp::List& options,
         {bind::parameters(points[i]), weights[i], leverages[i]});
   }
   evocurve::Moments moments;
-  if (!evocurve::mix(predict, components, options["noisy"], threads, moments)) {
+  if (!evocurve::mix(predict, components, threads, moments)) {
     return R_NilValue;
   }
   Rcpp::List result;

@@ -64,10 +64,10 @@ evocurve::Tuning tuning(const Rcpp::List& list) {
           bind::vector(list["drift"])};
 }
 
-// An engine on `tree`, or on its own if that is null, which is freed with its
-// last owner and not when R next collects.
-std::shared_ptr<evocurve::Route> open_route(const Rcpp::List& input,
-                                            const evocurve::Topology* tree) {
+// Opens an engine on `tree`, or on its own if that is null, which is freed with
+// its last owner and not when R next collects.
+evocurve::Likelihood likelihood(const Rcpp::List& input,
+                                const evocurve::Topology* tree) {
   Rcpp::List structure(Rf_shallow_duplicate(input["structure"]));
   if (tree != nullptr) {
     const Rcpp::IntegerVector parent = Rcpp::wrap(tree->parent);
@@ -76,24 +76,13 @@ std::shared_ptr<evocurve::Route> open_route(const Rcpp::List& input,
   }
   Rcpp::XPtr<evocurve::Engine> engine =
       bind::open_engine(structure, input["data"], input["route"]);
-  return {&engine->route(),
-          [engine](evocurve::Route* /*route*/) mutable { engine.release(); }};
-}
-
-// `inputs` open an engine for each independent channel.
-evocurve::Likelihood likelihood(const Rcpp::List& inputs,
-                                const evocurve::Topology* tree) {
-  std::vector<std::shared_ptr<evocurve::Route>> routes;
-  for (SEXP input : inputs) routes.push_back(open_route(input, tree));
-  return [routes](const evocurve::Parameters& parameters) {
-    double total = 0;
-    for (const auto& route : routes) {
-      total += route
-                   ->score(parameters, evocurve::Criterion::kReml,
-                           evocurve::Order::kValue)
-                   .loglik;
-    }
-    return total;
+  const std::shared_ptr<evocurve::Route> route(
+      &engine->route(),
+      [engine](evocurve::Route* /*route*/) mutable { engine.release(); });
+  return [route](const evocurve::Parameters& parameters) {
+    return route
+        ->score(parameters, evocurve::Criterion::kReml, evocurve::Order::kValue)
+        .loglik;
   };
 }
 
@@ -105,7 +94,7 @@ std::vector<evocurve::Role> roles_of(const Rcpp::List& dating) {
   return roles;
 }
 
-std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& inputs,
+std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& input,
                                          const Rcpp::List& list) {
   const std::vector<evocurve::Role> roles = roles_of(list);
   const evocurve::BinaryTree tree = bind::binary_tree(list["form"]);
@@ -119,20 +108,19 @@ std::unique_ptr<evocurve::Dating> dating(const Rcpp::List& inputs,
       nullptr});
   bind::check_guide(result->guide, tree.tips());
   const bool rearrange = list["rearrange"];
-  const Rcpp::List first = inputs[0];
   bind::require(
       static_cast<int>(result->place.size()) ==
-          (rearrange ? tree.size() : bind::topology(first["structure"]).size()),
+          (rearrange ? tree.size() : bind::topology(input["structure"]).size()),
       "its sampled ages do not match its tree");
   if (rearrange) {
-    result->open = [inputs](const evocurve::Topology& shape) {
-      return likelihood(inputs, &shape);
+    result->open = [input](const evocurve::Topology& shape) {
+      return likelihood(input, &shape);
     };
   }
   return result;
 }
 
-evocurve::Chain chain(const Rcpp::List& inputs, const Rcpp::List& target,
+evocurve::Chain chain(const Rcpp::List& input, const Rcpp::List& target,
                       const Rcpp::List& tuned) {
   return bind::reading([&]() -> evocurve::Chain {
     SEXP dated = target["dating"];
@@ -140,8 +128,8 @@ evocurve::Chain chain(const Rcpp::List& inputs, const Rcpp::List& target,
     const evocurve::Tuning moves = tuning(tuned);
     bind::check_tuning(moves, parameters.size(), dated != R_NilValue);
     return {parameters, moves,
-            dated == R_NilValue ? nullptr : dating(inputs, dated),
-            likelihood(inputs, nullptr)};
+            dated == R_NilValue ? nullptr : dating(input, dated),
+            likelihood(input, nullptr)};
   });
 }
 
@@ -224,13 +212,13 @@ Rcpp::List cpp_mcmc_values(const Rcpp::List& parameters,
 
 // `count` more draws of the chain in `state`, which has made `done`.
 // [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_mcmc_advance(const Rcpp::List& inputs, const Rcpp::List& target,
+Rcpp::List cpp_mcmc_advance(const Rcpp::List& input, const Rcpp::List& target,
                             const Rcpp::List& tuned, const Rcpp::List& state,
                             const Rcpp::List& round) {
   const int count = round["count"];
   const int done = round["done"];
   const int thin = round["thin"];
-  evocurve::Chain running = chain(inputs, target, tuned);
+  evocurve::Chain running = chain(input, target, tuned);
   bind::reading([&] {
     running.start(point_in(target["space"], state["point"]),
                   tree_or_none(state["form"], target), {round["heat"], 1});
@@ -254,9 +242,9 @@ Rcpp::List cpp_mcmc_advance(const Rcpp::List& inputs, const Rcpp::List& target,
 // A log weight for each of `forms`, which are NULL for fixed branches.
 // [[Rcpp::export(rng = false)]]
 std::vector<double> cpp_mcmc_anneal(
-    const Rcpp::List& inputs, const Rcpp::List& target, const Rcpp::List& tuned,
+    const Rcpp::List& input, const Rcpp::List& target, const Rcpp::List& tuned,
     const Rcpp::List& forms, const std::vector<double>& powers, int seed) {
-  evocurve::Chain running = chain(inputs, target, tuned);
+  evocurve::Chain running = chain(input, target, tuned);
   std::vector<double> weights(forms.size());
   for (int run = 0; run < forms.size(); ++run) {
     evocurve::Random random(seed, 0, run);

@@ -10,6 +10,8 @@
 #include "model/matern.h"
 #include "model/periodic.h"
 #include "model/squared_exponential.h"
+#include "observe/channels.h"
+#include "observe/new_readings.h"
 #include "solver/dense/warped.h"
 
 namespace evocurve::bind {
@@ -30,6 +32,46 @@ std::shared_ptr<const Kernel> kernel(const Rcpp::List& list) {
 }
 
 Matrix matrix(Rcpp::NumericMatrix values) { return view(values); }
+
+std::unique_ptr<SiteCovariance> covariance_with(const Rcpp::List& model,
+                                                const Structure& structure,
+                                                const TreeKernel& on_tree) {
+  const Rcpp::List kernel = model["kernel"];
+  if (kernel.containsElementNamed("warped"))
+    return std::make_unique<Warped>(structure, on_tree);
+  return std::make_unique<Separable>(structure, on_tree);
+}
+
+Covariance lone_node(const Parameters& /*parameters*/,
+                     const std::vector<int>& /*nodes*/) {
+  return {Matrix::Ones(1, 1), Matrix::Zero(1, 1)};
+}
+
+// A solver, inside what the design of the readings wraps round it.
+std::unique_ptr<Route> observed(const Rcpp::List& model,
+                                const Structure& structure,
+                                const Rcpp::List& measured,
+                                const std::string& route) {
+  const Data all = data(measured);
+  check_data(all, structure);
+  if (route == "learned") return learned_route(structure, all, measured);
+  const auto open = [&](const Data& part) -> std::unique_ptr<Route> {
+    check_solver(part, structure, route);
+    return std::make_unique<NewReadings>(
+        open_solver(structure, part, route,
+                    route == "dense" ? site_covariance(model) : nullptr),
+        covariance_with(model, structure, lone_node), part.axis,
+        structure.threads);
+  };
+  if (!measured.containsElementNamed("matched")) return open(all);
+  const Rcpp::IntegerMatrix numbers = measured["matched"];
+  const std::vector<int> places = indices(numbers);
+  const Eigen::MatrixXi matched = Eigen::Map<const Eigen::MatrixXi>(
+      places.data(), numbers.nrow(), numbers.ncol());
+  const Matrix root = matrix(measured["root"]);
+  check_channels(all, matched, root);
+  return std::make_unique<Channels>(all, matched, root, open);
+}
 
 }  // namespace
 
@@ -107,11 +149,7 @@ TreeKernel tree_kernel(const Rcpp::List& list) {
 }
 
 std::unique_ptr<SiteCovariance> site_covariance(const Rcpp::List& list) {
-  const Rcpp::List kernel = list["kernel"];
-  if (kernel.containsElementNamed("warped")) {
-    return std::make_unique<Warped>(structure(list), tree_kernel(list));
-  }
-  return std::make_unique<Separable>(structure(list), tree_kernel(list));
+  return covariance_with(list, structure(list), tree_kernel(list));
 }
 
 MeanBasis mean_basis(const Rcpp::List& list) {
@@ -157,19 +195,13 @@ Query query(const Rcpp::List& list) {
 Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,
                                const Rcpp::List& measured,
                                const std::string& route) {
-  reading([&] { check_data(data(measured), structure(model), route); });
-  if (route == "learned") {
-    const auto open = [&](const Structure& own) {
-      return reading(
-          [&] { return learned_route(own, data(measured), measured); });
-    };
-    // The route reads R's points when it first needs them.
-    return Rcpp::XPtr<Engine>(new Engine(structure(model), open), true,
-                              R_NilValue, measured);
-  }
+  const auto open = [&](const Structure& own) {
+    return observed(model, own, measured, route);
+  };
+  // The learned route reads R's points when it first needs them.
   return Rcpp::XPtr<Engine>(
-      new Engine(structure(model), data(measured), route,
-                 route == "dense" ? site_covariance(model) : nullptr));
+      reading([&] { return new Engine(structure(model), open); }), true,
+      R_NilValue, measured);
 }
 
 Engine& engine(SEXP pointer) { return *Rcpp::XPtr<Engine>(pointer); }

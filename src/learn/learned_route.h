@@ -34,7 +34,6 @@ class LearnedRoute final : public Route {
                     Moments& result) override;
   // These two predict new readings.
   bool leave_one_out(const Parameters& parameters, Moments& result) override;
-  // The points are in R's order.
   bool point_errors(const Parameters& parameters, Moments& result) override;
   bool draw_errors(const Parameters& parameters, const Query& query, int count,
                    const NormalSource& normals, Panels& result) override;

@@ -10,28 +10,16 @@
 
 namespace evocurve {
 
-Engine::Engine(Structure structure, const Data& data, const std::string& route,
-               std::unique_ptr<SiteCovariance> covariance)
-    : structure_(std::move(structure)) {
-  if (route == "dense") {
-    route_ =
-        std::make_unique<DenseRoute>(structure_, data, std::move(covariance));
-    return;
-  }
-  if (route == "blocks" || route == "reduced") {
-    route_ = std::make_unique<BlockRoute>(structure_, data);
-    return;
-  }
-  if (route == "gaps") {
-    route_ = std::make_unique<GapRoute>(structure_, data);
-    return;
-  }
-  grid_ = std::make_unique<Grid>(data, structure_);
-  if (route == "curve") {
-    route_ = std::make_unique<CurveRoute>(structure_, *grid_);
-  } else {
-    route_ = std::make_unique<TreeRoute>(structure_, *grid_);
-  }
+std::unique_ptr<Route> open_solver(const Structure& structure, const Data& data,
+                                   const std::string& route,
+                                   std::unique_ptr<SiteCovariance> covariance) {
+  if (route == "dense")
+    return std::make_unique<DenseRoute>(structure, data, std::move(covariance));
+  if (route == "blocks" || route == "reduced")
+    return std::make_unique<BlockRoute>(structure, data);
+  if (route == "gaps") return std::make_unique<GapRoute>(structure, data);
+  if (route == "curve") return std::make_unique<CurveRoute>(structure, data);
+  return std::make_unique<TreeRoute>(structure, data);
 }
 
 }  // namespace evocurve

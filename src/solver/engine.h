@@ -1,4 +1,5 @@
-// Data and a model's structure, with the route that suits them.
+// A model's structure with a route on it, and the kernel model's solvers by
+// name.
 #ifndef EVOCURVE_SOLVER_ENGINE_H
 #define EVOCURVE_SOLVER_ENGINE_H
 
@@ -7,17 +8,19 @@
 #include <string>
 #include <utility>
 
+#include "solver/data.h"
 #include "solver/dense/site_covariance.h"
-#include "solver/grid/grid.h"
 
 namespace evocurve {
 
+// `route` is one of those in R/problem-route.R. Only the dense solver reads
+// `covariance`. The structure must outlive the solver, and the data need not.
+std::unique_ptr<Route> open_solver(const Structure& structure, const Data& data,
+                                   const std::string& route,
+                                   std::unique_ptr<SiteCovariance> covariance);
+
 class Engine {
  public:
-  // `route` is one of those in R/problem-route.R. Only the dense route reads
-  // `covariance`.
-  Engine(Structure structure, const Data& data, const std::string& route,
-         std::unique_ptr<SiteCovariance> covariance);
   // With a route that `open` makes for the engine's own structure.
   Engine(Structure structure,
          const std::function<std::unique_ptr<Route>(const Structure&)>& open)
@@ -31,7 +34,6 @@ class Engine {
 
  private:
   Structure structure_;
-  std::unique_ptr<Grid> grid_;  // for the routes that need a common one
   std::unique_ptr<Route> route_;
 };
 

@@ -6,12 +6,11 @@
 namespace evocurve {
 namespace {
 
-// variance = kept * variance + own * the part's + far * its shift^2 + constant.
+// variance = kept * variance + own * the part's + far * its shift^2.
 struct Blend {
   double kept;
   double own;
   double far;
-  double constant;
 };
 
 void blend(const Moments& part, const Blend& shares, int threads,
@@ -25,7 +24,7 @@ void blend(const Moments& part, const Blend& shares, int threads,
       for (int row = 0; row < result.mean.rows(); ++row) {
         const Lanes shift = mean[row] - centre[row];
         total[row] = shares.kept * total[row] + shares.own * variance[row] +
-                     shares.far * (shift * shift) + shares.constant;
+                     shares.far * (shift * shift);
       }
     });
   });
@@ -36,28 +35,23 @@ void blend(const Moments& part, const Blend& shares, int threads,
 // The variance is a running weighted mean. The short steps come first, since
 // they share what it starts from.
 bool mix(const Predictor& predict, const std::vector<Component>& components,
-         bool noisy, int threads, Moments& result) {
+         int threads, Moments& result) {
   const Component& first = components.front();
   if (!predict(first.parameters, false, result)) return false;
-  if (noisy) blend(result, {1, 0, 0, first.parameters.noise2}, threads, result);
   double weight = first.weight;
   for (const Component& next : components)
     weight += next.leverage == 1 ? 0 : next.weight;
   Moments part;
   for (const Component& next : components) {
     if (next.leverage == 1 || !predict(next.parameters, true, part)) continue;
-    blend(part, {1, 0, next.leverage * next.weight / weight, 0}, threads,
-          result);
+    blend(part, {1, 0, next.leverage * next.weight / weight}, threads, result);
   }
   for (auto next = components.begin() + 1; next != components.end(); ++next) {
     if (next->leverage != 1 || !predict(next->parameters, false, part))
       continue;
     weight += next->weight;
     const double share = next->weight / weight;
-    blend(
-        part,
-        {1 - share, share, share, noisy ? share * next->parameters.noise2 : 0},
-        threads, result);
+    blend(part, {1 - share, share, share}, threads, result);
   }
   return true;
 }

@@ -24,10 +24,9 @@ using Predictor = std::function<bool(const Parameters&, bool, Moments&)>;
 
 // Leaves the first component's mean in `result`, and for its variance the mean
 // squared error of that mean under the mixture. A singular component is left
-// out; if it is the first, the result is false. With `noisy`, the variances
-// are those of a new measurement.
+// out; if it is the first, the result is false.
 bool mix(const Predictor& predict, const std::vector<Component>& components,
-         bool noisy, int threads, Moments& result);
+         int threads, Moments& result);
 
 // Puts the nodes in preorder, so that a route reads and writes its memory in
 // sequence. Returns the row to which each has moved.

@@ -6,10 +6,10 @@
 
 namespace evocurve {
 
-void CurveMoments::write(int row, Moments& result, int first) const {
+void CurveMoments::write(int row, Moments& result) const {
   for (int column = 0; column < mean.size(); ++column) {
-    result.mean.set(row, first + column, mean[column]);
-    result.variance.set(row, first + column, variance[column]);
+    result.mean.set(row, column, mean[column]);
+    result.variance.set(row, column, variance[column]);
   }
 }
 
@@ -52,19 +52,19 @@ CurveMoments Holdout::errors() const {
 
 bool PointRoute::leave_one_out(const Parameters& parameters, Moments& result) {
   reset(result, sample_.taxa(), sample_.axis.size());
-  return hold_out(
-      parameters, true,
-      [&](int taxon, const Holdout& /*holdout*/, const CurveMoments& curve) {
-        curve.write(taxon, result);
-      });
+  return hold_out(parameters, true, [&](int taxon, const CurveMoments& curve) {
+    curve.write(taxon, result);
+  });
 }
 
 bool PointRoute::point_errors(const Parameters& parameters, Moments& result) {
   reset(result, 1, static_cast<int>(sample_.size()));
-  const auto add = [&](int taxon, const Holdout& holdout,
-                       const CurveMoments& /*curve*/) {
-    holdout.errors().write(0, result,
-                           static_cast<int>(sample_.groups[taxon].first));
+  const auto add = [&](int taxon, const CurveMoments& errors) {
+    Index k = 0;
+    for (const int point : sample_.groups[taxon].source) {
+      result.mean.set(0, point, errors.mean[k]);
+      result.variance.set(0, point, errors.variance[k++]);
+    }
   };
   return hold_out(parameters, false, add);
 }

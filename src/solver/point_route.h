@@ -13,7 +13,7 @@ struct CurveMoments {
   Vector mean;
   Vector variance;
 
-  void write(int row, Moments& result, int first = 0) const;
+  void write(int row, Moments& result) const;
 };
 
 // Room for the moments of `rows` curves, all zero.
@@ -48,16 +48,13 @@ class PointRoute : public Route {
   explicit PointRoute(const Data& data) : sample_(data) {}
 
   bool leave_one_out(const Parameters& parameters, Moments& result) final;
-
-  // The points are in the sample's order.
   bool point_errors(const Parameters& parameters, Moments& result) final;
 
  protected:
-  using HoldoutVisitor =
-      std::function<void(int taxon, const Holdout&, const CurveMoments&)>;
+  using HoldoutVisitor = std::function<void(int taxon, const CurveMoments&)>;
 
-  // Visits each taxon, perhaps from several threads; with `curves`, also with
-  // its curve given the others.
+  // Visits each taxon, perhaps from several threads, with what the others say:
+  // of its curve if `curves`, and otherwise of the errors at its points.
   virtual bool hold_out(const Parameters& parameters, bool curves,
                         const HoldoutVisitor& visit) = 0;
 

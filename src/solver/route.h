@@ -101,12 +101,12 @@ class Route {
   }
 
   // Each observed node's curve, at the data's positions, given the other
-  // nodes' data. Rows are in the order of the taxa.
+  // nodes' data, in the order of the taxa. Once observed, it is a new reading.
   virtual bool leave_one_out(const Parameters& parameters, Moments& result) = 0;
 
   // The same at the measured points alone, whatever the number of positions:
-  // one row of their errors, with the errors' variances. The routes for a
-  // common grid have no need of it.
+  // one row of their errors, in the data's order, with the errors' variances.
+  // The solvers for a common grid have no need of it.
   virtual bool point_errors(const Parameters& /*parameters*/,
                             Moments& /*result*/) {
     return false;

@@ -47,8 +47,8 @@ void Sample::add_group(const Data& data, const std::vector<int>& points) {
     residual[first + k++] = data.points.y[i];
   }
   const Axis own = axis.subset(position);
-  groups.push_back({first, std::move(position), std::move(individual), own,
-                    known, design(terms.row(taxa()), own.x)});
+  groups.push_back({first, points, std::move(position), std::move(individual),
+                    own, known, design(terms.row(taxa()), own.x)});
 }
 
 void Sample::remove_offset() {

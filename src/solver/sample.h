@@ -11,6 +11,7 @@ namespace evocurve {
 // One taxon's points.
 struct Group {
   Index first;                  // its place among all the sample's points
+  std::vector<int> source;      // each one's place among the data's points
   std::vector<int> position;    // on the data's axis
   std::vector<int> individual;  // kNone without individuals
   Axis axis;

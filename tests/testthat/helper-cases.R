@@ -180,6 +180,10 @@ with_case_data <- function(case, data) {
   case
 }
 
+case_engine <- function(case, route, frame = parent.frame()) {
+  local_engine(new_problem(case$curves, case$tree, case$model, route), frame)
+}
+
 case_fit <- function(case, route = "auto", ...) {
   pgp_fit(
     case$curves,

@@ -8,10 +8,6 @@ cases <- function(count) {
   )
 }
 
-case_engine <- function(case, route, frame = parent.frame()) {
-  local_engine(new_problem(case$curves, case$tree, case$model, route), frame)
-}
-
 test_that("the log-likelihood equals the dense Gaussian's on every route", {
   for (case in cases(60)) {
     for (method in c("REML", "ML")) {
@@ -105,6 +101,8 @@ test_that("conditional means and variances equal the dense Gaussian's", {
 test_that("leave-one-out equals the dense prediction without that node", {
   for (case in cases(20)) {
     x <- sort(unique(case$x))
+    errors <- case$spec$noise^2 +
+      (max(case$spec$within, 0) * case$spec$amplitude(x))^2
     for (row in 1:2) {
       node <- case$nodes[row]
       rest <- case$data[case$data$node != node, ]
@@ -114,11 +112,10 @@ test_that("leave-one-out equals the dense prediction without that node", {
       for (route in case$routes) {
         actual <- engine_leave_one_out(
           case_engine(case, route),
-          exactly(model_values(case$model)),
-          "curve"
+          exactly(model_values(case$model))
         )
         expect_close(actual$mean[row, known], expected$mean)
-        expect_close(actual$sd[row, known]^2, expected$variance)
+        expect_close(actual$sd[row, known]^2 - errors[known], expected$variance)
       }
     }
   }

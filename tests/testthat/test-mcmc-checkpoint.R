@@ -33,6 +33,20 @@ test_that("a run that is stopped after any round resumes to the same draws", {
   )
 })
 
+test_that("a run whose traces have an offset resumes to the same draws", {
+  fit <- small_fit()
+  path <- withr::local_tempfile()
+  short_mcmc(fit, checkpoint = path, draws = 7)
+  saved <- readRDS(path)
+  saved$run$target$offset <- 5
+  saved$run$pieces <- lapply(saved$run$pieces, lapply, function(piece) {
+    piece$trace$loglik <- piece$trace$loglik - 5
+    piece
+  })
+  saveRDS(saved, path)
+  expect_equal(short_mcmc(fit, checkpoint = path)$draws, short_mcmc(fit)$draws)
+})
+
 test_that("a damaged or foreign checkpoint is refused and left untouched", {
   fit <- small_fit()
   path <- withr::local_tempfile()

@@ -61,6 +61,38 @@ test_that("channels equal the dense Gaussian with a Kronecker covariance", {
   }
 })
 
+test_that("a new reading adds an individual and the noise to each channel", {
+  case <- channel_case(messy_case(2))
+  x <- c(0.15, 0.5)
+  one <- dense_predict(case$tree, case$spec, case$data, 1, x, "observation")
+  expected <- between_channels %x% one$covariance
+  values <- model_values(case$model)
+  for (route in case$routes) {
+    engine <- case_engine(case, route)
+    bands <- engine_predict(engine, exactly(values), 1L, x, "observation")
+    expect_close(bands$sd^2, diag(expected))
+    errors <- engine_draw_errors(engine, values, 1L, x, "observation", 20000L)
+    expect_close(cov(errors[, 1L, ]), expected, 0.04)
+  }
+})
+
+test_that("the errors at the points are those of leaving out, in their order", {
+  for (case in list(messy_case(2), messy_case(4))) {
+    case <- channel_case(case)
+    mixture <- exactly(model_values(case$model))
+    for (route in case$routes) {
+      engine <- case_engine(case, route)
+      cells <- point_cells(engine$problem)
+      bands <- engine_leave_one_out(engine, mixture)
+      errors <- engine_point_errors(engine, mixture)
+      known <- bands$sd[cells] < 100
+      expect_close(errors$sd[known], bands$sd[cells][known])
+      missed <- case$curves$y - bands$mean[cells]
+      expect_close(errors$mean[known], missed[known])
+    }
+  }
+})
+
 test_that("their covariance is recovered, and every verb works", {
   set.seed(2)
   tree <- ape::rcoal(40)

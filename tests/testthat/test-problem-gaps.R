@@ -17,7 +17,7 @@ route_results <- function(curves, tree, model, route, covariates = NULL) {
       information = score$information[used, used]
     ),
     engine_predict(engine, exactly(values), problem$node, 0:6 / 5, "curve"),
-    left_out = engine_leave_one_out(engine, exactly(values), "curve")
+    left_out = engine_leave_one_out(engine, exactly(values))
   )
 }
 

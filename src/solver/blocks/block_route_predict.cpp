@@ -187,7 +187,7 @@ bool BlockRoute::hold_out(const Parameters& parameters, bool curves,
       holdout.undo(curve.weights, moments);
       return moments;
     };
-    visit(taxon, holdout, shared ? left_out(*shared) : CurveMoments());
+    visit(taxon, shared ? left_out(*shared) : holdout.errors());
   };
   tree_.descend(tree_.informing(), true, leave_out);
   return true;

@@ -9,16 +9,16 @@
 
 namespace evocurve {
 
-CurveRoute::CurveRoute(const Structure& structure, const Grid& grid)
+CurveRoute::CurveRoute(const Structure& structure, const Data& data)
     : structure_(structure),
-      grid_(grid),
-      tree_plan_(structure, grid.node),
+      by_modes_(structure, data),
+      grid_(by_modes_.grid()),
+      tree_plan_(structure, grid_.node),
       curve_plan_{
-          structure.kernel->markov_form().value(), grid.axis.amplitude, {}},
-      by_modes_(structure, grid),
-      transposed_(grid.residual.transposed()) {
-  contrasts_.subspace = complement_of(grid.design);
-  everything_.subspace = Matrix::Identity(grid.rows(), grid.rows());
+          structure.kernel->markov_form().value(), grid_.axis.amplitude, {}},
+      transposed_(grid_.residual.transposed()) {
+  contrasts_.subspace = complement_of(grid_.design);
+  everything_.subspace = Matrix::Identity(grid_.rows(), grid_.rows());
 }
 
 void CurveRoute::prepare(const Parameters& parameters, Rotation& rotation) {

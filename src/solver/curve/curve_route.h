@@ -15,8 +15,8 @@ namespace evocurve {
 
 class CurveRoute final : public Route {
  public:
-  // Both arguments must outlive the route.
-  CurveRoute(const Structure& structure, const Grid& grid);
+  // The structure must outlive the route.
+  CurveRoute(const Structure& structure, const Data& data);
 
   Score score(const Parameters& parameters, Criterion criterion,
               Order order) override;
@@ -73,10 +73,10 @@ class CurveRoute final : public Route {
   }
 
   const Structure& structure_;
+  TreeRoute by_modes_;
   const Grid& grid_;
   TreePlan tree_plan_;
   CurvePlan curve_plan_;
-  TreeRoute by_modes_;
   Panels transposed_;  // Y'
   Rotation contrasts_;
   Rotation everything_;  // only for the determinant of maximum likelihood

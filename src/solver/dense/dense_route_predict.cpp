@@ -151,14 +151,15 @@ bool DenseRoute::hold_out(const Parameters& parameters, bool curves,
     accumulate(-1, along, basis_.transpose(), projected);
     const Holdout holdout(times(projected, projected.transpose()),
                           row_dots(rows, rows), times(rows, residual_));
-    Targets own;
-    if (curves) {
-      own = targets(query, taxon, taxon + 1);
-      Matrix weights = times(own.explained, rows.transpose());
-      accumulate(1, own.unmet, along.transpose(), weights);
-      holdout.undo(weights, own.moments);
+    if (!curves) {
+      visit(taxon, holdout.errors());
+      continue;
     }
-    visit(taxon, holdout, own.moments);
+    Targets own = targets(query, taxon, taxon + 1);
+    Matrix weights = times(own.explained, rows.transpose());
+    accumulate(1, own.unmet, along.transpose(), weights);
+    holdout.undo(weights, own.moments);
+    visit(taxon, own.moments);
   }
   return true;
 }

@@ -8,12 +8,12 @@
 
 namespace evocurve {
 
-TreeRoute::TreeRoute(const Structure& structure, const Grid& grid)
+TreeRoute::TreeRoute(const Structure& structure, const Data& data)
     : structure_(structure),
-      grid_(grid),
-      plan_(structure, grid.node),
+      grid_(data, structure),
+      plan_(structure, grid_.node),
       workspaces_(structure.threads),
-      weighted_(grid.residual.count()) {}
+      weighted_(grid_.residual.count()) {}
 
 TreeRoute::Workspace& TreeRoute::workspace(int thread) {
   std::unique_ptr<Workspace>& work = workspaces_[thread];

@@ -19,8 +19,10 @@ namespace evocurve {
 
 class TreeRoute final : public Route {
  public:
-  // Both arguments must outlive the route.
-  TreeRoute(const Structure& structure, const Grid& grid);
+  // The structure must outlive the route.
+  TreeRoute(const Structure& structure, const Data& data);
+
+  const Grid& grid() const { return grid_; }
 
   Score score(const Parameters& parameters, Criterion criterion,
               Order order) override;
@@ -91,7 +93,7 @@ class TreeRoute final : public Route {
   Loadings loadings(const Axis& axis) const;
 
   const Structure& structure_;
-  const Grid& grid_;
+  const Grid grid_;
   TreePlan plan_;
   std::vector<std::unique_ptr<Workspace>> workspaces_;
 
