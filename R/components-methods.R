@@ -1,8 +1,9 @@
 #' Methods for components
 #'
 #' The result of [pgp_components()] answers the verbs of a fit, with the same
-#' arguments and results. [pgp_ancestors()], [pgp_effects()], [pgp_path()] and
-#' [stats::update()] work too.
+#' arguments and results. [predict()][predict.pgp_fit], [pgp_ancestors()],
+#' [pgp_draws()], [pgp_path()], [pgp_effects()], [pgp_groups()], [pgp_check()]
+#' and [stats::update()] work too.
 #'
 #' Bands hold the uncertainty of the weights, of their parameters and of the
 #' mean, and the variance that the basis leaves out. The white part of that
@@ -16,16 +17,12 @@
 #' @inheritParams predict.pgp_fit
 #' @inheritParams simulate.pgp_fit
 #' @param object,fit A `pgp_components`.
-#' @param x For `predict()` and `pgp_draws()`, a numeric vector of positions, or
-#'   `NULL` for those of the data. Otherwise a `pgp_components`.
-#' @param nodes The nodes, as in [predict.pgp_fit()]. `NULL` is every tip or,
-#'   for `pgp_draws()`, the root.
-#' @param n_draws A whole number: how many draws.
+#' @param x A `pgp_components`.
 #' @param ... For `tidy()`, the arguments in [tidiers]. Otherwise unused.
 #' @return
-#' * `predict()`, `pgp_loo()`, `pgp_draws()`, `simulate()`, `fitted()`,
-#'   `residuals()`, `nobs()` and `augment()`: as for a fit. The fitted curves
-#'   are the measured ones within the basis.
+#' * `pgp_loo()`, `simulate()`, `fitted()`, `residuals()`, `nobs()` and
+#'   `augment()`: as for a fit. The fitted curves are the measured ones within
+#'   the basis.
 #' * `summary()`: a data frame with a row for each component: `sigma`, `mu`,
 #'   `specific`, the `rate` \eqn{2 \sigma^2 / \mu} at which its weight gains
 #'   variance, and `half_life` and `heritable_share` as in [summary.pgp_fit()].
@@ -47,6 +44,7 @@
 #' tidy(fit)
 #' pgp_loo(fit)
 #' predict(fit, nodes = list(c("t1", "t2")), x = c(0.25, 0.5))
+#' @aliases predict.pgp_components pgp_draws.pgp_components
 #' @name components-methods
 NULL
 
@@ -186,12 +184,23 @@ component_cells <- function(fit) {
   )
 }
 
-#' @export
-fitted_points.pgp_components <- function(result) { # nolint: object_name_linter.
-  request <- measured_request(result)
-  curves <- assemble_curves(request, request$distinct, result$weights)
-  curves[component_cells(result)]
+# The measured points of the curves that have these weights.
+assemble_points <- function(fit, weights) {
+  request <- measured_request(fit)
+  assemble_curves(request, request$distinct, weights)[component_cells(fit)]
 }
+
+# nolint start: object_name_linter. The generics are in other files.
+#' @export
+fitted_points.pgp_components <- function(result) {
+  assemble_points(result, result$weights)
+}
+
+#' @export
+mean_at_points.pgp_components <- function(member) {
+  assemble_points(member, do.call(cbind, lapply(member$fits, mean_at_points)))
+}
+# nolint end
 
 #' @rdname components-methods
 #' @export

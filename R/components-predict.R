@@ -1,52 +1,3 @@
-#' @rdname components-methods
-#' @export
-predict.pgp_components <- function(
-  object,
-  nodes = NULL,
-  x = NULL,
-  type = c("curve", "heritable", "observation"),
-  level = 0.95,
-  band = c("pointwise", "simultaneous"),
-  parameter_uncertainty = TRUE,
-  newdata = NULL,
-  ...
-) {
-  check_dots_empty(...)
-  check_level(level)
-  band <- check_choice(band, c("pointwise", "simultaneous"))
-  if (asks_typical(object, nodes, newdata)) {
-    return(predict_typical(
-      object,
-      newdata,
-      x = x,
-      type = type,
-      level = level,
-      band = band,
-      parameter_uncertainty = parameter_uncertainty
-    ))
-  }
-  request <- components_request(
-    object,
-    nodes,
-    x,
-    type,
-    parameter_uncertainty,
-    newdata
-  )
-  bands <- assemble_bands(request, predict_weights(request), level)
-  bands <- widen_bands(bands, NULL, request, level)
-  if (band == "simultaneous") {
-    draw <- function(nodes, count) {
-      rows <- match(nodes, request$distinct)
-      errors <- component_draws(request, nodes, count, joint = FALSE) -
-        rep(bands$mean[rows, ], each = count)
-      in_sds(errors, bands$sd[rows, ], max(bands$sd))
-    }
-    bands <- simultaneous_bands(bands, draw, request, level)
-  }
-  new_prediction(bands, request, level, band)
-}
-
 # A request (see new_request) with the `fits` of the weights and, at its x, the
 # `basis`, the `mean` curves and what the basis leaves out.
 components_request <- function(
@@ -58,9 +9,7 @@ components_request <- function(
   newdata = NULL
 ) {
   check_parts(fit, components_parts)
-  if (is.null(x)) {
-    x <- unique(fit$curves$x)
-  }
+  x <- x %||% unique(fit$curves$x)
   request <- new_request(fit$fits[[1L]], nodes, x, type, FALSE, newdata)
   request$curves <- fit$curves
   check_result_size(as.double(length(request$nodes)) * length(request$x))
@@ -176,19 +125,11 @@ draw_left_out <- function(request, count) {
 
 # An array of draw, node and position. If not `joint`, the nodes share what the
 # basis leaves out.
-component_draws <- function(request, nodes, count, joint = TRUE) {
+component_draws <- function(request, nodes, count, joint) {
   rows <- as.double(count) * length(nodes)
   check_result_size(rows * max(length(request$x), nrow(request$root)))
   weights <- lapply(request$fits, function(fit) {
-    c(
-      pgp_draws(
-        fit,
-        nodes,
-        type = request$type,
-        n_draws = count,
-        parameter_uncertainty = request$uncertain
-      )$draws
-    )
+    c(pgp_draws(fit, nodes, 0, request$type, count, request$uncertain)$draws)
   })
   draws <- assemble_curves(
     request,
@@ -203,38 +144,32 @@ component_draws <- function(request, nodes, count, joint = TRUE) {
       stats::rnorm(rows) * gap_errors(request, rep(nodes, each = count))
   }
   dim(draws) <- c(count, length(nodes), length(request$x))
-  widen_errors(draws, array(0, dim(draws)[-1L]), NULL, request, nodes)$errors
+  widen_errors(draws, array(0, dim(draws)[-1L]), request, nodes)$errors
 }
 
 # nolint start: object_name_linter. The generics are in other files.
-#' @rdname components-methods
 #' @export
-pgp_draws.pgp_components <- function(
-  fit,
-  nodes = NULL,
-  x = NULL,
-  type = c("curve", "heritable", "observation"),
-  n_draws = 1000,
-  parameter_uncertainty = TRUE,
-  newdata = NULL,
-  ...
+local_request.pgp_components <- function(member, ...) {
+  structure(components_request(member, ...), class = "pgp_components_request")
+}
+
+#' @export
+request_bands.pgp_components_request <- function(request, level) {
+  bands <- assemble_bands(request, predict_weights(request), level)
+  widen_bands(bands, request, level)
+}
+
+#' @export
+standard_draws.pgp_components_request <- function(
+  request,
+  nodes,
+  count,
+  joint = FALSE
 ) {
-  check_dots_empty(...)
-  nodes <- nodes %||% root_node(fit$tree)
-  request <- components_request(
-    fit,
-    nodes,
-    x,
-    type,
-    parameter_uncertainty,
-    newdata
-  )
-  draws <- component_draws(request, request$distinct, check_count(n_draws))
-  dimnames(draws) <- c(
-    list(NULL),
-    band_names(request$problem, request$distinct, request$x)
-  )
-  new_draws(draws, request)
+  draws <- component_draws(request, nodes, count, joint)
+  request$distinct <- nodes
+  bands <- request_bands(request, level = 0.5)
+  in_sds(draws - rep(bands$mean, each = count), bands$sd)
 }
 
 #' @rdname components-methods
@@ -247,8 +182,8 @@ pgp_loo.pgp_components <- function(
 ) {
   check_dots_empty(...)
   check_level(level)
-  request <- measured_request(fit, parameter_uncertainty)
-  check_no_sole_taxa(fit_to_problem(fit$fits[[1L]]))
+  request <- measured_request(fit, uncertain = parameter_uncertainty)
+  check_no_sole_taxa(member_problem(fit))
   weights <- gather_weights(lapply(
     fit$fits,
     pgp_loo,
@@ -270,8 +205,8 @@ pgp_loo.pgp_components <- function(
 # nolint end
 
 # The request for what was measured: the taxa's mean curves.
-measured_request <- function(fit, parameter_uncertainty = FALSE) {
+measured_request <- function(fit, x = fit$x, uncertain = FALSE) {
   fit$left_out[c("within", "gaps")] <- NULL
-  nodes <- measured_nodes(fit_to_problem(fit$fits[[1L]]))
-  components_request(fit, nodes, fit$x, "observation", parameter_uncertainty)
+  nodes <- measured_nodes(member_problem(fit))
+  components_request(fit, nodes, x, "observation", uncertain)
 }

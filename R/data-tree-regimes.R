@@ -131,18 +131,18 @@ segment_order <- function(history) {
 
 # The history on `grown`, which is its tree with more branches from the root.
 # Each is in its `state`, or where that is NA in the root's.
-sprouted_history <- function(history, grown, state) {
-  sprouts <- seq(max(history$owner) + 1L, node_count(grown))
+grown_history <- function(history, grown, state) {
+  added <- seq(max(history$owner) + 1L, node_count(grown))
   root <- history$weights[root_node(grown), ]
-  state <- factor(rep_len(state, length(sprouts)), regime_levels(history))
+  state <- factor(rep_len(state, length(added)), regime_levels(history))
   weights <- indicators(state)
   weights[is.na(state), ] <- rep(root, each = sum(is.na(state)))
   own <- segment_order(history)
   new_history(
     history$name,
     grown,
-    c(history$owner[own], sprouts),
-    c(node_lengths(history$phylo)[own], node_lengths(grown)[sprouts]),
+    c(history$owner[own], added),
+    c(node_lengths(history$phylo)[own], node_lengths(grown)[added]),
     rbind(history$weights[own, ], weights),
     root
   )

@@ -106,6 +106,12 @@ has_branches <- function(tree) {
     length(tree$edge.length) == nrow(edge)
 }
 
+check_has_tree <- function(fit, lacks) {
+  if (is.null(fit$tree)) {
+    abort("argument", "A fit with {.code tree = NULL} has no {lacks}.")
+  }
+}
+
 abort_not_one_fit <- function(result) {
   text <- if (inherits(result, "pgp_mcmc")) {
     c("a posterior.", i = "Use {.code posterior$fit}.")

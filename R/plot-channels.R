@@ -77,7 +77,7 @@ one_channel <- function(object, channel) {
     return(object)
   }
   kept <- object$channel == channel
-  parts <- names(object) %in% c("mean", "sd", "lower", "upper", "observed")
+  parts <- names(object) %in% c(band_parts, "observed")
   object[parts] <- lapply(object[parts], function(m) m[, kept, drop = FALSE])
   if (inherits(object, "pgp_draws")) {
     object$draws <- object$draws[, , kept, drop = FALSE]

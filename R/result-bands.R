@@ -55,16 +55,6 @@ pgp_loo.pgp_result <- function( # nolint: object_name_linter.
   bands_on_scale(pooled, result_family(fit), scale)
 }
 
-# pgp_effects() of a result that is not a single fit.
-effects_of <- function(result, parameter_uncertainty, ...) {
-  UseMethod("effects_of")
-}
-
-#' @export
-effects_of.pgp_result <- function(result, parameter_uncertainty, ...) {
-  pool_means(result, pgp_effects, parameter_uncertainty, ...)
-}
-
 # The effects or the groups that `verb` gives. A row is marked as the root's
 # curve if it is that in any member.
 pool_means <- function(result, verb, parameter_uncertainty, ...) {

@@ -13,7 +13,7 @@
 #' The default model thins curves of 200 points or more to about 100.
 #' Outliers that the fit names are left out.
 #'
-#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
+#' @param fit A `pgp_fit`, or another [pgp_result].
 #' @param nsim A whole number: how many data sets to simulate.
 #' @param level A number between 0 and 1: the envelope's probability.
 #' @param x A `pgp_check`.
@@ -35,7 +35,7 @@
 pgp_check <- function(fit, nsim = 200, level = 0.95) {
   fit <- with_fewer_points(opened(fit))
   reference <- if (is_mixture(fit)) members(fit)$reference else fit
-  problem <- fit_to_problem(reference)
+  problem <- member_problem(reference)
   nsim <- check_count(nsim)
   tails <- interval_tails(level)
   centre <- mean_at_points(reference)
@@ -44,12 +44,9 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
   }
   curves <- per_trial(reference$curves)
   discounted <- discounted_points(problem$learned, curves)
-  lagged <- autocovariance(problem, centre, discounted)
+  lagged <- autocovariance(curves, centre, discounted, ncol(problem$design) > 0)
   batches <- lengths(in_batches(seq_len(nsim), 5e6 %/% nobs(fit)))
-  tick <- local_ticker(
-    "Simulating",
-    total = length(batches)
-  )
+  tick <- local_ticker("Simulating", total = length(batches))
   simulated <- NULL
   for (count in batches) {
     sets <- lapply(stats::simulate(fit, count), per_trial)
@@ -86,7 +83,7 @@ pgp_check <- function(fit, nsim = 200, level = 0.95) {
 # The lags of a long curve are many points apart, so the points between only
 # cost time.
 with_fewer_points <- function(fit, most = 100L) {
-  if (is_mixture(fit) || !is.null(family_of(fit))) {
+  if (!inherits(fit, "pgp_fit") || !is.null(family_of(check_fit(fit)))) {
     return(fit)
   }
   problem <- fit_to_problem(fit)
@@ -113,10 +110,9 @@ straying_share <- function(values) {
 }
 
 # The mean `distance` at up to 25 lags, and a function that gives the
-# autocovariance `of` curves laid out as the problem's are. The `discounted`
-# points count as no departure.
-autocovariance <- function(problem, centre, discounted = NULL) {
-  curves <- problem$curves
+# autocovariance `of` curves laid out as these are. The `discounted` points
+# count as no departure. `averaged` takes departures about their average.
+autocovariance <- function(curves, centre, discounted, averaged) {
   x <- curves$x[curves$column]
   curve <- curve_numbers(curves)
   sorted <- order(curve, x)
@@ -129,9 +125,10 @@ autocovariance <- function(problem, centre, discounted = NULL) {
     first <- first[curve[sorted[first]] == curve[sorted[first + lag]]]
     list(from = sorted[first], to = sorted[first + lag])
   })
-  # Where few curves share a position, their average is taken over a stretch.
-  shared <- length(x) >= 2L * length(problem$x)
-  bin <- if (shared) match(x, problem$x) else as.integer(factor(cut(x, 20L)))
+  # Where few curves share a position, their average is taken over a bin of x.
+  grid <- measured_positions(curves)
+  shared <- length(x) >= 2L * length(grid)
+  bin <- if (shared) match(x, grid) else as.integer(factor(cut(x, 20L)))
   list(
     distance = vapply(
       pairs,
@@ -140,7 +137,7 @@ autocovariance <- function(problem, centre, discounted = NULL) {
     ),
     of = function(curves) {
       y <- replace(curves$y - centre, discounted, 0)
-      if (ncol(problem$design) > 0L) {
+      if (averaged) {
         y <- y - (rowsum(y, bin) / tabulate(bin))[bin]
       }
       vapply(

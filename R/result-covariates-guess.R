@@ -65,14 +65,12 @@ fit_covariates <- function(scores, nodes, phylo) {
 
 # For each axis of the covariates, how far an error of one standard deviation
 # moves the curves of `nodes`: a list of matrices with a row for each.
-covariate_shifts <- function(engine, request, nodes) {
+covariate_shifts <- function(request, nodes) {
   guess <- request$problem$model$covariates$guess
+  unit <- diag(ncol(guess$root))
   # Components bring their effect curves, and have no engine.
-  effects <- request$effects
-  if (!is.null(engine)) {
-    unit <- diag(ncol(guess$root))
-    effects <- design_curves(engine, request$values, unit, request$x)$mean
-  }
+  effects <- request$effects %||%
+    design_curves(request$engine, request$values, unit, request$x)$mean
   rows <- match(nodes, guess$nodes)
   unknown <- guess$unknown[rows, , drop = FALSE] * guess$sd[rows]
   lapply(seq_len(nrow(guess$root)), function(axis) {
@@ -81,18 +79,18 @@ covariate_shifts <- function(engine, request, nodes) {
 }
 
 # The `bands` of a request, with the uncertainty of reconstructed covariates.
-widen_bands <- function(bands, engine, request, level) {
+widen_bands <- function(bands, request, level) {
   if (is.null(request$problem$model$covariates$guess)) {
     return(bands)
   }
-  shifts <- covariate_shifts(engine, request, request$distinct)
+  shifts <- covariate_shifts(request, request$distinct)
   bands$sd[] <- sqrt(c(bands$sd)^2 + c(Reduce(`+`, lapply(shifts, `^`, 2))))
   new_bands(bands$mean, bands$sd, normal_reach(level))
 }
 
 # Adds joint errors of the reconstructed covariates to the `errors` (draw by
 # node by position) of curves at `nodes`, and their variance to that of `sd`.
-widen_errors <- function(errors, sd, engine, request, nodes, joint = TRUE) {
+widen_errors <- function(errors, sd, request, nodes, joint = TRUE) {
   guess <- request$problem$model$covariates$guess
   if (!is.null(guess)) {
     count <- nrow(errors)
@@ -107,7 +105,7 @@ widen_errors <- function(errors, sd, engine, request, nodes, joint = TRUE) {
       joint
     ) /
       rep(guess$sd[match(nodes, guess$nodes)], each = count)
-    shifts <- covariate_shifts(engine, request, nodes)
+    shifts <- covariate_shifts(request, nodes)
     by_axis <- vapply(shifts, c, double(length(sd)))
     dim(by_axis) <- c(length(nodes), length(sd) / length(nodes), length(shifts))
     for (row in seq_along(nodes)) {

@@ -52,6 +52,7 @@ pgp_draws.default <- function(fit, ...) {
 }
 
 #' @rdname pgp_draws
+#' @rawNamespace S3method(pgp_draws,pgp_components,pgp_draws.pgp_fit)
 #' @export
 pgp_draws.pgp_fit <- function(
   fit,
@@ -67,19 +68,11 @@ pgp_draws.pgp_fit <- function(
   check_dots_empty(...)
   scale <- check_scale(scale)
   n_draws <- check_count(n_draws)
-  nodes <- nodes %||% root_node(fit_to_problem(fit)$phylo)
-  request <- new_request(fit, nodes, x, type, parameter_uncertainty, newdata)
-  engine <- local_engine(request$problem)
-  bands <- request_bands(engine, request, level = 0.5)
-  draws <- standard_draws(
-    engine,
-    request,
-    request$distinct,
-    n_draws,
-    joint = TRUE
-  ) *
-    rep(bands$sd, each = n_draws) +
-    rep(bands$mean, each = n_draws)
+  nodes <- nodes %||% root_node(member_problem(fit)$phylo)
+  request <- local_request(fit, nodes, x, type, parameter_uncertainty, newdata)
+  errors <- standard_draws(request, request$distinct, n_draws, joint = TRUE)
+  bands <- request_bands(request, level = 0.5)
+  draws <- about_bands(errors, bands)
   dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
   draws_on_scale(new_draws(draws, request), family_of(fit), scale, request$type)
 }
@@ -103,16 +96,24 @@ new_draws <- function(draws, request) {
   )
 }
 
-# Errors at the estimates, each divided by its standard deviation there.
-# Scaling them back by the bands' sd gives the draws whatever the bands include.
-standard_draws <- function(engine, request, nodes, count, joint = FALSE) {
-  sd <- engine_predict(
-    engine,
-    exactly(request$values),
-    nodes,
-    request$x,
-    request$type
-  )$sd
+# An array of draw, node and position: errors in their standard deviations. If
+# not `joint`, each node's are right alone.
+standard_draws <- function(request, nodes, count, joint = FALSE) {
+  UseMethod("standard_draws")
+}
+
+# They are drawn at the estimates. Scaling them back by the bands' sd gives the
+# draws whatever the bands include.
+#' @export
+standard_draws.pgp_fit_request <- function(
+  request,
+  nodes,
+  count,
+  joint = FALSE
+) {
+  engine <- request$engine
+  at <- exactly(request$values)
+  sd <- engine_predict(engine, at, nodes, request$x, request$type)$sd
   errors <- engine_draw_errors(
     engine,
     request$values,
@@ -122,15 +123,20 @@ standard_draws <- function(engine, request, nodes, count, joint = FALSE) {
     count,
     joint
   )
-  wide <- widen_errors(errors, sd, engine, request, nodes, joint)
-  in_sds(wide$errors, wide$sd, max(wide$sd))
+  wide <- widen_errors(errors, sd, request, nodes, joint)
+  in_sds(wide$errors, wide$sd)
 }
 
 # Draws of errors over their `sd`. A point that is known exactly has only
-# rounding for its error, which shows against the `largest` sd.
-in_sds <- function(errors, sd, largest) {
-  scale <- ifelse(sd > 1e-6 * largest, 1 / sd, 0)
+# rounding for its error, which shows against the largest sd.
+in_sds <- function(errors, sd) {
+  scale <- ifelse(sd > 1e-6 * max(sd), 1 / sd, 0)
   errors * rep.int(scale, rep.int(nrow(errors), length(scale)))
+}
+
+about_bands <- function(errors, bands) {
+  count <- nrow(errors)
+  errors * rep(bands$sd, each = count) + rep(bands$mean, each = count)
 }
 
 # A curve that was reduced to knots is smooth between them, so its largest error
@@ -144,16 +150,19 @@ coarse_request <- function(request) {
   request
 }
 
-# Makes pointwise bands simultaneous. `draw(nodes, count)` gives each node's
-# errors in standard deviations.
-simultaneous_bands <- function(bands, draw, request, level) {
+# The pointwise `bands` of a request, as the kind of `band` that was asked for.
+with_band <- function(bands, band, request, level, draw = standard_draws) {
+  if (band == "pointwise") {
+    return(bands)
+  }
   new_bands(bands$mean, bands$sd, simultaneous_quantiles(draw, request, level))
 }
 
 # For each distinct node, the number of standard deviations that holds its whole
 # curve with probability `level`. It lies between the pointwise number and
-# Bonferroni's.
+# Bonferroni's. `draw` is as standard_draws().
 simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
+  request <- coarse_request(request)
   nodes <- request$distinct
   columns <- length(request$x) * channel_count(request$problem)
   cells <- count * drawn_positions(request$problem, request$x)
@@ -167,7 +176,7 @@ simultaneous_quantiles <- function(draw, request, level, count = 1000L) {
   batches <- in_batches(nodes, room %/% cells)
   tick <- local_ticker("Drawing", total = length(batches))
   quantiles <- lapply(batches, function(batch) {
-    errors <- abs(draw(batch, count))
+    errors <- abs(draw(request, batch, count))
     dim(errors) <- c(count * length(batch), columns)
     worst <- errors[cbind(seq_len(nrow(errors)), max.col(errors, "first"))]
     tick()

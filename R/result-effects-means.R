@@ -1,11 +1,24 @@
-# Mean curves at any rows of the design: those of effects and of groups. A query
-# holds a node once, so each row has a copy of the root to itself.
+# Mean curves at any rows of the design: those of effects and of groups. A row
+# that is `whole` is a curve, where others are changes to one.
 
-means_request <- function(fit, count, x, parameter_uncertainty) {
-  grown <- with_sprouts(fit, count, 0)
-  node <- measured_nodes(grown$fit$problem)[[1L]]
-  request <- new_request(grown$fit, node, x, "curve", parameter_uncertainty)
-  request$sprouts <- grown$nodes
+# A member's bands, with their `x`, `level` and `band`, and whether each row is
+# the `root`'s curve. Rows keep their names.
+mean_curves <- function(member, rows, whole, x, level, band, uncertain) {
+  UseMethod("mean_curves")
+}
+
+# An array of draw, row and position.
+mean_draws <- function(member, rows, whole, x, count, uncertain) {
+  UseMethod("mean_draws")
+}
+
+# A query holds a node once, so each row has a copy of the root to itself.
+means_request <- function(fit, count, x, uncertain, frame = parent.frame()) {
+  grown <- with_root_branches(fit, count, 0)
+  node <- measured_nodes(grown$member$problem)[[1L]]
+  request <- new_request(grown$member, node, x, "curve", uncertain)
+  request <- with_engine(request, frame)
+  request$roots <- grown$nodes
   if (design_moves(request$problem$model)) {
     request$mixture <- linearised(request$mixture, fit)
   }
@@ -35,65 +48,83 @@ remembers_root <- function(request) {
 # The request for the mean curves at `rows`. If they are `loose` and the
 # estimate remembers the root, it is for the root's curves there.
 at_rows <- function(request, rows, loose) {
-  request$distinct <- request$sprouts[seq_len(nrow(rows))]
+  request$distinct <- request$roots[seq_len(nrow(rows))]
   request$type <- if (loose && remembers_root(request)) "heritable" else "mean"
-  design <- matrix(0, max(request$sprouts), ncol(rows))
+  design <- matrix(0, max(request$roots), ncol(rows))
   design[request$distinct, ] <- rows
-  request$design <- design
+  request$engine <- engine_at_rows(request$engine, design)
   request
 }
 
 # The bands of mean curves, for which the root's stand in at those points of the
 # mixture that are near the Brownian limit.
-loose_bands <- function(engine, request, level) {
+loose_bands <- function(request, level) {
   regime_bands(request$mixture, normal_reach(level), function(values) {
     request$mixture <- exactly(values)
     if (near_brownian(values, request$problem)) request$type <- "heritable"
-    request_bands(engine, request, level)
+    request_bands(request, level)
   })
 }
 
-# `loose` says of each row whether it holds the columns of loose_root_columns().
+#' @export
+mean_curves.pgp_fit <- function(
+  member,
+  rows,
+  whole,
+  x,
+  level,
+  band,
+  uncertain
+) {
+  request <- means_request(member, nrow(rows), x, uncertain)
+  loose <- whole & has_loose_root(member, request$mixture)
+  bands <- mean_bands(request, rows, loose, level, band)
+  root <- loose & remembers_root(request)
+  as_means(bands, rows, request, root, level, band)
+}
+
+as_means <- function(bands, rows, request, root, level, band) {
+  c(
+    with_row_names(bands, rownames(rows)),
+    result_columns(request$problem, request$x),
+    list(root = root, level = level, band = band)
+  )
+}
+
+# `loose` says of each row whether it is a whole curve with a loose root.
 mean_bands <- function(request, rows, loose, level, band) {
-  engine <- local_engine(request$problem)
   groups <- split(seq_along(loose), loose)
   parts <- lapply(groups, function(group) {
     request <- at_rows(request, rows[group, , drop = FALSE], any(loose[group]))
-    asked <- engine_at_rows(engine, request$design)
     bands <- if (any(loose[group]) && request$type == "mean") {
-      loose_bands(asked, request, level)
+      loose_bands(request, level)
     } else {
-      request_bands(asked, request, level)
+      request_bands(request, level)
     }
-    if (band == "pointwise") {
-      return(bands)
-    }
-    draw <- function(nodes, count) standard_draws(asked, request, nodes, count)
-    simultaneous_bands(bands, draw, request, level)
+    with_band(bands, band, request, level)
   })
   lapply(do.call(Map, c(rbind, unname(parts))), function(values) {
     values[order(unlist(groups)), , drop = FALSE]
   })
 }
 
-# Joint draws of the curves at `rows`: an array of draw, row and position. A row
-# that is `whole` is a curve, where others are changes to one. Each is split
-# into the average taxon's curve and a change, and those are widened apart for
-# the uncertainty of the parameters, which is far greater in the first.
-mean_draws <- function(fit, rows, whole, x, count, parameter_uncertainty) {
-  request <- means_request(fit, nrow(rows) + 1L, x, parameter_uncertainty)
-  root <- c(any(loose_root_columns(fit, request$mixture)), logical(nrow(rows)))
-  average <- colMeans(fit$problem$design)
+# Each curve is split into the average taxon's and a change, and those are
+# widened apart for the uncertainty of the parameters, which is far greater in
+# the first.
+#' @export
+mean_draws.pgp_fit <- function(member, rows, whole, x, count, uncertain) {
+  request <- means_request(member, nrow(rows) + 1L, x, uncertain)
+  root <- c(has_loose_root(member, request$mixture), logical(nrow(rows)))
+  average <- colMeans(request$problem$design)
   parts <- rbind(average, rows - whole %o% average)
   bands <- mean_bands(request, parts, root, 0.5, "pointwise")
-  request$mixture <- exactly(fit$values)
+  request$mixture <- exactly(request$values)
   plain <- mean_bands(request, parts, root, 0.5, "pointwise")$sd
   parts[-1L, ] <- parts[-1L, ] + rep(average, each = nrow(rows))
   request <- at_rows(request, parts, root[[1L]])
-  engine <- local_engine(request$problem)
   errors <- engine_draw_errors(
-    engine_at_rows(engine, request$design),
-    fit$values,
+    request$engine,
+    request$values,
     request$distinct,
     request$x,
     request$type,
@@ -101,9 +132,7 @@ mean_draws <- function(fit, rows, whole, x, count, parameter_uncertainty) {
   )
   first <- rep(1L, nrow(rows))
   errors[, -1L, ] <- errors[, -1L, ] - errors[, first, ]
-  draws <- in_sds(errors, plain, max(plain)) *
-    rep(bands$sd, each = count) +
-    rep(bands$mean, each = count)
+  draws <- about_bands(in_sds(errors, plain), bands)
   draws[, -1L, , drop = FALSE] +
     rep(whole, each = count) * draws[, first, , drop = FALSE]
 }
@@ -118,7 +147,7 @@ pgp_draws.pgp_groups <- function( # nolint: object_name_linter.
   ...
 ) {
   check_dots_empty(...)
-  rows <- function(member) group_rows(fit_to_problem(member), fit$by)$rows
+  rows <- function(problem) group_rows(problem, fit$by)$rows
   kept <- !fit$difference
   draws <- draw_means(fit, rows, kept, TRUE, x, n_draws, parameter_uncertainty)
   replace(draws, "compare", TRUE)
@@ -135,24 +164,19 @@ pgp_draws.pgp_effects <- function( # nolint: object_name_linter.
 ) {
   check_dots_empty(...)
   if (is.null(fit[["fit"]])) {
-    abort(
-      "argument",
-      "Only the effects of a result of {.fn pgp_fit} or {.fn pgp_mcmc} can be
-       drawn."
-    )
+    abort("argument", "These effects hold no fit: call {.fn pgp_effects}.")
   }
-  rows <- function(member) diag(effect_count(member))
-  whole <- constant_columns(members(fit$fit)$reference$problem$design)
-  draw_means(fit, rows, TRUE, whole, x, n_draws, parameter_uncertainty)
+  whole <- constant_columns(member_problem(members(fit$fit)$reference)$design)
+  draw_means(fit, effect_rows, TRUE, whole, x, n_draws, parameter_uncertainty)
 }
 
 # The draws of the `kept` curves of groups or effects. `rows_of` gives their
-# design in a member of the fit, and each draw comes from one member.
+# design in a member's problem, and each draw comes from one member.
 draw_means <- function(means, rows_of, kept, whole, x, count, uncertainty) {
   count <- check_count(count, "n_draws")
   members <- members(opened(means$fit))
   uncertain <- own_uncertainty(members, uncertainty)
-  problem <- fit_to_problem(members$reference)
+  problem <- member_problem(members$reference)
   x <- check_numbers(
     x %||% utils::head(means$x, length(means$x) / channel_count(problem)),
     "x"
@@ -166,7 +190,7 @@ draw_means <- function(means, rows_of, kept, whole, x, count, uncertainty) {
     member <- members$fit(source[[own[[1L]]]])
     draws[own, , ] <- mean_draws(
       member,
-      rows_of(member),
+      rows_of(member_problem(member)),
       rep_len(whole, ncol(draws)),
       x,
       length(own),
@@ -178,15 +202,6 @@ draw_means <- function(means, rows_of, kept, whole, x, count, uncertainty) {
   request <- list(problem = problem, nodes = nodes, x = x)
   draws <- replace(new_draws(draws, request), "label", names[2L])
   draws_on_scale(draws, family_of(members$reference), means$scale)
-}
-
-# The bands in long form, after the columns in the list `rows`.
-long_means <- function(means, rows) {
-  list2DF(c(
-    lapply(rows, rep, each = length(means$x)),
-    lapply(Filter(length, means[c("x", "channel")]), rep, nrow(means$mean)),
-    lapply(means[c("mean", "sd", "lower", "upper")], function(m) c(t(m)))
-  ))
 }
 
 print_means <- function(means, rows = TRUE) {

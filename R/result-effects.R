@@ -76,69 +76,56 @@ pgp_effects <- function(
   parameter_uncertainty = TRUE
 ) {
   fit <- opened(fit)
-  if (is_mixture(fit) || inherits(fit, "pgp_components")) {
-    return(effects_of(fit, parameter_uncertainty, x, level, band))
+  if (is_mixture(fit)) {
+    return(pool_means(fit, pgp_effects, parameter_uncertainty, x, level, band))
   }
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
-  problem <- fit_to_problem(fit)
-  rows <- diag(effect_count(fit))
-  request <- means_request(fit, nrow(rows), x, parameter_uncertainty)
-  loose <- loose_root_columns(fit, request$mixture)
-  bands <- mean_bands(request, rows, loose, level, band)
-  root <- loose & remembers_root(request)
-  effects <- new_effects(bands, problem, request$x, level, band, root)
-  bands_on_scale(replace(effects, "fit", list(fit)), family_of(fit), "link")
+  problem <- member_problem(fit)
+  covariates <- problem$model$covariates
+  rows <- effect_rows(problem)
+  whole <- constant_columns(problem$design)
+  means <- mean_curves(fit, rows, whole, x, level, band, parameter_uncertainty)
+  terms <- c("(Intercept)", labels(covariates$terms))
+  about <- list(
+    label = effect_labels(covariates),
+    term = terms[(covariates$assign %||% 0L) + 1L],
+    fit = fit
+  )
+  effects <- structure(c(means, about), class = "pgp_effects")
+  bands_on_scale(effects, family_of(fit), "link")
 }
 
 # Near the Brownian limit sigma is as large as mu lets it be, so the root may be
 # any distance from the mean curve, and the data give only the sum of the two.
-# Says of each column of the design whether its curve is in that sum: whether it
-# is one of those that add up to a constant. `mixture` holds the parameters
-# in use.
-loose_root_columns <- function(fit, mixture) {
+# `mixture` holds the parameters in use.
+has_loose_root <- function(fit, mixture) {
   problem <- fit$problem
-  design <- problem$design
-  loose <- problem$model$process$family == "ou" &&
+  problem$model$process$family == "ou" &&
     "mu" %in% fit$estimated &&
-    ncol(design) > 0L &&
-    any(vapply(mixture$points, near_brownian, NA, problem))
-  if (loose) constant_columns(design) else logical(ncol(design))
+    ncol(problem$design) > 0L &&
+    any(vapply(mixture$points, near_brownian, NA, problem)) &&
+    any(constant_columns(problem$design))
 }
 
 near_brownian <- function(values, problem) {
   values[["mu"]] > 10 * problem$height
 }
 
+# Which columns add up to a constant, and so are whole curves.
 constant_columns <- function(design) {
   columns <- abs(qr.coef(qr(design), rep(1, nrow(design))) - 1) < 1e-6
   unname(columns & all(abs(design %*% columns - 1) < 1e-6))
 }
 
-effect_count <- function(fit) {
-  count <- ncol(fit$problem$design)
+# A row of the design for each effect.
+effect_rows <- function(problem) {
+  count <- ncol(problem$design)
   if (count == 0L) {
     abort("argument", "A fit with {.code mean = ~0} has no effect curve.")
   }
-  count
-}
-
-new_effects <- function(bands, problem, x, level, band, root) {
-  covariates <- problem$model$covariates
-  effect <- term <- "(Intercept)"
-  if (!is.null(covariates)) {
-    effect <- colnames(covariates$design)
-    term <- c(term, labels(covariates$terms))[covariates$assign + 1L]
-  }
-  structure(
-    c(
-      lapply(bands, `rownames<-`, effect),
-      result_columns(problem, x),
-      list(label = effect_labels(covariates)),
-      list(term = term, root = root, level = level, band = band)
-    ),
-    class = "pgp_effects"
-  )
+  names <- colnames(problem$model$covariates$design) %||% "(Intercept)"
+  `rownames<-`(diag(count), names)
 }
 
 # nolint start: object_name_linter. The generic names its arguments.
@@ -150,7 +137,7 @@ as.data.frame.pgp_effects <- function(
   ...
 ) {
   # nolint end
-  long_means(x, list(term = x$term, effect = rownames(x$mean)))
+  long_bands(x, list(term = x$term, effect = rownames(x$mean)))
 }
 
 #' @export
@@ -179,10 +166,9 @@ engine_at_rows <- function(engine, rows) {
 # The `mean` and `sd` of the mean curve at each of `rows` of the design, as
 # matrices. One query takes as many rows as the tree has nodes.
 design_curves <- function(engine, values, rows, x) {
-  index <- seq_len(nrow(rows))
-  batch <- (index - 1L) %/% node_count(engine$problem$phylo)
-  parts <- lapply(unique(batch), function(k) {
-    part <- rows[batch == k, , drop = FALSE]
+  batches <- in_batches(seq_len(nrow(rows)), node_count(engine$problem$phylo))
+  parts <- lapply(batches, function(batch) {
+    part <- rows[batch, , drop = FALSE]
     bands <- engine_predict(
       engine_at_rows(engine, part),
       exactly(values),

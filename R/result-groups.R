@@ -18,7 +18,7 @@
 #'
 #' @inheritParams pgp_effects
 #' @inheritParams predict.pgp_fit
-#' @param fit A `pgp_fit`, a sample of trees or a posterior: see [pgp_result].
+#' @param fit A `pgp_fit`, or another [pgp_result].
 #' @param by A character vector: the variables of the mean whose values, or
 #'   combinations of values, are the groups. `NULL` takes all that are not
 #'   numbers.
@@ -57,7 +57,7 @@ pgp_groups <- function(
   groups <- if (is_mixture(fit)) {
     pool_means(fit, latent_groups, parameter_uncertainty, by, x, level, band)
   } else {
-    latent_groups(check_fit(fit), by, x, level, band, parameter_uncertainty)
+    latent_groups(fit, by, x, level, band, parameter_uncertainty)
   }
   groups_on_scale(groups, result_family(fit), scale)
 }
@@ -65,25 +65,13 @@ pgp_groups <- function(
 latent_groups <- function(fit, by, x, level, band, parameter_uncertainty) {
   check_level(level)
   band <- check_choice(band, c("simultaneous", "pointwise"))
-  problem <- fit_to_problem(fit)
-  groups <- group_rows(problem, by)
+  groups <- group_rows(member_problem(fit), by)
   pairs <- each_pair(rownames(groups$rows))
   rows <- rbind(groups$rows, pairs %*% groups$rows)
-  difference <- seq_len(nrow(rows)) > nrow(groups$rows)
-  request <- means_request(fit, nrow(rows), x, parameter_uncertainty)
-  loose <- !difference & any(loose_root_columns(fit, request$mixture))
-  bands <- mean_bands(request, rows, loose, level, band)
-  root <- loose & remembers_root(request)
-  structure(
-    c(
-      lapply(bands, `rownames<-`, rownames(rows)),
-      result_columns(problem, request$x),
-      groups[c("by", "taxa")],
-      list(difference = difference, root = root, level = level, band = band),
-      list(fit = fit)
-    ),
-    class = "pgp_groups"
-  )
+  whole <- seq_len(nrow(rows)) <= nrow(groups$rows)
+  means <- mean_curves(fit, rows, whole, x, level, band, parameter_uncertainty)
+  about <- c(groups[c("by", "taxa")], list(difference = !whole, fit = fit))
+  structure(c(means, about), class = "pgp_groups")
 }
 
 # A row of the design for each group, which is the mean of the taxa's rows if
@@ -142,7 +130,7 @@ as.data.frame.pgp_groups <- function(
   optional = FALSE,
   ...
 ) {
-  long_means(x, list(group = rownames(x$mean), difference = x$difference))
+  long_bands(x, list(group = rownames(x$mean), difference = x$difference))
 }
 
 #' @export

@@ -104,16 +104,22 @@ fits_among <- function(...) {
   Filter(function(object) inherits(object, "pgp_fit"), list(...))
 }
 
-# The mean at each point, from one curve for each column of the design. Where
-# taxa have their own x, a curve for each taxon would be quadratic in them.
-mean_at_points <- function(fit) {
-  problem <- fit_to_problem(fit)
+# The mean curve at each measured point.
+mean_at_points <- function(member) {
+  UseMethod("mean_at_points")
+}
+
+# From one curve for each column of the design. Where taxa have their own x, a
+# curve for each taxon would be quadratic in them.
+#' @export
+mean_at_points.pgp_fit <- function(member) {
+  problem <- fit_to_problem(member)
   if (ncol(problem$design) == 0L) {
     return(double(length(problem$curves$y)))
   }
   effects <- design_curves(
     local_engine(problem),
-    fit$values,
+    member$values,
     diag(ncol(problem$design)),
     problem$x
   )$mean

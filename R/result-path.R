@@ -36,34 +36,23 @@ pgp_path <- function(fit, nodes, depth = NULL, ...) {
     return(pooled_path(fit, nodes, depth, ...))
   }
   check_class(fit, c("pgp_fit", "pgp_components"), "pgp_fit()")
-  if (is.null(fit$tree)) {
-    abort("argument", "A fit with {.code tree = NULL} has no paths.")
-  }
+  check_has_tree(fit, "paths")
   nodes <- resolve_nodes(nodes, fit$tree)
   if (is.null(depth)) {
     depth <- c(outer(0:20 / 20, node_depths(fit$tree)[nodes]))
     nodes <- rep(nodes, each = 21L)
   }
   points <- branch_points(fit$tree, nodes, depth)
-  path <- stats::predict(on_finer_tree(fit, points$tree), points$node, ...)
-  for (name in c("mean", "sd", "lower", "upper")) {
-    rownames(path[[name]]) <- points$name
-  }
+  towards <- node_names(fit$tree)[points$towards]
+  # Unmeasured nodes within branches change neither likelihood nor estimates.
+  fit <- with_problems(fit, function(problem) {
+    with_added_nodes(problem, points$tree, refined_history)
+  })
+  path <- with_row_names(stats::predict(fit, points$node, ...), points$name)
   path$depth <- points$depth
-  path$towards <- node_names(fit$tree)[points$towards]
+  path$towards <- towards
   class(path) <- c("pgp_path", class(path))
   path
-}
-
-# Unmeasured nodes within branches change neither likelihood nor estimates.
-on_finer_tree <- function(fit, tree) {
-  fit$tree <- tree
-  if (inherits(fit, "pgp_components")) {
-    fit$fits <- lapply(fit$fits, on_finer_tree, tree)
-    return(fit)
-  }
-  problem <- with_added_nodes(fit_to_problem(fit), tree, refined_history)
-  with_problem(fit, problem)
 }
 
 #' @export

@@ -16,7 +16,7 @@ pgp_draws.pgp_result <- function( # nolint: object_name_linter.
 ) {
   check_dots_empty(...)
   n_draws <- check_count(n_draws)
-  nodes <- nodes %||% root_node(fit_to_problem(members(fit)$reference)$phylo)
+  nodes <- nodes %||% root_node(member_problem(members(fit)$reference)$phylo)
   query <- member_query(fit, draws, nodes, newdata, parameter_uncertainty)
   draw_from <- function(...) pgp_draws(..., x = x, type = type, scale = scale)
   pooled <- ask_reference(query, draw_from, n_draws = 1L)

@@ -53,6 +53,7 @@
 #' pgp_ancestors(fit)
 #' ancestor <- predict(fit, nodes = list(c("t1", "t2")), band = "simultaneous")
 #' head(as.data.frame(ancestor))
+#' @rawNamespace S3method(predict,pgp_components,predict.pgp_fit)
 #' @export
 predict.pgp_fit <- function(
   object,
@@ -74,22 +75,23 @@ predict.pgp_fit <- function(
     return(predict_typical(
       object,
       newdata,
-      x = x,
-      type = type,
-      level = level,
-      band = band,
-      parameter_uncertainty = parameter_uncertainty,
+      x,
+      type,
+      level,
+      band,
+      parameter_uncertainty,
       scale = scale
     ))
   }
-  request <- new_request(object, nodes, x, type, parameter_uncertainty, newdata)
-  engine <- local_engine(request$problem)
-  bands <- request_bands(engine, request, level)
-  if (band == "simultaneous") {
-    coarse <- coarse_request(request)
-    draw <- function(nodes, count) standard_draws(engine, coarse, nodes, count)
-    bands <- simultaneous_bands(bands, draw, coarse, level)
-  }
+  request <- local_request(
+    object,
+    nodes,
+    x,
+    type,
+    parameter_uncertainty,
+    newdata
+  )
+  bands <- with_band(request_bands(request, level), band, request, level)
   prediction <- new_prediction(bands, request, level, band)
   bands_on_scale(prediction, family_of(object), scale)
 }
@@ -101,18 +103,28 @@ pgp_ancestors <- function(fit, nodes = NULL, ...) {
   if (!is.list(fit) || !"tree" %in% names(fit)) {
     abort_argument("fit", "made by pgp_fit()", fit)
   }
-  if (is.null(fit$tree)) {
-    abort("argument", "A fit with {.code tree = NULL} has no ancestors.")
-  }
-  stats::predict(
-    fit,
-    nodes = if (is.null(nodes)) internal_nodes(fit$tree) else nodes,
-    ...
-  )
+  check_has_tree(fit, "ancestors")
+  stats::predict(fit, nodes = nodes %||% internal_nodes(fit$tree), ...)
 }
 
-# What is asked of a fit. The engine sees each node once: `distinct`, of which
-# `rows` gives the order asked.
+# What is asked of a member about some nodes, until the calling function
+# returns. request_bands() and standard_draws() answer it.
+local_request <- function(member, ...) {
+  UseMethod("local_request")
+}
+
+#' @export
+local_request.pgp_fit <- function(member, ...) {
+  with_engine(new_request(member, ...), parent.frame())
+}
+
+with_engine <- function(request, frame) {
+  request$engine <- local_engine(request$problem, frame)
+  structure(request, class = "pgp_fit_request")
+}
+
+# The engine sees each node once: `distinct`, of which `rows` gives the order
+# asked.
 new_request <- function(
   fit,
   nodes,
@@ -150,9 +162,15 @@ default_positions <- function(problem) {
   unique(problem$curves$x)
 }
 
-request_bands <- function(engine, request, level) {
+# Pointwise bands, with a row for each distinct node.
+request_bands <- function(request, level) {
+  UseMethod("request_bands")
+}
+
+#' @export
+request_bands.pgp_fit_request <- function(request, level) {
   bands <- engine_predict(
-    engine,
+    request$engine,
     request$mixture,
     request$distinct,
     request$x,
@@ -160,7 +178,7 @@ request_bands <- function(engine, request, level) {
     quantile = normal_reach(level),
     dimnames = band_names(request$problem, request$distinct, request$x)
   )
-  widen_bands(bands, engine, request, level)
+  widen_bands(bands, request, level)
 }
 
 band_names <- function(problem, nodes, x) {

@@ -50,14 +50,27 @@ as.data.frame.pgp_prediction <- function(
   optional = FALSE,
   ...
 ) {
-  matrices <- intersect(c("mean", "sd", "lower", "upper", "observed"), names(x))
-  table <- list2DF(c(
-    lapply(x[c("node", "label")], rep, each = ncol(x$mean)),
-    list(x = row_positions(x$x, seq_along(x$node))),
-    lapply(x[intersect("channel", names(x))], rep, length(x$node)),
-    lapply(x[matrices], function(values) as.vector(t(values)))
-  ))
+  table <- long_bands(x, x[c("node", "label")])
   if (anyNA(x$x)) `rownames<-`(table[!is.na(table$x), ], NULL) else table
+}
+
+band_parts <- c("mean", "sd", "lower", "upper")
+
+with_row_names <- function(result, names) {
+  result[band_parts] <- lapply(result[band_parts], `rownames<-`, names)
+  result
+}
+
+# A result's matrices in long form, after the columns in the list `rows`.
+long_bands <- function(result, rows) {
+  matrices <- intersect(c(band_parts, "observed"), names(result))
+  count <- nrow(result$mean)
+  list2DF(c(
+    lapply(rows, rep, each = ncol(result$mean)),
+    list(x = row_positions(result$x, seq_len(count))),
+    lapply(result[intersect("channel", names(result))], rep, count),
+    lapply(result[matrices], function(values) c(t(values)))
+  ))
 }
 
 # The x of one of `rows` after another. A matrix gives each row its own.

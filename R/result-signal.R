@@ -43,9 +43,7 @@ pgp_signal <- function(fit, x = NULL, level = 0.95) {
     return(pooled_signal(members(fit, 20L), x, level))
   }
   problem <- fit_to_problem(fit)
-  if (is.null(problem$tree)) {
-    abort("argument", "A fit with {.code tree = NULL} has no heritable part.")
-  }
+  check_has_tree(problem, "heritable part")
   if (length(problem$x) == 1L) {
     abort(
       "argument",

@@ -62,7 +62,7 @@ simulate_working <- function(object, nsim, known = TRUE) {
       nsim
     )
   })
-  if (any(loose_root_columns(object, exactly(object$values)))) {
+  if (has_loose_root(object, exactly(object$values))) {
     draws <- with_common_curve(draws, object, x, nsim)
   }
   values <- object$values

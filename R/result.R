@@ -29,7 +29,8 @@
 #' posterior is the test of its `fit`.
 #'
 #' `logLik()`, `AIC()`, `anova()` and `profile()` need a single fit. Components
-#' have no tests.
+#' have no likelihood of the whole curves, so no tests, [pgp_signal()] or
+#' [pgp_rates()]: their `summary()` has each weight's share and rate.
 #'
 #' @param object,fit A `pgp_result`.
 #' @inheritParams predict.pgp_fit
@@ -68,7 +69,9 @@ members <- function(result, most = NULL) {
   UseMethod("members")
 }
 
-# A fit, or components, is its own one member.
+# A fit, or components, is its own one member. The verbs ask it through
+# local_request() about nodes, and through mean_curves() and mean_draws() about
+# rows of the design.
 #' @export
 members.pgp_result <- function(result, most = NULL) {
   new_members(list(result), identity, result)
@@ -95,6 +98,29 @@ new_members <- function(
     locate = locate %||% alike,
     sampled = sampled
   )
+}
+
+# Components have a fit for each weight. A fit is its own.
+weight_fits <- function(member) {
+  if (!inherits(member, "pgp_components")) {
+    return(list(member))
+  }
+  check_parts(member, sample_parts["fits"])
+  member$fits
+}
+
+# What all of those share: the tree, the taxa and the design.
+member_problem <- function(member) {
+  fit_to_problem(weight_fits(member)[[1L]])
+}
+
+# The member with `derive(problem)` in place of each one's problem.
+with_problems <- function(member, derive) {
+  if (inherits(member, "pgp_components")) {
+    member$fits <- lapply(weight_fits(member), with_problems, derive)
+    return(member)
+  }
+  with_problem(opened(member), derive(fit_to_problem(member)))
 }
 
 is_mixture <- function(result) {

@@ -7,9 +7,7 @@ pgp_test_signal <- function(fit, n_draws = 999) {
     return(pooled_test(fit, pgp_test_signal, n_draws))
   }
   problem <- tested_problem(fit)
-  if (is.null(problem$tree)) {
-    abort("argument", "A fit with {.code tree = NULL} has no signal to test.")
-  }
+  check_has_tree(problem, "signal to test")
   if (length(problem$timing$free) > 0L) {
     abort(
       "argument",

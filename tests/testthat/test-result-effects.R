@@ -87,7 +87,7 @@ test_that("a root that the estimate has forgotten is not the baseline", {
   tree <- ape::rtree(25)
   truth <- pgp_model(kernel_matern(1, 3), process_ou(1), 0.7, noise = 0.1)
   fit <- pgp_fit(pgp_simulate(tree, 1:4, truth), tree)
-  expect_true(loose_root_columns(fit, parameter_mixture(fit)))
+  expect_true(has_loose_root(fit, parameter_mixture(fit)))
   expect_lt(coef(fit)[["mu"]], fit$problem$height)
   effects <- pgp_effects(fit)
   plain <- pgp_effects(fit, parameter_uncertainty = FALSE)
