@@ -139,6 +139,14 @@ check_choice <- function(value, choices, name = deparse(substitute(value))) {
   value
 }
 
+# One or more of `choices`.
+check_among <- function(value, choices, name = deparse(substitute(value))) {
+  if (length(value) == 0L || !all(value %in% choices)) {
+    abort_argument(name, paste("among", toString(choices, 200L)), value)
+  }
+  value
+}
+
 # A misspelt argument would otherwise vanish into `...`.
 check_dots_empty <- function(...) {
   if (...length() > 0L) {

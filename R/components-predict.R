@@ -150,22 +150,22 @@ component_draws <- function(request, nodes, count, joint) {
 # nolint start: object_name_linter. The generics are in other files.
 #' @export
 local_request.pgp_components <- function(member, ...) {
-  structure(components_request(member, ...), class = "pgp_components_request")
+  structure(components_request(member, ...), class = "basis_request")
 }
 
 #' @export
-request_bands.pgp_components_request <- function(request, level) {
+request_bands.basis_request <- function(request, level) {
   bands <- assemble_bands(request, predict_weights(request), level)
   widen_bands(bands, request, level)
 }
 
 #' @export
-standard_draws.pgp_components_request <- function(
-  request,
-  nodes,
-  count,
-  joint = FALSE
-) {
+request_draws.basis_request <- function(request, count) {
+  component_draws(request, request$distinct, count, joint = TRUE)
+}
+
+#' @export
+standard_draws.basis_request <- function(request, nodes, count, joint = FALSE) {
   draws <- component_draws(request, nodes, count, joint)
   request$distinct <- nodes
   bands <- request_bands(request, level = 0.5)

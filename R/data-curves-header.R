@@ -64,10 +64,10 @@ check_unknown_header <- function(grid, top, header, format) {
   if (!is_name || length(x) == 0L || anyNA(x)) {
     return(invisible())
   }
-  doubtful <- !is_monotone(x) ||
+  ambiguous <- !is_monotone(x) ||
     sum(grid$columns[[1L]] == cells[1L]) > 1L ||
     any(are_positions(top[seq_len(header - 1L), -1L]))
-  if (doubtful) {
+  if (ambiguous) {
     abort(
       "file",
       c(

@@ -81,14 +81,9 @@ position_names <- function(x) {
 curves_matrix <- function(curves, values = curves$y) {
   rows <- length(curves$taxa)
   headers <- position_names(curves$x)
-  column <- curves$column
   if (!is.null(curves$channel)) {
-    column <- column + length(headers) * (as.integer(curves$channel) - 1L)
-    headers <- paste0(
-      rep(levels(curves$channel), each = length(headers)),
-      ":",
-      headers
-    )
+    channels <- rep(levels(curves$channel), each = length(headers))
+    headers <- paste0(channels, ":", headers)
   }
   if (as.double(rows) * length(headers) > .Machine$integer.max) {
     abort(
@@ -99,7 +94,7 @@ curves_matrix <- function(curves, values = curves$y) {
       )
     )
   }
-  cell <- curves$taxon + rows * (column - 1L)
+  cell <- curves$taxon + rows * (channel_columns(curves) - 1L)
   result <- matrix(
     NA_real_,
     rows,

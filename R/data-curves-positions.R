@@ -117,12 +117,12 @@ abort_headers <- function(headers, readings, format) {
   )
 }
 
-# `problem` is a cli template, filled in the caller's frame.
-abort_positions <- function(problem) {
+# `fault` is a cli template, filled in the caller's frame.
+abort_positions <- function(fault) {
   abort(
     "curves",
     c(
-      paste0(problem, "."),
+      paste0(fault, "."),
       i = "Give the position of each column in {.arg x}, rename the columns, or
            name those that are no part of the curves in {.arg drop}.",
       i = long_hint()

@@ -1,21 +1,37 @@
+# Which curve each point lies on, numbered as they first appear. An `owner`'s
+# first readings in each `column` make one curve, its second another, and so on.
+# By default, columns at one x are one.
+point_curves <- function(
+  curves,
+  owner = point_individuals(curves),
+  column = match(curves$x, curves$x)[curves$column]
+) {
+  number_pairs(owner, data.table::rowid(owner, channel_columns(curves, column)))
+}
+
+# The same, with a curve for each channel.
+channel_curves <- function(curves) {
+  curve <- point_curves(curves)
+  if (is.null(curves$channel)) curve else number_pairs(curve, curves$channel)
+}
+
+# Whether any `owner` was measured twice at one x.
+has_repeats <- function(curves, owner = point_individuals(curves)) {
+  max(point_curves(curves, owner)) > sum(tabulate(owner) > 0L)
+}
+
 # Which points belong to a curve that repeats an earlier one of its taxon, value
-# for value. A curve is an individual, or else one turn at each x. Short or flat
-# curves can agree by chance, and are not repeats.
+# for value. Short or flat curves can agree by chance, and are not repeats.
 repeated_points <- function(curves) {
-  channel <- as.integer(curves$channel %||% 1L)
-  cell <- curves$column + length(curves$x) * (channel - 1L)
-  owner <- point_individuals(curves)
-  turn <- data.table::rowid(owner, cell)
-  curve <- owner + max(owner) * (turn - 1)
+  cell <- channel_columns(curves)
+  curve <- point_curves(curves, column = curves$column)
   first <- which(!duplicated(curve))
-  taxon <- curves$taxon[first]
   # Only curves that agree in their first value and their size are compared.
-  size <- tabulate(match(curve, curve[first]))
   key <- data.table::frank(
-    list(taxon, size, cell[first], curves$y[first]),
+    list(curves$taxon[first], tabulate(curve), cell[first], curves$y[first]),
     ties.method = "dense"
   )
-  suspect <- which(curve %in% curve[first][key %in% key[duplicated(key)]])
+  suspect <- which((key %in% key[duplicated(key)])[curve])
   rows <- split(suspect, curve[suspect])
   content <- lapply(rows, function(at) {
     list(curves$taxon[at], cell[at], curves$y[at])

@@ -297,3 +297,15 @@ point_individuals <- function(curves) {
   }
   number_pairs(curves$taxon, curves$individual)
 }
+
+# Each point's column where channels stand side by side, `width` columns each.
+channel_columns <- function(
+  curves,
+  column = curves$column,
+  width = length(curves$x)
+) {
+  if (is.null(curves$channel)) {
+    return(column)
+  }
+  column + width * (as.integer(curves$channel) - 1L)
+}

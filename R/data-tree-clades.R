@@ -7,8 +7,7 @@ clade_keys <- function(tree, weights) {
   parents <- node_parents(tree)
   keys <- unname(weights[tree$tip.label])
   keys <- c(keys, complex(tree$Nnode))
-  level <- sum_to_root(as.integer(parents != 0L), ancestor_jumps(parents))
-  upward <- order(-level)
+  upward <- order(-path_sums(tree, 1))
   for (node in utils::head(upward, -1L)) {
     keys[[parents[[node]]]] <- keys[[parents[[node]]]] + keys[[node]]
   }

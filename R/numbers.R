@@ -68,3 +68,15 @@ clamp <- function(x, lower, upper) {
   x[] <- pmin.int(pmax.int(x, lower), upper)
   x
 }
+
+# Where `values` fall if the `limits` span the `edges`.
+rescaled <- function(values, edges, limits = range(values)) {
+  span <- diff(limits)
+  share <- if (span > 0) (values - limits[[1L]]) / span else 0 * values + 0.5
+  edges[[1L]] + share * diff(edges)
+}
+
+# For each of `at`, the place of the nearest of the increasing `x`.
+nearest_index <- function(at, x) {
+  findInterval(at, x[-1L] - diff(x) / 2) + 1L
+}

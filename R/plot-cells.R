@@ -61,11 +61,6 @@ heat_cells <- function(points, layout, edges) {
   list(cells = cells, range = range)
 }
 
-# For each of `at`, the place of the nearest of the increasing `x`.
-nearest_index <- function(at, x) {
-  findInterval(at, x[-1L] - diff(x) / 2) + 1L
-}
-
 # The most extreme 1% of the cells take the end colours, so that one odd curve
 # does not wash out the rest.
 heat_scale <- function(values, title, centred) {

@@ -46,7 +46,7 @@ plot_simulated <- function(check) {
   points <- data.frame(
     x = curves$x[curves$column],
     y = c(curves$y, check$simulated$y),
-    curve = curve_numbers(curves),
+    curve = channel_curves(curves),
     taxon = factor(curves$taxon, shown, curves$taxa[shown]),
     source = rep(
       c("Observed", "Simulated from the fit"),

@@ -64,12 +64,7 @@ plot_basis <- function(fit) {
   series <- in_panels(thin_series(series, 1000L), parts)
   panel_canvas(component_titles(fit), "Basis curve") +
     ggplot2::geom_hline(yintercept = 0, colour = plot_colours[["frame"]]) +
-    line_layers(
-      series,
-      ggplot2::aes(group = .data$node),
-      linewidth = 0.6,
-      colour = plot_colours[["estimate"]]
-    )
+    node_lines(series, plot_colours[["estimate"]], 0.6)
 }
 
 plot_weights <- function(fit) {

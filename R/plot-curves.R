@@ -31,10 +31,7 @@ plot.pgp_curves <- function(
     series <- depart_by_channel(series, points)
   }
   series$taxon <- factor(series$taxon, shown)
-  series$curve <- data.table::frank(
-    series[intersect(c("taxon", "individual", "channel"), names(series))],
-    ties.method = "dense"
-  )
+  series$curve <- series_curves(series)
   series <- thin_series(series, 1000L, series$curve)
   count <- shown_of(length(shown), length(taxa), "taxa")
   panels <- if (!is.null(x$channel)) list(channel_facets(), sparse_x_scale())

@@ -21,12 +21,7 @@
 #' @export
 plot.pgp_effects <- function(x, terms = NULL, xlab = NULL, ylab = NULL, ...) {
   check_dots_empty(...)
-  if (is.null(terms)) {
-    terms <- x$term
-  }
-  if (length(terms) == 0L || !all(terms %in% x$term)) {
-    abort_argument("terms", paste("among", toString(unique(x$term))), terms)
-  }
+  terms <- check_among(terms %||% x$term, unique(x$term), "terms")
   rows <- which(x$term %in% terms)
   series <- in_panels(mean_series(x, rows), rows, levels(x$channel))
   titles <- wrapped_titles((x[["label"]] %||% rownames(x$mean))[rows])
@@ -38,14 +33,7 @@ plot.pgp_effects <- function(x, terms = NULL, xlab = NULL, ylab = NULL, ...) {
 
 # These `rows` of effects or of groups.
 mean_series <- function(means, rows) {
-  series <- long_series(
-    seq_len(nrow(means$mean)),
-    means$x,
-    rows,
-    y = means$mean,
-    lower = means$lower,
-    upper = means$upper
-  )
+  series <- band_series(means, rows)
   series$channel <- means$channel
   series
 }
@@ -64,12 +52,7 @@ change_layers <- function(series, colour) {
       linewidth = 0.3
     ),
     band_layer(series, colour),
-    line_layers(
-      series,
-      ggplot2::aes(group = .data$node),
-      linewidth = 0.5,
-      colour = colour
-    )
+    node_lines(series, colour)
   )
 }
 

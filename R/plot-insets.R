@@ -161,26 +161,13 @@ branch_ink <- function(layout, slot) {
 # into the box of its node, so that the ranges `limits$x` and `limits$y` fill
 # every box alike, below its number. A range of no width falls in the middle.
 into_insets <- function(data, boxes, limits) {
-  box <- match(data$node, boxes$node)
-  stretch <- function(value, range, from, to, fill) {
-    share <- if (diff(range) > 0) (value - range[[1L]]) / diff(range) else 0.5
-    from[box] + (inset_margin + fill * clamp(share, 0, 1)) * (to - from)[box]
-  }
-  data$x <- stretch(
-    data$x,
-    limits$x,
-    boxes$xmin,
-    boxes$xmax,
-    inset_share[["x"]]
-  )
-  for (column in intersect(c("y", "lower", "upper"), names(data))) {
-    data[[column]] <- stretch(
-      data[[column]],
-      limits$y,
-      boxes$ymin,
-      boxes$ymax,
-      inset_share[["y"]]
-    )
+  boxes <- lapply(boxes, `[`, match(data$node, boxes$node))
+  for (column in intersect(c("x", "y", "lower", "upper"), names(data))) {
+    axis <- if (column == "x") "x" else "y"
+    share <- clamp(rescaled(data[[column]], 0:1, limits[[axis]]), 0, 1)
+    from <- boxes[[paste0(axis, "min")]]
+    size <- boxes[[paste0(axis, "max")]] - from
+    data[[column]] <- from + (inset_margin + inset_share[[axis]] * share) * size
   }
   data
 }

@@ -29,12 +29,7 @@ plot.pgp_mcmc <- function(
   type <- check_choice(type, c("trace", "density"))
   known <- rownames(x$summary)
   variables <- variables %||% utils::head(known, 12L)
-  if (
-    !is_text(variables) || length(variables) == 0L || !all(variables %in% known)
-  ) {
-    abort_argument("variables", paste("among", toString(known, 60L)), variables)
-  }
-  variables <- unique(as.character(variables))
+  variables <- unique(as.character(check_among(variables, known)))
   draws <- x$draws[, , variables, drop = FALSE]
   long <- data.frame(
     draw = c(slice.index(draws, 1L)),

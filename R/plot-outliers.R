@@ -5,10 +5,7 @@ plot.pgp_outliers <- function(x, xlab = NULL, ylab = NULL, ...) {
   curves <- attr(x, "curves")
   check_class(curves, "pgp_curves", "pgp_outliers()", "x")
   points <- as.data.frame(curves)
-  points$curve <- data.table::frank(
-    points[intersect(c("taxon", "individual", "channel"), names(points))],
-    ties.method = "dense"
-  )
+  points$curve <- series_curves(points)
   key <- function(table) {
     paste(match(table$taxon, curves$taxa), table$individual %||% NA)
   }
@@ -17,7 +14,7 @@ plot.pgp_outliers <- function(x, xlab = NULL, ylab = NULL, ...) {
   single <- paste(key(points), points$x, points$y) %in%
     paste(key(cells), cells$x, cells$y)
   limits <- grDevices::extendrange(points$y[!whole & !single], f = 0.3)
-  points$y <- pmin(pmax(points$y, limits[[1L]]), limits[[2L]])
+  points$y <- clamp(points$y, limits[[1L]], limits[[2L]])
   shown <- points$curve %in% evenly(max(points$curve), 500L) & !whole & !single
   others <- thin_series(points[shown, ], 1000L, points$curve[shown])
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +

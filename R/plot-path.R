@@ -14,15 +14,7 @@ plot.pgp_path <- function(
   x <- one_channel(x, channel)
   paths <- unique(x$towards)
   shown <- utils::head(paths, panel_limit(NULL))
-  rows <- which(x$towards %in% shown)
-  series <- long_series(
-    seq_along(x$depth),
-    x$x,
-    rows,
-    y = x$mean,
-    lower = x$lower,
-    upper = x$upper
-  )
+  series <- band_series(x, which(x$towards %in% shown))
   if (check_flag(departure)) {
     series <- depart(series, average_curve(observed_points(x)))
   }

@@ -125,10 +125,3 @@ shift_panels <- function(fit, shifts, regime, xlab, ylab) {
     label(middles, bottom, below, vjust = 3, check_overlap = TRUE)
   )
 }
-
-# Where `values` fall if the `limits` span the `edges`.
-rescaled <- function(values, edges, limits = range(values)) {
-  span <- diff(limits)
-  share <- if (span > 0) (values - limits[[1L]]) / span else 0 * values + 0.5
-  edges[[1L]] + share * diff(edges)
-}

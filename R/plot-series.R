@@ -11,6 +11,18 @@ long_series <- function(node, x, rows, ...) {
   )
 }
 
+# The same for a result's bands. `node` numbers its rows.
+band_series <- function(result, rows, node = seq_len(nrow(result$mean))) {
+  long_series(
+    node,
+    result$x,
+    rows,
+    y = result$mean,
+    lower = result$lower,
+    upper = result$upper
+  )
+}
+
 # The mean of all measurements at each x, smoothed if few curves share an x. The
 # first column of `points` says which taxon each belongs to.
 average_curve <- function(points) {
@@ -27,11 +39,7 @@ average_curve <- function(points) {
 
 # Takes `average` from a series, holding it level beyond its ends.
 depart <- function(series, average) {
-  level <- if (nrow(average) > 1L) {
-    stats::approx(average$x, average$y, series$x, rule = 2L)$y
-  } else {
-    average$y
-  }
+  level <- interpolate(list(x = average$x, value = average$y), series$x)
   for (column in intersect(c("y", "lower", "upper"), names(series))) {
     series[[column]] <- series[[column]] - level
   }
@@ -39,19 +47,16 @@ depart <- function(series, average) {
 }
 
 # Sorts by x and keeps about `most` points of each curve: its ends, and the
-# lowest and highest in each stretch, so that no narrow peak is lost.
+# lowest and highest in each bin, so that no narrow peak is lost.
 thin_series <- function(series, most, curve = series$node) {
   sorted <- order(curve, series$x)
   series <- series[sorted, ]
   size <- rle(as.integer(curve[sorted]))$lengths
   place <- sequence(size)
   size <- rep(size, size)
-  stretch <- cumsum((place - 1) %% ceiling(2 * size / most) == 0)
-  by_height <- order(stretch, series$y)
-  extreme <- by_height[
-    !duplicated(stretch) |
-      !duplicated(stretch, fromLast = TRUE)
-  ]
+  bin <- cumsum((place - 1) %% ceiling(2 * size / most) == 0)
+  by_height <- order(bin, series$y)
+  extreme <- by_height[!duplicated(bin) | !duplicated(bin, fromLast = TRUE)]
   series[seq_along(place) %in% extreme | place == 1L | place == size, ]
 }
 
@@ -60,15 +65,9 @@ thin_series <- function(series, most, curve = series$node) {
 node_series <- function(prediction, nodes, departure) {
   points <- observed_points(prediction)
   average <- average_curve(points)
+  rows <- stats::na.omit(match(nodes, prediction$node))
   series <- list(
-    estimate = long_series(
-      prediction$node,
-      prediction$x,
-      rows = stats::na.omit(match(nodes, prediction$node)),
-      y = prediction$mean,
-      lower = prediction$lower,
-      upper = prediction$upper
-    ),
+    estimate = band_series(prediction, rows, prediction$node),
     observed = points[points$node %in% nodes, ],
     average = data.frame(
       node = rep(nodes, each = nrow(average)),
@@ -117,10 +116,10 @@ is_lone <- function(curve) {
   !duplicated(curve) & !duplicated(curve, fromLast = TRUE)
 }
 
-# The curve of each row: a node has one in each channel.
+# The curve of each row: a node or an individual has one in each channel.
 series_curves <- function(series) {
-  keys <- series[intersect(c("node", "channel"), names(series))]
-  data.table::frank(keys, ties.method = "dense")
+  keys <- intersect(c("node", "taxon", "individual", "channel"), names(series))
+  data.table::frank(series[keys], ties.method = "dense")
 }
 
 # Lines, and a point for each curve of one value. `mapping` must set the group.
@@ -134,6 +133,12 @@ line_layers <- function(series, mapping, curve = NULL, linewidth, ...) {
       ggplot2::geom_point(mapping, series[lone, ], size = 2.5 * linewidth, ...)
     }
   )
+}
+
+# The same in one colour, with a curve for each node.
+node_lines <- function(series, colour, width = 0.5) {
+  mapping <- ggplot2::aes(group = .data$node)
+  line_layers(series, mapping, linewidth = width, colour = colour)
 }
 
 band_layer <- function(series, colour = plot_colours[["estimate"]]) {

@@ -84,9 +84,8 @@ round_values <- function(range) {
 # Round values in `range`, and where they fall if it spans the `edges`.
 axis_ticks <- function(range, edges) {
   values <- round_values(range)
-  share <- if (diff(range) > 0) (values - range[[1L]]) / diff(range) else 0.5
   data.frame(
-    at = rep_len(edges[[1L]] + share * diff(edges), length(values)),
+    at = rescaled(values, edges, range),
     label = format(values, trim = TRUE)
   )
 }

@@ -22,12 +22,7 @@ plot.pgp_signal <- function(x, xlab = NULL, ylab = NULL, ...) {
   titles <- c("Heritable share", "Rate")
   channel_canvas(titles, channels, NULL, "free_y") +
     band_layer(series) +
-    line_layers(
-      series,
-      ggplot2::aes(group = .data$node),
-      linewidth = 0.5,
-      colour = plot_colours[["estimate"]]
-    ) +
+    node_lines(series, plot_colours[["estimate"]]) +
     ggplot2::geom_blank(data = limits) +
     ggplot2::labs(
       caption = plot_caption(

@@ -152,8 +152,8 @@ regime_colours <- function(count) {
 box_layers <- function(layout, boxes) {
   inner <- boxes[!layout$tip[boxes$node], ]
   ties <- layout[inner$node, c("x", "y")]
-  ties$xend <- pmin(pmax(ties$x, inner$xmin), inner$xmax)
-  ties$yend <- pmin(pmax(ties$y, inner$ymin), inner$ymax)
+  ties$xend <- clamp(ties$x, inner$xmin, inner$xmax)
+  ties$yend <- clamp(ties$y, inner$ymin, inner$ymax)
   list(
     frame_layer(boxes),
     segment_layer(ties, "estimate", linewidth = 0.35),

@@ -26,9 +26,9 @@ without_effects <- function(problem) {
   points <- problem_points(problem)
   design <- problem$design
   enough <- min(nrow(design), 10L * ncol(design))
-  stretch <- (cumsum(tabulate(points$position)) - 1L) %/% enough
+  bin <- (cumsum(tabulate(points$position)) - 1L) %/% enough
   y <- points$y
-  for (rows in split(seq_along(y), stretch[points$position])) {
+  for (rows in split(seq_along(y), bin[points$position])) {
     if (length(rows) <= ncol(design)) {
       next
     }

@@ -128,22 +128,22 @@ estimate_link <- function(curves) {
   link(round(best$par, 3L))
 }
 
-# Numbers short stretches of x, within channels. Each is one position, or as
+# Numbers short bins of x, within channels. Each is one position, or as
 # many as hold about a dozen readings.
-point_stretches <- function(curves) {
+point_bins <- function(curves) {
   x <- curves$x[curves$column]
   channel <- as.integer(curves$channel %||% (0 * x))
   before <- data.table::frank(list(channel, x), ties.method = "min") - 1L
   data.table::frank(list(channel, before %/% 12L), ties.method = "dense")
 }
 
-# Up to 24 stretches, with at most 200 readings of each.
+# Up to 24 bins, with at most 200 readings of each.
 link_groups <- function(curves) {
   x <- curves$x[curves$column]
-  stretch <- point_stretches(curves)
-  kept <- which(stretch %in% evenly(max(stretch), 24L))
+  bin <- point_bins(curves)
+  kept <- which(bin %in% evenly(max(bin), 24L))
   kept <- kept[order(x[kept], curves$y[kept])]
-  lapply(split(kept, stretch[kept]), function(points) {
+  lapply(split(kept, bin[kept]), function(points) {
     points <- points[evenly(length(points), 200L)]
     away <- x[points] - x[[points[[1L]]]]
     away <- away - mean(away)
@@ -166,7 +166,7 @@ link_errors <- function(family, curves = family$curves) {
   link_of(family, curves$y + curves$se) - link_of(family, curves$y)
 }
 
-# Each count's site, as if the counts in a stretch of x were unrelated. Their
+# Each count's site, as if the counts in a bin of x were unrelated. Their
 # spread is taken as at least 1, since few trials hide it.
 first_count_sites <- function(family) {
   y <- family$curves$y
@@ -174,9 +174,9 @@ first_count_sites <- function(family) {
   binomial <- family$name == "binomial"
   link <- if (binomial) stats::qlogis else log
   overall <- (sum(y) + 0.5) / (sum(trials) + binomial)
-  stretch <- point_stretches(family$curves)
-  totals <- rowsum(cbind(y, trials), stretch)[stretch, , drop = FALSE]
-  # A stretch leans on the overall rate, and a point on its stretch.
+  bin <- point_bins(family$curves)
+  totals <- rowsum(cbind(y, trials), bin)[bin, , drop = FALSE]
+  # A bin leans on the overall rate, and a point on its bin.
   toward <- function(y, trials, rate) {
     weight <- 1 / (rate * (1 - binomial * rate))
     (y + weight * rate) / (trials + weight)

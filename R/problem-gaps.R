@@ -10,20 +10,16 @@ gap_obstacle <- function(problem) {
     "a spline mean"
   } else if (identical(problem$model$values[["noise"]], 0)) {
     "curves without noise"
-  } else if (has_individuals(problem) && repeats_within_curves(problem)) {
+  } else if (has_individuals(problem) && has_repeats(problem$curves)) {
     "an individual that was measured twice at one x"
   }
 }
 
-repeats_within_curves <- function(problem) {
-  position <- problem_points(problem)$position
-  curve <- point_individuals(problem$curves)
-  anyDuplicated(position + as.double(length(problem$x)) * curve) > 0L
-}
-
 # Without individuals, repeated measurements are stacked into whole curves.
 with_gap_curves <- function(problem) {
-  problem$stacked <- !has_individuals(problem) && repeats_within_curves(problem)
+  curves <- problem$curves
+  problem$stacked <- !has_individuals(problem) &&
+    has_repeats(curves, curves$taxon)
   problem
 }
 
@@ -37,12 +33,8 @@ gap_counts <- function(problem) {
 
 # The number of gaps at or below each node.
 gaps_below <- function(problem, gaps) {
-  parent <- node_parents(problem$phylo)
-  below <- replace(double(length(parent)), measured_nodes(problem), gaps)
-  for (node in rev(preorder(parent)[-1L])) {
-    below[parent[node]] <- below[parent[node]] + below[node]
-  }
-  below
+  tree <- engine_topology(problem$phylo)
+  c(engine_clade_sums(tree, measured_nodes(problem), gaps))
 }
 
 # As block_cost(). A node needs full blocks only if it has more gaps below it
@@ -55,23 +47,18 @@ gap_cost <- function(problem) {
   order <- as.double(length(problem$x))
   width <- order * (1 + ncol(problem$design))
   below <- gaps_below(problem, gaps)[internal_nodes(problem$phylo)]
-  trunk <- sum(below > order)
-  twigs <- c(gaps, below[below <= order])
-  steps <- problem$phylo
-  steps$edge.length[] <- 1
-  kept <- min(length(below), 16 * max(node_depths(steps))) + 8
+  full <- sum(below > order)
+  ranks <- c(gaps, below[below <= order])
+  kept <- min(length(below), 16 * max(path_sums(problem$phylo, 1))) + 8
   route_cost(
     problem,
-    time = 6 *
-      order^2 *
-      width *
-      trunk +
+    time = 6 * order^2 * width * full +
       15 * order^3 +
       width^3 +
       sum(gaps * (3 * width * order + 2 * gaps^2 + 1.5e4)) +
-      sum(order * (twigs * (width + 3 * twigs) + 20 * width) + 1e5),
+      sum(order * (ranks * (width + 3 * ranks) + 20 * width) + 1e5),
     memory = order *
-      (width * (trunk + kept) + sum(twigs + 20)) +
+      (width * (full + kept) + sum(ranks + 20)) +
       sum(gaps * (gaps + 2 * width)) +
       12 * width^2
   )

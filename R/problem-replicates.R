@@ -9,11 +9,8 @@ with_individuals <- function(model, curves) {
       within <- NULL
     }
   }
-  model$values <- c(
-    values[names(values) == "specific"],
-    within = within,
-    values["noise"]
-  )
+  values <- c(values[names(values) != "within"], within = within)
+  model$values <- values[intersect(names(model_parameters), names(values))]
   model
 }
 
@@ -46,10 +43,7 @@ point_replicates <- function(problem) {
 }
 
 stacked_curves <- function(problem) {
-  key <- problem$curves$taxon +
-    as.double(length(problem$curves$taxa)) *
-      data.table::rowid(point_cells(problem))
-  match(key, unique(key))
+  point_curves(problem$curves, problem$curves$taxon)
 }
 
 # The variance between repeated measurements, or Inf if there are none.

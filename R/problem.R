@@ -160,12 +160,8 @@ problem_points <- function(problem) {
 # Each point's index in a matrix of `measured` by `x`, channels side by side.
 point_cells <- function(problem) {
   points <- problem_points(problem)
-  column <- points$position - 1
-  if (!is.null(problem$curves$channel)) {
-    column <- column +
-      length(problem$x) * (as.integer(problem$curves$channel) - 1)
-  }
-  points$taxon + column * length(problem$measured)
+  column <- channel_columns(problem$curves, points$position, length(problem$x))
+  points$taxon + (column - 1) * length(problem$measured)
 }
 
 check_design <- function(problem) {

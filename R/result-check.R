@@ -91,7 +91,7 @@ with_fewer_points <- function(fit, most = 100L) {
   if (!is_learned(problem) || length(problem$x) < 2L * most) {
     return(fit)
   }
-  curve <- curve_numbers(curves)
+  curve <- channel_curves(curves)
   stride <- stats::median(tabulate(curve)) %/% most
   if (stride < 2L) {
     return(fit)
@@ -114,7 +114,7 @@ straying_share <- function(values) {
 # count as no departure. `averaged` takes departures about their average.
 autocovariance <- function(curves, centre, discounted, averaged) {
   x <- curves$x[curves$column]
-  curve <- curve_numbers(curves)
+  curve <- channel_curves(curves)
   sorted <- order(curve, x)
   longest <- max(tabulate(curve))
   if (longest < 2L) {
@@ -147,16 +147,6 @@ autocovariance <- function(curves, centre, discounted, averaged) {
       )
     }
   )
-}
-
-# Which curve each point lies on. Repeats at one x count as curves of their own.
-curve_numbers <- function(curves) {
-  keys <- Filter(length, unclass(curves)[c("taxon", "individual", "channel")])
-  keys$replicate <- data.table::rowidv(c(
-    keys,
-    list(x = curves$x[curves$column])
-  ))
-  data.table::frankv(keys, ties.method = "dense")
 }
 
 #' @export

@@ -70,10 +70,9 @@ pgp_draws.pgp_fit <- function(
   n_draws <- check_count(n_draws)
   nodes <- nodes %||% root_node(member_problem(fit)$phylo)
   request <- local_request(fit, nodes, x, type, parameter_uncertainty, newdata)
-  errors <- standard_draws(request, request$distinct, n_draws, joint = TRUE)
-  bands <- request_bands(request, level = 0.5)
-  draws <- about_bands(errors, bands)
-  dimnames(draws) <- c(list(NULL), dimnames(bands$mean))
+  draws <- request_draws(request, n_draws)
+  names <- band_names(request$problem, request$distinct, request$x)
+  dimnames(draws) <- c(list(NULL), names)
   draws_on_scale(new_draws(draws, request), family_of(fit), scale, request$type)
 }
 
@@ -96,8 +95,19 @@ new_draws <- function(draws, request) {
   )
 }
 
-# An array of draw, node and position: errors in their standard deviations. If
-# not `joint`, each node's are right alone.
+# Joint draws: an array of draw, distinct node and position.
+request_draws <- function(request, count) {
+  UseMethod("request_draws")
+}
+
+#' @export
+request_draws.fit_request <- function(request, count) {
+  bands <- request_bands(request, level = 0.5)
+  about_bands(standard_draws(request, request$distinct, count, TRUE), bands)
+}
+
+# The same for some `nodes`, as errors in their standard deviations. If not
+# `joint`, each node's are right alone.
 standard_draws <- function(request, nodes, count, joint = FALSE) {
   UseMethod("standard_draws")
 }
@@ -105,12 +115,7 @@ standard_draws <- function(request, nodes, count, joint = FALSE) {
 # They are drawn at the estimates. Scaling them back by the bands' sd gives the
 # draws whatever the bands include.
 #' @export
-standard_draws.pgp_fit_request <- function(
-  request,
-  nodes,
-  count,
-  joint = FALSE
-) {
+standard_draws.fit_request <- function(request, nodes, count, joint = FALSE) {
   engine <- request$engine
   at <- exactly(request$values)
   sd <- engine_predict(engine, at, nodes, request$x, request$type)$sd

@@ -105,9 +105,7 @@ group_rows <- function(problem, by) {
 }
 
 check_grouping <- function(by, data) {
-  if (is.null(by)) {
-    by <- names(Filter(Negate(is.numeric), data))
-  }
+  by <- by %||% names(Filter(Negate(is.numeric), data))
   if (length(data) == 0L || length(by) == 0L) {
     abort(
       "argument",
@@ -117,10 +115,7 @@ check_grouping <- function(by, data) {
       )
     )
   }
-  if (!is.character(by) || !all(by %in% names(data))) {
-    abort_argument("by", paste("among", toString(names(data))), by)
-  }
-  unique(by)
+  unique(as.character(check_among(by, names(data))))
 }
 
 #' @export

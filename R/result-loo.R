@@ -116,8 +116,7 @@ loo_at_own_x <- function(request, level) {
     max(column) * channel_count(problem),
     dimnames = list(curves$taxa[problem$measured], NULL)
   )
-  channel <- as.integer(curves$channel %||% 1L)
-  column <- column + max(column) * (channel - 1)
+  column <- channel_columns(curves, column, max(column))
   cells <- at$taxon + nrow(empty) * (column - 1)
   lay_out <- function(values) first_by_cell(values, cells, empty)
   y <- curves$y

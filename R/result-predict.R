@@ -108,7 +108,7 @@ pgp_ancestors <- function(fit, nodes = NULL, ...) {
 }
 
 # What is asked of a member about some nodes, until the calling function
-# returns. request_bands() and standard_draws() answer it.
+# returns. request_bands(), request_draws() and standard_draws() answer it.
 local_request <- function(member, ...) {
   UseMethod("local_request")
 }
@@ -120,7 +120,7 @@ local_request.pgp_fit <- function(member, ...) {
 
 with_engine <- function(request, frame) {
   request$engine <- local_engine(request$problem, frame)
-  structure(request, class = "pgp_fit_request")
+  structure(request, class = "fit_request")
 }
 
 # The engine sees each node once: `distinct`, of which `rows` gives the order
@@ -168,7 +168,7 @@ request_bands <- function(request, level) {
 }
 
 #' @export
-request_bands.pgp_fit_request <- function(request, level) {
+request_bands.fit_request <- function(request, level) {
   bands <- engine_predict(
     request$engine,
     request$mixture,

@@ -187,12 +187,8 @@ simulate_given <- function(given, tree, model, nodes, x, mean) {
   if (!setequal(levels(given$channel), channels)) {
     abort("model", "{.arg given} must have the channels that the model has.")
   }
-  column <- given$column
-  if (!is.null(channels)) {
-    given$channel <- factor(given$channel, channels)
-    column <- column + length(given$x) * (as.integer(given$channel) - 1L)
-  }
-  given$y <- given$y - mean(given$x)[column]
+  given$channel <- if (!is.null(channels)) factor(given$channel, channels)
+  given$y <- given$y - mean(given$x)[channel_columns(given)]
   model$mean <- ~0
   values <- model_values(model)
   problem <- with_enough_knots(new_problem(given, tree, model), values)

@@ -28,12 +28,7 @@ pgp_test_effects <- function(
     )
   }
   labels <- labels(covariates$terms)
-  if (is.null(terms)) {
-    terms <- labels
-  }
-  if (length(terms) == 0L || !all(terms %in% labels)) {
-    abort_argument("terms", paste("among", toString(labels)), terms)
-  }
+  terms <- check_among(terms %||% labels, labels, "terms")
   scope <- test_scope(problem, x, channel)
   uses <- attr(covariates$terms, "factors") > 0L
   tests <- lapply(match(terms, labels), function(term) {

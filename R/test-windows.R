@@ -26,10 +26,7 @@ tested_channels <- function(problem, channel) {
   if (is.null(held)) {
     abort("argument", "{.arg channel} is given, but the curves have none.")
   }
-  if (length(channel) == 0L || !all(channel %in% held)) {
-    abort_argument("channel", paste("among", toString(held)), channel)
-  }
-  which(held %in% channel)
+  which(held %in% check_among(channel, held))
 }
 
 # The `windows` of a fit under the null hypothesis, and a function that gives

@@ -2,14 +2,14 @@
 % Please edit documentation in R/components-methods.R, R/components-predict.R
 \name{components-methods}
 \alias{components-methods}
+\alias{predict.pgp_components}
+\alias{pgp_draws.pgp_components}
 \alias{summary.pgp_components}
 \alias{coef.pgp_components}
 \alias{vcov.pgp_components}
 \alias{simulate.pgp_components}
 \alias{tidy.pgp_components}
 \alias{glance.pgp_components}
-\alias{predict.pgp_components}
-\alias{pgp_draws.pgp_components}
 \alias{pgp_loo.pgp_components}
 \title{Methods for components}
 \usage{
@@ -25,29 +25,6 @@
 
 \method{glance}{pgp_components}(x, ...)
 
-\method{predict}{pgp_components}(
-  object,
-  nodes = NULL,
-  x = NULL,
-  type = c("curve", "heritable", "observation"),
-  level = 0.95,
-  band = c("pointwise", "simultaneous"),
-  parameter_uncertainty = TRUE,
-  newdata = NULL,
-  ...
-)
-
-\method{pgp_draws}{pgp_components}(
-  fit,
-  nodes = NULL,
-  x = NULL,
-  type = c("curve", "heritable", "observation"),
-  n_draws = 1000,
-  parameter_uncertainty = TRUE,
-  newdata = NULL,
-  ...
-)
-
 \method{pgp_loo}{pgp_components}(fit, level = 0.95, parameter_uncertainty = TRUE, ...)
 }
 \arguments{
@@ -62,36 +39,16 @@
 \item{seed}{A number for \code{\link[=set.seed]{set.seed()}}, which holds for this call only, or
 \code{NULL}.}
 
-\item{x}{For \code{predict()} and \code{pgp_draws()}, a numeric vector of positions, or
-\code{NULL} for those of the data. Otherwise a \code{pgp_components}.}
-
-\item{nodes}{The nodes, as in \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}. \code{NULL} is every tip or,
-for \code{pgp_draws()}, the root.}
-
-\item{type}{A string. \code{"curve"} is the curve that the node really had,
-\code{"heritable"} leaves out its \code{specific} part, and \code{"observation"} adds
-measurement error, and a new individual's own term if the model has one.}
-
-\item{band}{A string: \code{"pointwise"} or \code{"simultaneous"}.}
+\item{x}{A \code{pgp_components}.}
 
 \item{parameter_uncertainty}{\code{TRUE} or \code{FALSE}: whether bands include the
 uncertainty of the estimated parameters.}
-
-\item{newdata}{A data frame of covariates, or \code{NULL}. It has one row for all
-the nodes, a row for each in order, or rows named as those of \code{data} are.
-Covariates that neither it nor the fit holds are reconstructed on the tree:
-see \code{\link[=pgp_effects]{pgp_effects()}}. With \code{nodes = NULL}, rows that name no node are
-typical taxa: each is a new taxon with those covariates and no relative on
-the tree. Its band holds such a taxon's curve; for that of the mean curve,
-see \code{\link[=pgp_groups]{pgp_groups()}}.}
-
-\item{n_draws}{A whole number: how many draws.}
 }
 \value{
 \itemize{
-\item \code{predict()}, \code{pgp_loo()}, \code{pgp_draws()}, \code{simulate()}, \code{fitted()},
-\code{residuals()}, \code{nobs()} and \code{augment()}: as for a fit. The fitted curves
-are the measured ones within the basis.
+\item \code{pgp_loo()}, \code{simulate()}, \code{fitted()}, \code{residuals()}, \code{nobs()} and
+\code{augment()}: as for a fit. The fitted curves are the measured ones within
+the basis.
 \item \code{summary()}: a data frame with a row for each component: \code{sigma}, \code{mu},
 \code{specific}, the \code{rate} \eqn{2 \sigma^2 / \mu} at which its weight gains
 variance, and \code{half_life} and \code{heritable_share} as in \code{\link[=summary.pgp_fit]{summary.pgp_fit()}}.
@@ -106,8 +63,9 @@ their covariance matrix.
 }
 \description{
 The result of \code{\link[=pgp_components]{pgp_components()}} answers the verbs of a fit, with the same
-arguments and results. \code{\link[=pgp_ancestors]{pgp_ancestors()}}, \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_path]{pgp_path()}} and
-\code{\link[stats:update]{stats::update()}} work too.
+arguments and results. \link[=predict.pgp_fit]{predict()}, \code{\link[=pgp_ancestors]{pgp_ancestors()}},
+\code{\link[=pgp_draws]{pgp_draws()}}, \code{\link[=pgp_path]{pgp_path()}}, \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_check]{pgp_check()}}
+and \code{\link[stats:update]{stats::update()}} work too.
 }
 \details{
 Bands hold the uncertainty of the weights, of their parameters and of the

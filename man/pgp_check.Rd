@@ -20,7 +20,7 @@ name the curves' axes.}
 
 \item{...}{Unused.}
 
-\item{fit}{A \code{pgp_fit}, a sample of trees or a posterior: see \link{pgp_result}.}
+\item{fit}{A \code{pgp_fit}, or another \link{pgp_result}.}
 
 \item{nsim}{A whole number: how many data sets to simulate.}
 

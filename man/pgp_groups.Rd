@@ -15,7 +15,7 @@ pgp_groups(
 )
 }
 \arguments{
-\item{fit}{A \code{pgp_fit}, a sample of trees or a posterior: see \link{pgp_result}.}
+\item{fit}{A \code{pgp_fit}, or another \link{pgp_result}.}
 
 \item{by}{A character vector: the variables of the mean whose values, or
 combinations of values, are the groups. \code{NULL} takes all that are not

@@ -123,7 +123,8 @@ estimates the parameters afresh under its null hypothesis, so that of a
 posterior is the test of its \code{fit}.
 
 \code{logLik()}, \code{AIC()}, \code{anova()} and \code{profile()} need a single fit. Components
-have no tests.
+have no likelihood of the whole curves, so no tests, \code{\link[=pgp_signal]{pgp_signal()}} or
+\code{\link[=pgp_rates]{pgp_rates()}}: their \code{summary()} has each weight's share and rate.
 }
 \examples{
 set.seed(1)

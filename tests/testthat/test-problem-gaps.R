@@ -124,3 +124,16 @@ test_that("a few gaps keep many long curves exact", {
     vapply(ape::prop.part(tree), function(tips) sum(missing[tips]), 0)
   )
 })
+
+test_that("repeats are stacked where each point is its own individual", {
+  withr::local_seed(1)
+  tree <- ape::rcoal(6)
+  long <- expand.grid(taxon = tree$tip.label, x = c(1:5, 1:2))[-3, ]
+  long$y <- rnorm(nrow(long))
+  long$individual <- seq_len(nrow(long))
+  model <- pgp_model(kernel_matern(1, 2), process_ou(1), 0.2, amplitude = 1)
+  loglik <- function(route) {
+    pgp_fit(long, tree, model, control = pgp_control(route = route))$loglik
+  }
+  expect_equal(loglik("gaps"), loglik("dense"))
+})

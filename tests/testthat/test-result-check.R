@@ -70,3 +70,25 @@ test_that("a discounted outlier is no misfit, and pgp_loo() says it counts", {
   expect_gt(check$p_value, 0.05)
   expect_output(print(pgp_loo(fit)), "count the outliers")
 })
+
+test_that("components pass their check, unless the curves are rougher", {
+  set.seed(1)
+  tree <- ape::rcoal(30)
+  x <- 0:20 / 20
+  rates <- data.frame(sigma = c(2, 1), mu = c(1, 0.3), specific = 0.3)
+  basis <- rbind(x, sin(pi * x))
+  y <- pgp_simulate_components(tree, x, basis, rates, noise = 0.1)
+  fit <- pgp_components(y, tree, 2, "pca")
+  expect_gt(pgp_check(fit, 60)$p_value, 0.05)
+  fit$curves$y <- fit$curves$y + rnorm(nobs(fit), sd = 3)
+  expect_lt(pgp_check(fit, 60)$p_value, 0.05)
+})
+
+test_that("long Gaussian curves with trials can be checked", {
+  set.seed(1)
+  tree <- ape::rcoal(6)
+  long <- expand.grid(taxon = tree$tip.label, x = 1:200, trials = 20)
+  long$y <- rbinom(nrow(long), 20, 0.5)
+  fit <- pgp_fit(long, tree, pgp_model(family = "gaussian"))
+  expect_equal(pgp_check(fit, 5)$observed$y, long$y / 20)
+})
