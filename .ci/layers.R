@@ -127,7 +127,7 @@ altered <- function(call) {
 # These still alter a problem.
 exempt <- c(
   "engine-regimes.R", "estimate-branches.R", "estimate-branches-flat.R",
-  "estimate-branches-ridges.R", "estimate-objective.R", "mcmc.R",
+  "estimate-branches-ridges.R", "estimate-objective.R",
   "search-topologies.R"
 )
 

@@ -1,9 +1,9 @@
 #' Methods for components
 #'
 #' The result of [pgp_components()] answers the verbs of a fit, with the same
-#' arguments and results. [predict()][predict.pgp_fit], [pgp_ancestors()],
-#' [pgp_draws()], [pgp_path()], [pgp_effects()], [pgp_groups()], [pgp_check()]
-#' and [stats::update()] work too.
+#' arguments and results: [predict()][predict.pgp_fit], [pgp_ancestors()],
+#' [pgp_draws()], [pgp_path()], [pgp_effects()], [pgp_groups()], [pgp_loo()],
+#' [simulate()][simulate.pgp_fit], [pgp_check()] and [stats::update()].
 #'
 #' Bands hold the uncertainty of the weights, of their parameters and of the
 #' mean, and the variance that the basis leaves out. The white part of that
@@ -14,15 +14,12 @@
 #' The remainder has no likelihood, so `logLik()`, `AIC()`, `anova()` and
 #' `profile()` are errors. Each element of `fits` answers them for one weight.
 #'
-#' @inheritParams predict.pgp_fit
-#' @inheritParams simulate.pgp_fit
-#' @param object,fit A `pgp_components`.
-#' @param x A `pgp_components`.
+#' @param object,x A `pgp_components`.
+#' @param level A number between 0 and 1: the probability of the intervals.
 #' @param ... For `tidy()`, the arguments in [tidiers]. Otherwise unused.
 #' @return
-#' * `pgp_loo()`, `simulate()`, `fitted()`, `residuals()`, `nobs()` and
-#'   `augment()`: as for a fit. The fitted curves are the measured ones within
-#'   the basis.
+#' * `fitted()`, `residuals()`, `nobs()` and `augment()`: as for a fit. The
+#'   fitted curves are the measured ones within the basis.
 #' * `summary()`: a data frame with a row for each component: `sigma`, `mu`,
 #'   `specific`, the `rate` \eqn{2 \sigma^2 / \mu} at which its weight gains
 #'   variance, and `half_life` and `heritable_share` as in [summary.pgp_fit()].
@@ -45,6 +42,7 @@
 #' pgp_loo(fit)
 #' predict(fit, nodes = list(c("t1", "t2")), x = c(0.25, 0.5))
 #' @aliases predict.pgp_components pgp_draws.pgp_components
+#' @aliases pgp_loo.pgp_components simulate.pgp_components
 #' @name components-methods
 NULL
 
@@ -200,25 +198,20 @@ fitted_points.pgp_components <- function(result) {
 mean_at_points.pgp_components <- function(member) {
   assemble_points(member, do.call(cbind, lapply(member$fits, mean_at_points)))
 }
-# nolint end
 
-#' @rdname components-methods
 #' @export
-simulate.pgp_components <- function(object, nsim = 1, seed = NULL, ...) {
-  check_dots_empty(...)
-  local_given_seed(seed)
+draw_data.pgp_components <- function(object, nsim) {
   request <- measured_request(object)
   cells <- component_cells(object)
-  sets <- lapply(object$fits, stats::simulate, nsim = nsim)
+  sets <- lapply(object$fits, draw_data, nsim)
   lapply(seq_len(nsim), function(draw) {
     weights <- do.call(cbind, lapply(sets, function(set) set[[draw]]$y))
     y <- assemble_curves(request, request$distinct, weights) +
       draw_left_out(request, nrow(weights))
-    curves <- object$curves
-    curves$y <- y[cells]
-    curves
+    replace(object$curves, "y", list(y[cells]))
   })
 }
+# nolint end
 
 #' @rdname components-methods
 #' @export

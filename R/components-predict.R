@@ -172,30 +172,16 @@ standard_draws.basis_request <- function(request, nodes, count, joint = FALSE) {
   in_sds(draws - rep(bands$mean, each = count), bands$sd)
 }
 
-#' @rdname components-methods
 #' @export
-pgp_loo.pgp_components <- function(
-  fit,
-  level = 0.95,
-  parameter_uncertainty = TRUE,
-  ...
-) {
-  check_dots_empty(...)
-  check_level(level)
-  request <- measured_request(fit, uncertain = parameter_uncertainty)
-  check_no_sole_taxa(member_problem(fit))
-  weights <- gather_weights(lapply(
-    fit$fits,
-    pgp_loo,
-    parameter_uncertainty = parameter_uncertainty
-  ))
-  bands <- assemble_bands(request, weights, level)
-  bands$observed <- measured_grid(fit$curves)$y
+leave_one_out.pgp_components <- function(member, level, uncertain) {
+  request <- measured_request(member, uncertain = uncertain)
+  weights <- lapply(member$fits, leave_one_out, level, uncertain)
+  bands <- assemble_bands(request, gather_weights(weights), level)
+  bands$observed <- measured_grid(member$curves)$y
   # Outside the basis, a curve still has its least-squares share in the mean.
   leverage <- rowSums(qr.Q(qr(request$problem$design))^2)
-  own <- leverage /
-    (1 - leverage) *
-    (bands$observed - assemble_curves(request, request$distinct, fit$weights))
+  fitted <- assemble_curves(request, request$distinct, member$weights)
+  own <- leverage / (1 - leverage) * (bands$observed - fitted)
   own[is.na(own)] <- 0
   moved <- c("mean", "lower", "upper")
   bands[moved] <- lapply(bands[moved], `-`, own)

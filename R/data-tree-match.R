@@ -31,13 +31,7 @@ resolve_nodes <- function(nodes, tree) {
 
 # All names are matched together, so that one message covers them.
 resolve_sets <- function(sets, tree) {
-  named <- vapply(
-    sets,
-    function(set) {
-      (is.character(set) || is.factor(set)) && length(set) > 0L
-    },
-    NA
-  )
+  named <- vapply(sets, is_text, NA) & lengths(sets) > 0L
   sets[!named] <- lapply(sets[!named], check_node_numbers, node_count(tree))
   if (any(named)) {
     names <- unlist(lapply(sets[named], as.character), use.names = FALSE)

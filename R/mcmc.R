@@ -264,11 +264,11 @@ share_draws <- function(fit, rows, trace, dating) {
   measured <- which(dating$taxon %in% fit$problem$measured)
   share <- function(draw) {
     fit$values[names(rows)] <- trace$values[rows, draw]
+    height <- fit$problem$height
     if (!is.null(dating)) {
-      age <- trace$age[, draw]
-      fit$problem$height <- max(age) - min(age[measured])
+      height <- max(trace$age[, draw]) - min(trace$age[measured, draw])
     }
-    heritable_share(fit)
+    proportions(variance_terms(fit$problem, fit$values, height))[["heritable"]]
   }
   vapply(seq_len(ncol(trace$values)), share, 0)
 }

@@ -28,6 +28,7 @@
 #   with_tree()         another tree, or the taxa at other nodes
 #   with_added_nodes()  more nodes, which have no curves
 #   with_graft()        one more tip, with its curve
+#   with_graft()        one more tip, with its curve
 #   with_timing()       branches to estimate, which with_times() then sets
 #   with_model()        another process, other held values, or more covariates
 #   with_design()       another design of the mean
@@ -132,9 +133,9 @@ with_added_nodes <- function(problem, phylo, extend) {
   with_model(problem, model)
 }
 
-# The design and the route stay. So `model` may differ from the problem's only
-# in its Markov process and regimes, in the values that it holds, and in the
-# covariates of nodes that are asked about.
+# The design and the route stay, so `model` may have another Markov process or
+# no regimes, hold other values, or know the covariates of more nodes. After any
+# other change, with_curves() must follow.
 with_model <- function(problem, model) {
   problem$model <- model
   problem

@@ -143,10 +143,7 @@ rate_table <- function(logs, level) {
 
 pooled_rates <- function(members, level) {
   count <- length(members$weight)
-  tick <- local_ticker("Pooling", total = count)
-  parts <- lapply(seq_len(count), function(k) {
-    on.exit(tick())
-    fit <- members$fit(k)
+  parts <- map_members(members, function(fit) {
     logs <- log_rates(fit, !members$sampled)
     c(logs, list(p_value = ratio_p_values(fit, names(logs$mean))))
   })

@@ -40,6 +40,7 @@ pgp_loo.default <- function(fit, ...) {
 }
 
 #' @rdname pgp_loo
+#' @rawNamespace S3method(pgp_loo,pgp_components,pgp_loo.pgp_fit)
 #' @export
 pgp_loo.pgp_fit <- function(
   fit,
@@ -51,30 +52,32 @@ pgp_loo.pgp_fit <- function(
   check_dots_empty(...)
   scale <- check_scale(scale)
   check_level(level)
-  problem <- fit_to_problem(fit)
-  # Leaving out needs the tree route's rotation. On that route only two of the
-  # sigma points ask for a new one.
-  if (problem$route == "curve") {
-    fit <- with_problem(fit, with_route(problem, "tree"))
-  }
-  if (!can_leave_one_out(problem)) {
+  problem <- member_problem(fit)
+  if (length(problem$measured) <= max(ncol(problem$design), 1L)) {
     abort("design", "Leaving a curve out needs at least two curves.")
   }
   check_no_sole_taxa(problem)
-  request <- new_request(
-    fit,
-    measured_nodes(problem),
-    problem$x,
-    "observation",
-    parameter_uncertainty
-  )
-  own <- has_own_positions(problem) && problem$route != "gaps"
-  loo <- if (own) loo_at_own_x(request, level) else loo_at_all_x(request, level)
+  loo <- leave_one_out(fit, level, parameter_uncertainty)
   bands_on_scale(loo, family_of(fit), scale)
 }
 
-can_leave_one_out <- function(problem) {
-  length(problem$measured) > max(ncol(problem$design), 1L)
+# A member's prediction of each measured taxon from the others.
+leave_one_out <- function(member, level, uncertain) {
+  UseMethod("leave_one_out")
+}
+
+#' @export
+leave_one_out.pgp_fit <- function(member, level, uncertain) {
+  problem <- fit_to_problem(member)
+  # Leaving out needs the tree route's rotation. On that route only two of the
+  # sigma points ask for a new one.
+  if (problem$route == "curve") {
+    member <- with_problem(member, with_route(problem, "tree"))
+  }
+  nodes <- measured_nodes(problem)
+  request <- new_request(member, nodes, problem$x, "observation", uncertain)
+  own <- has_own_positions(problem) && problem$route != "gaps"
+  if (own) loo_at_own_x(request, level) else loo_at_all_x(request, level)
 }
 
 loo_at_all_x <- function(request, level) {

@@ -2,12 +2,12 @@
 
 # The heritable part counts what it builds up from the root to the deepest
 # measured node. `values` are those of the fit, or others of the same model.
-variance_terms <- function(problem, values) {
+variance_terms <- function(problem, values, height = problem$height) {
   values <- engine_values(values)
   process <- problem$model$process
   c(
     heritable = values[["sigma"]]^2 *
-      accrued_variance(process, values[["mu"]], problem$height)[[1L]],
+      accrued_variance(process, values[["mu"]], height)[[1L]],
     values[c("specific", "within")]^2,
     noise = values[["noise"]]^2 / amplitude_power(problem$model, problem$x)
   )

@@ -189,9 +189,7 @@ slice_limits <- function(slice, spline, error, contrasts) {
 # The mean of the members' estimates. Each side of a band adds the variance
 # between them to its own.
 pooled_signal <- function(members, x, level) {
-  each <- lapply(seq_along(members$weight), function(k) {
-    pgp_signal(members$fit(k), x, level)
-  })
+  each <- map_members(members, function(fit) pgp_signal(fit, x, level))
   average <- function(of) {
     drop(do.call(cbind, lapply(each, of)) %*% members$weight)
   }

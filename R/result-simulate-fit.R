@@ -23,24 +23,31 @@
 #' fit <- pgp_fit(pgp_simulate(tree, seq(0, 1, by = 0.05), truth), tree)
 #' simulate(fit, nsim = 2, seed = 1)
 #' @importFrom stats simulate
+#' @rawNamespace S3method(simulate,pgp_components,simulate.pgp_fit)
 #' @export
 simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
-  family <- family_of(check_fit(object))
   local_given_seed(seed)
   local_ticker("Simulating")
+  sets <- draw_data(object, nsim)
+  family <- family_of(object)
   if (is.null(family)) {
-    return(simulate_working(object, nsim))
+    return(sets)
   }
-  lapply(simulate_working(object, nsim, known = FALSE), function(latent) {
-    draw_readings(family, family$curves, latent$y)
-  })
+  lapply(sets, function(latent) draw_readings(family, family$curves, latent$y))
 }
 
-# Sets of working curves, with their `known` errors unless that is FALSE.
-simulate_working <- function(object, nsim, known = TRUE) {
+# A member's sets of working curves. Under a family they lack their known
+# errors, which the readings add.
+draw_data <- function(object, nsim) {
+  UseMethod("draw_data")
+}
+
+#' @export
+draw_data.pgp_fit <- function(object, nsim) {
   problem <- fit_to_problem(object)
+  known <- is.null(family_of(object))
   if (is_learned(problem)) {
     engine <- local_engine(problem)
     sets <- engine_simulate_readings(engine, object$values, nsim, known)

@@ -69,9 +69,14 @@ members <- function(result, most = NULL) {
   UseMethod("members")
 }
 
-# A fit, or components, is its own one member. The verbs ask it through
-# local_request() about nodes, and through mean_curves() and mean_draws() about
-# rows of the design.
+# A fit, or components, is its own one member. The verbs are written for either,
+# by these generics:
+#   local_request()              what is asked about nodes
+#   mean_curves(), mean_draws()  the mean curves at rows of the design
+#   leave_one_out()              each taxon, from the others
+#   draw_data()                  new curves at the measured points
+#   fitted_points()              the curves at those points
+#   mean_at_points()             their mean there
 #' @export
 members.pgp_result <- function(result, most = NULL) {
   new_members(list(result), identity, result)
@@ -98,6 +103,15 @@ new_members <- function(
     locate = locate %||% alike,
     sampled = sampled
   )
+}
+
+# `of_member(fit)` for each of the members, as a list.
+map_members <- function(members, of_member) {
+  tick <- local_ticker("Pooling", total = length(members$weight))
+  lapply(seq_along(members$weight), function(k) {
+    on.exit(tick())
+    of_member(members$fit(k))
+  })
 }
 
 # Components have a fit for each weight. A fit is its own.
