@@ -1,20 +1,34 @@
 # The sampler's C++. mcmc-target.R describes a `space` and a `target`.
 
-# The `values` at a point, shaped like `template`, and its `log_prior`.
-space_values <- function(space, point, template = space$given) {
-  result <- cpp_mcmc_values(space, point)
-  own <- intersect(names(template), names(space$given))
-  template[own] <- result$values[match(own, names(space$given))]
-  list(values = template, log_prior = result$log_prior)
+# The space as src/infer/mcmc_space.h has it: the parameter table's map, with
+# coordinates that have no bounds, and its `priors`.
+sampler_map <- function(space) {
+  table <- logarithmic_rows(parameter_rows(names(space$given)[space$free]))
+  folded <- parameter_flags(table, "vanishes")
+  table[folded] <- lapply(table[folded], replace, "transform", "folded")
+  shares <- all(c("sigma", "specific") %in% names(table))
+  if (shares) {
+    table$specific$transform <- "folded_share"
+  }
+  map <- new_map(
+    table,
+    space$given,
+    ifelse(folded & !(shares & names(table) == "specific"), space$unit, 1),
+    space$process %||% process_ou(),
+    space$height,
+    shares,
+    c(space$floor^2, 0)
+  )
+  c(map, space["priors"])
 }
 
-# The inverse, for `values` as engine_values() gives them.
-space_point <- function(space, values) {
-  drop(cpp_mcmc_point(space, values))
+sampler_log_prior <- function(map, point) {
+  cpp_mcmc_log_prior(map, point)
 }
 
 # Each process builds the engine's input, which holds its count of threads.
 advance_chain <- function(state, problem, target, tuning, round) {
+  target$space <- sampler_map(target$space)
   piece <- cpp_mcmc_advance(engine_input(problem), target, tuning, state, round)
   piece$trace$loglik <- piece$trace$loglik - target$offset
   piece
@@ -22,5 +36,6 @@ advance_chain <- function(state, problem, target, tuning, round) {
 
 # The log weight of a run of annealed importance sampling from each of `forms`.
 engine_anneal <- function(problem, target, tuning, forms, powers, seed) {
+  target$space <- sampler_map(target$space)
   cpp_mcmc_anneal(engine_input(problem), target, tuning, forms, powers, seed)
 }

@@ -2,7 +2,7 @@
 note_times <- function(task, state) {
   timing <- state$timing
   dated <- dated_nodes(timing)
-  lengths <- timing_lengths(timing, timing$times)
+  lengths <- timing_lengths(timing)
   met <- abs(timing$times[timing$older] - timing$times[timing$younger]) <=
     1e-12 * max(lengths)
   met <- met & !timing$older %in% timing$idle & !timing$younger %in% timing$idle
@@ -49,7 +49,7 @@ note_times <- function(task, state) {
 
 # The nodes above a branch whose ends keep a correlation of under 1%.
 remote_nodes <- function(timing, values) {
-  lengths <- timing_lengths(timing, timing$times)
+  lengths <- timing_lengths(timing)
   timing$parent[which(lengths > 4.6 * values["mu"])]
 }
 

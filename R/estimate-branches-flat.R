@@ -54,9 +54,10 @@ relative_slopes <- function(task, state) {
   )
   times <- diag(coordinates$height / size, length(size))
   rownames(times) <- paste0("age_", timing$free)
-  slope <- block_diagonal(parameters, times)
-  rownames(slope) <- c(rownames(parameters), rownames(times))
-  slope
+  rbind(
+    cbind(parameters, matrix(0, nrow(parameters), length(size))),
+    cbind(matrix(0, length(size), length(own)), times)
+  )
 }
 
 # Only the routes for a common grid give the information in all the times
@@ -67,19 +68,11 @@ joint_information <- function(task, state) {
   if (state$rough) {
     engine <- local_engine(on_whole_grid(engine$problem))
   }
-  objective <- joint_objective(
-    engine,
-    state$coordinates,
-    state$timing,
-    task$method
-  )
-  timed <- seq_along(state$point) > length(state$coordinates$free)
-  objective$evaluate(state$point)$information -
-    diag(time_damping * timed, length(timed))
+  objective <- new_objective(engine, state$coordinates, task$method, state$timing)
+  state_at(replace(objective, "damping", 0), state$point)$information
 }
 
 on_whole_grid <- function(problem) {
-  problem$model[c("amplitude", "mean_basis")] <- list(1, "pointwise")
   taxa <- problem$curves$taxa
   x <- problem$x[evenly(length(problem$x), 50L)]
   y <- matrix(NA_real_, length(taxa), length(x), dimnames = list(taxa, NULL))

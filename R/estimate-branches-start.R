@@ -42,15 +42,9 @@ fit_on_given_branches <- function(task, timing, start) {
   task$values[timing$scale] <- NA
   coordinates <- timed_coordinates(task, timing)
   values <- start_values(coordinates, task$spread, start)
-  rough <- pgp_control(0.5, 10)
-  state <- climb(
-    task$engine,
-    coordinates,
-    values,
-    task$method,
-    rough,
-    timing_lengths(timing, timing$times)
-  )
+  held <- replace(timing, "free", list(integer()))
+  objective <- new_objective(task$engine, coordinates, task$method, held)
+  state <- climb(objective, values, pgp_control(0.5, 10))
   if (is.finite(state$loglik)) {
     values <- state$values
   }

@@ -1,245 +1,90 @@
-# A problem whose branches are estimated has a `timing`:
-#   type     "clock" or "free"
-#   times    for each node, its age, or the length of the branch above it
-#   free     the nodes whose times are optimised
-#   idle     those of them that the data cannot determine
-#   older, younger  pairs of nodes whose ages must keep that order
-#   parent   of each node; the root is its own
-#   upward   the nodes, children first
-#   scale    the parameter that is held to give time a unit, if any
-#   usual    whether the design is one whose ridges are all held
-#   notes    what is held, and why
-
-check_branches <- function(branches, ages, tree) {
-  if (!is.null(ages) && branches != "clock") {
-    abort("argument", "{.arg ages} needs {.code branches = \"clock\"}.")
+# As best_parameters(), with every node's `times` and `notes` on them.
+best_branches <- function(task, start) {
+  first <- first_times(task, start)
+  best <- climb_times(task, first$timing, first$start, restart = TRUE)
+  if (!is.finite(best$loglik)) {
+    abort_singular(task$engine$problem, best$values)
   }
-  if (branches == "fixed") {
-    return(tree)
-  }
-  if (is.null(tree)) {
-    abort("argument", "Branches cannot be estimated with {.code tree = NULL}.")
-  }
-  if (inherits(tree, "phylo") && is.null(tree$edge.length)) {
-    tree$edge.length <- rep(1, NROW(tree$edge))
-    depth <- node_depths(check_tree(tree))
-    depth[seq_along(tree$tip.label)] <- max(depth)
-    tree$edge.length <- depth[tree$edge[, 2L]] - depth[tree$edge[, 1L]]
-    attr(tree$edge.length, "invented") <- TRUE
-  }
-  tree
+  best <- search_times(task, best, first$timing)
+  best$notes <- note_times(task, best)
+  best$times <- centred_idle(best$timing)
+  best
 }
 
-# `ranking` lists nodes whose ages must not decrease, youngest first.
-with_timing <- function(problem, type, ages = NULL, ranking = NULL) {
-  problem$given[c("tree", "ages")] <- list(problem$tree, ages)
-  if (isTRUE(attr(problem$tree$edge.length, "invented"))) {
-    problem$given$tree$edge.length <- NULL
+# The state that is reached from the timing's times and the values in `start`,
+# with its own `timing` and `coordinates`.
+climb_times <- function(task, timing, start, restart = FALSE) {
+  coordinates <- timed_coordinates(task, timing)
+  local_ticker("Fitting branches")
+  objective <- new_objective(task$engine, coordinates, task$method, timing)
+  values <- timed_start(task, coordinates, start)
+  state <- climb(objective, values, task$control)
+  if (restart && is.finite(state$loglik) && !objective$large) {
+    problem <- task$engine$problem
+    if (is_uncertain_along_x(state, start_point(objective, values), problem)) {
+      state <- multistart(objective, state, "x", task$control)
+    }
+    state <- settled(problem, objective, state, task$control)
   }
-  tree <- problem$phylo
-  parents <- node_parents(tree)
-  upward <- rev(preorder(parents))
-  root <- upward[length(upward)]
-  timing <- list(
-    type = type,
-    parent = replace(parents, root, root),
-    upward = upward,
-    root = root
-  )
-  problem$timing <- if (type == "clock") {
-    clock_timing(timing, tree, check_ages(ages, tree), ranking)
-  } else {
-    c(timing, list(times = node_lengths(tree), free = upward[upward != root]))
-  }
-  problem <- hold_ridges(problem)
-  with_times(problem, problem$timing$times)
+  timing$times <- state$times
+  c(state, list(timing = timing, coordinates = coordinates))
 }
 
-# The given age of each node, or NA.
-check_ages <- function(ages, tree) {
-  given <- rep(NA_real_, node_count(tree))
-  if (is.null(ages)) {
-    return(given)
+timed_start <- function(task, coordinates, start) {
+  # About a mean of zero, a stationary process shows its whole variance.
+  problem <- task$engine$problem
+  if (ncol(problem$design) == 0L && problem$model$process$family == "ou") {
+    start <- c(sigma = sqrt(coordinates$smooth), start)
   }
-  if (!is.numeric(ages) || !rlang::is_named(ages) || !all(is.finite(ages))) {
-    abort_argument("ages", "finite numbers named by node", ages)
-  }
-  nodes <- match(names(ages), node_names(tree))
-  numbered <- match(sub("^(age|node)_", "", names(ages)), seq_along(given))
-  nodes[is.na(nodes)] <- numbered[is.na(nodes)]
-  if (anyNA(nodes)) {
-    nodes[is.na(nodes)] <- resolve_nodes(names(ages)[is.na(nodes)], tree)
-  }
-  if (anyDuplicated(nodes)) {
-    abort(
-      "argument",
-      "{.arg ages} names the node {.val {names(ages)[anyDuplicated(nodes)]}}
-       twice."
-    )
-  }
-  replace(given, nodes, ages)
+  start <- start[names(start) %in% coordinates$free]
+  start_values(coordinates, task$spread, start)
 }
 
-clock_timing <- function(timing, tree, given, ranking) {
-  check_clock_root(tree, given)
-  depth <- node_depths(tree)
-  age <- max(depth) - depth
-  tips <- seq_along(tree$tip.label)
-  age[setdiff(tips, early_tips(tree))] <- 0
-  fixed <- replace(
-    given,
-    tips,
-    ifelse(is.na(given[tips]), age[tips], given[tips])
-  )
-  timing <- with_parents(timing, timing$parent, ranking)
-  timing$free <- which(is.na(fixed))
-  ratios <- (given / age)[-tips]
-  ratios <- ratios[is.finite(ratios) & ratios > 0]
-  if (length(ratios) > 0L) {
-    age <- age * mean(ratios)
-  }
-  timing$times <- ifelse(is.na(fixed), age, fixed)
-  clash <- which(age_limits(timing)$lower > fixed)
-  if (length(clash) > 0L) {
-    abort(
-      "argument",
-      c(
-        "{.arg ages} makes {.val {node_names(tree)[clash[1L]]}} younger than
-         one of its descendants.",
-        i = "Ages count back from the present. Tips that {.arg ages} does not
-             name keep the ages that the tree gives them."
-      )
-    )
-  }
-  if (isTRUE(all(fixed[timing$root] == fixed[tips]))) {
-    abort(
-      "argument",
-      c(
-        "{.arg ages} makes the root as young as every tip.",
-        i = "Ages count back from the present, so the root has the greatest."
-      )
-    )
-  }
-  timing$times <- ordered_ages(timing)
-  if (all(timing$times[timing$root] == timing$times[tips])) {
-    timing$times <- spaced_times(timing)
-  }
-  timing
+timed_coordinates <- function(task, timing) {
+  problem <- with_times(task$engine$problem, timing$times)
+  new_coordinates(problem, task$values, task$spread$pooled)
 }
 
-# A clock's timing for these parents, whose nodes keep their order in `upward`.
-with_parents <- function(timing, parent, ranking) {
-  children <- timing$upward[timing$upward != timing$root]
-  timing$parent[children] <- parent[children]
-  timing$younger <- c(children, ranking[-length(ranking)])
-  timing$older <- c(parent[children], ranking[-1L])
-  timing
-}
-
-# The least values at or above `values` that make each of `high` at least `gap`
-# above its partner in `low`.
-raised <- function(values, high, low, gap = 0) {
-  # No chain of pairs is longer than there are values.
-  for (pass in seq_along(values)) {
-    if (all(values[high] >= values[low] + gap)) break
-    for (k in seq_along(high)) {
-      values[high[k]] <- max(values[high[k]], values[low[k]] + gap)
+# Across a remote split the likelihood is flat, so a climb that overshoots stays
+# there. With a free mean the Brownian limit can then be a second peak. `first`
+# is the timing that `best` started from.
+search_times <- function(task, best, first) {
+  better <- function(state) {
+    if (state$loglik > best$loglik + task$control$tolerance) state else best
+  }
+  has_mu <- !is_large(first) && "mu" %in% c(first$scale, best$coordinates$free)
+  if (length(remote_nodes(best$timing, best$values)) > 0L) {
+    rough <- task
+    rough$control <- pgp_control(1e-3, 50)
+    before <- best$loglik
+    timing <- drawn_in(best$timing, best$values[["mu"]] / 2)
+    best <- better(climb_times(rough, timing, best$values))
+    if (has_mu && ncol(task$engine$problem$design) > 0L) {
+      mu <- 30 * timed_coordinates(task, first)$height
+      start <- replace(best$values, c("sigma", "mu"), c(NA, mu))
+      best <- better(climb_with_mu(rough, first, start))
+    }
+    if (best$loglik > before) {
+      best <- climb_times(task, best$timing, best$values)
     }
   }
-  values
-}
-
-# How young and how old each node can be, given the ages that are fixed.
-age_limits <- function(timing) {
-  list(
-    lower = raised(
-      replace(timing$times, timing$free, -Inf),
-      timing$older,
-      timing$younger
-    ),
-    upper = -raised(
-      replace(-timing$times, timing$free, -Inf),
-      rev(timing$younger),
-      rev(timing$older)
-    )
-  )
-}
-
-# The ages, with the free ones moved into order.
-ordered_ages <- function(timing) {
-  if (all(timing$times[timing$older] >= timing$times[timing$younger])) {
-    return(timing$times)
+  if (has_mu && best$shortfall > 10 * task$control$tolerance) {
+    best <- better(climb_with_mu(task, best$timing, best$values))
   }
-  pmin.int(
-    raised(timing$times, timing$older, timing$younger),
-    age_limits(timing)$upper
-  )
+  best
 }
 
-# Times that leave every branch some length, where the fixed ones allow it.
-spaced_times <- function(timing) {
-  if (timing$type == "free") {
-    return(replace(timing$times, timing$free, mean(timing$times)))
+# With mu held, Brownian motion lies at the end of a long curved ridge, where
+# the times shrink and sigma grows. With mu set free it is one step away.
+climb_with_mu <- function(task, timing, start) {
+  freed <- task
+  freed$values[["mu"]] <- NA
+  state <- climb_times(freed, timing, start)
+  if (is.null(timing$scale) || !is.finite(state$loglik)) {
+    return(state)
   }
-  limits <- age_limits(timing)
-  rank <- raised(0 * timing$times, timing$older, timing$younger, 1)
-  span <- diff(range(timing$times))
-  top <- max(timing$times) + if (span > 0) span / 2 else 1
-  limits$lower +
-    (pmin.int(limits$upper, top) - limits$lower) * rank / (max(rank) + 1)
-}
-
-# A length within rounding of zero is zero, so that nodes meet exactly.
-timing_lengths <- function(timing, times) {
-  lengths <- if (timing$type == "free") times else times[timing$parent] - times
-  lengths * (lengths > 1e-12 * max(lengths))
-}
-
-timed_tree <- function(tree, timing) {
-  tree$edge.length <- timing_lengths(timing, timing$times)[tree$edge[, 2L]]
-  tree
-}
-
-with_times <- function(problem, times) {
-  problem$timing$times <- times
-  problem$phylo <- timed_tree(problem$phylo, problem$timing)
-  problem$tree <- with_lengths(problem$tree, problem$phylo$edge.length)
-  depths <- if (problem$timing$type == "clock") {
-    times[[problem$timing$root]] - times
-  } else {
-    node_depths(problem$phylo)
-  }
-  problem$height <- max(depths[measured_nodes(problem)])
-  problem
-}
-
-# The nodes whose ages are coefficients, named as coef() names them.
-dated_nodes <- function(timing) {
-  nodes <- as.integer(if (identical(timing$type, "clock")) timing$free)
-  nodes <- nodes[!nodes %in% timing$idle]
-  names(nodes) <- sprintf("age_%d", nodes)
-  nodes
-}
-
-#' The tree of a fit
-#'
-#' Takes the tree out of a fit, to plot it, save it or fit other curves on it.
-#'
-#' @param x A `pgp_fit`.
-#' @param ... Unused.
-#' @return An ape `phylo`: the tree that was given, with the estimated branch
-#'   lengths if there are any. Its nodes keep their numbers.
-#' @examples
-#' tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")
-#' curves <- pgp_simulate(tree, 0:50, kerr_model(2, 1.5, 6))
-#' fit <- pgp_fit(curves, tree, kerr_model(), branches = "clock")
-#' ape::write.tree(ape::as.phylo(fit), digits = 3)
-#' @rawNamespace S3method(ape::as.phylo, pgp_fit)
-# nolint start: object_name_linter. The generic is ape's.
-as.phylo.pgp_fit <- function(x, ...) {
-  # nolint end
-  if (is.null(x$tree)) {
-    abort("tree", "This fit has no tree: it was made with {.code tree = NULL}.")
-  }
-  x$tree
+  problem <- with_times(task$engine$problem, state$times)
+  height <- problem$height / state$values[["mu"]]
+  timing <- rescaled_to(problem$timing, height, timing_design(problem))
+  climb_times(task, timing, state$values)
 }

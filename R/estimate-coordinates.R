@@ -1,11 +1,7 @@
 # The optimiser's coordinates. They are free of units, their bounds are a box,
-# and the likelihood's ridges are straight in them. The parameter table gives
-# each one's transform. Two ties join them:
-#
-# * If both sigma and specific are free, they are `shares`: sigma's coordinate
-#   holds their total variance, and specific's is its share of that.
-# * The noise lies above a `floor`, which keeps the condition number of V below
-#   about 1e12.
+# and the likelihood's ridges are straight in them: see src/model/coordinates.h.
+# If both sigma and specific are free, they are `shares` of a total. The noise's
+# `floor` keeps the condition number of V below about 1e12.
 #
 # The scales are the tree's `height` and `shortest` branch, the `span` and least
 # `spacing` of x, the `variance` of the data, and `smooth`, which is that
@@ -41,135 +37,40 @@ free_parameters <- function(coordinates) {
   parameter_rows(coordinates$free, coordinates$process)
 }
 
-accrued_at <- function(coordinates, values) {
-  accrued_variance(coordinates$process, values[["mu"]], coordinates$height)
+coordinate_map <- function(coordinates) {
+  table <- free_parameters(coordinates)
+  unit <- function(row) if (is.null(row$unit)) 1 else coordinates[[row$unit]]
+  units <- vapply(table, unit, 0)
+  units[names(table) == "specific" & coordinates$shares] <- 1
+  new_map(
+    table,
+    coordinates$values,
+    units,
+    coordinates$process,
+    coordinates$height,
+    coordinates$shares,
+    coordinates$floor * c(coordinates$smooth, 1)
+  )
 }
 
-# The parameters at `point`, with the derivatives of the engine's coordinates
-# (rows) with respect to ours (columns).
+# As map_values(), with the model's own `values`.
 coordinates_to_values <- function(
   coordinates,
   point,
-  table = free_parameters(coordinates)
+  map = coordinate_map(coordinates)
 ) {
-  values <- engine_values(coordinates$values)
-  slope <- matrix(0, length(values), length(values))
-  dimnames(slope) <- list(names(values), names(values))
-  accruing <- NULL
-  for (name in coordinates$free) {
-    row <- table[[name]]
-    mapped <- transforms[[row$transform]]$value(
-      point[[name]],
-      coordinates[[row$unit]]
-    )
-    values[[name]] <- mapped[[1L]]
-    slope[name, name] <- mapped[[2L]]
-    if (!is.null(row$accrued)) accruing <- c(accruing, name)
-  }
-  # Zero unless sigma is free.
-  total <- slope["sigma", "sigma"]
-  if (!is.null(table$noise)) {
-    floor <- coordinates$floor * c(total, coordinates$smooth)
-    values[["noise"]] <- sqrt(values[["noise"]]^2 + sum(floor))
-    slope["noise", "sigma"] <- floor[[1L]]
-  }
-  if (coordinates$shares) {
-    pair <- c("sigma", "specific")
-    parts <- total * c(1 - point[["specific"]], point[["specific"]])
-    values[pair] <- sqrt(parts)
-    slope[pair, pair] <- c(parts, -total, total)
-  }
-  accrued <- accrued_at(coordinates, values)
-  for (name in accruing) {
-    values[[name]] <- values[[name]] / sqrt(accrued[[1L]])
-    slope[name, ] <- slope[name, ] / accrued[[1L]] -
-      values[[name]]^2 * accrued[[2L]] * slope["mu", ]
-  }
-  list(
-    values = values[names(coordinates$values)],
-    slope = slope[, coordinates$free, drop = FALSE]
-  )
+  mapped <- map_values(map, point)
+  mapped$values <- mapped$values[names(coordinates$values)]
+  mapped
 }
 
 # The inverse, moved into the box.
-values_to_coordinates <- function(coordinates, values) {
-  table <- free_parameters(coordinates)
-  values <- engine_values(values)
-  accruing <- coordinates$free[parameter_flags(table, "accrued")]
-  values[accruing] <- values[accruing] *
-    sqrt(accrued_at(coordinates, values)[[1L]])
-  if (coordinates$shares) {
-    total <- values[["sigma"]]^2 + values[["specific"]]^2
-    values[["sigma"]] <- sqrt(total)
-  }
-  point <- coordinates$lower
-  for (name in coordinates$free) {
-    row <- table[[name]]
-    point[[name]] <- transforms[[row$transform]]$coordinate(
-      values[[name]],
-      coordinates[[row$unit]]
-    )
-  }
-  if (coordinates$shares) {
-    point[["specific"]] <- values[["specific"]]^2 / total
-  }
-  clamp(point, coordinates$lower, coordinates$upper)
-}
-
-# A function that says how far a quadratic model of the likelihood is trusted
-# about a point. An error variance that is well above zero may fall only tenfold
-# in one step.
-trusted_box <- function(table) {
-  reach <- parameter_column(table, "reach")
-  error <- is.infinite(reach) & names(table) != "specific"
-  function(point, information) {
-    lower <- point - reach
-    clear <- error & point^2 * diag(information, names = FALSE) > 4
-    lower[clear] <- point[clear] / 10
-    list(lower = lower, upper = point + reach)
-  }
-}
-
-# What maximise() needs. `evaluate` returns the log-likelihood with its gradient
-# and information at a point, and calls `tick` each time. `lengths`, if given,
-# stand in for the tree's.
-new_objective <- function(
-  engine,
+values_to_coordinates <- function(
   coordinates,
-  method,
-  tick = function() NULL,
-  lengths = NULL
+  values,
+  map = coordinate_map(coordinates)
 ) {
-  table <- free_parameters(coordinates)
-  box <- trusted_box(table)
-  list(
-    table = table,
-    lower = coordinates$lower,
-    upper = coordinates$upper,
-    shares = coordinates$shares,
-    step = newton_step,
-    by_library = is_kerr_model(engine$problem$model),
-    library_steps = optim_steps,
-    rounding = 1e-12 * length(engine$problem$curves$y),
-    trusted = function(state) box(state$point, state$information),
-    evaluate = function(point, derivatives = TRUE) {
-      tick()
-      mapped <- coordinates_to_values(coordinates, point, table)
-      values <- mapped$values
-      attr(values, "lengths") <- lengths
-      score <- engine_score(engine, values, method, derivatives)
-      list(
-        point = point,
-        values = mapped$values,
-        loglik = score$loglik,
-        gradient = drop(crossprod(mapped$slope, score$gradient)),
-        information = crossprod(
-          mapped$slope,
-          score$information %*% mapped$slope
-        )
-      )
-    }
-  )
+  clamp(map_point(map, values), coordinates$lower, coordinates$upper)
 }
 
 # How far each coordinate can move from `point` while no variance or scale

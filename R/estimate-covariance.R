@@ -82,7 +82,7 @@ time_groups <- function(timing, flat) {
   if (length(moving) == 0L || length(moving) > most_varied_times) {
     return(list(of = NA * nodes, step = double()))
   }
-  lengths <- timing_lengths(timing, timing$times)
+  lengths <- timing_lengths(timing)
   if (timing$type == "free") {
     moving <- moving[lengths[moving] > 0]
     return(list(of = match(nodes, moving), step = 1e-4 * lengths[moving]))
@@ -101,46 +101,35 @@ time_groups <- function(timing, flat) {
   list(of = of, step = step)
 }
 
+# In the coordinates that move, and then in the groups of times.
 fit_hessian <- function(fit, engine, moves, groups) {
-  timing <- engine$problem$timing
-  own <- seq_along(moves$step)
+  timed <- length(groups$step) > 0L
+  timing <- if (timed) engine$problem$timing
+  objective <- new_objective(engine, fit$coordinates, fit$method, timing)
+  unit <- fit$coordinates$height
+  point <- c(fit$optimum$point, timing$times[timing$free] / unit)
   steps <- c(moves$step, groups$step)
-  member <- which(!is.na(groups$of))
-  timed <- length(member) > 0L
-  # In the coordinates, and then in any lengths.
-  gradient <- function(shift) {
-    point <- fit$optimum$point
-    point[moves$index] <- point[moves$index] + shift[own]
-    mapped <- coordinates_to_values(fit$coordinates, point)
-    score <- if (timed) {
-      times <- timing$times
-      times[member] <- times[member] + shift[length(own) + groups$of[member]]
-      score_branches(engine, mapped$values, timing, times, fit$method, TRUE)
-    } else {
-      engine_score(engine, mapped$values, fit$method)
-    }
-    c(crossprod(mapped$slope, score$gradient)[moves$index], score$by_length)
+  # The step that moves each coordinate, and the coordinate's scale.
+  own <- seq_along(fit$optimum$point)
+  of <- c(match(own, moves$index), length(moves$step) + groups$of[timing$free])
+  scale <- replace(rep(unit, length(of)), own, 1)
+  moving <- !is.na(of)
+  gradient <- function(k, share) {
+    shift <- share * steps[[k]] * (of %in% k) / scale
+    slopes <- state_at(objective, point + shift)$gradient
+    rowsum.default(slopes[which(moving)] / scale[moving], of[moving])
   }
   # Times are many, so with them the differences are short and one-sided.
-  centre <- if (timed) gradient(0 * steps)
-  hessian <- matrix(0, max(length(own), length(centre)), length(steps))
-  # Lambda needs a new rotation, so it comes last.
-  last <- which(names(moves$index) == "lambda")
-  for (k in c(which(!seq_along(steps) %in% last), last)) {
-    shift <- replace(0 * steps, k, steps[k])
+  centre <- if (timed) gradient(1L, 0)
+  hessian <- diag(0, length(steps))
+  # The parameter that needs a new rotation comes last.
+  last <- which(names(moves$index) == costly_parameter(engine$problem))
+  for (k in order(seq_along(steps) %in% last)) {
     hessian[, k] <- if (timed) {
-      (centre - gradient(shift / 10)) / (steps[k] / 10)
+      (centre - gradient(k, 0.1)) / (0.1 * steps[[k]])
     } else {
-      (gradient(-shift) - gradient(shift)) / (2 * steps[k])
+      (gradient(k, -1) - gradient(k, 1)) / (2 * steps[[k]])
     }
-  }
-  if (timed) {
-    by_length <- hessian[length(own) + seq_along(timing$times), , drop = FALSE]
-    by_time <- time_gradient(timing, by_length)[member, , drop = FALSE]
-    hessian <- rbind(
-      hessian[own, , drop = FALSE],
-      rowsum.default(by_time, groups$of[member])
-    )
   }
   (hessian + t(hessian)) / 2
 }

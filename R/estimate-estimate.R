@@ -55,7 +55,7 @@ estimate_parameters <- function(engine, spread, method, start, control) {
     optimum = optimum,
     notes = c(held$notes, notes, best$notes)
   )
-  estimate$times <- best$times
+  estimate$times <- if (timed) best$times
   estimate
 }
 
@@ -64,21 +64,15 @@ estimate_parameters <- function(engine, spread, method, start, control) {
 best_parameters <- function(task, start) {
   problem <- task$engine$problem
   coordinates <- new_coordinates(problem, task$values, task$spread$pooled)
-  tick <- local_ticker("Fitting")
-  objective <- new_objective(task$engine, coordinates, task$method, tick)
+  local_ticker("Fitting")
+  objective <- new_objective(task$engine, coordinates, task$method)
   values <- start_values(coordinates, task$spread, start)
-  state <- first_state(objective, values_to_coordinates(coordinates, values))
-  if (!is.finite(state$loglik)) {
+  best <- climb(objective, values, task$control)
+  if (!is.finite(best$loglik)) {
     abort_singular(problem, values)
   }
-  best <- maximise(objective, state, task$control)
-  found <- search_peaks(
-    objective,
-    best,
-    values_to_coordinates(coordinates, start_values(coordinates, task$spread)),
-    problem,
-    task$control
-  )
+  guess <- start_point(objective, start_values(coordinates, task$spread))
+  found <- search_peaks(objective, best, guess, problem, task$control)
   c(
     settled(problem, objective, found$best, task$control),
     list(coordinates = coordinates, no_signal = found$no_signal)
@@ -99,7 +93,7 @@ settled <- function(problem, objective, best, control) {
 with_steady_information <- function(objective, state) {
   rate <- state$point["mu"]
   if (isTRUE(rate < 1e-3) && rate^2 * state$information["mu", "mu"] < 0.01) {
-    inside <- objective$evaluate(replace(state$point, "mu", 1e-3))
+    inside <- state_at(objective, replace(state$point, "mu", 1e-3))
     if (is.finite(inside$loglik)) state$information <- inside$information
   }
   state
@@ -110,28 +104,10 @@ has_converged <- function(state, control) {
     max(0.01, 10 * control$tolerance, 1e-5 * length(state$point))
 }
 
-# The nearest peak to `values`, with a log-likelihood of -Inf if they are a bad
-# point.
-climb <- function(
-  engine,
-  coordinates,
-  values,
-  method,
-  control,
-  lengths = NULL
-) {
-  objective <- new_objective(engine, coordinates, method, lengths = lengths)
-  state <- objective$evaluate(values_to_coordinates(coordinates, values))
-  if (!is.finite(state$loglik) || length(state$point) == 0L) {
-    return(state)
-  }
-  maximise(objective, state, control)
-}
-
 # An estimate that stopped because the likelihood could no longer be computed
 # would be an artefact of rounding.
 abort_if_against_wall <- function(problem, objective, best) {
-  point <- best$point + objective$step(objective, best)$step
-  beyond <- objective$evaluate(clamp(point, objective$lower, objective$upper))
+  point <- best$point + next_step(objective, best)
+  beyond <- state_at(objective, clamp(point, objective$lower, objective$upper))
   if (!is.finite(beyond$loglik)) abort_singular(problem, beyond$values)
 }

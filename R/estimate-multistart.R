@@ -73,14 +73,14 @@ is_uncertain_on_tree <- function(best, no_signal, along_x, problem) {
 # The best fit in which relatives are no more alike than any two taxa, or NULL
 # if the model has none or it is plainly far worse than `best`.
 fit_without_signal <- function(objective, best, control) {
-  ends <- names(which(parameter_flags(objective$table, "no_signal")))
-  pinned <- objective$upper[c(if (objective$shares) "specific", ends)]
+  ends <- names(which(parameter_flags(objective$map$rows, "no_signal")))
+  pinned <- objective$upper[c(if (objective$map$shares) "specific", ends)]
   if (length(pinned) == 0L) {
     return(NULL)
   }
   point <- replace(best$point, names(pinned), pinned)
-  if (objective$evaluate(point, FALSE)$loglik < best$loglik - 30) {
+  if (state_at(objective, point, FALSE)$loglik < best$loglik - 30) {
     return(NULL)
   }
-  maximise(holding(objective, pinned), objective$evaluate(point), control)
+  maximise(holding(objective, pinned), state_at(objective, point), control)
 }

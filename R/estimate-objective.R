@@ -1,179 +1,118 @@
-#' The likelihood, for an optimiser of your own
-#'
-#' Gives minus the log-likelihood of a kernel model and its exact gradient, in
-#' the form that [stats::optim()] and [stats::constrOptim()] take. This is the
-#' workflow of Kerr (2012), which [pgp_fit()] automates.
-#'
-#' The unknowns are the logarithms of the parameters that `model` leaves `NULL`,
-#' named as in `log_sigma`. Any ages or branch lengths follow, named `age_` or
-#' `length_` and ape's node number. What cannot be told apart is held, as in
-#' [pgp_fit()]. An omitted `amplitude` is 1.
-#'
-#' `constrOptim()` never reaches a boundary, and its `hessian` includes the
-#' barrier. For standard errors use [stats::optimHess()] on `fn` and `gr`.
-#'
-#' @inheritParams pgp_fit
-#' @param tree An ape `phylo`, or `NULL` for independent curves. It may have up
-#'   to 5,000 nodes if its branches are estimated.
-#' @return A list of
-#' * `par`: a named numeric vector, a start strictly inside the constraints.
-#' * `fn`: a function of such a vector that gives minus the log-likelihood.
-#'   Outside the constraints, or where the covariance is singular, it gives
-#'   1e10, since `method = "L-BFGS-B"` stops at an infinite value.
-#' * `gr`: a function that gives its gradient, which is zero at such a point.
-#' * `ui` and `ci`: a matrix and a vector. The branches have no negative length
-#'   where `ui %*% par >= ci`. With fixed branches they have no rows.
-#' @inherit pgp_model references
-#' @examples
-#' set.seed(1)
-#' tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")
-#' curves <- pgp_simulate(tree, 0:50, kerr_model(2, 1.5, 6))
-#'
-#' fixed <- pgp_objective(curves, tree, kerr_model())
-#' best <- optim(fixed$par, fixed$fn, fixed$gr, method = "BFGS")
-#' exp(best$par)
-#'
-#' clock <- pgp_objective(curves, tree, kerr_model(), branches = "clock")
-#' with(clock, constrOptim(par, fn, gr, ui, ci))$par
-#' @export
-pgp_objective <- function(
-  curves,
-  tree,
-  model,
-  branches = c("fixed", "clock", "free"),
-  ages = NULL,
-  data = NULL,
-  method = c("REML", "ML")
+# An objective is the log-likelihood over a point: the parameters' coordinates,
+# and then a timing's free times in units of the starting height. It is the list
+# that src/bind_driver.cpp reads, and serves for as long as its engine is open.
+# A timing with no free times only stands in for the tree's lengths.
+new_objective <- function(
+  engine,
+  coordinates,
+  method,
+  timing = NULL,
+  map = coordinate_map(coordinates)
 ) {
-  branches <- check_choice(branches, c("fixed", "clock", "free"))
-  method <- check_choice(method, c("REML", "ML"))
-  model <- check_model(model)
-  model$amplitude <- model$amplitude %||% 1
-  tree <- check_branches(branches, ages, required_tree(tree))
-  curves <- as_curves(curves)
-  check_gaussian(model, curves, "pgp_objective()")
-  problem <- new_problem(curves, tree, model, data = data)
-  if (branches != "fixed") {
-    check_free_branches(model)
-    check_order(node_count(problem$phylo), "nodes", 5000L)
-    problem <- with_timing(problem, branches, ages)
+  problem <- engine$problem
+  points <- length(problem$curves$y)
+  objective <- list(
+    score = engine_scorer(engine, method),
+    reml = method == "REML",
+    map = map,
+    lower = coordinates$lower,
+    upper = coordinates$upper,
+    names = c(coordinates$free, character(length(timing$free))),
+    large = is_large(timing),
+    points = points / length(problem$measured),
+    rounding = 1e-12 * points,
+    # Added to the information in each time, so that one which the data leave
+    # flat stays where it is.
+    damping = 1e-4,
+    coordinates = coordinates,
+    by_library = is_kerr_model(problem$model)
+  )
+  if (is.null(timing)) {
+    return(objective)
   }
-  start <- objective_start(problem, method)
-  problem <- with_enough_knots(problem, start$values)
-  problem$timing <- start$timing
-  logged_objective(problem, start$values, start$free, method)
+  with_free_times(objective, timing, measured_nodes(problem))
 }
 
-# The `values` and any `timing` to start from, and which values are `free`.
-objective_start <- function(problem, method) {
-  task <- list(
-    engine = local_engine(problem),
-    values = hold_unidentified(problem)$values,
-    spread = curve_spread(problem),
-    method = method
+# Above 64 nodes the solvers give no information in all the times together.
+is_large <- function(timing) {
+  length(timing$free) > 0L && length(timing$times) > 64L
+}
+
+with_free_times <- function(objective, timing, measured) {
+  unit <- objective$coordinates$height
+  clock <- timing$type == "clock"
+  longest <- longest_time(timing, objective$coordinates)
+  objective$timing <- timing
+  objective$tree <- list(
+    parent = timing_parents(timing),
+    length = timing$times,
+    clock = clock,
+    free = timing$free,
+    measured = measured,
+    unit = unit,
+    longest = longest
   )
-  timing <- problem$timing
-  if (!anyNA(task$values) && length(timing$free) == 0L) {
-    abort(
-      "argument",
-      c(
-        "The model leaves nothing to estimate.",
-        i = "Leave a parameter {.code NULL}, or use {.fn pgp_loglik}."
-      )
+  if (length(timing$free) > 0L && !objective$large) {
+    orders <- time_orders(timing, length(objective$lower))
+    orders$limits <- orders$limits / unit
+    objective[names(orders)] <- orders
+  }
+  each <- function(time) rep(time / unit, length(timing$free))
+  objective$lower <- c(objective$lower, each(clock * min(timing$times)))
+  objective$upper <- c(objective$upper, each(longest))
+  objective
+}
+
+# The greatest time worth trying: by 20 mu nothing is inherited.
+longest_time <- function(timing, coordinates) {
+  mu <- coordinates$values["mu"]
+  max(timing$times) + if (is.na(mu)) 1e3 * coordinates$height else 20 * mu[[1L]]
+}
+
+# The constraints rows %*% point >= limits, where the free times follow so many
+# `others` in the point. Each keeps a `branch` from being negative.
+time_orders <- function(timing, others) {
+  free <- timing$free
+  if (timing$type == "free") {
+    orders <- list(rows = diag(length(free)), limits = 0 * free, branch = free)
+  } else {
+    binds <- timing$older %in% free | timing$younger %in% free
+    older <- timing$older[binds]
+    younger <- timing$younger[binds]
+    known <- replace(timing$times, free, 0)
+    orders <- list(
+      rows = outer(older, free, "==") - outer(younger, free, "=="),
+      limits = known[younger] - known[older],
+      branch = younger
     )
   }
-  lengths <- NULL
-  if (length(timing$free) > 0L) {
-    first <- first_times(task, double())
-    timing <- first$timing
-    timing$times[timing$free] <- interior_times(timing)
-    lengths <- timing_lengths(timing, timing$times)
-    coordinates <- timed_coordinates(task, timing)
-    values <- timed_start(task, coordinates, first$start)
-  } else {
-    coordinates <- new_coordinates(problem, task$values, task$spread$pooled)
-    values <- start_values(coordinates, task$spread)
-  }
-  # A variance of zero has no logarithm.
-  point <- values_to_coordinates(coordinates, values)
-  state <- first_state(
-    new_objective(task$engine, coordinates, method, lengths = lengths),
-    interior_point(coordinates, point)
-  )
-  if (!is.finite(state$loglik)) {
-    abort_singular(problem, values)
-  }
-  list(values = state$values, timing = timing, free = coordinates$free)
+  orders$rows <- cbind(matrix(0, length(orders$limits), others), orders$rows)
+  orders
 }
 
-# The list that pgp_objective() returns.
-logged_objective <- function(problem, values, free, method) {
-  timing <- problem$timing
-  times <- timing$times[timing$free]
-  prefix <- if (identical(timing$type, "free")) "length" else "age"
-  par <- c(log(values[free]), times)
-  names(par) <- c(
-    sprintf("log_%s", free),
-    sprintf("%s_%d", prefix, as.integer(timing$free))
-  )
-  rows <- matrix(0, 0L, 0L)
-  ci <- double()
-  if (length(times) > 0L) {
-    order <- time_constraints(timing)
-    rows <- order$rows
-    ci <- drop(rows %*% times) - order$gaps(timing$times)
-  }
-  ui <- cbind(matrix(0, nrow(rows), length(free)), rows)
-  colnames(ui) <- names(par)
-
-  # An optimiser asks for the value and then the gradient at the same point.
-  last <- list()
-  flat <- double(length(par))
-  at <- function(point) {
-    if (!is.numeric(point) || length(point) != length(par)) {
-      abort_argument("par", sprintf("%d numbers", length(par)), point)
-    }
-    if (!identical(point, last$point)) {
-      inside <- all(is.finite(point)) && all(ui %*% point >= ci)
-      score <- if (inside) logged_score(problem, values, free, point, method)
-      last <<- list(
-        point = point,
-        value = -(score$loglik %||% -bad_loss),
-        gradient = stats::setNames(-(score$gradient %||% flat), names(par))
-      )
-    }
-    last
-  }
-  list(
-    par = par,
-    fn = function(par) at(par)$value,
-    gr = function(par) at(par)$gradient,
-    ui = ui,
-    ci = ci
+# The point for the parameters' `values` and the timing's own times.
+start_point <- function(objective, values) {
+  timing <- objective$timing
+  c(
+    values_to_coordinates(objective$coordinates, values, objective$map),
+    timing$times[timing$free] / objective$coordinates$height
   )
 }
 
-# The log-likelihood and its gradient at `point`, or NULL at a bad one. The
-# engine is opened each time, so that the objective holds only plain data.
-logged_score <- function(problem, values, free, point, method) {
-  values[free] <- exp(point[seq_along(free)])
-  if (any(abs(log10(values[free])) > 100)) {
-    return(NULL)
+# A point near the given one that is strictly inside its constraints.
+interior_point <- function(objective, point) {
+  timing <- objective$timing
+  timed <- seq_along(point) > length(objective$coordinates$free)
+  if (any(timed)) {
+    spaced <- spaced_times(timing)[timing$free] / objective$coordinates$height
+    point[timed] <- 0.99 * point[timed] + 0.01 * spaced
   }
-  engine <- local_engine(problem)
-  timing <- problem$timing
-  by_time <- NULL
-  if (length(timing$free) > 0L) {
-    times <- point_times(timing, point[length(free) + seq_along(timing$free)])
-    score <- score_branches(engine, values, timing, times, method, TRUE)
-    by_time <- time_gradient(timing, score$by_length)[timing$free]
-  } else {
-    score <- engine_score(engine, values, method)
-  }
-  logged <- is_logged(parameter_rows(free, problem$model$process))
-  by_value <- score$gradient[match(free, names(engine_values(values)))] *
-    ifelse(logged, 1, 2 * values[free]^2)
-  if (is.finite(score$loglik)) {
-    list(loglik = score$loglik, gradient = c(by_value, by_time))
-  }
+  margin <- 1e-3 * pmin.int(objective$upper - objective$lower, 1e-3) * !timed
+  clamp(point, objective$lower + margin, objective$upper - margin)
+}
+
+# The objective with the coordinates that `held` names fixed at its values.
+holding <- function(objective, held) {
+  objective$lower[names(held)] <- objective$upper[names(held)] <- held
+  objective
 }

@@ -7,7 +7,7 @@ starts_per_coordinate <- 5L
 # that shape the covariances named in `along`. A peak on a bound has a narrow
 # basin, so each bound is tried, and then a Halton sequence fills the space.
 multistart <- function(objective, best, along, control) {
-  table <- Filter(function(row) row$along %in% along, objective$table)
+  table <- Filter(function(row) row$along %in% along, objective$map$rows)
   if (length(table) == 0L) {
     return(best)
   }
@@ -15,10 +15,12 @@ multistart <- function(objective, best, along, control) {
     bound_starts(objective, best$point, names(table)),
     halton_starts(objective, best$point, table)
   )
+  rival <- as_rival(best)
   for (start in starts) {
-    state <- climb_while_hopeful(objective, start, best, control$max_iterations)
+    state <- climb_while_hopeful(objective, start, rival, control$max_iterations)
     if (state$loglik > best$loglik + 1e-3 + objective$rounding) {
       best <- maximise(objective, state, control)
+      rival <- as_rival(best)
     }
   }
   best
@@ -61,45 +63,23 @@ halton <- function(count, dimensions) {
   vapply(bases, mirrored, double(count))
 }
 
-climb_while_hopeful <- function(objective, start, best, iterations) {
+# See hopeless_against() in src/driver/objective.h.
+climb_while_hopeful <- function(objective, start, rival, iterations) {
   state <- first_state(objective, start$point)
-  if (!is.finite(state$loglik)) {
-    return(state)
-  }
   if (!is.null(start$held)) {
-    state <- score_steps(
+    state <- climb_steps(
       holding(objective, state$point[start$held]),
       state,
       0.02,
       min(12L, iterations),
-      hopeless_against(best, reach = 0)
+      replace(rival, "reach", list(0 * start$point))
     )
   }
-  hopeless <- hopeless_against(best, linear_reach(best$point))
-  score_steps(objective, state, 1e-3, min(25L, iterations), hopeless)
+  climb_steps(objective, state, 1e-3, min(25L, iterations), rival)
 }
 
-# A function of a state and its next step. A climb that is behind `best` is
-# hopeless if it promises, or has lately gained, only a small part of the
-# difference, or is about to end within `reach` of `best`. One that is far
-# behind must promise more.
-hopeless_against <- function(best, reach) {
-  before <- rep(-Inf, 3L)
-  function(state, proposal) {
-    behind <- best$loglik - state$loglik
-    paces <- (state$loglik - before) / 3:1
-    before <<- c(before[-1L], state$loglik)
-    if (behind > 50) {
-      return(min(proposal$gain, paces) < behind / 5)
-    }
-    ending <- state$point + proposal$step
-    beside <- all(abs(best$point - ending) < reach, na.rm = TRUE)
-    behind > 0 && (beside || min(proposal$gain, paces[[1L]]) < behind / 30)
-  }
-}
-
-# The objective with the coordinates that `held` names fixed at its values.
-holding <- function(objective, held) {
-  objective$lower[names(held)] <- objective$upper[names(held)] <- held
-  objective
+# Estimated times have no part in telling two peaks apart.
+as_rival <- function(state) {
+  reach <- linear_reach(state$point)
+  c(state, list(reach = replace(reach, is.na(reach), Inf)))
 }

@@ -1,24 +1,56 @@
-# Maximises an objective (see new_objective) over its box. A state is what the
-# objective's `evaluate` returns; its log-likelihood is -Inf at a bad point,
-# which never aborts the search.
+# One climb of an objective, to the nearest peak. A bad point never aborts it.
 
-# Adds `shortfall` to the best state: the log-likelihood that a quadratic model
-# says is left to gain. optim's own verdict is not relied on.
-#
+# From `values` and the timing's own times. The log-likelihood is -Inf if no
+# start near them can be computed.
+climb <- function(objective, values, control) {
+  maximise(
+    objective,
+    first_state(objective, start_point(objective, values)),
+    control
+  )
+}
+
+# Nodes that meet can leave V singular, and so can a smooth kernel without noise
+# until lambda is short enough.
+first_state <- function(objective, point) {
+  state <- state_at(objective, point)
+  if (!is.finite(state$loglik) && length(objective$timing$free) > 0L) {
+    point <- interior_point(objective, point)
+    state <- state_at(objective, point)
+  }
+  if (is.finite(state$loglik) || !"lambda" %in% names(point)) {
+    return(state)
+  }
+  shortest <- objective$lower[["lambda"]]
+  for (halving in seq_len(ceiling((point[["lambda"]] - shortest) / log(2)))) {
+    point[["lambda"]] <- max(point[["lambda"]] - log(2), shortest)
+    state <- state_at(objective, point)
+    if (is.finite(state$loglik)) break
+  }
+  state
+}
+
 # Scoring climbs, and R's own optimiser takes over if it stalls. An objective
-# that is climbed `by_library` has them the other way round.
+# that is climbed `by_library` has them the other way round. Either is judged by
+# the state's shortfall, and not by its own verdict.
 maximise <- function(objective, state, control) {
+  if (!is.finite(state$loglik) || length(state$point) == 0L) {
+    return(state)
+  }
+  if (objective$large) {
+    # The tolerance is for each time.
+    tolerance <- control$tolerance * length(objective$timing$free)
+    return(climb_steps(objective, state, tolerance, 5 * control$max_iterations))
+  }
   tolerance <- control$tolerance + objective$rounding
-  state$shortfall <- NULL
   stages <- list(
-    list(steps = score_steps, most = 20L),
+    list(steps = climb_steps, most = 20L),
     list(steps = library_rounds, most = 30L)
   )
   for (budget in seq.int(control$max_iterations, 1L, by = -50L)) {
     before <- state$loglik
     for (stage in if (objective$by_library) rev(stages) else stages) {
       state <- stage$steps(objective, state, tolerance, min(budget, stage$most))
-      state <- with_shortfall(objective, state)
       if (state$shortfall < tolerance) {
         return(state)
       }
@@ -28,81 +60,18 @@ maximise <- function(objective, state, control) {
   state
 }
 
-with_shortfall <- function(objective, state) {
-  state$shortfall <- state$shortfall %||% objective$step(objective, state)$gain
-  state
-}
-
-# optim() or constrOptim(). They are scaled by the information where they start,
-# so they start again while the peak is far.
+# optim(), or constrOptim() where ages are ordered. They are scaled by the
+# information where they start, so they start again while the peak is far.
 library_rounds <- function(objective, state, tolerance, iterations) {
+  ordered <- !is.null(objective$rows) && objective$timing$type == "clock"
+  steps <- if (ordered) barrier_steps else optim_steps
   for (round in 1:4) {
     before <- state$loglik
-    state <- objective$library_steps(objective, state, tolerance, iterations)
-    state <- with_shortfall(objective, state)
+    state <- steps(objective, state, tolerance, iterations)
+    state <- climb_steps(objective, state, tolerance, 0L)
     if (min(state$shortfall, state$loglik - before) < 0.1) break
   }
   state
-}
-
-# Fisher scoring. It renews the curvature at every step, so from a rough start
-# it needs a third of the evaluations that a quasi-Newton method does.
-# It stops early where a state and its proposed step are `hopeless`.
-score_steps <- function(
-  objective,
-  state,
-  tolerance,
-  iterations,
-  hopeless = function(state, proposal) FALSE
-) {
-  curvature <- state$information
-  for (iteration in seq_len(iterations)) {
-    proposal <- objective$step(objective, state, curvature)
-    if (proposal$gain < tolerance || hopeless(state, proposal)) {
-      return(c(state[names(state) != "shortfall"], shortfall = proposal$gain))
-    }
-    moved <- backtrack(objective, state, proposal)
-    if (is.null(moved)) {
-      break
-    }
-    # Where the information is only a guess, the corrections accumulate.
-    if (isTRUE(moved$rough) && iteration > 3L) {
-      moved$information <- curvature
-    }
-    curvature <- secant_corrected(state, moved)
-    state <- moved
-  }
-  state[names(state) != "shortfall"]
-}
-
-# The first of ever shorter steps that gains, or NULL.
-backtrack <- function(objective, state, proposal) {
-  for (fraction in c(1, 0.4, 0.1, 0.02)) {
-    trial <- objective$evaluate(clamp(
-      state$point + fraction * proposal$step,
-      objective$lower,
-      objective$upper
-    ))
-    gain <- trial$loglik - state$loglik
-    if (gain > 0.01 * fraction * proposal$gain - objective$rounding) {
-      return(trial)
-    }
-  }
-  NULL
-}
-
-# Where the model fits badly the information is not the curvature. Near the
-# optimum, a BFGS update gives it the curvature seen over the last step.
-secant_corrected <- function(from, to) {
-  step <- to$point - from$point
-  change <- from$gradient - to$gradient
-  expected <- drop(to$information %*% step)
-  predicted <- sum(step * expected)
-  seen <- sum(step * change)
-  if (predicted > 10 || seen < 0.05 * predicted || predicted <= 0) {
-    return(to$information)
-  }
-  to$information + tcrossprod(change) / seen - tcrossprod(expected) / predicted
 }
 
 # L-BFGS-B stops at an infinite value, so a bad point is a finite wall.
@@ -116,7 +85,7 @@ tracked_search <- function(objective, state, from, axes) {
     point <- from + drop(axes %*% offset)
     point <- clamp(point, objective$lower, objective$upper)
     if (!identical(point, last$point)) {
-      last <<- objective$evaluate(point)
+      last <<- state_at(objective, point)
       if (last$loglik > best$loglik) best <<- last
     }
     last
@@ -152,22 +121,36 @@ optim_steps <- function(objective, state, tolerance, iterations) {
   search$best()
 }
 
-# The `step` that maximises the quadratic model inside the `trusted` part of the
-# box, and its `gain`. It also keeps rows %*% step >= -slack.
-newton_step <- function(
-  objective,
-  state,
-  curvature = state$information,
-  trusted = objective$trusted(state),
-  rows = double(),
-  slack = double()
-) {
-  engine_step(
-    state$gradient,
-    curvature,
-    pmax.int(objective$lower, trusted$lower) - state$point,
-    pmin.int(objective$upper, trusted$upper) - state$point,
-    rows,
-    slack
+# constrOptim(), in coordinates that the information makes independent, with
+# each constraint's slack in standard errors. Its barrier never lets it reach a
+# boundary: a scoring step afterwards does.
+barrier_steps <- function(objective, state, tolerance, iterations) {
+  from <- interior_point(objective, state$point)
+  slack <- c(
+    from - objective$lower,
+    objective$upper - from,
+    drop(objective$rows %*% from) - objective$limits
   )
+  if (any(slack <= 0)) {
+    return(state)
+  }
+  axes <- t(chol.default(coordinate_covariance(state$information)))
+  rows <- rbind(axes, -axes, objective$rows %*% axes)
+  error <- sqrt(rowSums(rows^2))
+  # A bound that is out of reach would only tilt the barrier.
+  near <- slack < 1e4
+  search <- tracked_search(objective, state, from, axes)
+  stats::constrOptim(
+    0 * from,
+    # The loss is near zero, and the tolerance is relative to it.
+    function(offset) 1 + search$loss(offset),
+    search$gradient,
+    ui = (rows / error)[near, , drop = FALSE],
+    ci = -(slack / error)[near],
+    mu = 0.01,
+    outer.iterations = 4L,
+    outer.eps = tolerance,
+    control = list(maxit = iterations, reltol = tolerance)
+  )
+  search$best()
 }

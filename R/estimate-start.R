@@ -89,7 +89,8 @@ start_values <- function(coordinates, spread, start = double()) {
     0
   )
   accruing <- names(table)[parameter_flags(table, "accrued")]
-  accrued <- accrued_at(coordinates, engine_values(values))
+  mu <- engine_values(values)[["mu"]]
+  accrued <- accrued_variance(coordinates$process, mu, coordinates$height)
   replace(values, accruing, values[accruing] / sqrt(accrued[[1L]]))
 }
 
@@ -120,19 +121,4 @@ check_start <- function(start, estimated) {
   # The others are on a log scale.
   linear <- Filter(function(row) row$transform == "variance", parameter_table())
   pmax(values, 1e-100 * !names(values) %in% names(linear))
-}
-
-# A smooth kernel without noise is singular until lambda is short enough.
-first_state <- function(objective, point) {
-  state <- objective$evaluate(point)
-  if (is.finite(state$loglik) || !"lambda" %in% names(point)) {
-    return(state)
-  }
-  shortest <- objective$lower[["lambda"]]
-  for (halving in seq_len(ceiling((point[["lambda"]] - shortest) / log(2)))) {
-    point[["lambda"]] <- max(point[["lambda"]] - log(2), shortest)
-    state <- objective$evaluate(point)
-    if (is.finite(state$loglik)) break
-  }
-  state
 }

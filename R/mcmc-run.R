@@ -18,10 +18,11 @@ new_run <- function(fit, target, chains, seed) {
 # The chains start about the mode, further out than the posterior reaches.
 starting_states <- function(run, chains) {
   target <- run$target
+  map <- sampler_map(target$space)
   centre <- run$tuning$centre
   lapply(seq_len(chains), function(chain) {
     step <- 1.5 * drop(run$tuning$root %*% stats::rnorm(length(centre)))
-    inside <- is.finite(space_values(target$space, centre + step)$log_prior)
+    inside <- is.finite(sampler_log_prior(map, centre + step))
     list(
       chain = chain,
       point = centre + inside * step,

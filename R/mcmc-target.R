@@ -8,7 +8,7 @@ new_target <- function(fit, priors, dating, heat) {
   engine <- local_engine(fit_to_problem(fit))
   space <- new_space(fit, priors)
   mode <- posterior_mode(engine, fit, space, heat)
-  fit$values <- space_values(space, mode$centre, fit$values)$values
+  fit$values <- sampled_values(fit, sampler_map(space), mode$centre)
   if (!is.null(dating)) {
     dating$root_prior <- priors$root %||% prior_lognormal(1)
     dating$guide <- new_guide(part_fits(fit), dating$taxon)
@@ -32,10 +32,14 @@ new_space <- function(fit, priors) {
     unit = sqrt(fit$coordinates$variance),
     floor = sqrt(fit$coordinates$floor * fit$coordinates$smooth),
     height = height,
-    accrued = accrued_variance(process, given[["mu"]], height)[[1L]],
     # It only shapes the coordinates, so a user's function need not be called.
     process = if (is_custom(process)) process_ou() else process
   )
+}
+
+sampled_values <- function(fit, map, point) {
+  free <- names(map$rows)
+  replace(fit$values, free, map_values(map, point)$values[free])
 }
 
 posterior_mode <- function(engine, fit, space, heat) {
@@ -43,12 +47,14 @@ posterior_mode <- function(engine, fit, space, heat) {
   if (size == 0L) {
     return(list(centre = double(), covariance = diag(0)))
   }
+  map <- sampler_map(space)
   cost <- function(point) {
-    at <- space_values(space, point, fit$values)
-    if (heat == 0 || at$log_prior == -Inf) {
-      return(-at$log_prior)
+    prior <- sampler_log_prior(map, point)
+    if (heat == 0 || prior == -Inf) {
+      return(-prior)
     }
-    -at$log_prior - engine_score(engine, at$values, "REML", FALSE)$loglik
+    values <- sampled_values(fit, map, point)
+    -prior - engine_score(engine, values, "REML", FALSE)$loglik
   }
   # An estimate may lie on a boundary that the prior excludes.
   starts <- lapply(c(1e-12, 0.01, 0.5), function(tail) {
@@ -60,7 +66,7 @@ posterior_mode <- function(engine, fit, space, heat) {
     )
     values <- space$given
     values[space$free] <- clamp(values[space$free], limits[1L, ], limits[2L, ])
-    space_point(space, values)
+    unname(map_point(map, values))
   })
   costs <- vapply(starts, cost, 0)
   if (!any(is.finite(costs))) {

@@ -1,7 +1,7 @@
 # The parameter table. Each part of a model declares its parameters beside its
 # constructor, as a named list of rows. A row has
-#   transform  one of `transforms`, from the optimiser's coordinate to the value
-#   unit       the scale that makes the coordinate free of units
+#   transform  from the optimiser's coordinate: see src/model/coordinates.h
+#   unit       the scale that makes the coordinate free of units, if it needs one
 #   accrued    TRUE if the coordinate holds what builds up over the tree
 #   vanishes   TRUE if the value may be zero
 #   bounds     a function of the scales: the coordinate's least and greatest
@@ -11,6 +11,7 @@
 #   along      "x" or "tree": the covariance that it shapes
 #   no_signal  TRUE if relatives are unlike at the coordinate's upper bound
 #   reach      the longest step over which a quadratic model is trusted
+#   error      TRUE for an error variance, which a step may cut only tenfold
 #   linear     see linear_reach()
 #   prior      a function of the scales: the arguments of new_prior()
 # The scales are listed with new_coordinates().
@@ -43,43 +44,14 @@ parameter_flags <- function(table, field) {
 
 # Whether the engine differentiates in each one's logarithm, or in its square.
 is_logged <- function(table) {
-  vapply(table, function(row) transforms[[row$transform]]$logged, NA)
+  vapply(table, function(row) row$transform %in% c("log_scale", "rate"), NA)
 }
 
-# `value` gives the parameter, and the slope of its logarithm if it is `logged`
-# or else of its square. `coordinate` is the inverse.
-transforms <- list(
-  log_scale = list(
-    logged = TRUE,
-    value = function(u, unit) c(unit * exp(u), 1),
-    coordinate = function(value, unit) log(value / unit)
-  ),
-  log_ratio = list(
-    logged = TRUE,
-    value = function(u, unit) c(exp(u), 1),
-    coordinate = function(value, unit) log(value)
-  ),
-  rate = list(
-    logged = TRUE,
-    value = function(u, unit) c(unit / expm1(u), 1 / expm1(-u)),
-    coordinate = function(value, unit) log1p(unit / value)
-  ),
-  variance = list(
-    logged = FALSE,
-    value = function(u, unit) c(sqrt(unit * u), unit),
-    coordinate = function(value, unit) value^2 / unit
-  ),
-  log_variance = list(
-    logged = FALSE,
-    value = function(u, unit) c(sqrt(unit * exp(u)), unit * exp(u)),
-    coordinate = function(value, unit) log(value^2 / unit)
-  ),
-  log_sd = list(
-    logged = FALSE,
-    value = function(u, unit) c(unit * exp(u), 2 * (unit * exp(u))^2),
-    coordinate = function(value, unit) log(value / unit)
-  )
-)
+# The rows with each coordinate as the logarithm of its value.
+logarithmic_rows <- function(table) {
+  transform <- ifelse(is_logged(table), "log_scale", "log_sd")
+  Map(replace, table, "transform", transform)
+}
 
 # The terms of pgp_model() that are not inherited.
 model_parameters <- list(
@@ -106,6 +78,7 @@ model_parameters <- list(
     skew = 4,
     along = "x",
     reach = Inf,
+    error = TRUE,
     linear = 1e-12,
     prior = function(scales) list("gamma", sqrt(scales$smooth) / 2, 1)
   ),
@@ -119,6 +92,7 @@ model_parameters <- list(
     skew = 6,
     along = "x",
     reach = Inf,
+    error = TRUE,
     linear = 1e-12,
     prior = function(scales) list("gamma", sqrt(scales$variance) / 2, 1)
   )

@@ -101,25 +101,15 @@ custom_family <- list(
 
 # What the rest of the package knows of each family:
 #   parameters  its rows of the parameter table
-#   accrued     see accrued_variance()
+#   accrued     gives accrued_variance(), if the C++ cannot
 #   stationary  TRUE if its variance is sigma^2 at all times, whatever mu is
 #   from_zero   TRUE if it has no variance at the root
 #   half_life   what mu log 2 is called, if not just that
 #   timed       TRUE if it depends on the time since the root, so that the
 #               branches cannot be estimated
 process_families <- list(
-  ou = list(
-    parameters = list(mu = time_scale),
-    accrued = function(process, mu, height) {
-      t <- 2 * height / mu
-      c(-expm1(-t), -t / expm1(t))
-    },
-    stationary = TRUE
-  ),
-  bm = list(
-    accrued = function(process, mu, height) c(height, 0),
-    from_zero = TRUE
-  ),
+  ou = list(parameters = list(mu = time_scale), stationary = TRUE),
+  bm = list(from_zero = TRUE),
   eb = list(
     # A short mu leaves relatives more alike, not less.
     parameters = list(
@@ -128,32 +118,18 @@ process_families <- list(
         list(bounds = function(scales) c(1e-5, log1p(50)), no_signal = FALSE)
       )
     ),
-    accrued = function(process, mu, height) {
-      t <- height / mu
-      c(-mu * expm1(-t), 1 - t / expm1(t))
-    },
     from_zero = TRUE,
     half_life = "half-life of the rate",
     timed = TRUE
   ),
-  se = list(
-    parameters = list(mu = time_scale),
-    accrued = function(process, mu, height) c(1, 0),
-    stationary = TRUE
-  ),
-  none = list(accrued = function(process, mu, height) c(1, 0)),
+  se = list(parameters = list(mu = time_scale), stationary = TRUE),
+  none = list(),
   markov = custom_family,
   general = custom_family
 )
 
 process_family <- function(process) {
   process_families[[process$family]]
-}
-
-# The variance that the process, at sigma = 1, builds up over a time `height`,
-# and the derivative of its logarithm with respect to log mu.
-accrued_variance <- function(process, mu, height) {
-  process_family(process)$accrued(process, mu, height)
 }
 
 #' @export

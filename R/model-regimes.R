@@ -209,8 +209,7 @@ is_ratio <- function(names) {
 
 # Their row of the parameter table.
 ratio_parameter <- list(
-  transform = "log_ratio",
-  unit = "height",
+  transform = "log_scale",
   bounds = function(scales) log(c(1e-4, 1e4)),
   start = function(scales, guess) 1,
   starts = c(-2, 2),

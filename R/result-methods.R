@@ -129,3 +129,26 @@ mean_at_points.pgp_fit <- function(member) {
     problem$design[taxon, , drop = FALSE] * t(effects)[column, , drop = FALSE]
   )
 }
+
+#' The tree of a fit
+#'
+#' Takes the tree out of a fit, to plot it, save it or fit other curves on it.
+#'
+#' @param x A `pgp_fit`.
+#' @param ... Unused.
+#' @return An ape `phylo`: the tree that was given, with the estimated branch
+#'   lengths if there are any. Its nodes keep their numbers.
+#' @examples
+#' tree <- ape::read.tree(text = "((A:1,B:1):2,C:3);")
+#' curves <- pgp_simulate(tree, 0:50, kerr_model(2, 1.5, 6))
+#' fit <- pgp_fit(curves, tree, kerr_model(), branches = "clock")
+#' ape::write.tree(ape::as.phylo(fit), digits = 3)
+#' @rawNamespace S3method(ape::as.phylo, pgp_fit)
+# nolint start: object_name_linter. The generic is ape's.
+as.phylo.pgp_fit <- function(x, ...) {
+  # nolint end
+  if (is.null(x$tree)) {
+    abort("tree", "This fit has no tree: it was made with {.code tree = NULL}.")
+  }
+  x$tree
+}

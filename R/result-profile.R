@@ -206,19 +206,8 @@ profile_state <- function(fit, engine, state, name, node) {
     timing[c("times", "free")] <- list(state$times, setdiff(timing$free, node))
     if (!is.na(node)) timing$times <- ordered_ages(timing)
   }
-  if (length(timing$free) > 0L) {
-    return(climb_branches(
-      engine,
-      coordinates,
-      timing,
-      state$values,
-      fit$method,
-      control
-    ))
-  }
-  lengths <- if (!is.null(timing)) timing_lengths(timing, timing$times)
-  best <- climb(engine, coordinates, state$values, fit$method, control, lengths)
-  c(best, list(times = timing$times))
+  objective <- new_objective(engine, coordinates, fit$method, timing)
+  climb(objective, state$values, control)
 }
 
 # Values that reach well past the interval's `ends`, or up to a limit.

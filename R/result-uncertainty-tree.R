@@ -26,7 +26,7 @@ tree_side_mixture <- function(fit) {
   if (fit$values[["sigma"]] == 0 && "mu" %in% names) {
     # Where nothing is inherited, the fit's mu is wherever its climb ended.
     centre[["mu"]] <- mean_mu_coordinate
-    information <- objective$evaluate(centre)$information
+    information <- state_at(objective, centre)$information
   }
   covariance <- coordinate_covariance(information)
   axes <- matrix(0, 2L, length(centre), dimnames = list(NULL, names(centre)))
@@ -45,7 +45,7 @@ tree_side_mixture <- function(fit) {
   corners <- sqrt(2) * cbind(c(-1, 0.5, 0.5), sqrt(0.75) * c(0, 1, -1)) %*% axes
   points <- lapply(1:3, function(k) {
     point <- clamp(centre + corners[k, ], coordinates$lower, coordinates$upper)
-    coordinates_to_values(coordinates, point)$values
+    coordinates_to_values(coordinates, point, objective$map)$values
   })
   list(
     points = c(list(fit$values), points),
@@ -97,7 +97,7 @@ moments_along <- function(objective, centre, axis, name) {
 # coordinate. In a scale t the log-likelihood is -m (log t + q / t) / 2, and the
 # gradient and the average information at t = 1 give m and q.
 at_best_scale <- function(objective, point) {
-  state <- objective$evaluate(clamp(point, objective$lower, objective$upper))
+  state <- state_at(objective, clamp(point, objective$lower, objective$upper))
   if ("sigma" %in% names(point) && is.finite(state$loglik)) {
     information <- state$information[["sigma", "sigma"]]
     half <- information - state$gradient[["sigma"]]

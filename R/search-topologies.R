@@ -121,35 +121,34 @@ history_tree <- function(parent, taxa, height) {
   new_phylo(parent[below], below, age[parent[below]] - age[below], taxa)
 }
 
-# Histories differ only in each node's parent, and one's ages are in order for
-# any other. Neighbours differ in their oldest splits, so each fit starts where
-# the last ended.
+# Neighbours differ in their oldest splits, so each fit starts where the last
+# ended.
 fit_histories <- function(histories, setting, pilot) {
   taxa <- setting$curves$taxa
   tree <- history_tree(histories[[1L]], taxa, pilot$problem$height)
-  ranking <- rev(internal_nodes(tree))
-  problem <- timed_problem(tree, setting, ranking)
-  problem$timing$upward <- c(seq_along(taxa), ranking)
+  problem <- timed_problem(tree, setting, rev(internal_nodes(tree)))
   coordinates <- new_coordinates(
     problem,
     replace(pilot$values, pilot$estimated, NA),
     pilot$coordinates$variance
   )
-  point <- first <- joint_point(coordinates, pilot$values, problem$timing)
   dated <- dated_nodes(problem$timing)
+  point <- NULL
   lapply(histories, function(parent) {
-    problem$phylo <- history_tree(parent, taxa, 1)
-    problem$timing <- with_parents(problem$timing, parent, ranking)
-    best <- climb_history(problem, coordinates, point, setting)
-    # From a remote split the likelihood shows no way back.
-    problem$timing$times <- best$times
-    point <<- if (length(remote_nodes(problem$timing, best$values)) > 0L) {
-      first
-    } else {
-      best$point
+    problem <- with_history(problem, history_tree(parent, taxa, 1))
+    engine <- local_engine(problem)
+    timing <- problem$timing
+    objective <- new_objective(engine, coordinates, setting$method, timing)
+    start <- point %||% start_point(objective, pilot$values)
+    best <- maximise(objective, first_state(objective, start), setting$control)
+    if (!is.finite(best$loglik)) {
+      abort_singular(problem, best$values)
     }
+    # From a remote split the likelihood shows no way back.
+    timing$times <- best$times
+    point <<- if (length(remote_nodes(timing, best$values)) == 0L) best$point
     list(
-      tree = timed_tree(problem$phylo, problem$timing),
+      tree = timed_tree(problem$phylo, timing),
       estimates = c(
         best$values[pilot$estimated],
         stats::setNames(best$times[dated], names(dated)),
@@ -157,21 +156,6 @@ fit_histories <- function(histories, setting, pilot) {
       )
     )
   })
-}
-
-climb_history <- function(problem, coordinates, point, setting) {
-  engine <- local_engine(problem)
-  objective <- joint_objective(
-    engine,
-    coordinates,
-    problem$timing,
-    setting$method
-  )
-  state <- first_state(objective, point)
-  if (!is.finite(state$loglik)) {
-    abort_singular(problem, state$values)
-  }
-  maximise(objective, state, setting$control)
 }
 
 # A name that would read as Newick's own syntax is quoted, unless ape has left

@@ -8,6 +8,7 @@
 
 #include "bind.h"
 #include "bind_check.h"
+#include "bind_driver.h"
 #include "bind_search.h"
 #include "infer/mcmc.h"
 
@@ -35,25 +36,11 @@ evocurve::ParameterSpace space(const Rcpp::List& list) {
   for (SEXP entry : Rcpp::List(list["priors"])) {
     priors.push_back(prior(entry));
   }
-  const std::vector<int> free = bind::indices(list["free"]);
-  const auto is_coordinate = [](int index) {
-    return index >= 0 && index < evocurve::kCoordinates;
-  };
-  bind::require(free.size() == priors.size() &&
-                    std::all_of(free.begin(), free.end(), is_coordinate),
+  evocurve::ParameterSpace result{bind::coordinates(list), priors};
+  bind::require(result.size() == static_cast<int>(priors.size()) &&
+                    result.coordinates.given.size() == evocurve::kCoordinates,
                 kUnmatched);
-  // A space that names no process is shaped for Ornstein-Uhlenbeck.
-  const auto process = list.containsElementNamed("process")
-                           ? bind::process(list["process"])
-                           : std::make_shared<evocurve::OrnsteinUhlenbeck>();
-  return {free,
-          priors,
-          array<evocurve::kCoordinates>(list["given"]),
-          list["unit"],
-          list["floor"],
-          list["height"],
-          list["accrued"],
-          process};
+  return result;
 }
 
 evocurve::Tuning tuning(const Rcpp::List& list) {
@@ -145,7 +132,7 @@ std::optional<evocurve::BinaryTree> tree_or_none(SEXP form,
 
 evocurve::Vector point_in(const Rcpp::List& space,
                           const Rcpp::NumericVector& point) {
-  bind::require(point.size() == Rf_xlength(space["free"]), kUnmatched);
+  bind::require(point.size() == Rf_xlength(space["rows"]), kUnmatched);
   return bind::vector(point);
 }
 
@@ -162,9 +149,8 @@ class Trace {
 
   void record(const evocurve::Chain& chain, int column) {
     const evocurve::ChainState& state = chain.state();
-    const evocurve::UserValues values = chain.values();
     bind::view(point_).col(column) = state.point;
-    std::copy(values.begin(), values.end(), values_.column(column).begin());
+    bind::view(values_).col(column) = chain.values();
     loglik_[column] = state.loglik;
     depth_[column] = chain.depth();
     for (int node = 0; node < age_.nrow(); ++node) {
@@ -193,21 +179,9 @@ class Trace {
 }  // namespace
 
 // [[Rcpp::export(rng = false)]]
-Rcpp::NumericMatrix cpp_mcmc_point(const Rcpp::List& parameters,
-                                   const Rcpp::NumericVector& values) {
-  return bind::wrap(
-      space(parameters).point(array<evocurve::kCoordinates>(values)));
-}
-
-// The parameters at a point, and its prior density.
-// [[Rcpp::export(rng = false)]]
-Rcpp::List cpp_mcmc_values(const Rcpp::List& parameters,
-                           const Rcpp::NumericVector& point) {
-  const evocurve::ParameterSpace open = space(parameters);
-  const evocurve::UserValues values = open.values(point_in(parameters, point));
-  return Rcpp::List::create(
-      Rcpp::Named("values") = Rcpp::NumericVector(values.begin(), values.end()),
-      Rcpp::Named("log_prior") = open.log_prior(bind::vector(point)));
+double cpp_mcmc_log_prior(const Rcpp::List& parameters,
+                          const Rcpp::NumericVector& point) {
+  return space(parameters).log_prior(point_in(parameters, point));
 }
 
 // `count` more draws of the chain in `state`, which has made `done`.

@@ -116,13 +116,8 @@ Rcpp::NumericMatrix wrap(const Panels& values, int threads) {
 }
 
 Parameters parameters(const Rcpp::NumericVector& values) {
-  const auto squared = [&](const char* name) -> double {
-    return values[name] * values[name];
-  };
-  Parameters result{squared("sigma"), squared("specific"), squared("noise"),
-                    values["lambda"], values["mu"],        squared("within")};
-  result.warp2 = squared("warp");
-  result.warp_lambda = values["warp_lambda"];
+  require(values.size() >= kCoordinates, "it lacks a parameter");
+  Parameters result = parameters_of(vector(values));
   if (values.hasAttribute("lengths")) {
     result.lengths = std::make_shared<const std::vector<double>>(
         Rcpp::as<std::vector<double>>(values.attr("lengths")));

@@ -23,10 +23,7 @@ best_of_starts <- function(fit, starts = 20) {
   objective <- internal$new_objective(engine, fit$coordinates, fit$method)
   peaks <- lapply(seq_len(starts), function(i) {
     state <- internal$first_state(objective, random_start(fit$coordinates))
-    if (is.finite(state$loglik)) {
-      state <- internal$maximise(objective, state, fit$control)
-    }
-    state
+    internal$maximise(objective, state, fit$control)
   })
   peaks[[which.max(vapply(peaks, `[[`, 0, "loglik"))]]$values
 }

@@ -84,7 +84,7 @@ class Chain {
                 const std::vector<double>& powers, Random& random);
 
   const ChainState& state() const { return state_; }
-  UserValues values() const { return space_.values(state_.point); }
+  Vector values() const { return space_.values(state_.point); }
   double depth() const {
     return dating_ ? dating_->prior.depth(*state_.tree) : 0;
   }

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <limits>
 
-#include "linalg/climb.h"
+#include "driver/objective.h"
 #include "solver/branch_score.h"
 
 namespace evocurve {
@@ -137,48 +137,31 @@ void TableLikelihood::add_joint_information(const Parameters& parameters,
   score.information.col(kNoise2).setZero();
 }
 
-// The coordinates are the logarithm of heritable + specific^2, the share of
-// specific^2 in that, and log(1 + height / mu).
+// Without a tree the whole variance is specific, at any mu.
 TreeFit fit_tree(TableLikelihood& likelihood, double height, double unit,
                  Criterion criterion) {
-  const auto fit_at = [&](const Vector& point) {
-    const double total = unit * std::exp(point[0]);
-    const double rate = std::expm1(point[2]);
-    const double heritable = total * (1 - point[1]);
-    return TreeFit{{heritable / -std::expm1(-2 * rate), total * point[1], 0, 1,
-                    height > 0 ? height / rate : 1, 0},
-                   heritable,
-                   0,
-                   0};
-  };
-  const auto height_at = [&](const Vector& point) {
-    const TreeFit fit = fit_at(point);
-    const Parameters& values = fit.parameters;
-    const Score score =
-        likelihood.score(values, criterion, Order::kDerivatives);
-    const double total = fit.heritable + values.specific2;
-    const double rate = std::expm1(point[2]);
-    Matrix slope = Matrix::Zero(kCoordinates, 3);
-    slope.row(kSigma2) << values.sigma2, total / std::expm1(-2 * rate),
-        -2 * values.sigma2 * (1 + rate) / std::expm1(2 * rate);
-    slope.row(kSpecific2) << values.specific2, total, 0;
-    slope(kLogMu, 2) = -(1 + rate) / rate;
-    return Height{score.loglik, times(slope.transpose(), score.gradient),
-                  times(slope.transpose(), times(score.information, slope)) +
-                      0.01 * Matrix::Identity(3, 3)};
-  };
-  const Surface surface{
-      height_at,
-      Eigen::Vector3d(-12, height > 0 ? 1e-4 : 1, height > 0 ? 0.02 : 1),
-      Eigen::Vector3d(8, 1, height > 0 ? 4 : 1)};
+  const bool related = height > 0;
+  const double span = related ? height : 1;
+  const Coordinates coordinates{{{kSigma2, Transform::kLogVariance, unit, true},
+                           {kSpecific2, Transform::kVariance, 1},
+                           {kLogMu, Transform::kRate, span}},
+                          Vector::Unit(kCoordinates, kLogLambda),
+                          accrual_of(std::make_shared<OrnsteinUhlenbeck>(), span),
+                          true};
+  const Objective objective{
+      scorer_of(likelihood, criterion),
+      coordinates,
+      {},
+      Eigen::Vector3d(-12, related ? 1e-4 : 1, related ? 0.02 : 1),
+      Eigen::Vector3d(8, 1, related ? 4 : 1)};
+  const Surface surface = objective.surface();
   const Peak peak =
-      climb(surface, Eigen::Vector3d(0, 0.2, 0.7), height > 0 ? 1e-3 : 1e-7);
+      climb(surface, Eigen::Vector3d(0, 0.2, 0.7), related ? 1e-3 : 1e-7);
   if (!std::isfinite(peak.height.value)) throw SingularCovariance();
-  TreeFit result = fit_at(peak.point);
-  result.loglik = peak.height.value;
-  result.specific_error = (result.heritable + result.parameters.specific2) *
-                          std::sqrt(variances_at(surface, peak)[1]);
-  return result;
+  const double total = unit * std::exp(peak.point[0]);
+  return {parameters_of(coordinates.at(peak.point).values),
+          total * (1 - peak.point[1]),
+          total * std::sqrt(variances_at(surface, peak)[1]), peak.height.value};
 }
 
 }  // namespace evocurve

@@ -6,12 +6,10 @@
 #include "linalg/dense.h"
 #include "linalg/factor.h"
 #include "linalg/interrupt.h"
-#include "linalg/quadratic.h"
 
 namespace evocurve {
 namespace {
 
-constexpr int kMostSteps = 100;
 constexpr int kStepsPerHessian = 10;
 constexpr double kLongestStep = 2;
 constexpr double kDifference = 2e-3;
@@ -89,63 +87,112 @@ Vector forward_gradient(const Surface& surface, const Peak& at,
   return gradient;
 }
 
+// The BFGS update, which gives `curvature` a gradient's `change` over a step.
+Matrix updated(const Matrix& curvature, const Vector& step,
+               const Vector& change) {
+  const Vector expected = times(curvature, step);
+  return curvature + change * change.transpose() / step.dot(change) -
+         expected * expected.transpose() / step.dot(expected);
+}
+
 // Powell's damping keeps the curvature positive.
-Matrix updated_curvature(const Peak& from, const Peak& to) {
-  const Matrix& curvature = from.height.curvature;
-  const Vector step = to.point - from.point;
+Matrix damped_update(const Matrix& curvature, const Vector& step,
+                     Vector change) {
   const Vector expected = times(curvature, step);
   const double predicted = step.dot(expected);
-  Vector change = from.height.gradient - to.height.gradient;
   if (step.dot(change) < 0.2 * predicted) {
     const double share = 0.8 * predicted / (predicted - step.dot(change));
     change = share * change + (1 - share) * expected;
   }
-  return curvature + change * change.transpose() / step.dot(change) -
-         expected * expected.transpose() / predicted;
+  return updated(curvature, step, change);
 }
 
-// The first of ever shorter steps that gains, or the last that was tried.
-Peak step_from(const Surface& surface, const Peak& from,
-               const QuadraticStep& step) {
-  Peak next;
-  for (const double share : {1.0, 0.4, 0.1, 0.02, 0.002}) {
-    next.point = (from.point + share * step.move)
-                     .cwiseMax(surface.lower)
-                     .cwiseMin(surface.upper);
-    next.height = surface.at(next.point);
-    if (next.height.value > from.height.value + 0.01 * share * step.gain) break;
-  }
-  return next;
+// Where a model fits badly its information is not the curvature. Near the peak
+// it is given the curvature that the last step saw.
+Matrix corrected(const Matrix& information, const Vector& step,
+                 const Vector& change) {
+  const double predicted = step.dot(times(information, step).col(0));
+  const bool near = predicted > 0 && predicted <= 10 &&
+                    step.dot(change) >= 0.05 * predicted;
+  return near ? updated(information, step, change) : information;
+}
+
+Vector clamped(const Surface& surface, const Vector& point) {
+  return point.cwiseMax(surface.lower).cwiseMin(surface.upper);
 }
 
 }  // namespace
 
-Peak climb(const Surface& surface, const Vector& start, double tolerance) {
-  Peak best{start.cwiseMax(surface.lower).cwiseMin(surface.upper), {}};
-  best.height = surface.at(best.point);
-  if (!std::isfinite(best.height.value)) return best;
-  const bool informed = best.height.curvature.size() > 0;
-  for (int count = 0; count < kMostSteps; ++count) {
-    check_interrupt();
-    if (!informed && count % kStepsPerHessian == 0)
-      differentiate(surface, best.point, best.height);
-    if (!best.height.gradient.allFinite()) break;
-    const QuadraticStep step =
-        maximise({best.height.gradient, best.height.curvature,
-                  (surface.lower - best.point).cwiseMax(-kLongestStep),
-                  (surface.upper - best.point).cwiseMin(kLongestStep),
-                  Matrix(0, start.size()), Vector()});
-    if (!(step.gain > tolerance)) break;
-    Peak next = step_from(surface, best, step);
-    if (!(next.height.value > best.height.value)) break;
-    if (next.height.gradient.size() == 0) {
-      next.height.gradient =
-          forward_gradient(surface, next, best.height.curvature);
-    }
-    if (!informed) next.height.curvature = updated_curvature(best, next);
-    best = std::move(next);
+QuadraticStep step_from(const Surface& surface, const Peak& from,
+                        const Matrix& curvature) {
+  Quadratic quadratic{from.height.gradient,
+                      curvature,
+                      surface.lower - from.point,
+                      surface.upper - from.point,
+                      Matrix(0, from.point.size()),
+                      Vector()};
+  if (surface.trust) {
+    surface.trust(from, quadratic);
+  } else {
+    quadratic.lower = quadratic.lower.cwiseMax(-kLongestStep);
+    quadratic.upper = quadratic.upper.cwiseMin(kLongestStep);
   }
-  return best;
+  return maximise(quadratic);
+}
+
+std::optional<Peak> backtrack(const Surface& surface, const Peak& from,
+                              const QuadraticStep& step) {
+  for (const double share : {1.0, 0.4, 0.1, 0.02, 0.002}) {
+    const Vector point = clamped(surface, from.point + share * step.move);
+    Height height = surface.at(point);
+    if (height.value - from.height.value >
+        0.01 * share * step.gain - surface.rounding) {
+      return Peak{point, std::move(height)};
+    }
+  }
+  return std::nullopt;
+}
+
+Peak climb(const Surface& surface, Peak from, const Effort& effort) {
+  if (!std::isfinite(from.height.value) || from.point.size() == 0) return from;
+  const bool informed = from.height.curvature.size() > 0;
+  Matrix curvature = from.height.curvature;
+  for (int count = 0; count < effort.steps; ++count) {
+    check_interrupt();
+    if (!informed && count % kStepsPerHessian == 0) {
+      differentiate(surface, from.point, from.height);
+      curvature = from.height.curvature;
+    }
+    if (!from.height.gradient.allFinite()) return from;
+    const QuadraticStep step = step_from(surface, from, curvature);
+    from.shortfall = step.gain;
+    if (!(step.gain >= effort.tolerance) ||
+        (effort.hopeless && effort.hopeless(from, step))) {
+      return from;
+    }
+    std::optional<Peak> next = backtrack(surface, from, step);
+    if (!next) break;
+    Height& height = next->height;
+    if (height.gradient.size() == 0)
+      height.gradient = forward_gradient(surface, *next, curvature);
+    const Vector move = next->point - from.point;
+    const Vector change = from.height.gradient - height.gradient;
+    if (informed) {
+      // Where the information is only a guess, the corrections accumulate.
+      if (height.rough && count >= 3) height.curvature = curvature;
+      curvature = corrected(height.curvature, move, change);
+    } else {
+      height.curvature = curvature = damped_update(curvature, move, change);
+    }
+    from = std::move(*next);
+  }
+  from.shortfall = step_from(surface, from, from.height.curvature).gain;
+  return from;
+}
+
+Peak climb(const Surface& surface, const Vector& start, double tolerance) {
+  const Vector point = clamped(surface, start);
+  return climb(surface, Peak{point, surface.at(point)}, {tolerance});
 }
 
 Vector variances_at(const Surface& surface, const Peak& peak) {

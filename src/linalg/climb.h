@@ -1,11 +1,12 @@
-// The maximum of a smooth function of a few coordinates, inside a box. For
-// loops that would otherwise cross into R hundreds of times.
+// The nearest peak of a smooth function of up to about a hundred coordinates,
+// inside a box and any linear constraints. A bad point never ends a climb.
 #ifndef EVOCURVE_LINALG_CLIMB_H
 #define EVOCURVE_LINALG_CLIMB_H
 
 #include <functional>
+#include <optional>
 
-#include "linalg/panels.h"
+#include "linalg/quadratic.h"
 
 namespace evocurve {
 
@@ -15,23 +16,47 @@ struct Height {
   double value;
   Vector gradient = Vector();
   Matrix curvature = Matrix();  // minus the Hessian, or an information matrix
-};
-
-// Coordinates should be scaled so that a step of 1 is a long one. One whose
-// bounds are equal is held.
-struct Surface {
-  std::function<Height(const Vector&)> at;
-  Vector lower;
-  Vector upper;
+  bool rough = false;           // whether that is only a guess
+  Vector weights = Vector();    // whatever else the surface's `trust` reads
 };
 
 struct Peak {
   Vector point;
   Height height;
+  // What a quadratic model says is left to gain, once a climb has ended here.
+  double shortfall = 0;
 };
 
-// Newton and BFGS steps, until less than `tolerance` is left to gain.
+// A coordinate whose bounds are equal is held.
+struct Surface {
+  std::function<Height(const Vector&)> at;
+  Vector lower;
+  Vector upper;
+  // Narrows a step from a point to where its quadratic model is trusted, and
+  // adds any constraints. Without it, no coordinate moves by more than 2.
+  std::function<void(const Peak&, Quadratic&)> trust = nullptr;
+  double rounding = 0;  // of the value
+};
+
+struct Effort {
+  double tolerance;  // of what is left to gain
+  int steps = 100;
+  // Whether to give up at a point, given the step that would come next.
+  std::function<bool(const Peak&, const QuadraticStep&)> hopeless = nullptr;
+};
+
+// Newton steps. A surface that gives its information is climbed by scoring,
+// which renews the curvature at every step. Any other is climbed by BFGS.
+Peak climb(const Surface& surface, Peak from, const Effort& effort);
 Peak climb(const Surface& surface, const Vector& start, double tolerance);
+
+// The first of ever shorter parts of a step that gains.
+std::optional<Peak> backtrack(const Surface& surface, const Peak& from,
+                              const QuadraticStep& step);
+
+// The best allowed step under a curvature.
+QuadraticStep step_from(const Surface& surface, const Peak& from,
+                        const Matrix& curvature);
 
 // The variance of each coordinate at a peak of a log-likelihood: zero if it is
 // held, and at most 25.
