@@ -29,6 +29,34 @@ cpp_sample_unmixing <- function(log_det, forms, df, grid, sweeps) {
     .Call(`_evocurve_cpp_sample_unmixing`, log_det, forms, df, grid, sweeps)
 }
 
+cpp_accrued <- function(accrual, mu) {
+    .Call(`_evocurve_cpp_accrued`, accrual, mu)
+}
+
+cpp_values_at <- function(coordinates, point) {
+    .Call(`_evocurve_cpp_values_at`, coordinates, point)
+}
+
+cpp_point_of <- function(coordinates, values) {
+    .Call(`_evocurve_cpp_point_of`, coordinates, values)
+}
+
+cpp_lengths <- function(parent, times, clock) {
+    .Call(`_evocurve_cpp_lengths`, parent, times, clock)
+}
+
+cpp_evaluate <- function(objective, point, derivatives) {
+    .Call(`_evocurve_cpp_evaluate`, objective, point, derivatives)
+}
+
+cpp_climb <- function(objective, state, tolerance, steps, rival) {
+    .Call(`_evocurve_cpp_climb`, objective, state, tolerance, steps, rival)
+}
+
+cpp_next_step <- function(objective, state) {
+    .Call(`_evocurve_cpp_next_step`, objective, state)
+}
+
 cpp_on_common_grid <- function(points, taxa, positions) {
     .Call(`_evocurve_cpp_on_common_grid`, points, taxa, positions)
 }
@@ -129,12 +157,8 @@ cpp_simulate_readings <- function(engine, parameters, count, known) {
     .Call(`_evocurve_cpp_simulate_readings`, engine, parameters, count, known)
 }
 
-cpp_mcmc_point <- function(parameters, values) {
-    .Call(`_evocurve_cpp_mcmc_point`, parameters, values)
-}
-
-cpp_mcmc_values <- function(parameters, point) {
-    .Call(`_evocurve_cpp_mcmc_values`, parameters, point)
+cpp_mcmc_log_prior <- function(parameters, point) {
+    .Call(`_evocurve_cpp_mcmc_log_prior`, parameters, point)
 }
 
 cpp_mcmc_advance <- function(input, target, tuned, state, round) {
@@ -179,14 +203,6 @@ cpp_effective_characters <- function(modes) {
 
 cpp_split_shares <- function(modes) {
     .Call(`_evocurve_cpp_split_shares`, modes)
-}
-
-cpp_quadratic_step <- function(gradient, curvature, lower, upper, rows, slack) {
-    .Call(`_evocurve_cpp_quadratic_step`, gradient, curvature, lower, upper, rows, slack)
-}
-
-cpp_nearest_ages <- function(parent, wanted, weight, fixed) {
-    .Call(`_evocurve_cpp_nearest_ages`, parent, wanted, weight, fixed)
 }
 
 cpp_basis_matrix <- function(basis, x) {

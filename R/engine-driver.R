@@ -1,32 +1,35 @@
 # The driver's C++: see src/model/coordinates.h and src/driver/objective.h.
 
 # A map from a point to the parameters. The rows of `table` are the free ones,
-# each with one of `units`, and the others have their `values`.
+# each with one of `units`, and the others have their `values`. `accrual` is
+# what builds up over the tree at sigma = 1: a number, or see accrual_of().
 new_map <- function(
   table,
   values,
   units = rep(1, length(table)),
-  process = process_bm(),
-  height = 1,
+  accrual = 1,
   shares = FALSE,
   floor = c(0, 0)
 ) {
   given <- engine_values(values)
-  own <- process_family(process)$accrued
   list(
     rows = table,
     slots = match(names(table), names(given)),
     units = units,
     given = given,
-    accrual = if (is.null(own)) {
-      process
-    } else {
-      function(mu) own(process, mu, height)
-    },
-    height = height,
+    accrual = accrual,
     shares = shares,
     floor = floor
   )
+}
+
+accrual_of <- function(process, height) {
+  own <- process_family(process)$accrued
+  if (is.null(own)) {
+    list(process = process, height = height)
+  } else {
+    function(mu) own(process, mu, height)
+  }
 }
 
 # All the engine's `values` at a point, and the `slope` of the engine's
@@ -42,11 +45,7 @@ map_point <- function(map, values) {
 # The variance that the process, at sigma = 1, builds up over a time `height`,
 # and the derivative of its logarithm with respect to log mu.
 accrued_variance <- function(process, mu, height) {
-  own <- process_family(process)$accrued
-  if (is.null(own)) {
-    return(cpp_accrued(process, mu, height))
-  }
-  own(process, mu, height)
+  cpp_accrued(accrual_of(process, height), mu)
 }
 
 # What an objective scores: the engine's own solver, unless R must take a hand.

@@ -3,6 +3,9 @@
 # The space as src/infer/mcmc_space.h has it: the parameter table's map, with
 # coordinates that have no bounds, and its `priors`.
 sampler_map <- function(space) {
+  if (!all(space$free %in% seq_along(space$given))) {
+    abort_damaged("its sampler does not match its parameters")
+  }
   table <- logarithmic_rows(parameter_rows(names(space$given)[space$free]))
   folded <- parameter_flags(table, "vanishes")
   table[folded] <- lapply(table[folded], replace, "transform", "folded")
@@ -14,8 +17,11 @@ sampler_map <- function(space) {
     table,
     space$given,
     ifelse(folded & !(shares & names(table) == "specific"), space$unit, 1),
-    space$process %||% process_ou(),
-    space$height,
+    if ("mu" %in% names(table)) {
+      accrual_of(space$process %||% process_ou(), space$height)
+    } else {
+      space$accrued
+    },
     shares,
     c(space$floor^2, 0)
   )

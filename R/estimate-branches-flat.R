@@ -71,11 +71,3 @@ joint_information <- function(task, state) {
   objective <- new_objective(engine, state$coordinates, task$method, state$timing)
   state_at(replace(objective, "damping", 0), state$point)$information
 }
-
-on_whole_grid <- function(problem) {
-  taxa <- problem$curves$taxa
-  x <- problem$x[evenly(length(problem$x), 50L)]
-  y <- matrix(NA_real_, length(taxa), length(x), dimnames = list(taxa, NULL))
-  y[problem$measured, ] <- 0
-  with_curves(problem, as_curves(y, x), "tree")
-}

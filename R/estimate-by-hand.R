@@ -152,8 +152,7 @@ logged_score <- function(problem, start, point, method) {
     return(NULL)
   }
   table <- logarithmic_rows(free_parameters(coordinates))
-  # Over a unit of time Brownian motion accrues 1, so nothing is tied.
-  map <- new_map(table, start$values, process = process_bm(), height = 1)
+  map <- new_map(table, start$values)
   engine <- local_engine(problem)
   objective <- new_objective(engine, coordinates, method, start$timing, map)
   state <- state_at(objective, point)

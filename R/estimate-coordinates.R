@@ -46,8 +46,7 @@ coordinate_map <- function(coordinates) {
     table,
     coordinates$values,
     units,
-    coordinates$process,
-    coordinates$height,
+    accrual_of(coordinates$process, coordinates$height),
     coordinates$shares,
     coordinates$floor * c(coordinates$smooth, 1)
   )

@@ -32,6 +32,7 @@ new_space <- function(fit, priors) {
     unit = sqrt(fit$coordinates$variance),
     floor = sqrt(fit$coordinates$floor * fit$coordinates$smooth),
     height = height,
+    accrued = accrued_variance(process, given[["mu"]], height)[[1L]],
     # It only shapes the coordinates, so a user's function need not be called.
     process = if (is_custom(process)) process_ou() else process
   )

@@ -224,3 +224,13 @@ with_history <- function(problem, tree) {
   problem$timing <- with_parents(problem$timing, node_parents(tree), ranking)
   problem
 }
+
+# The same measured nodes with whole curves of zeros, under the kernel model.
+on_whole_grid <- function(problem) {
+  problem$model[c("amplitude", "mean_basis")] <- list(1, "pointwise")
+  taxa <- problem$curves$taxa
+  x <- problem$x[evenly(length(problem$x), 50L)]
+  y <- matrix(NA_real_, length(taxa), length(x), dimnames = list(taxa, NULL))
+  y[problem$measured, ] <- 0
+  with_curves(problem, as_curves(y, x), "tree")
+}

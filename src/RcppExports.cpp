@@ -100,6 +100,88 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_accrued
+std::vector<double> cpp_accrued(SEXP accrual, double mu);
+RcppExport SEXP _evocurve_cpp_accrued(SEXP accrualSEXP, SEXP muSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< SEXP >::type accrual(accrualSEXP);
+    Rcpp::traits::input_parameter< double >::type mu(muSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_accrued(accrual, mu));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_values_at
+Rcpp::List cpp_values_at(const Rcpp::List& coordinates, const Rcpp::NumericVector& point);
+RcppExport SEXP _evocurve_cpp_values_at(SEXP coordinatesSEXP, SEXP pointSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type coordinates(coordinatesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type point(pointSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_values_at(coordinates, point));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_point_of
+Rcpp::NumericVector cpp_point_of(const Rcpp::List& coordinates, const Rcpp::NumericVector& values);
+RcppExport SEXP _evocurve_cpp_point_of(SEXP coordinatesSEXP, SEXP valuesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type coordinates(coordinatesSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_point_of(coordinates, values));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_lengths
+std::vector<double> cpp_lengths(const Rcpp::IntegerVector& parent, const std::vector<double>& times, bool clock);
+RcppExport SEXP _evocurve_cpp_lengths(SEXP parentSEXP, SEXP timesSEXP, SEXP clockSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type parent(parentSEXP);
+    Rcpp::traits::input_parameter< const std::vector<double>& >::type times(timesSEXP);
+    Rcpp::traits::input_parameter< bool >::type clock(clockSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_lengths(parent, times, clock));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_evaluate
+Rcpp::List cpp_evaluate(const Rcpp::List& objective, const Rcpp::NumericVector& point, bool derivatives);
+RcppExport SEXP _evocurve_cpp_evaluate(SEXP objectiveSEXP, SEXP pointSEXP, SEXP derivativesSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type point(pointSEXP);
+    Rcpp::traits::input_parameter< bool >::type derivatives(derivativesSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_evaluate(objective, point, derivatives));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_climb
+Rcpp::List cpp_climb(const Rcpp::List& objective, const Rcpp::List& state, double tolerance, int steps, SEXP rival);
+RcppExport SEXP _evocurve_cpp_climb(SEXP objectiveSEXP, SEXP stateSEXP, SEXP toleranceSEXP, SEXP stepsSEXP, SEXP rivalSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type state(stateSEXP);
+    Rcpp::traits::input_parameter< double >::type tolerance(toleranceSEXP);
+    Rcpp::traits::input_parameter< int >::type steps(stepsSEXP);
+    Rcpp::traits::input_parameter< SEXP >::type rival(rivalSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_climb(objective, state, tolerance, steps, rival));
+    return rcpp_result_gen;
+END_RCPP
+}
+// cpp_next_step
+Rcpp::NumericVector cpp_next_step(const Rcpp::List& objective, const Rcpp::List& state);
+RcppExport SEXP _evocurve_cpp_next_step(SEXP objectiveSEXP, SEXP stateSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type objective(objectiveSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type state(stateSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_next_step(objective, state));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_on_common_grid
 bool cpp_on_common_grid(const Rcpp::List& points, int taxa, int positions);
 RcppExport SEXP _evocurve_cpp_on_common_grid(SEXP pointsSEXP, SEXP taxaSEXP, SEXP positionsSEXP) {
@@ -387,25 +469,14 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
-// cpp_mcmc_point
-Rcpp::NumericMatrix cpp_mcmc_point(const Rcpp::List& parameters, const Rcpp::NumericVector& values);
-RcppExport SEXP _evocurve_cpp_mcmc_point(SEXP parametersSEXP, SEXP valuesSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type values(valuesSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_point(parameters, values));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_mcmc_values
-Rcpp::List cpp_mcmc_values(const Rcpp::List& parameters, const Rcpp::NumericVector& point);
-RcppExport SEXP _evocurve_cpp_mcmc_values(SEXP parametersSEXP, SEXP pointSEXP) {
+// cpp_mcmc_log_prior
+double cpp_mcmc_log_prior(const Rcpp::List& parameters, const Rcpp::NumericVector& point);
+RcppExport SEXP _evocurve_cpp_mcmc_log_prior(SEXP parametersSEXP, SEXP pointSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type parameters(parametersSEXP);
     Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type point(pointSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_values(parameters, point));
+    rcpp_result_gen = Rcpp::wrap(cpp_mcmc_log_prior(parameters, point));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -537,34 +608,6 @@ BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< const Rcpp::List& >::type modes(modesSEXP);
     rcpp_result_gen = Rcpp::wrap(cpp_split_shares(modes));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_quadratic_step
-Rcpp::List cpp_quadratic_step(const Rcpp::NumericVector& gradient, const Rcpp::NumericVector& curvature, const Rcpp::NumericVector& lower, const Rcpp::NumericVector& upper, const Rcpp::NumericVector& rows, const Rcpp::NumericVector& slack);
-RcppExport SEXP _evocurve_cpp_quadratic_step(SEXP gradientSEXP, SEXP curvatureSEXP, SEXP lowerSEXP, SEXP upperSEXP, SEXP rowsSEXP, SEXP slackSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type gradient(gradientSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type curvature(curvatureSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type lower(lowerSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type upper(upperSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type rows(rowsSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type slack(slackSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_quadratic_step(gradient, curvature, lower, upper, rows, slack));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_nearest_ages
-std::vector<double> cpp_nearest_ages(const Rcpp::IntegerVector& parent, const std::vector<double>& wanted, const std::vector<double>& weight, const std::vector<bool>& fixed);
-RcppExport SEXP _evocurve_cpp_nearest_ages(SEXP parentSEXP, SEXP wantedSEXP, SEXP weightSEXP, SEXP fixedSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type parent(parentSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type wanted(wantedSEXP);
-    Rcpp::traits::input_parameter< const std::vector<double>& >::type weight(weightSEXP);
-    Rcpp::traits::input_parameter< const std::vector<bool>& >::type fixed(fixedSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_nearest_ages(parent, wanted, weight, fixed));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -790,6 +833,13 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_tree_forms", (DL_FUNC) &_evocurve_cpp_tree_forms, 3},
     {"_evocurve_cpp_kernel_spectrum", (DL_FUNC) &_evocurve_cpp_kernel_spectrum, 4},
     {"_evocurve_cpp_sample_unmixing", (DL_FUNC) &_evocurve_cpp_sample_unmixing, 5},
+    {"_evocurve_cpp_accrued", (DL_FUNC) &_evocurve_cpp_accrued, 2},
+    {"_evocurve_cpp_values_at", (DL_FUNC) &_evocurve_cpp_values_at, 2},
+    {"_evocurve_cpp_point_of", (DL_FUNC) &_evocurve_cpp_point_of, 2},
+    {"_evocurve_cpp_lengths", (DL_FUNC) &_evocurve_cpp_lengths, 3},
+    {"_evocurve_cpp_evaluate", (DL_FUNC) &_evocurve_cpp_evaluate, 3},
+    {"_evocurve_cpp_climb", (DL_FUNC) &_evocurve_cpp_climb, 5},
+    {"_evocurve_cpp_next_step", (DL_FUNC) &_evocurve_cpp_next_step, 2},
     {"_evocurve_cpp_on_common_grid", (DL_FUNC) &_evocurve_cpp_on_common_grid, 3},
     {"_evocurve_cpp_position_moments", (DL_FUNC) &_evocurve_cpp_position_moments, 2},
     {"_evocurve_cpp_all_within", (DL_FUNC) &_evocurve_cpp_all_within, 2},
@@ -815,8 +865,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_retabulate", (DL_FUNC) &_evocurve_cpp_retabulate, 1},
     {"_evocurve_cpp_completed_curves", (DL_FUNC) &_evocurve_cpp_completed_curves, 2},
     {"_evocurve_cpp_simulate_readings", (DL_FUNC) &_evocurve_cpp_simulate_readings, 4},
-    {"_evocurve_cpp_mcmc_point", (DL_FUNC) &_evocurve_cpp_mcmc_point, 2},
-    {"_evocurve_cpp_mcmc_values", (DL_FUNC) &_evocurve_cpp_mcmc_values, 2},
+    {"_evocurve_cpp_mcmc_log_prior", (DL_FUNC) &_evocurve_cpp_mcmc_log_prior, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},
     {"_evocurve_cpp_mcmc_anneal", (DL_FUNC) &_evocurve_cpp_mcmc_anneal, 6},
     {"_evocurve_cpp_has_gaps", (DL_FUNC) &_evocurve_cpp_has_gaps, 2},
@@ -828,8 +877,6 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_resample_modes", (DL_FUNC) &_evocurve_cpp_resample_modes, 1},
     {"_evocurve_cpp_effective_characters", (DL_FUNC) &_evocurve_cpp_effective_characters, 1},
     {"_evocurve_cpp_split_shares", (DL_FUNC) &_evocurve_cpp_split_shares, 1},
-    {"_evocurve_cpp_quadratic_step", (DL_FUNC) &_evocurve_cpp_quadratic_step, 6},
-    {"_evocurve_cpp_nearest_ages", (DL_FUNC) &_evocurve_cpp_nearest_ages, 4},
     {"_evocurve_cpp_basis_matrix", (DL_FUNC) &_evocurve_cpp_basis_matrix, 2},
     {"_evocurve_cpp_variogram", (DL_FUNC) &_evocurve_cpp_variogram, 2},
     {"_evocurve_cpp_missed_share", (DL_FUNC) &_evocurve_cpp_missed_share, 4},

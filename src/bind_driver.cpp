@@ -36,10 +36,17 @@ ParameterRow parameter_row(const Rcpp::List& row, int slot, double unit) {
           row["reach"], flag(row, "error")};
 }
 
-// From a process, or from a function of mu that gives both numbers.
-Accrual accrual(SEXP source, double height) {
-  if (Rf_isFunction(source) == FALSE)
-    return accrual_of(process(source), height);
+// From a number, a process and a height, or a function of mu.
+Accrual accrual(SEXP source) {
+  if (Rf_isReal(source) != FALSE) {
+    return [constant = Accrued{Rcpp::as<double>(source), 0}](double /*mu*/) {
+      return constant;
+    };
+  }
+  if (Rf_isFunction(source) == FALSE) {
+    const Rcpp::List list(source);
+    return accrual_of(process(list["process"]), list["height"]);
+  }
   return [function = Rcpp::Function(source)](double mu) {
     const Rcpp::NumericVector result = function(mu);
     return Accrued{result.at(0), result.at(1)};
@@ -61,10 +68,7 @@ Rcpp::NumericMatrix named(const Matrix& values, SEXP rows, SEXP columns) {
 
 Matrix matrix_of(Rcpp::NumericMatrix values) { return view(values); }
 
-// Of the values in a list that coordinates() reads.
-SEXP value_names(const Rcpp::List& list) {
-  return Rf_getAttrib(list["given"], R_NamesSymbol);
-}
+SEXP names_of(SEXP values) { return Rf_getAttrib(values, R_NamesSymbol); }
 
 // From an engine, or from a function like engine_score() of the values and the
 // order.
@@ -74,8 +78,7 @@ Scorer scorer(const Rcpp::List& list) {
     return scorer_of(engine(source).route(),
                      list["reml"] ? Criterion::kReml : Criterion::kMl);
   }
-  return [function = Rcpp::Function(source),
-          names = value_names(list["map"])](
+  return [function = Rcpp::Function(source), names = names_of(Rcpp::List(list["map"])["given"])](
              const Vector& values, const Lengths& lengths, Order order) {
     Rcpp::NumericVector given = named(values, names);
     if (lengths) given.attr("lengths") = *lengths;
@@ -127,7 +130,8 @@ Objective objective(const Rcpp::List& list) {
                    list["large"],
                    {},
                    list["points"],
-                   list["rounding"], list["damping"]};
+                   list["rounding"],
+                   list["damping"]};
   SEXP source = list["score"];
   if (list.containsElementNamed("tree")) {
     result.timing = timing(list["tree"]);
@@ -158,7 +162,7 @@ class Climber {
   explicit Climber(const Rcpp::List& list)
       : objective_(reading([&] { return bind::objective(list); })),
         names_(list["names"]),
-        value_names_(value_names(list["map"])) {}
+        map_(list["map"]) {}
 
   const Objective& objective() const { return objective_; }
 
@@ -180,13 +184,14 @@ class Climber {
     const Coordinates& own = objective_.coordinates;
     const Timing& timing = objective_.timing;
     const Vector values = own.at(peak.point.head(own.size())).values;
+    SEXP curved = objective_.large ? names_of(map_["rows"]) : names_;
     return Rcpp::List::create(
         Named("point") = named(peak.point, names_),
-        Named("values") = named(values, value_names_),
+        Named("values") = named(values, names_of(map_["given"])),
         Named("times") = timing.times_at(peak.point.tail(timing.size())),
         Named("loglik") = height.value,
         Named("gradient") = named(height.gradient, names_),
-        Named("information") = named(height.curvature, names_, names_),
+        Named("information") = named(height.curvature, curved, curved),
         Named("rough") = height.rough,
         Named("weights") = named(height.weights, R_NilValue),
         Named("shortfall") = peak.shortfall);
@@ -195,7 +200,7 @@ class Climber {
  private:
   Objective objective_;
   SEXP names_;
-  SEXP value_names_;
+  Rcpp::List map_;
 };
 
 }  // namespace
@@ -207,7 +212,7 @@ Coordinates coordinates(const Rcpp::List& list) {
   const Rcpp::NumericVector floor = list["floor"];
   Coordinates result{{},
                      vector(list["given"]),
-                     accrual(list["accrual"], list["height"]),
+                     accrual(list["accrual"]),
                      list["shares"],
                      floor.at(0),
                      floor.at(1)};
@@ -218,9 +223,9 @@ Coordinates coordinates(const Rcpp::List& list) {
     require(slots[k] >= 0 && slots[k] < result.given.size(), kUnmatched);
     result.rows.push_back(parameter_row(rows[k], slots[k], units[k]));
   }
-  require(!result.shares ||
-              (result.is_free(kSigma2) && result.is_free(kSpecific2)),
-          kUnmatched);
+  require(
+      !result.shares || (result.is_free(kSigma2) && result.is_free(kSpecific2)),
+      kUnmatched);
   return result;
 }
 
@@ -229,9 +234,8 @@ Coordinates coordinates(const Rcpp::List& list) {
 namespace bind = evocurve::bind;
 
 // [[Rcpp::export(rng = false)]]
-std::vector<double> cpp_accrued(const Rcpp::List& process, double mu,
-                                double height) {
-  const evocurve::Accrued accrued = bind::accrual(process, height)(mu);
+std::vector<double> cpp_accrued(SEXP accrual, double mu) {
+  const evocurve::Accrued accrued = bind::accrual(accrual)(mu);
   return {accrued.variance, accrued.log_slope};
 }
 
@@ -242,11 +246,12 @@ Rcpp::List cpp_values_at(const Rcpp::List& coordinates,
       bind::reading([&] { return bind::coordinates(coordinates); });
   bind::require(point.size() == read.size(), bind::kUnmatched);
   const evocurve::Mapped mapped = read.at(bind::vector(point));
-  SEXP names = bind::value_names(coordinates);
+  SEXP names = bind::names_of(coordinates["given"]);
   return Rcpp::List::create(
       Rcpp::Named("values") = bind::named(mapped.values, names),
-      Rcpp::Named("slope") = bind::named(
-          mapped.slope, names, Rf_getAttrib(coordinates["rows"], R_NamesSymbol)));
+      Rcpp::Named("slope") =
+          bind::named(mapped.slope, names,
+                      bind::names_of(coordinates["rows"])));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -256,7 +261,7 @@ Rcpp::NumericVector cpp_point_of(const Rcpp::List& coordinates,
       bind::reading([&] { return bind::coordinates(coordinates); });
   bind::require(values.size() == read.given.size(), bind::kUnmatched);
   return bind::named(read.point_of(bind::vector(values)),
-                     Rf_getAttrib(coordinates["rows"], R_NamesSymbol));
+                     bind::names_of(coordinates["rows"]));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -286,8 +291,8 @@ Rcpp::List cpp_climb(const Rcpp::List& objective, const Rcpp::List& state,
   evocurve::Effort effort{tolerance, steps};
   if (rival != R_NilValue) {
     const Rcpp::List best(rival);
-    effort.hopeless =
-        evocurve::hopeless_against(climber.peak(best), climber.point(best["reach"]));
+    effort.hopeless = evocurve::hopeless_against(climber.peak(best),
+                                                 climber.point(best["reach"]));
   }
   return climber.state(
       open.large ? climb_projected(open, climber.peak(state), effort, kMemory)
@@ -301,6 +306,7 @@ Rcpp::NumericVector cpp_next_step(const Rcpp::List& objective,
   const bind::Climber climber(objective);
   const evocurve::Peak from = climber.peak(state);
   return bind::named(
-      step_from(climber.objective().surface(), from, from.height.curvature).move,
+      step_from(climber.objective().surface(), from, from.height.curvature)
+          .move,
       R_NilValue);
 }

@@ -110,7 +110,8 @@ void Objective::trust(const Peak& from, Quadratic& step) const {
   }
   if (orders.limits.size() == 0) return;
   step.rows = orders.rows;
-  step.slack = (orders.rows.lazyProduct(from.point) - orders.limits).cwiseMax(0);
+  step.slack =
+      (orders.rows.lazyProduct(from.point) - orders.limits).cwiseMax(0);
   for (std::size_t k = 0; k < orders.branch.size(); ++k) {
     double& slack = step.slack[static_cast<Index>(k)];
     if (is_clear(timing.unit * slack, from.height.weights[orders.branch[k]]))

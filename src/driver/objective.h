@@ -51,7 +51,8 @@ struct Objective {
   Orders orders = {};
   double points = 1;    // of each taxon, on average
   double rounding = 0;  // of the log-likelihood
-  double damping = 0;   // added to the information in each of a small tree's times
+  double damping =
+      0;  // added to the information in each of a small tree's times
 
   // Its `weights` are roughly the information in each length.
   Height at(const Vector& point, bool derivatives = true) const;

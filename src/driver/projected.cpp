@@ -74,8 +74,8 @@ void Ascent::remember(const Peak& from) {
   const Vector change = from.height.gradient - at_.height.gradient;
   const double seen = step.dot(change);
   if (seen <= 1e-6 * step.cwiseAbs2().dot(diagonal_)) return;
-  scale_ = std::clamp(change.dot(change.cwiseQuotient(diagonal_)) / seen, 0.1,
-                      10.0);
+  scale_ =
+      std::clamp(change.dot(change.cwiseQuotient(diagonal_)) / seen, 0.1, 10.0);
   if (memory_ == 0) return;
   const auto append = [&](Matrix& columns, const Vector& last) {
     const Index kept = std::min(columns.cols(), memory_ - 1);

@@ -47,9 +47,9 @@ Score score_lengths(CachedTree& cache, const std::vector<double>& lengths) {
 void set_times(const Timing& timing, std::vector<double> times,
                BinaryTree& tree) {
   if (tree.dated()) {
-    times = ordered_ages(timing.parent, times,
-                         std::vector<double>(times.size(), 1), timing.measured,
-                         timing.tied);
+    times =
+        ordered_ages(timing.parent, times, std::vector<double>(times.size(), 1),
+                     timing.measured, timing.tied);
   }
   for (const int node : timing.free) {
     if (tree.dated()) {
@@ -76,8 +76,9 @@ double fit_branches(CachedTree& cache, const TimeScale& scale, double tolerance,
       Vector::Constant(timing.size(), timing.longest / timing.unit),
       true};
   const Vector start = timing.point_of(timing.times);
-  const Peak peak = climb_projected(objective, {start, objective.at(start)},
-                                    {tolerance, 500}, std::getenv("MEM") ? std::atoi(std::getenv("MEM")) : 0);
+  const Peak peak =
+      climb_projected(objective, {start, objective.at(start)}, {tolerance, 500},
+                      std::getenv("MEM") ? std::atoi(std::getenv("MEM")) : 0);
   set_times(timing, timing.times_at(peak.point), tree);
   cache.assign(tree);
   return cache.loglik();

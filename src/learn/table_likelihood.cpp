@@ -142,12 +142,13 @@ TreeFit fit_tree(TableLikelihood& likelihood, double height, double unit,
                  Criterion criterion) {
   const bool related = height > 0;
   const double span = related ? height : 1;
-  const Coordinates coordinates{{{kSigma2, Transform::kLogVariance, unit, true},
-                           {kSpecific2, Transform::kVariance, 1},
-                           {kLogMu, Transform::kRate, span}},
-                          Vector::Unit(kCoordinates, kLogLambda),
-                          accrual_of(std::make_shared<OrnsteinUhlenbeck>(), span),
-                          true};
+  const Coordinates coordinates{
+      {{kSigma2, Transform::kLogVariance, unit, true},
+       {kSpecific2, Transform::kVariance, 1},
+       {kLogMu, Transform::kRate, span}},
+      Vector::Unit(kCoordinates, kLogLambda),
+      accrual_of(std::make_shared<OrnsteinUhlenbeck>(), span),
+      true};
   const Objective objective{
       scorer_of(likelihood, criterion),
       coordinates,

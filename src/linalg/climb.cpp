@@ -112,8 +112,8 @@ Matrix damped_update(const Matrix& curvature, const Vector& step,
 Matrix corrected(const Matrix& information, const Vector& step,
                  const Vector& change) {
   const double predicted = step.dot(times(information, step).col(0));
-  const bool near = predicted > 0 && predicted <= 10 &&
-                    step.dot(change) >= 0.05 * predicted;
+  const bool near =
+      predicted > 0 && predicted <= 10 && step.dot(change) >= 0.05 * predicted;
   return near ? updated(information, step, change) : information;
 }
 
@@ -125,12 +125,9 @@ Vector clamped(const Surface& surface, const Vector& point) {
 
 QuadraticStep step_from(const Surface& surface, const Peak& from,
                         const Matrix& curvature) {
-  Quadratic quadratic{from.height.gradient,
-                      curvature,
-                      surface.lower - from.point,
-                      surface.upper - from.point,
-                      Matrix(0, from.point.size()),
-                      Vector()};
+  Quadratic quadratic{from.height.gradient,         curvature,
+                      surface.lower - from.point,   surface.upper - from.point,
+                      Matrix(0, from.point.size()), Vector()};
   if (surface.trust) {
     surface.trust(from, quadratic);
   } else {

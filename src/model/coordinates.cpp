@@ -60,9 +60,9 @@ double inverted(const ParameterRow& row, double value) {
 Accrual accrual_of(std::shared_ptr<const Process> process, double height) {
   return [process = std::move(process), height](double mu) {
     const Transition whole = process->accrued(height, mu);
-    return Accrued{
-        whole.variance,
-        whole.variance > 0 ? whole.variance_slope / whole.variance : 0};
+    return Accrued{whole.variance, whole.variance > 0
+                                       ? whole.variance_slope / whole.variance
+                                       : 0};
   };
 }
 

@@ -1,10 +1,3 @@
-test_that("the nearest ages along a lineage are the isotonic regression", {
-  set.seed(1)
-  wanted <- c(0, rnorm(30, 1:30 / 10))
-  ages <- engine_nearest_ages(c(2:31, 0L), wanted, rep(1, 31), 1:31 == 1)
-  expect_close(ages[-1], pmax(isoreg(wanted[-1])$yf, 0))
-})
-
 test_that("on a large comb no run of nodes that meet can be moved for gain", {
   set.seed(1)
   tips <- 60

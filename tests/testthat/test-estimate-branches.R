@@ -97,13 +97,9 @@ test_that("a ranking of the ages is obeyed, by scoring and by constrOptim", {
   expect_close(coef(fit)[["age_6"]], coef(fit)[["age_7"]], 1e-12)
   expect_lt(fit$loglik, clock_fit(case)$loglik - 1)
 
-  objective <- joint_objective(
-    local_engine(problem),
-    fit$coordinates,
-    problem$timing,
-    "ML"
-  )
-  from <- objective$evaluate(c(fit$optimum$point + 0.1, 1, 0.5, 0.2))
+  engine <- local_engine(problem)
+  objective <- new_objective(engine, fit$coordinates, "ML", problem$timing)
+  from <- state_at(objective, c(fit$optimum$point + 0.1, 1, 0.5, 0.2))
   # The barrier stops short of the boundary.
   inside <- library_rounds(objective, from, 1e-6, 30L)
   expect_lt(fit$loglik - inside$loglik, 0.01)

@@ -73,20 +73,22 @@ test_that("its constraints are the order of the ages, known ones included", {
 
 test_that("the thesis's model is climbed by the thesis's optimisers", {
   case <- four_tips()
-  # The share of a fit's evaluations that are made inside `optimiser`.
-  share <- function(optimiser, ...) {
-    inside <- logical()
+  # How near to the fit's peak the points come that `optimiser` asks for.
+  reached <- function(optimiser, ...) {
+    best <- -Inf
     record <- function() {
       callers <- lapply(seq_len(sys.nframe()), sys.function)
-      inside <<- c(inside, any(vapply(callers, identical, NA, optimiser)))
+      if (any(vapply(callers, identical, NA, optimiser))) {
+        best <<- max(best, parent.frame()$state$loglik)
+      }
     }
-    with_tracer(
-      "engine_score",
+    fit <- with_tracer(
+      "with_own_values",
       record,
       pgp_fit(case$curves, case$tree, kerr_model(), ...)
     )
-    mean(inside)
+    best - fit$loglik
   }
-  expect_gt(share(optim), 0.5)
-  expect_gt(share(constrOptim, branches = "clock"), 0.5)
+  expect_gt(reached(optim), -0.01)
+  expect_gt(reached(constrOptim, branches = "clock"), -0.01)
 })

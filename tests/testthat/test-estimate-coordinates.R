@@ -31,3 +31,34 @@ test_that("every row of the table maps both ways, with the right slope", {
     expect_close(mapped$slope[names(values), ], differences, 1e-7)
   }
 })
+
+test_that("the sampler's coordinates map both ways, with their Jacobian", {
+  values <- engine_values(
+    c(sigma = 1.3, specific = 0.5, noise = 0.2, lambda = 0.7, mu = 3)
+  )
+  for (given in c("none", "sigma", "specific", "mu")) {
+    free <- which(names(values)[1:5] != given)
+    map <- sampler_map(list(
+      free = free,
+      priors = rep(list(prior_lognormal(1)), length(free)),
+      given = values,
+      unit = 2,
+      floor = 0.1,
+      height = 4,
+      accrued = 0.6
+    ))
+    point <- map_point(map, values)
+    logs <- function(point) log(map_values(map, point)$values[free])
+    expect_close(exp(logs(point)), values[free], 1e-10)
+    slopes <- apply(diag(1e-6, length(free)), 2, function(step) {
+      (logs(point + step) - logs(point - step)) / 2e-6
+    })
+    expect_close(
+      sampler_log_prior(map, point),
+      sum(dnorm(log(values[free]), log = TRUE)) + log(det(slopes)),
+      1e-7
+    )
+    folded <- replace(point, c("noise", setdiff("specific", given)), -0.3)
+    expect_equal(sampler_log_prior(map, folded), -Inf)
+  }
+})
