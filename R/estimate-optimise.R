@@ -65,6 +65,10 @@ maximise <- function(objective, state, control) {
 library_rounds <- function(objective, state, tolerance, iterations) {
   ordered <- !is.null(objective$rows) && objective$timing$type == "clock"
   steps <- if (ordered) barrier_steps else optim_steps
+  state <- climb_steps(objective, state, tolerance, 0L)
+  if (state$shortfall < tolerance) {
+    return(state)
+  }
   for (round in 1:4) {
     before <- state$loglik
     state <- steps(objective, state, tolerance, iterations)

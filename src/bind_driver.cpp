@@ -78,7 +78,8 @@ Scorer scorer(const Rcpp::List& list) {
     return scorer_of(engine(source).route(),
                      list["reml"] ? Criterion::kReml : Criterion::kMl);
   }
-  return [function = Rcpp::Function(source), names = names_of(Rcpp::List(list["map"])["given"])](
+  return [function = Rcpp::Function(source),
+          names = names_of(Rcpp::List(list["map"])["given"])](
              const Vector& values, const Lengths& lengths, Order order) {
     Rcpp::NumericVector given = named(values, names);
     if (lengths) given.attr("lengths") = *lengths;
@@ -249,9 +250,8 @@ Rcpp::List cpp_values_at(const Rcpp::List& coordinates,
   SEXP names = bind::names_of(coordinates["given"]);
   return Rcpp::List::create(
       Rcpp::Named("values") = bind::named(mapped.values, names),
-      Rcpp::Named("slope") =
-          bind::named(mapped.slope, names,
-                      bind::names_of(coordinates["rows"])));
+      Rcpp::Named("slope") = bind::named(mapped.slope, names,
+                                         bind::names_of(coordinates["rows"])));
 }
 
 // [[Rcpp::export(rng = false)]]
@@ -284,8 +284,6 @@ Rcpp::List cpp_evaluate(const Rcpp::List& objective,
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_climb(const Rcpp::List& objective, const Rcpp::List& state,
                      double tolerance, int steps, SEXP rival) {
-  // A score costs far more than the algebra of so many steps.
-  constexpr int kMemory = 10;
   const bind::Climber climber(objective);
   const evocurve::Objective& open = climber.objective();
   evocurve::Effort effort{tolerance, steps};
@@ -295,7 +293,7 @@ Rcpp::List cpp_climb(const Rcpp::List& objective, const Rcpp::List& state,
                                                  climber.point(best["reach"]));
   }
   return climber.state(
-      open.large ? climb_projected(open, climber.peak(state), effort, kMemory)
+      open.large ? climb_projected(open, climber.peak(state), effort)
                  : climb(open.surface(), climber.peak(state), effort));
 }
 

@@ -12,6 +12,9 @@
 namespace evocurve {
 namespace {
 
+// How many steps the curvature draws on.
+constexpr Index kMemory = 5;
+
 struct PooledStep {
   QuadraticStep step;
   std::vector<int> pool;
@@ -19,12 +22,11 @@ struct PooledStep {
 
 class Ascent {
  public:
-  Ascent(const Objective& objective, Peak from, int memory)
+  Ascent(const Objective& objective, Peak from)
       : objective_(objective),
         timing_(objective.timing),
         surface_(objective.surface()),
-        own_(objective.coordinates.size()),
-        memory_(memory) {
+        own_(objective.coordinates.size()) {
     forget(from.point.size());
     arrive(std::move(from));
   }
@@ -45,7 +47,6 @@ class Ascent {
   const Timing& timing_;
   Surface surface_;
   Index own_;  // the number of the parameters' coordinates
-  Index memory_;
 
   Peak at_;
   Vector diagonal_;   // roughly that of the information there
@@ -76,9 +77,8 @@ void Ascent::remember(const Peak& from) {
   if (seen <= 1e-6 * step.cwiseAbs2().dot(diagonal_)) return;
   scale_ =
       std::clamp(change.dot(change.cwiseQuotient(diagonal_)) / seen, 0.1, 10.0);
-  if (memory_ == 0) return;
   const auto append = [&](Matrix& columns, const Vector& last) {
-    const Index kept = std::min(columns.cols(), memory_ - 1);
+    const Index kept = std::min(columns.cols(), kMemory - 1);
     Matrix longer(last.size(), kept + 1);
     longer << columns.rightCols(kept), last;
     columns = std::move(longer);
@@ -220,9 +220,9 @@ Peak Ascent::run(const Effort& effort) {
 }  // namespace
 
 Peak climb_projected(const Objective& objective, Peak from,
-                     const Effort& effort, int memory) {
+                     const Effort& effort) {
   if (!std::isfinite(from.height.value)) return from;
-  return Ascent(objective, std::move(from), memory).run(effort);
+  return Ascent(objective, std::move(from)).run(effort);
 }
 
 }  // namespace evocurve

@@ -9,10 +9,9 @@
 
 namespace evocurve {
 
-// The objective must be `large`. The curvature draws on the last `memory`
-// steps, which pays where a score costs more than their square for each node.
+// The objective must be `large`.
 Peak climb_projected(const Objective& objective, Peak from,
-                     const Effort& effort, int memory);
+                     const Effort& effort);
 
 }  // namespace evocurve
 

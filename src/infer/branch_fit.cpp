@@ -1,8 +1,5 @@
 #include "infer/branch_fit.h"
 
-#include <algorithm>
-#include <cstdlib>
-
 #include "driver/projected.h"
 #include "linalg/interrupt.h"
 #include "tree/ordered_ages.h"
@@ -76,9 +73,8 @@ double fit_branches(CachedTree& cache, const TimeScale& scale, double tolerance,
       Vector::Constant(timing.size(), timing.longest / timing.unit),
       true};
   const Vector start = timing.point_of(timing.times);
-  const Peak peak =
-      climb_projected(objective, {start, objective.at(start)}, {tolerance, 500},
-                      std::getenv("MEM") ? std::atoi(std::getenv("MEM")) : 0);
+  const Peak peak = climb_projected(objective, {start, objective.at(start)},
+                                    {tolerance, 500});
   set_times(timing, timing.times_at(peak.point), tree);
   cache.assign(tree);
   return cache.loglik();
