@@ -68,6 +68,7 @@ joint_information <- function(task, state) {
   if (state$rough) {
     engine <- local_engine(on_whole_grid(engine$problem))
   }
-  objective <- new_objective(engine, state$coordinates, task$method, state$timing)
+  timing <- state$timing
+  objective <- new_objective(engine, state$coordinates, task$method, timing)
   state_at(replace(objective, "damping", 0), state$point)$information
 }

@@ -16,8 +16,9 @@ multistart <- function(objective, best, along, control) {
     halton_starts(objective, best$point, table)
   )
   rival <- as_rival(best)
+  most <- control$max_iterations
   for (start in starts) {
-    state <- climb_while_hopeful(objective, start, rival, control$max_iterations)
+    state <- climb_while_hopeful(objective, start, rival, most)
     if (state$loglik > best$loglik + 1e-3 + objective$rounding) {
       best <- maximise(objective, state, control)
       rival <- as_rival(best)

@@ -30,18 +30,22 @@ first_state <- function(objective, point) {
   state
 }
 
-# Scoring climbs, and R's own optimiser takes over if it stalls. An objective
-# that is climbed `by_library` has them the other way round. Either is judged by
-# the state's shortfall, and not by its own verdict.
 maximise <- function(objective, state, control) {
   if (!is.finite(state$loglik) || length(state$point) == 0L) {
     return(state)
   }
-  if (objective$large) {
-    # The tolerance is for each time.
-    tolerance <- control$tolerance * length(objective$timing$free)
-    return(climb_steps(objective, state, tolerance, 5 * control$max_iterations))
+  if (!objective$large) {
+    return(alternate(objective, state, control))
   }
+  # The tolerance is for each time.
+  tolerance <- control$tolerance * length(objective$timing$free)
+  climb_steps(objective, state, tolerance, 5 * control$max_iterations)
+}
+
+# Scoring climbs, and R's own optimiser takes over if it stalls. An objective
+# that is climbed `by_library` has them the other way round. Either is judged by
+# the state's shortfall, and not by its own verdict.
+alternate <- function(objective, state, control) {
   tolerance <- control$tolerance + objective$rounding
   stages <- list(
     list(steps = climb_steps, most = 20L),

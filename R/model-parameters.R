@@ -1,7 +1,7 @@
 # The parameter table. Each part of a model declares its parameters beside its
 # constructor, as a named list of rows. A row has
 #   transform  from the optimiser's coordinate: see src/model/coordinates.h
-#   unit       the scale that makes the coordinate free of units, if it needs one
+#   unit       any scale that makes the coordinate free of units
 #   accrued    TRUE if the coordinate holds what builds up over the tree
 #   vanishes   TRUE if the value may be zero
 #   bounds     a function of the scales: the coordinate's least and greatest

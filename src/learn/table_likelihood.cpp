@@ -155,7 +155,13 @@ TreeFit fit_tree(TableLikelihood& likelihood, double height, double unit,
       {},
       Eigen::Vector3d(-12, related ? 1e-4 : 1, related ? 0.02 : 1),
       Eigen::Vector3d(8, 1, related ? 4 : 1)};
-  const Surface surface = objective.surface();
+  // Rounding would otherwise steer a coordinate that the data leave flat.
+  const auto damped = [&](const Vector& point) {
+    Height result = objective.at(point);
+    result.curvature.diagonal().array() += 0.01;
+    return result;
+  };
+  const Surface surface{damped, objective.lower, objective.upper};
   const Peak peak =
       climb(surface, Eigen::Vector3d(0, 0.2, 0.7), related ? 1e-3 : 1e-7);
   if (!std::isfinite(peak.height.value)) throw SingularCovariance();

@@ -102,7 +102,7 @@ test_that("least squares on a lineage's ages is the isotonic regression", {
   expect_close(ages[-1], pmax(isoreg(wanted)$yf, 0))
 })
 
-test_that("what a process accrues is its variance less what the root explains", {
+test_that("a process accrues its variance less what the root explains", {
   tree <- lineage(c(0, 2.5))
   for (process in list(process_ou(1.7), process_bm(), process_eb(1.7))) {
     accrued <- function(mu) {
