@@ -48,10 +48,11 @@ accrued_variance <- function(process, mu, height) {
   cpp_accrued(accrual_of(process, height), mu)
 }
 
-# What an objective scores: the engine's own solver, unless R must take a hand.
+# What an objective scores: the engine's own solver or, since regimes move its
+# input, a function like engine_score().
 engine_scorer <- function(engine, method) {
-  if (length(engine$pointers) == 1L && is.null(engine$tie) && is.null(engine$problem$model$regimes)) {
-    return(engine$pointers[[1L]])
+  if (is.null(engine$problem$model$regimes)) {
+    return(engine$pointer)
   }
   function(values, order) engine_score(engine, values, method, order)
 }

@@ -142,17 +142,7 @@ engine_data <- function(problem) {
 
 # The log-likelihood, which is -Inf where it cannot be computed, with its
 # gradient and information. `derivatives = 2L` adds the branch lengths to them.
-# An engine's `tie`, if it has one, is a function that makes some parameters
-# follow from the others, and gives the `slope` of all in those that were asked.
 engine_score <- function(engine, values, method, derivatives = TRUE) {
-  if (!is.null(engine$tie)) {
-    tied <- engine$tie(engine_values(values))
-    engine$tie <- NULL
-    score <- engine_score(engine, tied$values, method, derivatives)
-    score$gradient <- crossprod(tied$slope, score$gradient)
-    score$information <- crossprod(tied$slope, score$information %*% tied$slope)
-    return(score)
-  }
   if (!is.null(engine$problem$model$regimes)) {
     return(regime_score(engine, values, method, derivatives))
   }

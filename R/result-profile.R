@@ -192,7 +192,8 @@ slice_state <- function(fit, engine, state, name, node) {
   state
 }
 
-profile_state <- function(fit, engine, state, name, node) {
+# `score` stands in for the engine's, if it is given.
+profile_state <- function(fit, engine, state, name, node, score = NULL) {
   values <- replace(state$values, setdiff(fit$estimated, name), NA)
   coordinates <- new_coordinates(
     engine$problem,
@@ -207,6 +208,7 @@ profile_state <- function(fit, engine, state, name, node) {
     if (!is.na(node)) timing$times <- ordered_ages(timing)
   }
   objective <- new_objective(engine, coordinates, fit$method, timing)
+  objective$score <- score %||% objective$score
   climb(objective, state$values, control)
 }
 

@@ -52,16 +52,17 @@ share_path <- function(fit, engine) {
         left <- (1 - value) * sum(terms) - sum(terms[c("within", "noise")])
         start$values[["specific"]] <- sqrt(max(left, 0))
       }
-      engine$tie <- share_tie(engine$problem, value)
-      profile_state(fit, engine, start, "sigma", NA)$loglik
+      score <- score_at_share(engine, fit$method, value)
+      profile_state(fit, engine, start, "sigma", NA, score)$loglik
     }
   )
 }
 
-# See engine_score().
-share_tie <- function(problem, share) {
+# As engine_scorer(), with the sigma that gives the others this `share`.
+score_at_share <- function(engine, method, share) {
+  problem <- engine$problem
   power <- amplitude_power(problem$model, problem$x)
-  function(values) {
+  function(values, order) {
     accrued <- accrued_variance(
       problem$model$process,
       values[["mu"]],
@@ -75,6 +76,9 @@ share_tie <- function(problem, share) {
     dimnames(slope) <- list(names(values), names(values))
     slope["sigma", c("sigma", names(rates), "mu")] <-
       c(0, rates, -sigma2 * accrued[[2L]])
-    list(values = values, slope = slope)
+    score <- engine_score(engine, values, method, order)
+    score$gradient <- crossprod(slope, score$gradient)
+    score$information <- crossprod(slope, score$information %*% slope)
+    score
   }
 }
