@@ -124,13 +124,6 @@ altered <- function(call) {
   }
 }
 
-# These still alter a problem.
-exempt <- c(
-  "engine-regimes.R", "estimate-branches.R", "estimate-branches-flat.R",
-  "estimate-branches-ridges.R", "estimate-objective.R",
-  "search-topologies.R"
-)
-
 problem_faults <- function(defined) {
   functions <- stats::setNames(defined$code, defined$name)
   functions <- Filter(function(code) is_call_to(code, "function"), functions)
@@ -142,7 +135,6 @@ problem_faults <- function(defined) {
     any(vapply(targets, is_problem, NA, variables, makers))
   }
   readers <- defined[!startsWith(defined$file, "problem"), ]
-  readers <- readers[!readers$file %in% exempt, ]
   wrong <- vapply(readers$code, alters, NA)
   sprintf("%s alters a problem in %s()", readers$file, readers$name)[wrong]
 }

@@ -53,8 +53,7 @@ local_engine_at <- function(engine, values, frame = parent.frame()) {
 regime_score <- function(engine, values, method, derivatives) {
   model <- engine$problem$model
   score_at <- function(design, derivatives, direction = NULL) {
-    problem <- problem_at(engine$problem, design)
-    problem$model$regimes$rate$direction <- direction
+    problem <- problem_at(engine$problem, design, direction)
     score <- plain_score(local_engine(problem), values, method, derivatives)
     score$loglik <- score$loglik + design_volume(problem, method)
     score

@@ -1,6 +1,7 @@
 # Regimes on a problem's tree. Beside its history, `model$regimes$rate` has
-#   values   its parameters, NA where they are estimated
-#   ratios   every regime's, as the problem now stands
+#   values     its parameters, NA where they are estimated
+#   ratios     every regime's, as the problem now stands
+#   direction  while a score is taken: see engine_process()
 # and `model$regimes$optimum` has
 #   coding   a row for each regime, with the columns of the design that it sets;
 #            NULL if the design is to stay as it is
@@ -217,11 +218,12 @@ check_regimes_held <- function(model) {
 }
 
 # The problem as it stands at these parameters.
-problem_at <- function(problem, values) {
+problem_at <- function(problem, values, direction = NULL) {
   model <- problem$model
   if (!is.null(model$regimes$rate)) {
     own <- names(values)[is_ratio(names(values))]
     problem$model$regimes$rate$ratios[own] <- values[own]
+    problem$model$regimes$rate$direction <- direction
   }
   if (design_moves(model) && values[["mu"]] != model$regimes$optimum$mu) {
     problem <- with_optima_at(problem, values[["mu"]])

@@ -4,7 +4,7 @@
 #   phylo       the tree that is computed on: without one, a star of the taxa
 #   node        the node of each of curves$taxa
 #   height      the greatest depth of a measured node
-#   timing      if the branches are estimated: see with_timing()
+#   timing      if the branches are estimated: see problem-timing.R
 #   model       with its `covariates` and `regimes` laid out on the tree
 #   given       the arguments that the problem alters, as the user gave them
 #   curves      which are Gaussian: under a family, its working curves
@@ -23,19 +23,19 @@
 #   learned     on that route, once it is fitted: see problem-learned.R
 #
 # Any other problem is derived from one that new_problem() made, and has
-#   with_curves()       other curves of the same taxa
-#   with_readings()     other values at the same points
-#   with_tree()         another tree, or the taxa at other nodes
-#   with_added_nodes()  more nodes, which have no curves
-#   with_graft()        one more tip, with its curve
-#   with_graft()        one more tip, with its curve
-#   with_timing()       branches to estimate, which with_times() then sets
-#   with_model()        another process, other held values, or more covariates
-#   with_design()       another design of the mean
-#   default_problem()   the default model
-#   problem_at()        its regimes at other parameters
-#   with_learned()      what was learned, which unfitted() takes away
-#   with_route()        another route
+#   with_curves()        other curves of the same taxa; thinned() has fewer x
+#   with_readings()      other values at the same points
+#   with_tree()          another tree, or the taxa at other nodes
+#   with_added_nodes()   more nodes, which have no curves
+#   with_graft()         one more tip, with its curve
+#   with_timing()        branches to estimate, which with_times() then sets
+#   with_model()         another process, other held values, or more covariates
+#   with_design()        another design of the mean
+#   with_query_rows()    rows of the design to ask about
+#   default_problem()    the default model
+#   problem_at()         its regimes at other parameters
+#   with_learned()       what was learned, which unfitted() takes away
+#   with_route()         another route, as refined_problem() may choose
 # problem-stored.R says how a fit holds its problem.
 new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
   curves <- as_curves(curves)

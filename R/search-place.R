@@ -109,7 +109,7 @@ join_curves <- function(old, new) {
 # Positions that have been through text, as a file's or a matrix's headers, miss
 # the increasing `grid` by rounding. That would cost a route for gaps.
 snapped <- function(x, grid) {
-  nearest <- grid[findInterval(x, grid[-1L] - diff(grid) / 2) + 1L]
+  nearest <- grid[nearest_index(x, grid)]
   ifelse(abs(x - nearest) <= 1e-8 * diff(range(grid)), nearest, x)
 }
 
