@@ -5,6 +5,7 @@
 
 #include "driver/objective.h"
 #include "solver/branch_score.h"
+#include "solver/chain_rule.h"
 
 namespace evocurve {
 namespace {
@@ -22,10 +23,6 @@ std::vector<int> entries_of(const std::vector<int>& values,
   for (int& place : places) place = values[place];
   return places;
 }
-
-// The coordinate that moves each column's covariance along each direction.
-constexpr std::array<Coordinate, kDirections> kMoved{kSigma2, kSpecific2,
-                                                     kLogMu};
 
 }  // namespace
 
@@ -85,21 +82,24 @@ Score TableLikelihood::score(const Parameters& parameters, Criterion criterion,
   });
 
   Score score;
-  const std::array<double, kDirections> rate{1, 1, parameters.sigma2};
+  Directions slope = Directions::Zero();
+  Eigen::Matrix3d gram = Eigen::Matrix3d::Zero();
   for (int panel = 0; panel < values_.count(); ++panel) {
     const SeriesScore& part = parts[panel];
     const Lanes half = 0.5 * lanes_of(weights_, panel);
     score.loglik -= sum(half * (part.log_det + part.quadratic));
     if (removed > 0) score.loglik -= sum(half * part.design_log_det);
     for (int d = 0; d < kDirections; ++d) {
-      score.gradient[kMoved[d]] +=
-          rate[d] * sum(half * (part.energy[d] - part.trace[d]));
-      for (int e = 0; e < kDirections; ++e) {
-        score.information(kMoved[d], kMoved[e]) +=
-            rate[d] * rate[e] * sum(half * part.gram[d][e]);
-      }
+      slope[d] += sum(half * (part.energy[d] - part.trace[d]));
+      for (int e = 0; e < kDirections; ++e)
+        gram(d, e) += sum(half * part.gram[d][e]);
     }
   }
+  // The table's errors are known, and its columns have a variance of 1.
+  const Sensitivity moves =
+      series_moves(parameters, over_tree(), 1.0, 0.0, Directions::Zero());
+  score.gradient = times(moves.transpose(), slope);
+  score.information = times(moves.transpose(), times(gram, moves));
   if (!std::isfinite(score.loglik))
     return {-std::numeric_limits<double>::infinity()};
   if (order == Order::kBranches) {

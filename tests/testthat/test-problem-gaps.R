@@ -17,7 +17,8 @@ route_results <- function(curves, tree, model, route, covariates = NULL) {
       information = score$information[used, used]
     ),
     engine_predict(engine, exactly(values), problem$node, 0:6 / 5, "curve"),
-    left_out = engine_leave_one_out(engine, exactly(values))
+    left_out = engine_leave_one_out(engine, exactly(values)),
+    errors = engine_point_errors(engine, exactly(values))
   )
 }
 

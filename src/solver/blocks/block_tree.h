@@ -4,15 +4,17 @@
 // All the data below a node add -z' J z / 2 - z' B beta to the log density.
 // Seen from above its branch, that is [J B] times (I + v J)^-1. A full step
 // holds J and B themselves. The other steps that have data at or below them
-// have a cheaper form of low rank, which a subclass supplies.
+// have a cheaper form of low rank, which a subclass supplies for its kind of
+// leaf.
 #ifndef EVOCURVE_SOLVER_BLOCKS_BLOCK_TREE_H
 #define EVOCURVE_SOLVER_BLOCKS_BLOCK_TREE_H
 
 #include <functional>
+#include <memory>
 #include <vector>
 
 #include "solver/blocks/walk.h"
-#include "solver/sample.h"
+#include "solver/point_route.h"
 
 namespace evocurve {
 
@@ -57,6 +59,30 @@ struct StepSlope {
   double seen = 0;
   double seen_squared = 0;
 };
+
+// The low-rank steps' part of the derivatives.
+class LeafGradient {
+ public:
+  virtual ~LeafGradient() = default;
+
+  // As BlockTree::slope_of(). Each part is visited by one thread.
+  virtual StepSlope add_step(int index, int part,
+                             const PosteriorCovariance& above,
+                             PosteriorCovariance& own) = 0;
+  // Adds to the gradient what does not pass through the steps' numbers. Returns
+  // dV alpha, a column for each of the leading coordinates.
+  virtual Matrix complete(Score& score) = 0;
+};
+
+// Draws of the errors at a step, a column for each.
+struct Drawn {
+  Matrix z;
+  Matrix gamma;  // of the gaps below it: see gap_tree.h
+};
+
+// See block_curves.h, also for a step's anchor.
+struct BlockCurve;
+class BlockCurves;
 
 // The steps of a query's curves, and those on the way to them.
 struct Stops {
@@ -105,13 +131,53 @@ class BlockTree {
   // The average information, from dV alpha along the leading coordinates.
   void set_information(const Matrix& moves, Solution& scratch,
                        Score& score) const;
-  // Adds draws of the part of h and s that `features` miss at the query's
-  // positions. It must be independent of the data.
-  void add_missed_draws(const Query& query, const Matrix& features, int count,
-                        const NormalSource& normals, Panels& result) const;
   // loads * K and loads * dK, where `loads` has a column for each taxon.
   Covariance spread_over_tree(const Matrix& loads) const;
 
+  // What each kind of leaf supplies. First the data, as solve() takes them.
+  virtual const Matrix& data() const = 0;
+  virtual std::unique_ptr<LeafGradient> gradient(const Solution& solution,
+                                                 Order order) const = 0;
+  // Whether the features span the curves at all the data's positions.
+  virtual bool exact() const = 0;
+  // F, a row for each position.
+  virtual Matrix features_at(const Axis& axis) const = 0;
+  // Columns of beta, as coefficients of the sample's design.
+  virtual Matrix on_sample_basis(const Matrix& beta) const { return beta; }
+  // The anchor of a low-rank step, for curves whose s has this variance.
+  virtual void pass_low_rank(int index, double specific2,
+                             const PosteriorCovariance& above,
+                             PosteriorCovariance& own) const = 0;
+  virtual Drawn draw_low_rank(int index, double specific2, const Drawn& above,
+                              const Matrix& beta,
+                              const NormalSource& normals) const = 0;
+  // What a leaf's data change in a curve: after BlockCurves::mean_at() has
+  // filled it in, and after BlockCurves::at() has.
+  virtual void add_own_data(int index, const BlockCurves& curves,
+                            BlockCurve& curve) const = 0;
+  virtual void load_own_data(int /*index*/, const BlockCurves& /*curves*/,
+                             BlockCurve& /*curve*/) const {}
+  // What the other taxa say of a leaf: its curve, where `curves` are the taxa's
+  // at the data's positions, or the errors at its points.
+  virtual CurveMoments left_out_curve(
+      int index, const BlockCurves& curves,
+      const PosteriorCovariance& above) const = 0;
+  virtual CurveMoments left_out_errors(
+      int index, const Solution& solution,
+      const PosteriorCovariance& above) const = 0;
+  // False, or a way to the means at nearby parameters without factorising
+  // again: they are those of `moved`, plus what is added to `means`.
+  virtual bool extrapolate(const Parameters& /*parameters*/,
+                           const Query& /*query*/, const Solution& /*solution*/,
+                           Solution& /*moved*/, Matrix& /*means*/) const {
+    return false;
+  }
+
+  // M at the parameters that were factorised.
+  Matrix kernel_between(const Axis& rows, const Axis& columns) const {
+    return structure_.kernel->between(rows, columns, parameters_.lambda);
+  }
+  const Structure& structure() const { return structure_; }
   const TreePlan& plan() const { return plan_; }
   const Parameters& parameters() const { return parameters_; }
   const Sample& sample() const { return sample_; }
@@ -151,7 +217,6 @@ class BlockTree {
   virtual double solve_down(int index, const Matrix& y,
                             Solution& result) const = 0;
 
-  const Structure& structure() const { return structure_; }
   const Walk& walk() const { return walk_; }
   const Cholesky& design_factor() const { return design_factor_; }
   void make_low_rank(int index) { low_rank_[index] = true; }

@@ -3,8 +3,7 @@
 
 #include "linalg/factor.h"
 #include "solver/blocks/block_tree.h"
-#include "solver/point_route.h"
-#include "solver/simulate.h"
+#include "solver/tree_pass.h"
 
 namespace evocurve {
 
@@ -162,17 +161,6 @@ void BlockTree::set_information(const Matrix& moves, Solution& scratch,
   auto used = score.information.topLeftCorner(moves.cols(), moves.cols());
   used = times(moves.transpose(), scratch.alpha, 0.5);
   mirror(used);
-}
-
-void BlockTree::add_missed_draws(const Query& query, const Matrix& features,
-                                 int count, const NormalSource& normals,
-                                 Panels& result) const {
-  Matrix rest =
-      structure_.kernel->between(query.axis, query.axis, parameters_.lambda);
-  const double scale = 1e4 * rest.diagonal().maxCoeff();
-  accumulate(-1, features, features.transpose(), rest);
-  add_prior_draws(plan_, parameters_, query, covariance_root(rest, scale),
-                  count, normals, structure_.threads, result);
 }
 
 Covariance BlockTree::spread_over_tree(const Matrix& loads) const {

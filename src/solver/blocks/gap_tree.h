@@ -13,6 +13,7 @@
 #ifndef EVOCURVE_SOLVER_BLOCKS_GAP_TREE_H
 #define EVOCURVE_SOLVER_BLOCKS_GAP_TREE_H
 
+#include <memory>
 #include <vector>
 
 #include "linalg/factor.h"
@@ -44,12 +45,33 @@ class GapTree final : public BlockTree {
  public:
   GapTree(const Structure& structure, const Sample& sample);
 
+  // The modes of each curve in turn.
+  const Matrix& data() const override { return rotated_; }
+  bool exact() const override { return true; }
+  Matrix features_at(const Axis& axis) const override;
+  Matrix on_sample_basis(const Matrix& beta) const override;
+  void pass_low_rank(int index, double specific2,
+                     const PosteriorCovariance& above,
+                     PosteriorCovariance& own) const override;
+  Drawn draw_low_rank(int index, double specific2, const Drawn& above,
+                      const Matrix& beta,
+                      const NormalSource& normals) const override;
+  bool extrapolate(const Parameters& parameters, const Query& query,
+                   const Solution& solution, Solution& moved,
+                   Matrix& means) const override;
+  std::unique_ptr<LeafGradient> gradient(const Solution& solution,
+                                         Order order) const override;
+  void add_own_data(int index, const BlockCurves& curves,
+                    BlockCurve& curve) const override;
+  CurveMoments left_out_curve(int index, const BlockCurves& curves,
+                              const PosteriorCovariance& above) const override;
+  CurveMoments left_out_errors(int index, const Solution& solution,
+                               const PosteriorCovariance& above) const override;
+
   const GapLayout& layout() const { return layout_; }
   const Spectrum& spectrum() const { return spectrum_; }
   const Matrix& kernel_slope() const { return kernel_slope_; }  // dM
   const Vector& features() const { return features_; }          // sqrt(d)
-  // One set of data for solve(): the modes of each curve in turn.
-  const Matrix& rotated() const { return rotated_; }
   // The diagonal of a low-rank step's J, and its C.
   const Vector& state(int index) const { return low_rank_steps_[index].state; }
   const Matrix& coupling(int index) const {
@@ -107,6 +129,10 @@ class GapTree final : public BlockTree {
   double solve_down(int index, const Matrix& y,
                     Solution& result) const override;
 
+  // The variance that a step's anchor adds to its x.
+  double anchor_gain(int index, double specific2) const {
+    return gained(index) + (taxon_at(index) == kNone ? 0 : specific2);
+  }
   bool add_leaf(int index, Sums& sums);
   void join_children(int index);
   void cross_branch(int index, Sums& sums);

@@ -20,6 +20,7 @@ Matrix square_at(const Matrix& matrix, const std::vector<int>& places) {
 LeafTree::LeafTree(const Structure& structure, const Sample& sample,
                    const Vector& knots)
     : BlockTree(structure, sample),
+      data_(sample.residual),
       exact_(knots.size() == 0),
       knots_(exact_ ? sample.axis.x : knots),
       kernels_(exact_ ? 1 : sample.taxa()),

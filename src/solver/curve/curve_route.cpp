@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "linalg/congruence.h"
+#include "solver/chain_rule.h"
 #include "solver/tree_covariance.h"
 
 namespace evocurve {
@@ -93,18 +94,16 @@ void CurveRoute::add_derivatives(const Parameters& parameters,
                                  Order order, Score& score) const {
   const bool determinant = (parts & kDeterminant) != 0;
   const bool quadratic = (parts & kQuadratic) != 0;
-  const Vector signal = rotation.signal(parameters);
   const Matrix slope = parameters.sigma2 * rotation.slope;
   const int count = rotation.series.columns();
   Vector traces(count);
   SignalInformation information{Vector(count), Matrix(count, kCoordinates)};
   for (int series = 0; series < count; ++series) {
-    Sensitivity moves = Sensitivity::Zero();
-    moves(kSignal, kSigma2) = rotation.values[series];
-    moves(kSignal, kSpecific2) = 1;
-    moves(kNugget, kNoise2) = 1;
-    moves(kScale, kLogLambda) = signal[series];
-    moves(kSignal, kLogMu) = slope(series, series);
+    const Sensitivity moves = series_moves<double, Directions>(
+        parameters,
+        {rotation.values[series], rotation.slope(series, series), 1, 0},
+        Directions::Unit(kSignal), Directions::Unit(kScale),
+        Directions::Unit(kNugget));
     if (determinant) scores.add_trace(series, moves, score);
     if (quadratic) scores.add_energy(series, moves, score);
     const Directions gram = scores.gram(series).col(kSignal);

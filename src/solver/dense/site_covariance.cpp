@@ -2,6 +2,7 @@
 
 #include "linalg/factor.h"
 #include "model/squared_exponential.h"
+#include "solver/chain_rule.h"
 #include "solver/point_route.h"
 #include "solver/tree_covariance.h"
 
@@ -52,21 +53,17 @@ double Separable::between(const CurveSite& a, const CurveSite& b,
   const Correlation c = kernel_->apart(a.x - b.x, parameters_.lambda);
   const double scale = a.amplitude * b.amplitude;
   const double along = scale * c.value;
-  const double k = tree_.value(place_[a.node], place_[b.node]);
-  const double specific = a.shares_specific(b) ? 1 : 0;
-  const double within = a.shares_individual(b) ? 1 : 0;
-  const double across = parameters_.sigma2 * k +
-                        parameters_.specific2 * specific +
-                        parameters_.within2 * within;
-  if (slopes != nullptr) {
-    (*slopes)[kSigma2] = k * along;
-    (*slopes)[kSpecific2] = specific * along;
-    (*slopes)[kWithin2] = within * along;
-    (*slopes)[kLogLambda] = across * scale * c.slope;
-    (*slopes)[kLogMu] = parameters_.sigma2 *
-                        tree_.slope(place_[a.node], place_[b.node]) * along;
-  }
-  return across * along;
+  Across<double> across{tree_.value(place_[a.node], place_[b.node]), 0,
+                        a.shares_specific(b) ? 1.0 : 0,
+                        a.shares_individual(b) ? 1.0 : 0};
+  const double value = across.total(parameters_) * along;
+  if (slopes == nullptr) return value;
+  across.tree_slope = tree_.slope(place_[a.node], place_[b.node]);
+  chain_rule(parameters_, across, along, scale * c.slope, 0.0,
+             [&](Coordinate coordinate, double move) {
+               (*slopes)[coordinate] = move;
+             });
+  return value;
 }
 
 std::vector<CurveSite> query_sites(const Query& query, int begin, int end) {

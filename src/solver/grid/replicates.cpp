@@ -1,5 +1,7 @@
 #include "solver/grid/replicates.h"
 
+#include "solver/chain_rule.h"
+
 namespace evocurve {
 
 void WeightedScore::add(int lane, const Vector& moves,
@@ -54,9 +56,9 @@ WeightedScore score_along_weights(Series<TreePass>& series,
 
 Vector error_moves(const Parameters& parameters, double d, double slope) {
   Vector moves = Vector::Zero(kCoordinates);
-  moves[kWithin2] = d;
-  moves[kNoise2] = 1;
-  moves[kLogLambda] = parameters.within2 * slope;
+  chain_rule(
+      parameters, Across<double>{0, 0, 0, 1}, d, slope, 1.0,
+      [&](Coordinate coordinate, double move) { moves[coordinate] = move; });
   return moves;
 }
 

@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "linalg/congruence.h"
+#include "solver/chain_rule.h"
 
 namespace evocurve {
 
@@ -155,27 +156,22 @@ void TreeRoute::add_branches(const Parameters& parameters, Criterion criterion,
 void TreeRoute::add_derivatives(const Parameters& parameters,
                                 const SeriesScores& scores, const Matrix& slope,
                                 Score& score) {
-  const Directions by_kernel(parameters.sigma2, parameters.specific2, 0);
+  const Across<Directions> across = over_tree();
+  // With individuals the noise lies along W.
+  Directions noise = Directions::Unit(kNugget);
+  if (grid_.replicated()) noise.setZero();
   for (int mode = 0; mode < grid_.columns(); ++mode) {
     const double d = spectrum_.values[mode];
-    Sensitivity moves = Sensitivity::Zero();
-    moves(kSignal, kSigma2) = d;
-    moves(kNugget, kSpecific2) = d;
-    moves(kNugget, kNoise2) = grid_.replicated() ? 0 : 1;
-    moves(kScale, kLogMu) = parameters.sigma2 * d;
-    if (mode < spectrum_.rank)
-      moves.col(kLogLambda) = slope(mode, mode) * by_kernel;
+    const double moved = mode < spectrum_.rank ? slope(mode, mode) : 0;
+    const Sensitivity moves = series_moves(parameters, across, d, moved, noise);
     scores.add_energy(mode, moves, score);
     scores.add_trace(mode, moves, score);
     if (!grid_.replicated()) continue;
     weighted_[mode / kLanes].add(
-        mode % kLanes,
-        error_moves(parameters, d,
-                    mode < spectrum_.rank ? slope(mode, mode) : 0),
-        moves, score);
+        mode % kLanes, error_moves(parameters, d, moved), moves, score);
   }
-  scores.add_mixing(kLogLambda, slope, modes_.mean, modes_.variance, by_kernel,
-                    structure_.threads, score);
+  scores.add_mixing(kLogLambda, slope, modes_.mean, modes_.variance,
+                    across.total(parameters), structure_.threads, score);
 }
 
 // Given the other rows, y_i has mean y_i - alpha_i / P_ii and variance 1 /

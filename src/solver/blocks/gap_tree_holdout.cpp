@@ -1,9 +1,9 @@
-// Leaving out each taxon on the gap route, in O(r^3) whatever its curves.
+// Leaving out each taxon of a gap tree, in O(r^3) whatever its curves.
 #include <utility>
 
 #include "linalg/rows.h"
-#include "solver/blocks/gap_route.h"
-#include "solver/point_route.h"
+#include "solver/blocks/block_curves.h"
+#include "solver/blocks/gap_tree.h"
 
 namespace evocurve {
 namespace {
@@ -19,20 +19,22 @@ class LeftOut {
         index_(index),
         errors_(tree.errors_at(index)) {}
 
-  void predict(const PosteriorCovariance& above, CurveMoments& curve) const {
+  // Without the sample's offset.
+  CurveMoments predict(const PosteriorCovariance& above) const {
     const Matrix& vectors = tree_.spectrum().vectors;
     const Vector alpha =
         solution_.share[index_].cwiseQuotient(tree_.features());
     Matrix modes = tree_.features().asDiagonal() * solution_.z[index_];
     tree_.add_mean(1, tree_.taxon_at(index_), solution_.beta, modes);
     const double own = tree_.gained(index_) + tree_.parameters().specific2;
-    curve = {times(vectors, modes),
-             own * tree_.sample().axis.amplitude.cwiseAbs2()};
+    CurveMoments curve{times(vectors, modes),
+                       own * tree_.sample().axis.amplitude.cwiseAbs2()};
     Matrix precision = posterior_precision(above);
     const Vector scale = precision.diagonal();
     remove_own_data(precision);
     const Holdout holdout(std::move(precision), scale, alpha);
     holdout.undo(vectors, curve);
+    return curve;
   }
 
  private:
@@ -65,28 +67,29 @@ class LeftOut {
 
 }  // namespace
 
-bool GapRoute::leave_one_out(const Parameters& parameters, Moments& result) {
-  if (!prepare(parameters)) return false;
-  reset(result, sample_.taxa(), sample_.axis.size());
-  const auto visit = [&](int index, int /*part*/,
-                         const PosteriorCovariance& above,
-                         PosteriorCovariance& own) {
-    const int taxon = tree_.taxon_at(index);
-    if (taxon != kNone) {
-      CurveMoments curve;
-      LeftOut(tree_, solution_, index).predict(above, curve);
-      curve.mean += sample_.design(sample_.terms.row(taxon), sample_.axis.x)
-                        .before(sample_.offset);
-      curve.write(taxon, result);
-    } else if (tree_.is_low_rank(index)) {
-      tree_.low_rank_posterior(index, tree_.gained(index), true, above,
-                               tree_.low_rank_cross(index, above), own);
-    } else {
-      tree_.pass_down(index, above, own);
-    }
-  };
-  tree_.descend(tree_.informing(), true, visit);
-  return true;
+CurveMoments GapTree::left_out_curve(int index, const BlockCurves& curves,
+                                     const PosteriorCovariance& above) const {
+  CurveMoments curve = LeftOut(*this, curves.solution(), index).predict(above);
+  curve.mean +=
+      sample()
+          .design(sample().terms.row(taxon_at(index)), sample().axis.x)
+          .before(sample().offset);
+  return curve;
+}
+
+CurveMoments GapTree::left_out_errors(int index, const Solution& solution,
+                                      const PosteriorCovariance& above) const {
+  const CurveMoments curve = LeftOut(*this, solution, index).predict(above);
+  const Group& group = sample().groups[taxon_at(index)];
+  CurveMoments errors{
+      sample().residual.segment(group.first, group.size()),
+      parameters().within2 * group.axis.amplitude.array().square() +
+          parameters().noise2};
+  for (Index k = 0; k < group.size(); ++k) {
+    errors.mean[k] -= curve.mean[group.position[k]];
+    errors.variance[k] += curve.variance[group.position[k]];
+  }
+  return errors;
 }
 
 }  // namespace evocurve

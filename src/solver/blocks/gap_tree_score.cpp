@@ -1,13 +1,13 @@
-// The score of the gap route. Lambda acts through d, and through U, which turns
-// the data and the gaps. One pass away from the root gives both parts, and the
-// derivatives with respect to every step's decay and v.
-#include "solver/blocks/gap_route.h"
-
-#include <limits>
+// The derivatives in the low-rank steps. Lambda acts through d, and through U,
+// which turns the data and the gaps.
+#include <algorithm>
 #include <utility>
 #include <vector>
 
 #include "linalg/rows.h"
+#include "solver/blocks/features.h"
+#include "solver/blocks/gap_tree.h"
+#include "solver/chain_rule.h"
 
 namespace evocurve {
 namespace {
@@ -30,23 +30,25 @@ struct LeafSums {
   }
 };
 
-class GapGradient {
+// A matrix whose products are those of dense.h.
+struct Factor {
+  const Matrix& left;
+
+  Matrix operator*(const Matrix& right) const { return times(left, right); }
+};
+
+class GapGradient final : public LeafGradient {
  public:
   GapGradient(const GapTree& tree, const Solution& solution)
       : tree_(tree),
         solution_(solution),
         d_(tree.spectrum().values),
         alpha_(solution.alpha.data(), d_.size(), tree.layout().values.cols()),
-        slopes_(tree.plan().size()),
         sums_(tree.parts(),
               {0 * d_, 0 * d_, 0 * d_, Matrix::Zero(d_.size(), d_.size())}) {}
 
-  void add_step(int index, int part, const PosteriorCovariance& above,
-                PosteriorCovariance& own) {
-    if (!tree_.is_low_rank(index)) {
-      slopes_[index] = tree_.slope_of(index, solution_, above, own);
-      return;
-    }
+  StepSlope add_step(int index, int part, const PosteriorCovariance& above,
+                     PosteriorCovariance& own) override {
     LowRankCrossCovariance cross = tree_.low_rank_cross(index, above);
     const double d = tree_.decay(index);
     const ByMode state = tree_.state(index);
@@ -63,35 +65,32 @@ class GapGradient {
         -with_parent - row_dots(cross.mean, above.beta_loading).array();
     if (index > 0)
       decay += share * solution_.z[tree_.plan().parent_of(index)].array();
-    slopes_[index] = {decay.sum(), gained.sum(), 0, seen.sum(),
-                      seen.square().sum()};
     if (tree_.taxon_at(index) == kNone) {
       tree_.low_rank_posterior(index, tree_.gained(index), false, above,
                                std::move(cross), own);
-      return;
+    } else {
+      sums_[part].smooth += gained;
+      sums_[part].value += (tree_.gained(index) * gained + d / 2 * decay) / d_;
+      add_leaf(index, gained, cross, sums_[part]);
     }
-    sums_[part].smooth += gained;
-    sums_[part].value += (tree_.gained(index) * gained + d / 2 * decay) / d_;
-    add_leaf(index, gained, cross, sums_[part]);
+    return {decay.sum(), gained.sum(), 0, seen.sum(), seen.square().sum()};
   }
 
-  // Returns dV alpha, a column for each coordinate up to within^2.
-  Matrix complete(Order order, Score& score) {
-    const Parameters& parameters = tree_.parameters();
+  Matrix complete(Score& score) override {
     LeafSums& total = sums_.front();
     for (int part = 1; part < tree_.parts(); ++part) total += sums_[part];
     const Matrix& vectors = tree_.spectrum().vectors;
     const Matrix slope =
         times(vectors.transpose(), times(tree_.kernel_slope(), vectors));
-    const ByMode by_value = total.value +
-                            parameters.specific2 * total.smooth / d_ +
-                            parameters.within2 * total.error;
-    score.gradient[kSpecific2] = total.smooth.sum();
-    score.gradient[kNoise2] = total.error.sum();
-    score.gradient[kWithin2] = (d_ * total.error).sum();
-    score.gradient[kLogLambda] = (by_value * slope.diagonal().array()).sum() +
-                                 by_rotation(total.turn, slope);
-    tree_.add_slopes(std::move(slopes_), order, score);
+    const ByMode moved = slope.diagonal();
+    chain_rule(tree_.parameters(),
+               Across<ByMode>{0 * d_, 0 * d_, total.smooth / d_, total.error},
+               d_, moved, total.error,
+               [&](Coordinate coordinate, const ByMode& by_mode) {
+                 score.gradient[coordinate] += by_mode.sum();
+               });
+    score.gradient[kLogLambda] +=
+        (total.value * moved).sum() + by_rotation(total.turn, slope);
     return moves(slope);
   }
 
@@ -149,31 +148,23 @@ class GapGradient {
   }
 
   Matrix moves(const Matrix& slope) const {
-    const Parameters& parameters = tree_.parameters();
-    const std::vector<Range>& curves = tree_.layout().curves;
-    const auto taxa = static_cast<Index>(curves.size());
+    std::vector<int> taxon_of(alpha_.cols());
+    for (int taxon = 0; taxon < tree_.sample().taxa(); ++taxon) {
+      const Range curves = tree_.layout().curves[taxon];
+      std::fill_n(taxon_of.begin() + curves.first, curves.size, taxon);
+    }
     const Matrix totals = tree_.taxon_totals(solution_);
     const Covariance spread = tree_.spread_over_tree(totals);
-    Matrix result = Matrix::Zero(alpha_.size(), kWithin2 + 1);
-    const auto move = [&](Coordinate coordinate) {
-      return Eigen::Map<Matrix>(result.col(coordinate).data(), alpha_.rows(),
-                                alpha_.cols());
-    };
-    const auto d = tree_.spectrum().values.asDiagonal();
-    Matrix smooth = parameters.within2 * alpha_;
-    for (Index i = 0; i < taxa; ++i) {
-      for (Index k = curves[i].first; k < curves[i].first + curves[i].size;
-           ++k) {
-        move(kSigma2).col(k) = d * spread.value.col(i);
-        move(kSpecific2).col(k) = d * totals.col(i);
-        move(kLogMu).col(k) = d * (parameters.sigma2 * spread.slope.col(i));
-        smooth.col(k) += parameters.sigma2 * spread.value.col(i) +
-                         parameters.specific2 * totals.col(i);
-      }
-    }
-    move(kNoise2) = alpha_;
-    move(kWithin2) = d * alpha_;
-    accumulate(1, slope, smooth, move(kLogLambda));
+    const Across<Matrix> across{columns_of(spread.value, taxon_of),
+                                columns_of(spread.slope, taxon_of),
+                                columns_of(totals, taxon_of), alpha_};
+    Matrix result(alpha_.size(), kChained);
+    chain_rule(tree_.parameters(), across, tree_.spectrum().values.asDiagonal(),
+               Factor{slope}, alpha_,
+               [&](Coordinate coordinate, const auto& move) {
+                 Eigen::Map<Matrix>(result.col(coordinate).data(),
+                                    alpha_.rows(), alpha_.cols()) = move;
+               });
     return result;
   }
 
@@ -181,31 +172,14 @@ class GapGradient {
   const Solution& solution_;
   ByMode d_;
   Eigen::Map<const Matrix> alpha_;  // a column for each curve
-  std::vector<StepSlope> slopes_;
   std::vector<LeafSums> sums_;
 };
 
 }  // namespace
 
-bool GapRoute::prepare(const Parameters& parameters) {
-  if (!tree_.factor(parameters)) return false;
-  tree_.solve(tree_.rotated(), solution_);
-  return true;
-}
-
-Score GapRoute::score(const Parameters& parameters, Criterion criterion,
-                      Order order) {
-  if (!prepare(parameters)) return {-std::numeric_limits<double>::infinity()};
-  Score score{tree_.loglik(solution_, criterion)};
-  if (order == Order::kValue) return score;
-  GapGradient gradient(tree_, solution_);
-  tree_.descend(tree_.informing(), criterion == Criterion::kReml,
-                [&](int index, int part, const PosteriorCovariance& above,
-                    PosteriorCovariance& own) {
-                  gradient.add_step(index, part, above, own);
-                });
-  tree_.set_information(gradient.complete(order, score), moved_, score);
-  return score;
+std::unique_ptr<LeafGradient> GapTree::gradient(const Solution& solution,
+                                                Order /*order*/) const {
+  return std::make_unique<GapGradient>(*this, solution);
 }
 
 }  // namespace evocurve

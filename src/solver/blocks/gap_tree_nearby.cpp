@@ -1,9 +1,9 @@
-// The gap route's mean at parameters near those that it has factorised, for the
+// A gap tree's mean at parameters near those that it has factorised, for the
 // price of one solve. With C the covariance of the queried curves with the
 // data, the mean is X beta + C alpha. To first order it changes by dC alpha,
 // plus what would be predicted from the data -dV alpha.
 #include "linalg/rows.h"
-#include "solver/blocks/gap_route.h"
+#include "solver/blocks/gap_tree.h"
 
 namespace evocurve {
 namespace {
@@ -67,34 +67,36 @@ Weights weights_at(const Parameters& parameters, const GapTree& tree,
 
 // M and the weights are differenced apart: M is ill conditioned, and a
 // difference of their products would be lost in its rounding.
-bool GapRoute::predict_mean(const Parameters& parameters, const Query& query,
-                            Moments& result) {
-  const Parameters& centre = tree_.parameters();
-  const Weights before = weights_at(centre, tree_, solution_, query);
-  const Weights after = weights_at(parameters, tree_, solution_, query);
-  const Matrix& vectors = tree_.spectrum().vectors;
+bool GapTree::extrapolate(const Parameters& parameters, const Query& query,
+                          const Solution& solution, Solution& moved,
+                          Matrix& means) const {
+  const Parameters& centre = this->parameters();
+  const Weights before = weights_at(centre, *this, solution, query);
+  const Weights after = weights_at(parameters, *this, solution, query);
+  const Matrix& vectors = spectrum_.vectors;
+  const Axis& measured = sample().axis;
   const auto kernel_change = [&](const Axis& axis) {
-    const Kernel& kernel = *structure_.kernel;
-    return times(Matrix(kernel.between(axis, sample_.axis, parameters.lambda) -
-                        kernel.between(axis, sample_.axis, centre.lambda)),
-                 vectors);
+    return times(
+        Matrix(structure().kernel->between(axis, measured, parameters.lambda) -
+               kernel_between(axis, measured)),
+        vectors);
   };
-  Matrix change =
-      scaled_rows(tree_.spectrum().values, before.data - after.data);
-  Matrix mean = means(solution_, sample_.offset, query);
-  accumulate(
-      1, scaled_rows(tree_.features(), after.query - before.query).transpose(),
-      features_at(query.axis).transpose(), mean);
+  Matrix change = scaled_rows(spectrum_.values, before.data - after.data);
+  accumulate(1, features_at(query.axis),
+             scaled_rows(features_, after.query - before.query), means);
   if (parameters.lambda != centre.lambda) {
-    accumulate(-1, times(vectors.transpose(), kernel_change(sample_.axis)),
+    accumulate(-1, times(vectors.transpose(), kernel_change(measured)),
                after.data, change);
-    accumulate(1, after.query.transpose(),
-               kernel_change(query.axis).transpose(), mean);
+    accumulate(1, kernel_change(query.axis), after.query, means);
   }
-  tree_.solve(Eigen::Map<Matrix>(change.data(), change.size(), 1) +
-                  (centre.noise2 - parameters.noise2) * solution_.alpha,
-              moved_);
-  result.mean = Panels(Matrix(mean + means(moved_, 0 * sample_.offset, query)));
+  solve(Eigen::Map<Matrix>(change.data(), change.size(), 1) +
+            (centre.noise2 - parameters.noise2) * solution.alpha,
+        moved);
+  moved.beta += solution.beta;
+  for (int index = 0; index < plan().size(); ++index) {
+    moved.z[index] += solution.z[index];
+    moved.share[index] += solution.share[index];
+  }
   return true;
 }
 
