@@ -93,12 +93,8 @@ cpp_predict <- function(engine, query, options) {
     .Call(`_evocurve_cpp_predict`, engine, query, options)
 }
 
-cpp_leave_one_out <- function(engine, options) {
-    .Call(`_evocurve_cpp_leave_one_out`, engine, options)
-}
-
-cpp_point_errors <- function(engine, options) {
-    .Call(`_evocurve_cpp_point_errors`, engine, options)
+cpp_leave_one_out <- function(engine, options, at_points) {
+    .Call(`_evocurve_cpp_leave_one_out`, engine, options, at_points)
 }
 
 cpp_draw_errors <- function(engine, parameters, query, count) {

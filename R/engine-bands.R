@@ -55,14 +55,18 @@ engine_leave_one_out <- function(engine, mixture, ...) {
     check_order(length(x), "positions")
   }
   check_result_size(as.double(length(engine$problem$measured)) * length(x))
-  solve <- function(engine, options) cpp_leave_one_out(engine$pointer, options)
+  solve <- function(engine, options) {
+    cpp_leave_one_out(engine$pointer, options, at_points = FALSE)
+  }
   engine_bands(engine, mixture, solve, ...)
 }
 
 # The errors of those predictions at each of the measured points alone, off a
 # common grid.
 engine_point_errors <- function(engine, mixture) {
-  solve <- function(engine, options) cpp_point_errors(engine$pointer, options)
+  solve <- function(engine, options) {
+    cpp_leave_one_out(engine$pointer, options, at_points = TRUE)
+  }
   engine_bands(engine, mixture, solve)
 }
 

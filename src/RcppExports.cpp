@@ -285,24 +285,14 @@ BEGIN_RCPP
 END_RCPP
 }
 // cpp_leave_one_out
-SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options);
-RcppExport SEXP _evocurve_cpp_leave_one_out(SEXP engineSEXP, SEXP optionsSEXP) {
+SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options, bool at_points);
+RcppExport SEXP _evocurve_cpp_leave_one_out(SEXP engineSEXP, SEXP optionsSEXP, SEXP at_pointsSEXP) {
 BEGIN_RCPP
     Rcpp::RObject rcpp_result_gen;
     Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
     Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_leave_one_out(engine, options));
-    return rcpp_result_gen;
-END_RCPP
-}
-// cpp_point_errors
-SEXP cpp_point_errors(SEXP engine, const Rcpp::List& options);
-RcppExport SEXP _evocurve_cpp_point_errors(SEXP engineSEXP, SEXP optionsSEXP) {
-BEGIN_RCPP
-    Rcpp::RObject rcpp_result_gen;
-    Rcpp::traits::input_parameter< SEXP >::type engine(engineSEXP);
-    Rcpp::traits::input_parameter< const Rcpp::List& >::type options(optionsSEXP);
-    rcpp_result_gen = Rcpp::wrap(cpp_point_errors(engine, options));
+    Rcpp::traits::input_parameter< bool >::type at_points(at_pointsSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_leave_one_out(engine, options, at_points));
     return rcpp_result_gen;
 END_RCPP
 }
@@ -849,8 +839,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_close", (DL_FUNC) &_evocurve_cpp_close, 1},
     {"_evocurve_cpp_score", (DL_FUNC) &_evocurve_cpp_score, 4},
     {"_evocurve_cpp_predict", (DL_FUNC) &_evocurve_cpp_predict, 3},
-    {"_evocurve_cpp_leave_one_out", (DL_FUNC) &_evocurve_cpp_leave_one_out, 2},
-    {"_evocurve_cpp_point_errors", (DL_FUNC) &_evocurve_cpp_point_errors, 2},
+    {"_evocurve_cpp_leave_one_out", (DL_FUNC) &_evocurve_cpp_leave_one_out, 3},
     {"_evocurve_cpp_draw_errors", (DL_FUNC) &_evocurve_cpp_draw_errors, 4},
     {"_evocurve_cpp_simulate", (DL_FUNC) &_evocurve_cpp_simulate, 4},
     {"_evocurve_cpp_link", (DL_FUNC) &_evocurve_cpp_link, 2},

@@ -159,25 +159,15 @@ SEXP cpp_predict(SEXP engine, const Rcpp::List& query,
       options, source, open.threads());
 }
 
+// Each taxon's curve given the others; or, `at_points`, one row of the errors.
 // [[Rcpp::export(rng = false)]]
-SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options) {
+SEXP cpp_leave_one_out(SEXP engine, const Rcpp::List& options, bool at_points) {
   evocurve::Engine& open = bind::engine(engine);
   return mixed_bands(
       [&](const evocurve::Parameters& parameters, bool /*mean_only*/,
           evocurve::Moments& moments) {
-        return open.route().leave_one_out(parameters, moments);
-      },
-      options, {}, open.threads());
-}
-
-// One row, of the errors in predicting each point from the other taxa.
-// [[Rcpp::export(rng = false)]]
-SEXP cpp_point_errors(SEXP engine, const Rcpp::List& options) {
-  evocurve::Engine& open = bind::engine(engine);
-  return mixed_bands(
-      [&](const evocurve::Parameters& parameters, bool /*mean_only*/,
-          evocurve::Moments& moments) {
-        return open.route().point_errors(parameters, moments);
+        return at_points ? open.route().point_errors(parameters, moments)
+                         : open.route().leave_one_out(parameters, moments);
       },
       options, {}, open.threads());
 }
