@@ -149,6 +149,10 @@ cpp_completed_curves <- function(data, x) {
     .Call(`_evocurve_cpp_completed_curves`, data, x)
 }
 
+cpp_unshrunk_variances <- function(structure, data, parameters) {
+    .Call(`_evocurve_cpp_unshrunk_variances`, structure, data, parameters)
+}
+
 cpp_simulate_readings <- function(engine, parameters, count, known) {
     .Call(`_evocurve_cpp_simulate_readings`, engine, parameters, count, known)
 }

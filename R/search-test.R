@@ -7,10 +7,19 @@
 #'
 #' The given tree's branches and the model's parameters are first fitted to the
 #' curves. The statistic is twice the log-likelihood that a search then gains
-#' over that tree. The covariance along x and `noise` stay at that fit, for the
-#' data and the simulations alike, while every tree gets its own branch lengths.
+#' over that tree. Every tree gets its own branch lengths. In the kernel model
+#' the covariance along x and `noise` stay at that fit, for the data and the
+#' simulations alike.
+#'
+#' Under the default model each simulation learns them afresh, as the data did.
+#' What is learned from few taxa leans towards the kernel, and would give
+#' simulations that are worth more traits than the curves, and gain less. So
+#' they keep the learned covariance's eigenvectors, but each has the share of
+#' the variance that it has in the curves' contrasts on the given topology.
+#'
 #' Like any test by simulation it trusts the model: curves that fit it badly can
-#' reject a true tree.
+#' reject a true tree. So can curves that are worth just one trait, about twice
+#' as often as the level says, since they fix the given tree's branches poorly.
 #'
 #' Simulations are spread over the [future::plan()], follow [set.seed()], and
 #' show progress.
@@ -37,16 +46,16 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
   fit <- working_fit(check_fit(fit))
   setting <- search_setting(fit)
   simulations <- check_count(simulations)
-  form <- given_form(tree, setting, fit$problem$height)
-  form <- fit_form(fit_modes(fit), form)
-  null <- fit_on_form(form, setting, fit$values)
+  given <- given_form(tree, setting, fit$problem$height)
+  null <- fit_on_form(fit_form(fit_modes(fit), given), setting, fit$values)
   form <- fit_to_form(null, setting)
   basis <- mode_basis(null)
-  observed <- gain_over_form(fit$curves, basis, form, setting$tip_ages)
+  modes <- curves_to_modes(fit$curves, basis)
+  observed <- gain_over_form(modes, form, setting$tip_ages)
   simulated <- unlist(map_repeats(
     lengths(in_batches(seq_len(simulations), 10L)),
     simulated_gains,
-    null,
+    if (is_learned(null$problem)) unshrunk_fit(null, given) else null,
     basis,
     form,
     setting$tip_ages
@@ -71,13 +80,33 @@ pgp_tree_test <- function(fit, tree, simulations = 199) {
   )
 }
 
-# Simulating ten sets of curves costs little more than simulating one.
-simulated_gains <- function(count, null, basis, form, tip_ages) {
-  vapply(stats::simulate(null, count), gain_over_form, 0, basis, form, tip_ages)
+# A fit to simulate from. No curve has shaped the branches of the `given` form.
+unshrunk_fit <- function(fit, given) {
+  problem <- fit_to_problem(fit)
+  spaced <- with_tree(problem, form_to_phylo(given, problem$curves$taxa))
+  with_problem(fit, with_learned(problem, engine_unshrunk(spaced, fit$values)))
 }
 
-gain_over_form <- function(curves, basis, form, tip_ages) {
-  modes <- curves_to_modes(curves, basis)
+# Simulating ten sets of curves costs little more than simulating one.
+simulated_gains <- function(count, null, basis, form, tip_ages) {
+  gain <- function(curves) {
+    modes <- if (is_learned(null$problem)) {
+      table_modes(relearned(null, curves), basis)
+    } else {
+      curves_to_modes(curves, basis)
+    }
+    gain_over_form(modes, form, tip_ages)
+  }
+  vapply(stats::simulate(null, count), gain, 0)
+}
+
+# The problem of a search's fit, had its points had the values of `curves`.
+relearned <- function(fit, curves) {
+  problem <- unfitted(with_readings(fit_to_problem(fit), curves$y))
+  with_learned(problem, engine_learn(problem, fit$method))
+}
+
+gain_over_form <- function(modes, form, tip_ages) {
   null <- fit_form(modes, form)
   best <- max(
     climb_form(modes, null)$loglik,

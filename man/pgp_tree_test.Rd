@@ -30,10 +30,19 @@ same points as the data, each of which gets its own search.
 \details{
 The given tree's branches and the model's parameters are first fitted to the
 curves. The statistic is twice the log-likelihood that a search then gains
-over that tree. The covariance along x and \code{noise} stay at that fit, for the
-data and the simulations alike, while every tree gets its own branch lengths.
+over that tree. Every tree gets its own branch lengths. In the kernel model
+the covariance along x and \code{noise} stay at that fit, for the data and the
+simulations alike.
+
+Under the default model each simulation learns them afresh, as the data did.
+What is learned from few taxa leans towards the kernel, and would give
+simulations that are worth more traits than the curves, and gain less. So
+they keep the learned covariance's eigenvectors, but each has the share of
+the variance that it has in the curves' contrasts on the given topology.
+
 Like any test by simulation it trusts the model: curves that fit it badly can
-reject a true tree.
+reject a true tree. So can curves that are worth just one trait, about twice
+as often as the level says, since they fix the given tree's branches poorly.
 
 Simulations are spread over the \code{\link[future:plan]{future::plan()}}, follow \code{\link[=set.seed]{set.seed()}}, and
 show progress.

@@ -445,6 +445,18 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_unshrunk_variances
+SEXP cpp_unshrunk_variances(const Rcpp::List& structure, const Rcpp::List& data, const Rcpp::NumericVector& parameters);
+RcppExport SEXP _evocurve_cpp_unshrunk_variances(SEXP structureSEXP, SEXP dataSEXP, SEXP parametersSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::NumericVector& >::type parameters(parametersSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_unshrunk_variances(structure, data, parameters));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_simulate_readings
 SEXP cpp_simulate_readings(SEXP engine, const Rcpp::NumericVector& parameters, int count, bool known);
 RcppExport SEXP _evocurve_cpp_simulate_readings(SEXP engineSEXP, SEXP parametersSEXP, SEXP countSEXP, SEXP knownSEXP) {
@@ -853,6 +865,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_learn", (DL_FUNC) &_evocurve_cpp_learn, 3},
     {"_evocurve_cpp_retabulate", (DL_FUNC) &_evocurve_cpp_retabulate, 1},
     {"_evocurve_cpp_completed_curves", (DL_FUNC) &_evocurve_cpp_completed_curves, 2},
+    {"_evocurve_cpp_unshrunk_variances", (DL_FUNC) &_evocurve_cpp_unshrunk_variances, 3},
     {"_evocurve_cpp_simulate_readings", (DL_FUNC) &_evocurve_cpp_simulate_readings, 4},
     {"_evocurve_cpp_mcmc_log_prior", (DL_FUNC) &_evocurve_cpp_mcmc_log_prior, 2},
     {"_evocurve_cpp_mcmc_advance", (DL_FUNC) &_evocurve_cpp_mcmc_advance, 5},

@@ -8,6 +8,7 @@
 #include "bind_check.h"
 #include "learn/completion.h"
 #include "learn/learned_route.h"
+#include "learn/unshrunk.h"
 
 namespace evocurve::bind {
 namespace {
@@ -242,6 +243,21 @@ Rcpp::NumericMatrix cpp_completed_curves(const Rcpp::List& data,
                 "what it learned does not match its curves");
   return bind::wrap(
       completed_curves(lesson, points, measured.design, bind::vector(x)));
+}
+
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_unshrunk_variances(const Rcpp::List& structure, const Rcpp::List& data,
+                            const Rcpp::NumericVector& parameters) {
+  const evocurve::Structure model = bind::structure(structure);
+  const evocurve::Data measured = bind::data(data);
+  bind::check_data(measured, model);
+  const evocurve::Measurements points = bind::measurements(data, measured);
+  const evocurve::Lesson lesson = bind::own_lesson(data, points);
+  bind::require(lesson.learned.mean.cols() == measured.design.cols(),
+                "what it learned does not match its curves");
+  return bind::to_r(unshrunk_variances(lesson, points, measured.design, model,
+                                       measured.node,
+                                       bind::parameters(parameters)));
 }
 
 // A row for each point and a column for each set, or NULL.

@@ -17,6 +17,17 @@ Readings readings_under(const Layout& layout, const Measurements& measurements,
   return readings;
 }
 
+Leaves leaves_about_mean(const Learned& learned, const Matrix& design,
+                         Readings& readings) {
+  const Layout& layout = learned.layout;
+  readings.fill_small_gaps(layout);
+  Leaves leaves =
+      leaves_of(readings, readings.whole_values(layout.noise_shape()),
+                learned.errors, learned.basis);
+  leaves.subtract(times(learned.mean, design.transpose()));
+  return leaves;
+}
+
 void retabulate(const Measurements& measurements, const Matrix& design,
                 Lesson& lesson) {
   const Learned& learned = lesson.learned;
@@ -27,11 +38,7 @@ void retabulate(const Measurements& measurements, const Matrix& design,
   }
   Readings readings =
       readings_under(layout, measurements, lesson.discounts.amendments);
-  readings.fill_small_gaps(layout);
-  Leaves leaves =
-      leaves_of(readings, readings.whole_values(layout.noise_shape()),
-                learned.errors, learned.basis);
-  leaves.subtract(times(learned.mean, design.transpose()));
+  const Leaves leaves = leaves_about_mean(learned, design, readings);
   lesson.table = in_user_units(
       tabulate(readings, layout, leaves, learned.columns), learned);
 }

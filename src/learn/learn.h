@@ -108,6 +108,11 @@ void retabulate(const Measurements& measurements, const Matrix& design,
 Readings readings_under(const Layout& layout, const Measurements& measurements,
                         const Amendments& amendments);
 
+// Fills the small gaps of such readings, and gives their evidence about each
+// taxon's departure from its mean.
+Leaves leaves_about_mean(const Learned& learned, const Matrix& design,
+                         Readings& readings);
+
 }  // namespace evocurve
 
 #endif  // EVOCURVE_LEARN_LEARN_H
