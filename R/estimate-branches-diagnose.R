@@ -8,7 +8,6 @@ note_times <- function(task, state) {
   met <- met & !timing$older %in% timing$idle & !timing$younger %in% timing$idle
   meeting <- names(dated)[dated %in% c(timing$older[met], timing$younger[met])]
   remote <- names(dated)[dated %in% remote_nodes(timing, state$values)]
-  brownian <- identical(timing$scale, "mu") && max(lengths) < 1e-3
   c(
     if (length(meeting) > 0L) {
       new_note(
@@ -21,7 +20,7 @@ note_times <- function(task, state) {
         )
       )
     },
-    if (brownian) {
+    if (is_brownian(timing)) {
       new_note(
         "brownian",
         unsure = c("sigma", names(dated)),
@@ -45,6 +44,11 @@ note_times <- function(task, state) {
     if (!timing$usual && !is_large(timing)) note_ridge(task, state),
     note_many_times(timing)
   )
+}
+
+# Whether the times are tiny beside a mu that is their unit.
+is_brownian <- function(timing) {
+  identical(timing$scale, "mu") && max(timing_lengths(timing)) < 1e-3
 }
 
 # The nodes above a branch whose ends keep a correlation of under 1%.

@@ -32,7 +32,7 @@ in_given_units <- function(problem, values, spread) {
   if (design$anchored) {
     return(problem$timing)
   }
-  rescaled_to(problem$timing, height, design)
+  rescaled_to(problem$timing, height, design$measured)
 }
 
 # Fits the parameters with the branches as they are. One that is held to give
@@ -60,8 +60,8 @@ fit_on_given_branches <- function(task, timing, start) {
     accrued <- coordinates$height * values[["sigma"]]^2
     height <- max(accrued, 0.05 * coordinates$smooth)
   }
-  design <- timing_design(task$engine$problem)
-  list(timing = rescaled_to(timing, height, design), start = values)
+  measured <- measured_nodes(task$engine$problem)
+  list(timing = rescaled_to(timing, height, measured), start = values)
 }
 
 # The timing with each free length at most `most`, and each free age at most

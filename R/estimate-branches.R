@@ -1,33 +1,21 @@
 # As best_parameters(), with every node's `times` and `notes` on them.
 best_branches <- function(task, start) {
   first <- first_times(task, start)
-  best <- climb_times(task, first$timing, first$start, restart = TRUE)
+  coordinates <- timed_coordinates(task, first$timing)
+  local_ticker("Fitting branches")
+  timing <- first$timing
+  objective <- new_objective(task$engine, coordinates, task$method, timing)
+  values <- timed_start(task, coordinates, first$start)
+  best <- climb(objective, values, task$control)
   if (!is.finite(best$loglik)) {
     abort_singular(task$engine$problem, best$values)
   }
-  best <- search_times(task, best, first$timing)
+  best <- search_times(task, objective, best, start_point(objective, values))
+  best$timing <- replace(timing, "times", list(best$times))
+  best$coordinates <- coordinates
   best$notes <- note_times(task, best)
   best$times <- centred_idle(best$timing)
   best
-}
-
-# The state that is reached from the timing's times and the values in `start`,
-# with its own `timing` and `coordinates`.
-climb_times <- function(task, timing, start, restart = FALSE) {
-  coordinates <- timed_coordinates(task, timing)
-  local_ticker("Fitting branches")
-  objective <- new_objective(task$engine, coordinates, task$method, timing)
-  values <- timed_start(task, coordinates, start)
-  state <- climb(objective, values, task$control)
-  if (restart && is.finite(state$loglik) && !objective$large) {
-    problem <- task$engine$problem
-    if (is_uncertain_along_x(state, start_point(objective, values), problem)) {
-      state <- multistart(objective, state, "x", task$control)
-    }
-    state <- settled(problem, objective, state, task$control)
-  }
-  timing$times <- state$times
-  c(state, list(timing = timing, coordinates = coordinates))
 }
 
 timed_start <- function(task, coordinates, start) {
@@ -45,46 +33,56 @@ timed_coordinates <- function(task, timing) {
   new_coordinates(problem, task$values, task$spread$pooled)
 }
 
-# Across a remote split the likelihood is flat, so a climb that overshoots stays
-# there. With a free mean the Brownian limit can then be a second peak. `first`
-# is the timing that `best` started from.
-search_times <- function(task, best, first) {
-  better <- function(state) {
-    if (state$loglik > best$loglik + task$control$tolerance) state else best
+# As search_peaks(). A large tree's starts are dear, so it has only one.
+search_times <- function(task, objective, best, guess) {
+  problem <- task$engine$problem
+  timing <- replace(objective$timing, "times", list(best$times))
+  remote <- length(remote_nodes(timing, best$values)) > 0L
+  starts <- if (remote) {
+    drawn <- drawn_in(timing, best$values[["mu"]] / 2)
+    list(time_start(drawn, objective, best$values))
   }
-  has_mu <- !is_large(first) && "mu" %in% c(first$scale, best$coordinates$free)
-  if (length(remote_nodes(best$timing, best$values)) > 0L) {
-    rough <- task
-    rough$control <- pgp_control(1e-3, 50)
-    before <- best$loglik
-    timing <- drawn_in(best$timing, best$values[["mu"]] / 2)
-    best <- better(climb_times(rough, timing, best$values))
-    if (has_mu && ncol(task$engine$problem$design) > 0L) {
-      mu <- 30 * timed_coordinates(task, first)$height
-      start <- replace(best$values, c("sigma", "mu"), c(NA, mu))
-      best <- better(climb_with_mu(rough, first, start))
-    }
-    if (best$loglik > before) {
-      best <- climb_times(task, best$timing, best$values)
-    }
+  if (objective$large) {
+    return(multistart(objective, best, starts, task$control))
   }
-  if (has_mu && best$shortfall > 10 * task$control$tolerance) {
-    best <- better(climb_with_mu(task, best$timing, best$values))
-  }
-  best
+  in_time <- remote || is_unsettled(timing, best, task$control)
+  along <- c(
+    if (is_uncertain_along_x(best, guess, problem)) "x",
+    if (in_time) "tree"
+  )
+  starts <- c(
+    starts,
+    if (in_time) height_starts(task, objective, best$values),
+    parameter_starts(objective, best$point, along)
+  )
+  best <- multistart(objective, best, starts, task$control)
+  settled(problem, objective, best, task$control)
 }
 
-# With mu held, Brownian motion lies at the end of a long curved ridge, where
-# the times shrink and sigma grows. With mu set free it is one step away.
-climb_with_mu <- function(task, timing, start) {
-  freed <- task
-  freed$values[["mu"]] <- NA
-  state <- climb_times(freed, timing, start)
-  if (is.null(timing$scale) || !is.finite(state$loglik)) {
-    return(state)
+# Across a remote split the likelihood is flat, so a climb that overshoots stays
+# there. At the other end, a long curved ridge leads to Brownian motion, with
+# the times shrinking as sigma grows. A climb may stop on it, or fall off it.
+is_unsettled <- function(timing, best, control) {
+  "mu" %in% names(best$values) &&
+    (best$shortfall > 10 * control$tolerance || is_brownian(timing))
+}
+
+# The first times and evenly spaced ones, at heights from where the process is
+# Brownian motion to where it forgets its root.
+height_starts <- function(task, objective, values) {
+  first <- objective$timing
+  even <- replace(first, "times", list(spaced_times(first)))
+  heights <- values[["mu"]] * c(1e-5, 0.03, 0.3, 1.5)
+  start_at <- function(timing, height) {
+    timing <- rescaled_to(timing, height, objective$tree$measured)
+    coordinates <- timed_coordinates(task, timing)
+    values <- timed_start(task, coordinates, values[names(values) != "sigma"])
+    time_start(timing, objective, values)
   }
-  problem <- with_times(task$engine$problem, state$times)
-  height <- problem$height / state$values[["mu"]]
-  timing <- rescaled_to(problem$timing, height, timing_design(problem))
-  climb_times(task, timing, state$values)
+  Map(start_at, list(first, even), rep(heights, each = 2L))
+}
+
+time_start <- function(timing, objective, values) {
+  point <- start_point(replace(objective, "timing", list(timing)), values)
+  list(point = clamp(point, objective$lower, objective$upper))
 }

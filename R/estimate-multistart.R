@@ -14,7 +14,8 @@ search_peaks <- function(objective, best, guess, problem, control) {
       if (along_x) "x",
       if (is_uncertain_on_tree(best, no_signal, along_x, problem)) "tree"
     )
-    best <- multistart(objective, best, along, control)
+    starts <- parameter_starts(objective, best$point, along)
+    best <- multistart(objective, best, starts, control)
     if (best$loglik < before + 0.005) break
   }
   list(best = best, no_signal = no_signal)

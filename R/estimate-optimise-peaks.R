@@ -3,18 +3,13 @@
 
 starts_per_coordinate <- 5L
 
-# The best of `best` and the peaks that are reached by varying the coordinates
-# that shape the covariances named in `along`. A peak on a bound has a narrow
-# basin, so each bound is tried, and then a Halton sequence fills the space.
-multistart <- function(objective, best, along, control) {
-  table <- Filter(function(row) row$along %in% along, objective$map$rows)
-  if (length(table) == 0L) {
+# The best of `best` and the peaks that are reached from `starts`. Each is a
+# `point`, and the name of any coordinate that is `held` until the others have
+# settled.
+multistart <- function(objective, best, starts, control) {
+  if (length(starts) == 0L) {
     return(best)
   }
-  starts <- c(
-    bound_starts(objective, best$point, names(table)),
-    halton_starts(objective, best$point, table)
-  )
   rival <- as_rival(best)
   most <- control$max_iterations
   for (start in starts) {
@@ -27,8 +22,20 @@ multistart <- function(objective, best, along, control) {
   best
 }
 
-# A start is a `point`, and the name of any coordinate that is `held` until the
-# others have settled. Bounds that only guard against overflow are left out.
+# Starts that vary the coordinates which shape the covariances named in `along`.
+# A peak on a bound has a narrow basin, so each bound is tried, and then a
+# Halton sequence fills the space.
+parameter_starts <- function(objective, point, along) {
+  table <- Filter(function(row) row$along %in% along, objective$map$rows)
+  if (length(table) > 0L) {
+    c(
+      bound_starts(objective, point, names(table)),
+      halton_starts(objective, point, table)
+    )
+  }
+}
+
+# Bounds that only guard against overflow are left out.
 bound_starts <- function(objective, point, varied) {
   varied <- setdiff(varied, "sigma")
   bounds <- c(objective$lower[varied], objective$upper[varied])
@@ -64,9 +71,13 @@ halton <- function(count, dimensions) {
   vapply(bases, mirrored, double(count))
 }
 
-# See hopeless_against() in src/driver/objective.h.
+# See hopeless_against() in src/driver/objective.h. A large tree's climb cannot
+# tell what it has left to gain, so it goes on to a rough peak.
 climb_while_hopeful <- function(objective, start, rival, iterations) {
   state <- first_state(objective, start$point)
+  if (objective$large) {
+    return(maximise(objective, state, pgp_control(1e-3, min(50L, iterations))))
+  }
   if (!is.null(start$held)) {
     state <- climb_steps(
       holding(objective, state$point[start$held]),
@@ -79,8 +90,10 @@ climb_while_hopeful <- function(objective, start, rival, iterations) {
   climb_steps(objective, state, 1e-3, min(25L, iterations), rival)
 }
 
-# Estimated times have no part in telling two peaks apart.
+# A time is near another within a quarter of its own and the mean time.
 as_rival <- function(state) {
   reach <- linear_reach(state$point)
-  c(state, list(reach = replace(reach, is.na(reach), Inf)))
+  times <- abs(state$point[is.na(reach)])
+  reach[is.na(reach)] <- (times + mean(times)) / 4
+  c(state, list(reach = reach))
 }

@@ -12,7 +12,11 @@ abort_singular <- function(problem, values) {
            {problem$model$kernel$label} kernel is so smooth that points this
            close determine each other, and {.arg noise} is
            {format_number(values[['noise']])}.",
-      i = noise_remedy
+      i = if (is.na(problem$model$values[["noise"]])) {
+        "Hold {.arg noise} at a greater value, or use a rougher kernel."
+      } else {
+        noise_remedy
+      }
     )
   )
 }

@@ -105,7 +105,7 @@ hold_time_unit <- function(problem, design) {
     problem$model$process$values[["mu"]] <- 1
     problem$timing$scale <- "mu"
     if (findInterval(problem$height, usual_heights) != 1L) {
-      problem$timing <- rescaled_to(problem$timing, 0.5, design)
+      problem$timing <- rescaled_to(problem$timing, 0.5, design$measured)
     }
     return(with_note(
       problem,
@@ -135,12 +135,12 @@ hold_time_unit <- function(problem, design) {
 hold_root <- function(problem, design, brownian) {
   timing <- problem$timing
   if (brownian) {
-    timing <- rescaled_to(timing, 1, design)
+    timing <- rescaled_to(timing, 1, design$measured)
   }
   splits <- timing$upward[(design$measured | design$lines > 1L)[timing$upward]]
   top <- splits[length(splits)]
   if (top != timing$root && brownian) {
-    timing <- rescaled_to(timing, 1, design, top)
+    timing <- rescaled_to(timing, 1, design$measured, top)
   }
   timing$free <- setdiff(timing$free, top)
   problem$timing <- timing
@@ -154,18 +154,15 @@ hold_root <- function(problem, design, brownian) {
 }
 
 # The timing with its free times scaled, so that `node` stands at `height` above
-# the youngest measured node.
-rescaled_to <- function(timing, height, design, node = timing$root) {
+# the youngest of the `measured` nodes.
+rescaled_to <- function(timing, height, measured, node = timing$root) {
   free <- timing$free
   if (timing$type == "free") {
-    depth <- sum_to_root(
-      timing$times,
-      ancestor_jumps(replace(timing$parent, node, 0L))
-    )
+    depth <- sum_to_root(timing$times, ancestor_jumps(timing_parents(timing)))
     timing$times <- timing$times * height / max(depth)
     return(timing)
   }
-  base <- min(timing$times[design$measured])
+  base <- min(timing$times[measured])
   if (timing$times[node] == base) {
     timing$times <- spaced_times(timing)
   }

@@ -49,6 +49,7 @@ random_case <- function(seed) {
   age <- replace(double(tips), sample(tips, about$fossils), runif(1, 0.1, 0.6))
   age <- random_ages(tree, age, 1)
   tree <- ape::makeNodeLabel(dated(tree, age))
+  tree$root.edge <- 0
   names(age) <- c(tree$tip.label, tree$node.label)
   truth <- pgp_model(
     kernel_matern(1, 0.1),

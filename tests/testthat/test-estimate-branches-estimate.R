@@ -37,3 +37,16 @@ test_that("ages get no interval where the curves are white along x", {
   expect_output(print(fit), "uncorrelated")
   expect_true(all(is.na(vcov(fit))))
 })
+
+test_that("free lengths reach one peak from a tree of any height", {
+  set.seed(2)
+  tree <- ape::rtree(6)
+  truth <- pgp_model(kernel_matern(1, 0.1), process_ou(2), noise = 0.05)
+  curves <- pgp_simulate(tree, 0:24 / 24, truth)
+  loglik <- function(scale) {
+    tree$edge.length <- scale * tree$edge.length
+    model <- pgp_model(process = process_ou(2), mean = ~0, amplitude = 1)
+    pgp_fit(curves, tree, model, branches = "free")$loglik
+  }
+  expect_close(c(loglik(1e-9), loglik(1e4)), rep(loglik(1), 2), 1e-5)
+})
