@@ -62,7 +62,9 @@ halton_starts <- function(objective, point, table) {
 # `count` rows that fill the unit cube evenly: each index's digits in a prime
 # base, mirrored about the point.
 halton <- function(count, dimensions) {
-  bases <- c(2, 3, 5, 7, 11, 13, 17, 19, 23, 29)[seq_len(dimensions)]
+  numbers <- seq.int(2, dimensions^2 + 1)
+  is_prime <- function(number) sum(number %% numbers == 0) == 1L
+  bases <- Filter(is_prime, numbers)[seq_len(dimensions)]
   places <- seq_len(ceiling(log2(count + 1)))
   mirrored <- function(base) {
     digits <- outer(seq_len(count), base^(places - 1), `%/%`) %% base

@@ -106,8 +106,11 @@ with_readings <- function(problem, y, se = problem$curves$se) {
 }
 
 # The problem on a tree whose branches are known, with its taxa at `node`. Each
-# taxon keeps its row of the design, and `height` stays.
+# taxon keeps its row of the design.
 with_tree <- function(problem, tree = problem$phylo, node = problem$node) {
+  if (!identical(tree, problem$phylo)) {
+    problem$height <- max(node_depths(tree)[node[problem$measured]])
+  }
   problem[c("tree", "phylo", "node")] <- list(tree, tree, node)
   problem$timing <- NULL
   problem

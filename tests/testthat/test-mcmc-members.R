@@ -69,3 +69,14 @@ test_that("the summary tree's ancestors carry their clades' probabilities", {
   )
   expect_s3_class(plot(ancestors), "ggplot")
 })
+
+test_that("a member on a sampled tree has that tree's height", {
+  model <- pgp_model(process = process_bm(), specific = 0, amplitude = 1)
+  fit <- small_fit(model, tips = 5, branches = "clock")
+  tree <- ape::as.phylo(fit)
+  tree$edge.length <- 3 * tree$edge.length
+  expect_close(
+    fit_with_tree(fit, tree)$problem$height,
+    max(ape::node.depth.edgelength(tree))
+  )
+})

@@ -1,8 +1,9 @@
 test_that("parameters are pooled by Rubin's rules on the log scale", {
   case <- tree_sample()
   model <- pgp_model(process = process_bm(), specific = 0, noise = 0.1)
-  fit <- pgp_fit(case$curves, ape::.compressTipLabel(case$trees), model)
-  each <- lapply(case$trees, pgp_fit, curves = case$curves, model = model)
+  trees <- ape::.compressTipLabel(case$trees)
+  fit <- pgp_fit(case$curves, trees, model)
+  each <- lapply(1:3, function(k) pgp_fit(case$curves, trees[[k]], model))
   logs <- log(t(sapply(each, coef)))
   within <- lapply(each, function(one) vcov(one) / tcrossprod(coef(one)))
   total <- Reduce(`+`, within) / 3 + 4 / 3 * cov(logs)
