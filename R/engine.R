@@ -91,7 +91,9 @@ engine_basis_matrix <- function(basis, x) {
 # An engine caches its last rotation. R's collector cannot see that memory, so
 # the engine is closed when the calling function returns.
 local_engine <- function(problem, frame = parent.frame()) {
-  local_ticker("Computing", frame = frame)
+  if (is.null(working$pulse)) {
+    local_ticker("Computing", frame = frame)
+  }
   pointer <- do.call(cpp_open, engine_input(problem))
   do.call(
     on.exit,

@@ -1,4 +1,4 @@
-# Notes on the times that the data leave open, at a state of climb_times().
+# Notes on the times that the data leave open, at a state that has its `timing`.
 note_times <- function(task, state) {
   timing <- state$timing
   dated <- dated_nodes(timing)

@@ -5,7 +5,8 @@
 #'
 #' @param tolerance A positive number: stop when the log-likelihood that is left
 #'   to gain falls below it.
-#' @param max_iterations A whole number: the most steps from one start.
+#' @param max_iterations A whole number: the most steps from one start. Any
+#'   above a million counts as that.
 #' @param route A string: how the likelihood is computed.
 #'   [summary()][summary.pgp_fit] names the route that was taken.
 #'
@@ -46,7 +47,7 @@ pgp_control <- function(
   structure(
     list(
       tolerance = check_positive(tolerance),
-      max_iterations = check_count(max_iterations),
+      max_iterations = min(check_count(max_iterations), 1000000L),
       route = check_choice(route, c("auto", names(route_labels)))
     ),
     class = "pgp_control"

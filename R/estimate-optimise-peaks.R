@@ -26,7 +26,7 @@ multistart <- function(objective, best, starts, control) {
 # A peak on a bound has a narrow basin, so each bound is tried, and then a
 # Halton sequence fills the space.
 parameter_starts <- function(objective, point, along) {
-  table <- Filter(function(row) row$along %in% along, objective$map$rows)
+  table <- Filter(function(row) any(row$along %in% along), objective$map$rows)
   if (length(table) > 0L) {
     c(
       bound_starts(objective, point, names(table)),

@@ -50,10 +50,11 @@
 #'
 #' Where the peak leaves room for a higher one, as with few points, a weak
 #' signal, a very smooth kernel or branches that pass nothing on, scoring also
-#' sets out from some dozens of further starts. The fit then checks for itself
-#' how much log-likelihood is left to gain, and warns only if it did not
-#' converge. A parameter that is at a boundary, or that the data do not
-#' determine, is named in a note when the fit is printed.
+#' sets out from some dozens of further starts. With estimated branches of over
+#' 64 nodes there is at most one. The fit then checks for itself how much
+#' log-likelihood is left to gain, and warns only if it did not converge. A
+#' parameter that is at a boundary, or that the data do not determine, is named
+#' in a note when the fit is printed.
 #'
 #' @section Size:
 #' Time grows in proportion to the points and the taxa. The default model adds

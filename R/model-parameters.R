@@ -8,7 +8,7 @@
 #   start      a function of them and of read_variogram(): the first value
 #   starts     the range of the coordinate over which further starts are spread
 #   skew       a power above 1 that crowds them towards its lower end, if any
-#   along      "x" or "tree": the covariance that it shapes
+#   along      "x" or "tree": the covariance that it shapes, if starts vary it
 #   no_signal  TRUE if relatives are unlike at the coordinate's upper bound
 #   reach      the longest step over which a quadratic model is trusted
 #   error      TRUE for an error variance, which a step may cut only tenfold
@@ -50,7 +50,7 @@ is_logged <- function(table) {
 # The rows with each coordinate as the logarithm of its value.
 logarithmic_rows <- function(table) {
   transform <- ifelse(is_logged(table), "log_scale", "log_sd")
-  Map(replace, table, "transform", transform)
+  Map(function(row, to) replace(row, "transform", to), table, transform)
 }
 
 # The terms of pgp_model() that are not inherited.

@@ -212,8 +212,6 @@ ratio_parameter <- list(
   transform = "log_scale",
   bounds = function(scales) log(c(1e-4, 1e4)),
   start = function(scales, guess) 1,
-  starts = c(-2, 2),
-  along = "tree",
   reach = 1.5,
   linear = 1
 )

@@ -47,7 +47,7 @@ share_path <- function(fit, engine) {
       if (value == 1) {
         return(-Inf)
       }
-      start <- list(values = fit$values)
+      start <- list(values = fit$values, times = engine$problem$timing$times)
       if ("specific" %in% fit$estimated) {
         left <- (1 - value) * sum(terms) - sum(terms[c("within", "noise")])
         start$values[["specific"]] <- sqrt(max(left, 0))

@@ -7,18 +7,18 @@
 first_tree <- function(setting, tick) {
   model <- setting$model
   model$kernel$values[["sigma"]] <- NA_real_
-  pilot <- fit_problem(
+  unrelated <- fit_problem(
     new_problem(setting$curves, NULL, model),
     setting$method,
     NULL,
     rough_control(setting)
   )
-  setting$learned <- pilot$problem$learned
-  modes <- fit_modes(pilot)
-  modes$height <- likely_height(setting, pilot$values[["sigma"]])
+  setting$learned <- unrelated$problem$learned
+  modes <- fit_modes(unrelated)
+  modes$height <- likely_height(setting, unrelated$values[["sigma"]])
   form <- distance_form(modes, setting$tip_ages)
   tick()
-  rough <- fit_kernel(form, setting, pilot$values[c("lambda", "noise")])
+  rough <- fit_kernel(form, setting, unrelated$values[c("lambda", "noise")])
   if (modes$gaps) {
     return(rough)
   }
@@ -89,7 +89,8 @@ best_fit <- function(forms, setting, rough, tick) {
 
 most_small_tips <- 12L
 
-# The rounds end when one gains no more than `margin`.
+# The rounds end when one gains no more than `margin`. A rival whose likelihood
+# cannot be computed is passed over.
 best_rival <- function(forms, setting, rough, tick, margin) {
   best <- fit_on_form(forms[[1L]], setting, rough$values[c("lambda", "noise")])
   tried <- forms[1L]
@@ -104,7 +105,10 @@ best_rival <- function(forms, setting, rough, tick, margin) {
     )
     for (rival in rivals) {
       tick()
-      fit <- fit_on_form(rival, setting, best$values)
+      fit <- tryCatch(
+        fit_on_form(rival, setting, best$values),
+        evocurve_error_singular = function(error) best
+      )
       if (fit$loglik > best$loglik + 1e-5) best <- fit
     }
     if (best$loglik < loglik + margin) {

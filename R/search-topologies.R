@@ -60,7 +60,7 @@ pgp_topologies <- function(
   }
   rough <- first_tree(setting, function() NULL)
   setting$learned <- rough$problem$learned
-  pilot <- fit_on_form(
+  first <- fit_on_form(
     fit_to_form(rough, setting),
     replace(setting, "control", list(rough_control(setting))),
     rough$values[c("lambda", "noise")]
@@ -68,7 +68,7 @@ pgp_topologies <- function(
   histories <- ranked_histories(length(taxa))
   batch <- ceiling(seq_along(histories) / 30)
   fits <- unlist(
-    map_repeats(split(histories, batch), fit_histories, setting, pilot),
+    map_repeats(split(histories, batch), fit_histories, setting, first),
     recursive = FALSE,
     use.names = FALSE
   )
@@ -123,14 +123,14 @@ history_tree <- function(parent, taxa, height) {
 
 # Neighbours differ in their oldest splits, so each fit starts where the last
 # ended.
-fit_histories <- function(histories, setting, pilot) {
+fit_histories <- function(histories, setting, first) {
   taxa <- setting$curves$taxa
-  tree <- history_tree(histories[[1L]], taxa, pilot$problem$height)
+  tree <- history_tree(histories[[1L]], taxa, first$problem$height)
   problem <- timed_problem(tree, setting, rev(internal_nodes(tree)))
   coordinates <- new_coordinates(
     problem,
-    replace(pilot$values, pilot$estimated, NA),
-    pilot$coordinates$variance
+    replace(first$values, first$estimated, NA),
+    first$coordinates$variance
   )
   dated <- dated_nodes(problem$timing)
   point <- NULL
@@ -139,7 +139,7 @@ fit_histories <- function(histories, setting, pilot) {
     engine <- local_engine(problem)
     timing <- problem$timing
     objective <- new_objective(engine, coordinates, setting$method, timing)
-    start <- point %||% start_point(objective, pilot$values)
+    start <- point %||% start_point(objective, first$values)
     best <- maximise(objective, first_state(objective, start), setting$control)
     if (!is.finite(best$loglik)) {
       abort_singular(problem, best$values)
@@ -150,7 +150,7 @@ fit_histories <- function(histories, setting, pilot) {
     list(
       tree = timed_tree(problem$phylo, timing),
       estimates = c(
-        best$values[pilot$estimated],
+        best$values[first$estimated],
         stats::setNames(best$times[dated], names(dated)),
         loglik = best$loglik
       )

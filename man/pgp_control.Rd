@@ -10,7 +10,8 @@ pgp_control(tolerance = 1e-06, max_iterations = 200, route = "auto")
 \item{tolerance}{A positive number: stop when the log-likelihood that is left
 to gain falls below it.}
 
-\item{max_iterations}{A whole number: the most steps from one start.}
+\item{max_iterations}{A whole number: the most steps from one start. Any
+above a million counts as that.}
 
 \item{route}{A string: how the likelihood is computed.
 \link[=summary.pgp_fit]{summary()} names the route that was taken.

@@ -102,10 +102,11 @@ barrier does where two ages meet, and they take over if scoring stalls.
 
 Where the peak leaves room for a higher one, as with few points, a weak
 signal, a very smooth kernel or branches that pass nothing on, scoring also
-sets out from some dozens of further starts. The fit then checks for itself
-how much log-likelihood is left to gain, and warns only if it did not
-converge. A parameter that is at a boundary, or that the data do not
-determine, is named in a note when the fit is printed.
+sets out from some dozens of further starts. With estimated branches of over
+64 nodes there is at most one. The fit then checks for itself how much
+log-likelihood is left to gain, and warns only if it did not converge. A
+parameter that is at a boundary, or that the data do not determine, is named
+in a note when the fit is printed.
 }
 
 \section{Size}{

@@ -106,11 +106,15 @@ untimed <- function(groups) {
   methods <- getNamespaceInfo(package, "S3methods")
   # Old formats only pass through theirs, and users call none of `inner`.
   # as_curves() is timed as an export.
-  inner <- c("members", "fitted_points", "effects_of", "makeContent")
+  inner <- c(
+    c("members", "fitted_points", "leave_one_out", "draw_data", "makeContent"),
+    c("local_request", "request_bands", "request_draws", "standard_draws"),
+    c("mean_curves", "mean_draws", "mean_at_points")
+  )
   public <- methods[, 2] != "pgp_sealed" &
     !methods[, 1] %in% c(inner, "as_curves")
+  refuses <- vapply(mget(methods[public, 3], package), only_refuses, NA)
   methods <- paste(methods[public, 1], methods[public, 2], sep = ".")
-  refuses <- vapply(mget(methods, package), only_refuses, NA)
   calls <- unlist(lapply(groups, `[[`, "calls"))
   # A method of every result is timed on a sample of trees.
   methods <- sub("pgp_result", "pgp_fits", methods[!refuses])

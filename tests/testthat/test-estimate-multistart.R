@@ -145,6 +145,5 @@ test_that("a well-determined fit tries no further start", {
 
 test_that("the starts are Halton's sequence", {
   expect_equal(halton(4, 2), cbind(c(4, 2, 6, 1) / 8, c(3, 6, 1, 4) / 9))
-  # As many coordinates as a fit with the most regimes has.
   expect_equal(1 / halton(2, 37)[1, c(11, 37)], c(31, 157))
 })

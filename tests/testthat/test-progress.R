@@ -20,3 +20,14 @@ test_that("C++ keeps a ticker going, and draws the same numbers", {
   expect_match(shown, "Simulating", all = FALSE)
   expect_identical(drawn, expected)
 })
+
+test_that("an engine that is opened within other work leaves it the ticker", {
+  problem <- fit_to_problem(small_fit())
+  work <- function() {
+    local_ticker("Working")
+    own <- working$pulse
+    local_engine(problem)
+    identical(working$pulse, own)
+  }
+  expect_true(work())
+})

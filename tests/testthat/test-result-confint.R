@@ -85,3 +85,15 @@ test_that("the mandibles at five positions get an interval for mu", {
   drop <- fit$loglik - pgp_fit(curves, data$tree, held)$loglik
   expect_close(drop, qchisq(0.95, 1) / 2, 0.01)
 })
+
+test_that("a clock with every age given has the fixed tree's share", {
+  data <- simulated(12, 10)
+  model <- pgp_model(amplitude = 1)
+  ages <- ape::branching.times(data$tree)
+  dated <- pgp_fit(data$y, data$tree, model, branches = "clock", ages = ages)
+  expect_close(
+    confint(dated, "heritable_share"),
+    confint(pgp_fit(data$y, data$tree, model), "heritable_share"),
+    1e-3
+  )
+})

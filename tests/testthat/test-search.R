@@ -99,3 +99,17 @@ test_that("what cannot be searched is refused", {
   refused("taxa", curves, start = ape::rtree(6))
   refused("tree", curves, start = "(A,B);")
 })
+
+test_that("a rival that cannot be fitted is passed over", {
+  set.seed(1)
+  truth <- pgp_model(kernel_matern(1, 0.3), process_bm(), noise = 0.3)
+  curves <- pgp_simulate(ape::rcoal(7), 0:10 / 10, truth)
+  fits <- 0
+  refuse_rivals <- function() {
+    fits <<- fits + 1
+    if (fits > 1) abort("singular", "Singular.")
+  }
+  fit <- with_tracer("fit_on_form", refuse_rivals, pgp_search(curves))
+  expect_gt(fits, 1)
+  expect_setequal(fit$tree$tip.label, curves$taxa)
+})
