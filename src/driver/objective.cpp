@@ -81,7 +81,8 @@ Height Objective::at(const Vector& point, bool derivatives) const {
   }
   Matrix curvature =
       pull_back(mapped.slope, pull_back(mapped.slope, information).transpose());
-  if (!large) curvature.diagonal().tail(timing.size()).array() += damping;
+  if (timed && !large)
+    curvature.diagonal().tail(timing.size()).array() += damping;
   return {score.loglik, pull_back(mapped.slope, score.gradient), curvature,
           rough, score.length_information};
 }
