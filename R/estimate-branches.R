@@ -64,7 +64,7 @@ search_times <- function(task, objective, best, guess) {
 # the times shrinking as sigma grows. A climb may stop on it, or fall off it.
 is_unsettled <- function(timing, best, control) {
   "mu" %in% names(best$values) &&
-    (best$shortfall > 10 * control$tolerance || is_brownian(timing))
+    (stopped_short(best, control) || is_brownian(timing))
 }
 
 # The first times and evenly spaced ones, at heights from where the process is

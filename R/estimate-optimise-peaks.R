@@ -14,12 +14,18 @@ multistart <- function(objective, best, starts, control) {
   most <- control$max_iterations
   for (start in starts) {
     state <- climb_while_hopeful(objective, start, rival, most)
-    if (state$loglik > best$loglik + 1e-3 + objective$rounding) {
+    # A peak must be clearly beaten, but a climb that stopped short need not be.
+    margin <- if (stopped_short(best, control)) 0 else 1e-3
+    if (state$loglik > best$loglik + margin + objective$rounding) {
       best <- maximise(objective, state, control)
       rival <- as_rival(best)
     }
   }
   best
+}
+
+stopped_short <- function(state, control) {
+  state$shortfall > 10 * control$tolerance
 }
 
 # Starts that vary the coordinates which shape the covariances named in `along`.

@@ -81,8 +81,11 @@ Height Objective::at(const Vector& point, bool derivatives) const {
   }
   Matrix curvature =
       pull_back(mapped.slope, pull_back(mapped.slope, information).transpose());
-  if (timed && !large)
-    curvature.diagonal().tail(timing.size()).array() += damping;
+  if (timed && !large) {
+    const double span = timing.span(point.tail(timing.size()));
+    curvature.diagonal().tail(timing.size()).array() +=
+        damping / std::pow(std::clamp(span, 1e-8, 1.0), 2);
+  }
   return {score.loglik, pull_back(mapped.slope, score.gradient), curvature,
           rough, score.length_information};
 }
@@ -102,12 +105,8 @@ void Objective::trust_parameters(const Peak& from, Vector& least,
 void Objective::trust(const Peak& from, Quadratic& step) const {
   trust_parameters(from, step.lower, step.upper);
   if (timing.size() > 0) {
-    const std::vector<double> all =
-        timing.times_at(from.point.tail(timing.size()));
-    const double span =
-        *std::max_element(all.begin(), all.end()) - timing.base();
     auto most = step.upper.tail(timing.size());
-    most = most.cwiseMin(span / timing.unit);
+    most = most.cwiseMin(timing.span(from.point.tail(timing.size())));
   }
   if (orders.limits.size() == 0) return;
   step.rows = orders.rows;

@@ -51,8 +51,9 @@ struct Objective {
   Orders orders = {};
   double points = 1;    // of each taxon, on average
   double rounding = 0;  // of the log-likelihood
-  double damping =
-      0;  // added to the information in each of a small tree's times
+  // Added to the information in each of a small tree's times, in units of the
+  // greatest once that is below 1.
+  double damping = 0;
 
   // Its `weights` are roughly the information in each length.
   Height at(const Vector& point, bool derivatives = true) const;

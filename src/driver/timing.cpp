@@ -33,6 +33,11 @@ double Timing::base() const {
   return clock ? *std::min_element(times.begin(), times.end()) : 0;
 }
 
+double Timing::span(const Vector& point) const {
+  const std::vector<double> all = times_at(point);
+  return (*std::max_element(all.begin(), all.end()) - base()) / unit;
+}
+
 Matrix Timing::sums_over_children(const ConstBlock& values) const {
   Matrix sums = Matrix::Zero(nodes(), values.cols());
   for (Index column = 0; column < values.cols(); ++column) {

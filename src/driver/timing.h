@@ -38,6 +38,8 @@ struct Timing {
   std::vector<double> lengths(const std::vector<double>& all) const;
   // The time from which the others count.
   double base() const;
+  // From there to the greatest time, in the unit.
+  double span(const Vector& point) const;
 
   // Turns columns of derivatives in the lengths into those in the point.
   Matrix pull_back(const ConstBlock& by_length) const;
