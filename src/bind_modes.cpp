@@ -21,7 +21,7 @@ using evocurve::ModeTable;
 using evocurve::Rotation;
 using evocurve::Vector;
 
-constexpr const char* kUnmatched = "its modes do not match its curves";
+constexpr const char* kModeFault = "its modes do not match its curves";
 
 // It has no modes yet.
 Rotation kernel_on_axis(const Rcpp::List& basis) {
@@ -36,7 +36,7 @@ Rotation rotation_of(const Rcpp::List& basis) {
   result.spectrum = bind::vector(basis["spectrum"]);
   bind::require(vectors.nrow() == result.axis.size() && vectors.ncol() > 0 &&
                     vectors.ncol() == result.spectrum.size(),
-                kUnmatched);
+                kModeFault);
   return result;
 }
 
@@ -113,7 +113,7 @@ SEXP cpp_rotate(const Rcpp::List& basis, const Rcpp::List& data,
   const evocurve::Data curves = data_of(data);
   bind::require(centre.size() == curves.axis.size() &&
                     (gaps || centre.size() == rotation.axis.size()),
-                kUnmatched);
+                kModeFault);
   if (!gaps) {
     return wrap_table(
         rotate_all(rotation, values, curves, bind::vector(centre)));
@@ -136,7 +136,7 @@ Rcpp::List cpp_rotate_filled(const Rcpp::List& basis, const Rcpp::List& data,
                     errors.ncol() == positions &&
                     expected.nrow() == curves.design.rows() &&
                     errors.nrow() % expected.nrow() == 0,
-                kUnmatched);
+                kModeFault);
   return wrap_table(rotate_filled(rotation, bind::parameters(basis["values"]),
                                   curves, bind::vector(centre),
                                   bind::view(expected), bind::view(errors)));
@@ -153,7 +153,7 @@ Rcpp::List cpp_guide_modes(const Rcpp::List& modes, const Rcpp::List& basis) {
   Vector slope = Vector::Zero(table.size());
   if (!weighted) {
     const Rotation rotation = rotation_of(basis);
-    bind::require(rotation.spectrum.size() == table.size(), kUnmatched);
+    bind::require(rotation.spectrum.size() == table.size(), kModeFault);
     spectrum = rotation.spectrum;
     slope = rotation.slope().cwiseMax(-20).cwiseMin(20);
   }

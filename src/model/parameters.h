@@ -45,9 +45,15 @@ enum Coordinate : int {
 // From the parameters in the user's units, in the order of the coordinates.
 inline Parameters parameters_of(const Vector& values) {
   const auto square = [&](Coordinate k) { return values[k] * values[k]; };
-  return {square(kSigma2),    square(kSpecific2), square(kNoise2),
-          values[kLogLambda], values[kLogMu],     square(kWithin2),
-          nullptr,            square(kWarp2),     values[kLogWarpLambda]};
+  return {square(kSigma2),
+          square(kSpecific2),
+          square(kNoise2),
+          values[kLogLambda],
+          values[kLogMu],
+          square(kWithin2),
+          nullptr,
+          square(kWarp2),
+          values[kLogWarpLambda]};
 }
 
 }  // namespace evocurve
