@@ -1,58 +1,74 @@
 #' Fit components that evolve at their own rates
 #'
-#' Writes each curve as a mean plus a weighted sum of a few basis curves,
-#' \deqn{y_i(x) = m(x) + \sum_j w_{ij} \phi_j(x) + r_i(x),}
-#' and gives each weight its own Ornstein-Uhlenbeck process, with covariance
+#' One aspect of a curve, such as its height, may be strongly inherited while
+#' another is not. This function finds a few such aspects, called components,
+#' and fits each with its own model of evolution. It is like a principal
+#' component analysis whose axes are chosen by how they evolve.
+#'
+#' Each curve is a mean plus a weighted sum of a few basis curves,
+#' \deqn{y_i(x) = m(x) + \sum_j w_{ij} \phi_j(x) + r_i(x).}
+#' A weight is a taxon's score on one component. It follows its own
+#' Ornstein-Uhlenbeck process, with the covariance
 #' `sigma`\eqn{^2 \exp(-d / \mu) +} `specific`\eqn{^2 [i = i']} over a path of
 #' length \eqn{d}. These are the \eqn{\sigma_f}, \eqn{\lambda} and
-#' \eqn{\sigma_n} of Moriarty (2012). The remainder \eqn{r} is what the basis
-#' leaves out. It is not inherited, and every band counts its variance.
+#' \eqn{\sigma_n} of Moriarty (2012). The remainder \eqn{r} is whatever the
+#' basis leaves out. It is not inherited, and every band includes its variance.
 #'
 #' @section When to choose it:
-#' In [pgp_fit()] every feature of a curve evolves on one time scale. Choose
-#' components when features may differ in how they are inherited, and there are
-#' some dozens of well measured curves to learn the basis from. Choose
-#' [pgp_fit()] for few taxa, for sparse curves, and for curves that no small
-#' basis describes. To compare them, refit each without some taxa and predict
-#' those. [pgp_loo()] is quicker, but flatters components, whose basis has seen
-#' every curve. Components set no slips aside, so mend what [pgp_outliers()]
-#' finds first.
+#' In [pgp_fit()] the whole curve evolves on one time scale. Choose components
+#' if parts of it may differ in how they are inherited, and you have some dozens
+#' of well measured curves. Choose [pgp_fit()] for few taxa, for sparse curves,
+#' and for curves that a few components cannot describe.
+#'
+#' To compare the two, fit each without some taxa and predict those. [pgp_loo()]
+#' is quicker, but it flatters components, whose basis was made from every
+#' curve. Components set no gross errors aside, so first correct any that
+#' [pgp_outliers()] finds in an ordinary fit.
 #'
 #' @section The number of components:
-#' Principal components are kept while they are larger than white noise could
-#' make them, up to 12, and up to one for every three curves.
+#' Principal components are kept as long as they are larger than noise alone
+#' could make them. There are at most 12, and at most one for every three
+#' curves.
 #'
 #' @section Rotations:
-#' All three span the same curves.
+#' The principal components are then rotated. All three rotations describe the
+#' same curves, and differ in how they split them into components.
 #'
 #' * `"likelihood"` separates components by how they evolve. It maximises the
 #'   restricted likelihood of the basis, averaged over each weight's time scale
-#'   and heritable share. Components that evolve alike cannot be told apart; a
-#'   weak prior keeps their curves near right angles. With many components and
-#'   few taxa it exaggerates how much they differ, so read `sigma`, `mu` and
-#'   `specific` as a description, and rely on the shares.
-#' * `"ica"` is the IPCA of Moriarty (2012): [fastICA::fastICA()] on the
-#'   principal scores. It relies on weights that are not Gaussian.
+#'   and heritable share. Components that evolve alike cannot be told apart, so
+#'   a weak prior keeps their curves near right angles. With many components and
+#'   few taxa, this rotation exaggerates how much they differ. So read `sigma`,
+#'   `mu` and `specific` as a description, and rely on the shares.
+#' * `"ica"` is the IPCA of Moriarty (2012), which applies [fastICA::fastICA()]
+#'   to the principal scores. It works only if the weights are not normally
+#'   distributed.
 #' * `"pca"` keeps the principal components.
 #'
 #' @section Heritable shares:
-#' `summary()` gives each weight's heritable share as a posterior median with an
-#' interval. The posterior averages over all rotations, with a prior that is
-#' flat in each share, but for some weight on 0 and on components evolving
-#' alike. It comes from a short Markov chain with a seed of its own, on a grid
-#' of shares, so no interval is narrower than about 0.1 in the middle of the
-#' range. Printing names the components that cannot be told apart: their span is
-#' known, but their basis curves are an arbitrary choice within it.
+#' `summary()` gives each component's heritable share, which you may read as
+#' Pagel's lambda. It is a posterior median with an interval, averaged over all
+#' rotations. The prior is flat in each share, with some extra weight on a share
+#' of 0 and on components evolving alike. The posterior comes from a short
+#' Markov chain, which has its own seed. It uses a grid of shares, so in the
+#' middle of the range no interval is narrower than about 0.1.
+#'
+#' The printed result names any components that cannot be told apart. Together
+#' they describe real variation, but the split between them is arbitrary, so do
+#' not interpret their basis curves one by one.
 #'
 #' @section Gaps and individuals:
-#' Repeats and individuals are averaged within each taxon, and the variation
-#' between individuals counts towards `type = "observation"`. A gap is filled
-#' from the taxon's own points, under the covariance that [pgp_fit()] would
-#' learn with no tree. The taxon's band there includes the error of that. The
-#' basis and the weights' parameters take it as measured.
+#' Repeated readings and individuals are averaged within each taxon. The
+#' variation between individuals counts towards `type = "observation"`.
+#'
+#' A gap is filled from the taxon's own readings, using the covariance that
+#' [pgp_fit()] would learn with no tree. The taxon's band there includes the
+#' error of that filling, but the basis and the parameters treat the filled
+#' values as measured.
 #'
 #' @section Size:
-#' Time and memory are linear in the number of taxa and in that of positions.
+#' Time and memory grow in proportion to the number of taxa, and to the number
+#' of positions.
 #'
 #' @inheritParams pgp_fit
 #' @param curves Curves of one channel: anything that [as_curves()] takes.

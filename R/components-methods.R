@@ -1,18 +1,20 @@
 #' Methods for components
 #'
-#' The result of [pgp_components()] answers the verbs of a fit, with the same
-#' arguments and results: [predict()][predict.pgp_fit], [pgp_ancestors()],
-#' [pgp_draws()], [pgp_path()], [pgp_effects()], [pgp_groups()], [pgp_loo()],
+#' These functions take the result of [pgp_components()] just as they take a
+#' fit: [predict()][predict.pgp_fit], [pgp_ancestors()], [pgp_draws()],
+#' [pgp_path()], [pgp_effects()], [pgp_groups()], [pgp_loo()],
 #' [simulate()][simulate.pgp_fit], [pgp_check()] and [stats::update()].
 #'
-#' Bands hold the uncertainty of the weights, of their parameters and of the
-#' mean, and the variance that the basis leaves out. The white part of that
-#' variance counts only towards `type = "observation"`. Standard errors and
-#' `pgp_loo()` take the basis as known. Between the measured positions the basis
-#' is interpolated linearly, and beyond them it is constant.
+#' Bands include the uncertainty of the weights, of their parameters and of the
+#' mean. They also include the variance that the basis leaves out, though the
+#' part of it that is mere noise counts only towards `type = "observation"`.
+#' Standard errors and `pgp_loo()` take the basis as known. Between the measured
+#' positions the basis is interpolated by straight lines, and beyond them it is
+#' constant.
 #'
-#' The remainder has no likelihood, so `logLik()`, `AIC()`, `anova()` and
-#' `profile()` are errors. Each element of `fits` answers them for one weight.
+#' What the basis leaves out has no likelihood, so `logLik()`, `AIC()`,
+#' `anova()` and `profile()` are errors. To use them on one component, give them
+#' its element of `fits`.
 #'
 #' @param object,x A `pgp_components`.
 #' @param level A number between 0 and 1: the probability of the intervals.
@@ -81,7 +83,7 @@ note_lone_taxa <- function(weights) {
   sprintf(
     paste(
       "Component %d is little but the departure of %s. Components set no",
-      "slips aside: pgp_outliers() on a pgp_fit() finds them."
+      "outliers aside: pgp_outliers() on a pgp_fit() finds them."
     ),
     lone[, 2L],
     rownames(weights)[lone[, 1L]]

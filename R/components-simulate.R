@@ -100,10 +100,12 @@ simulate_weight <- function(sigma, mu, specific, tree, nodes) {
 
 #' Expand a separable model into basis curves
 #'
-#' A separable model has the same distribution as a sum of fixed curves whose
-#' weights are independent, and all evolve by the model's process (property 4
-#' of Moriarty 2012). The curves are the eigenvectors of the kernel's matrix at
-#' `x`, amplitude included. Measurement error and the mean are left out.
+#' A model is called separable if the whole curve evolves by one process, as it
+#' does in [pgp_fit()]. Such a model can be written as a sum of fixed basis
+#' curves, whose weights evolve independently by that process (property 4 of
+#' Moriarty 2012). This function gives those curves. They are the eigenvectors
+#' of the kernel's matrix at `x`, including the amplitude. Measurement error and
+#' the mean are left out.
 #'
 #' @param model A `pgp_model` that gives its parameters, as for
 #'   [pgp_simulate()], or a `pgp_fit`. Its process is Ornstein-Uhlenbeck or

@@ -1,16 +1,20 @@
 #' The likelihood, for an optimiser of your own
 #'
 #' Gives minus the log-likelihood of a kernel model and its exact gradient, in
-#' the form that [stats::optim()] and [stats::constrOptim()] take. This is the
-#' workflow of Kerr (2012), which [pgp_fit()] automates.
+#' the form that [stats::optim()] and [stats::constrOptim()] take. Kerr (2012)
+#' fits the model in this way. You need it only to repeat that by hand or to try
+#' another optimiser, since [pgp_fit()] does it all for you.
 #'
 #' The unknowns are the logarithms of the parameters that `model` leaves `NULL`,
-#' named as in `log_sigma`. Any ages or branch lengths follow, named `age_` or
-#' `length_` and ape's node number. What cannot be told apart is held, as in
-#' [pgp_fit()]. An omitted `amplitude` is 1.
+#' with names such as `log_sigma`. Any ages or branch lengths follow them, named
+#' by ape's node number, as in `age_5` or `length_5`. Quantities that cannot be
+#' told apart are held fixed, as in [pgp_fit()]. If you omit `amplitude`, it is
+#' 1.
 #'
-#' `constrOptim()` never reaches a boundary, and its `hessian` includes the
-#' barrier. For standard errors use [stats::optimHess()] on `fn` and `gr`.
+#' `constrOptim()` keeps to the constraints by adding a barrier to the function.
+#' So it never quite reaches a boundary, and its `hessian` includes that
+#' barrier. For standard errors, call [stats::optimHess()] on `fn` and `gr`
+#' instead.
 #'
 #' @inheritParams pgp_fit
 #' @param tree An ape `phylo`, or `NULL` for independent curves. It may have up

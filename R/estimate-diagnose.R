@@ -205,8 +205,8 @@ note_brownian <- function(coordinates, best) {
       "and may be any longer.",
       if (!from_zero) {
         c(
-          "In place of sigma and mu, report the rate and the half-life's lower",
-          "limit, which summary() gives."
+          "So report the rate and the half-life's lower limit from summary(),",
+          "and not sigma and mu."
         )
       }
     )

@@ -33,6 +33,10 @@ note_outliers <- function(problem) {
   )
   new_note(
     "outliers",
-    paste0("Set aside as slips: ", some_of(names), ". See pgp_outliers().")
+    paste0(
+      "Set aside as gross errors: ",
+      some_of(names),
+      ". See pgp_outliers()."
+    )
   )
 }

@@ -1,55 +1,92 @@
 #' evocurve: Gaussian processes for curves on a phylogeny
 #'
-#' Estimates how curves measured on related species evolved, reconstructs their
-#' ancestors, and infers their tree. `vignette("evocurve")` walks through an
-#' analysis, [pgp_model()] defines the model and its symbols, and
-#' `vignette("methods")` gives its estimation in equations.
+#' Comparative methods for traits that are whole curves, such as spectra,
+#' thermal performance curves and outlines. The package estimates how the curves
+#' evolved, reconstructs their ancestors, and relates them to covariates. Start
+#' with `vignette("evocurve")`, which goes through one analysis and explains its
+#' output. This page lists the functions by the questions that they answer.
 #'
-#' @section Read and fit:
-#' * Curves: [read_curves()], [as_curves()], and [subsets][pgp_curves] of them.
-#' * The model: [pgp_model()], with its [kernels], [processes] and [families].
-#' * What it learns, and why: [learning], [pgp_plot_covariance()].
-#' * The fit: [pgp_fit()], on one tree or [a sample of trees][pgp_fits], and
-#'   [pgp_control()]. [pgp_result] lists the verbs that every result shares.
-#' * Its estimates: [summary()][summary.pgp_fit], [confint()][confint.pgp_fit],
-#'   [profile()][profile.pgp_fit], [tidy()][tidiers] and [others][fit-methods].
+#' @section Read the data and fit the model:
+#' * [read_curves()] and [as_curves()] read the curves.
+#' * [pgp_fit()] fits them, on one tree or on [a sample of trees][pgp_fits].
+#'   Most other functions take its result.
+#' * [pgp_model()] changes the model: its covariates, its [process][processes]
+#'   of evolution, or its [family][families] for positive curves and counts.
+#' * [summary()][summary.pgp_fit] gives the estimates, and its help page
+#'   explains each one.
 #'
-#' @section Check and compare:
-#' * Are the bands right? [pgp_loo()].
-#' * Was any reading set aside? [pgp_outliers()].
-#' * Do simulated curves look like mine? [pgp_check()].
-#' * Which model is best? [pgp_compare()], [anova()][anova.pgp_fit].
-#' * Is anything inherited? [pgp_test_signal()].
+#' @section Can I trust the fit?:
+#' * [pgp_loo()] predicts each species from the others, to check the bands.
+#' * [pgp_outliers()] lists any readings that were set aside as gross errors.
+#' * [pgp_check()] asks whether simulated curves resemble the measured ones.
+#' * [pgp_compare()] and [anova()][anova.pgp_fit] compare models.
+#' * [troubleshooting] explains the errors and the notes.
 #'
-#' @section Ancestors and covariates:
-#' * Curves with bands: [pgp_ancestors()], [predict()][predict.pgp_fit] and
-#'   their [figures][plot.pgp_prediction]; [pgp_path()] between nodes.
-#' * An interval for a peak, an area or any other feature: [pgp_draws()].
-#' * Regression: [pgp_effects()], [pgp_groups()], [pgp_test_effects()].
-#' * Rates and shifts: [regimes], [pgp_rates()], [pgp_shifts()].
-#' * Which part of the curve is inherited, or evolves fast? [pgp_signal()].
-#' * `vignette("comparative")` asks the comparative questions in turn.
+#' @section What did the ancestors look like?:
+#' * [pgp_ancestors()] and [predict()][predict.pgp_fit] give curves with bands,
+#'   and [plot()][plot.pgp_prediction] draws them. [pgp_path()] follows a curve
+#'   along a branch.
+#' * [pgp_draws()] gives an interval for a peak, an area or any other feature of
+#'   an ancestor's curve.
 #'
-#' @section Features of curves:
-#' * The optimum and other features, as traits: [pgp_features()],
-#'   [pgp_regress()].
-#' * How curves vary: [pgp_variation()], [pgp_space()], [pgp_disparity()].
-#' * Do two curves evolve together? [pgp_association()].
-#' * `vignette("features")` asks these in turn, and shows shapes and slopes.
+#' @section How did the curves evolve?:
+#' * Are relatives alike at all? See [pgp_test_signal()].
+#' * Which part of the curve is inherited, or evolves fast? See [pgp_signal()].
+#' * Does the curve depend on a covariate? See [pgp_test_effects()],
+#'   [pgp_effects()] and [pgp_groups()].
+#' * Does a group have its own rate or optimum? See [regimes] and [pgp_rates()].
+#' * Where on the tree did the curve change? See [pgp_shifts()].
+#' * Do parts of the curve evolve in their own ways? See [pgp_components()].
 #'
-#' @section Trees:
-#' * Date one: [pgp_fit()] with `branches = "clock"`.
-#' * Infer one: [pgp_search()] and [pgp_support()], or [pgp_topologies()].
-#' * Test one: [pgp_tree_test()].
-#' * Place a fossil on one: [pgp_place()].
+#' `vignette("comparative")` asks these questions of the jaws of bats.
+#'
+#' @section Features of curves, and spaces of curves:
+#' * [pgp_features()] reads the optimum or another feature off each curve, and
+#'   [pgp_regress()] relates it to covariates.
+#' * [pgp_variation()], [pgp_space()] and [pgp_disparity()] describe the ways in
+#'   which the curves vary.
+#' * [pgp_association()] tests whether two curves of the same species evolve
+#'   together.
+#'
+#' `vignette("features")` shows each of these.
+#'
+#' @section What is the tree?:
+#' * [pgp_fit()] with `branches = "clock"` dates a given tree.
+#' * [pgp_search()] infers a tree, and [pgp_support()] gives its clades'
+#'   support. [pgp_topologies()] tries every tree of a few taxa.
+#' * [pgp_tree_test()] tests a given tree against the best one.
+#' * [pgp_place()] places a fossil on a known tree.
 #'
 #' @section Other models, and simulation:
-#' * Parts of a curve with their own rates: [pgp_components()].
-#' * Shifts along x: [kernel_warped()].
-#' * Your own covariance in time: [process_markov()], [process_general()].
-#' * Posteriors: [pgp_mcmc()], [pgp_priors()], [pgp_bayes_factor()].
-#' * Simulated curves: [pgp_simulate()], [pgp_simulate_components()], and
-#'   [simulate()][simulate.pgp_fit] from a fit.
+#' * [pgp_mcmc()], [pgp_priors()] and [pgp_bayes_factor()] do Bayesian
+#'   inference.
+#' * [kernel_warped()] lets curves shift along x as they evolve.
+#' * [process_markov()] and [process_general()] take a process of your own.
+#' * [pgp_simulate()] and [pgp_simulate_components()] simulate curves, and
+#'   [simulate()][simulate.pgp_fit] does so from a fit.
+#'
+#' @section Words used in this manual:
+#' * A **position**, or **x**, is a place along the curve, such as a wavelength.
+#'   A **reading** is one measured value of **y** at one position.
+#' * A **taxon** is whatever a tip of the tree stands for. A **node** is a tip
+#'   or an ancestor.
+#' * A **channel** is one of several curves that are measured on each taxon and
+#'   fitted together, such as the two coordinates of an outline.
+#' * A **band** is an interval at every x. A 95% **pointwise** band holds the
+#'   true value at any one x with a probability of 95%. A **simultaneous** band
+#'   holds the whole curve with that probability, and so is wider.
+#' * A **draw** is one whole curve, sampled from those that are plausible given
+#'   the data. Many draws show the uncertainty of anything that you compute from
+#'   a curve.
+#' * A **Gaussian process** is a multivariate normal distribution for a curve.
+#'   PGLS assumes one for a single trait over the species. Here it covers all
+#'   the positions of all the species at once.
+#' * The **covariance along x** says how the values at two positions vary
+#'   together between species. A **kernel** is a simple formula for it. The
+#'   **default model** learns that covariance from the curves, and the **kernel
+#'   model** takes it from the formula: see [learning].
+#' * **Knots** are the positions at which a long curve is stored. Between them
+#'   it is interpolated.
 #'
 #' @section The thesis:
 #' [kerr_model()] is the model of Kerr (2012). The vignettes whose names begin

@@ -1,19 +1,24 @@
 #' Do two curves of the same species evolve together?
 #'
-#' Finds the pair of changes, one in each curve, that most go together on the
-#' tree, and tests whether they do so more than by chance. The method is
-#' two-block partial least squares on phylogenetic contrasts (Adams and Felice
-#' 2014).
+#' Suppose that each species has two curves, such as a song's spectrum and a
+#' hearing curve. This finds the pair of changes, one in each curve, that go
+#' together most closely on the tree, and tests whether they do so by more than
+#' chance. The method is two-block partial least squares on phylogenetic
+#' contrasts (Adams and Felice 2014).
 #'
-#' Each taxon's two curves are estimated from its own readings alone, so that
-#' neither fit's borrowing between relatives can link them. Each set gets its
-#' own Pagel's lambda. Any covariates of the fits are not taken out.
+#' Even unrelated curves have a best pair of changes, and with few taxa its
+#' correlation can be high. So report the `correlation` beside the one
+#' `expected` by chance, and the `p_value`. The plot shows the two changes.
 #'
-#' The test keeps the curves of `a` as they are. For each principal axis of `b`,
-#' it simulates a trait on the tree, and gives the taxa that axis's scores in
-#' the trait's rank order. So it does not assume that the curves are Gaussian.
-#' Even unrelated curves have a best pair, whose correlation can be high where
-#' taxa are few: compare `correlation` with `expected`.
+#' Each taxon's two curves are estimated from its own readings alone, since
+#' borrowing from relatives could link them falsely. Each set of curves gets its
+#' own Pagel's lambda. The effects of any covariates in the fits are not
+#' removed.
+#'
+#' The test keeps the curves of `a` as they are, and shuffles those of `b` in a
+#' way that respects the tree. For each principal axis of `b`, it simulates a
+#' trait on the tree, and gives the taxa that axis's scores in the trait's rank
+#' order. So it does not assume that the curves are normally distributed.
 #'
 #' @param a,b Two fits, or other [results][pgp_result], on one tree. The taxa
 #'   that have curves in both are used. On a sample of trees the figures are

@@ -85,17 +85,6 @@ print.pgp_regression <- function(x, ...) {
   table <- tidy.pgp_regression(x)
   print(table[names(table) != "statistic"], digits = 3L, row.names = FALSE)
   writeLines(sprintf("Pagel's lambda of the residuals is %.2f.", x$lambda))
-  write_notes(c(
-    if (length(x$left_out) > 0L) {
-      sprintf(
-        paste(
-          "Left out, since a covariate is missing or their own readings say",
-          "next to nothing of a feature: %s."
-        ),
-        some_of(x$left_out, 3L)
-      )
-    },
-    x$notes
-  ))
+  write_notes(x$notes)
   invisible(x)
 }

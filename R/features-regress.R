@@ -1,15 +1,22 @@
 #' Regress a feature of the curves on covariates or on other features
 #'
-#' Fits a phylogenetic regression in which a feature, such as the optimum, is
-#' the response. It allows for the errors of every feature in the formula, on
-#' either side, and for the way that they are linked. Where the curves are known
-#' exactly it is PGLS with Pagel's lambda by maximum likelihood, as in
-#' `phylolm::phylolm(model = "lambda")`.
+#' Does the optimum follow the climate? This is PGLS in which the response is a
+#' feature of the curves. A feature is known only with some error, which differs
+#' between species, and the regression allows for that. Features may also be
+#' predictors. Two features of one curve have linked errors, and it allows for
+#' those too.
 #'
-#' It uses every measured taxon, whichever nodes the features were asked at, and
-#' takes their features as [summary.pgp_features()] does. Taxa that lack a
-#' covariate or a feature are left out and named. On a sample of trees, up to 20
-#' regressions are pooled by Rubin's rules.
+#' Read the table as that of any regression. Pagel's lambda is the phylogenetic
+#' signal in the residuals, from 0 for none to 1 for Brownian motion. In a
+#' paper, call the method a phylogenetic regression with Pagel's lambda that
+#' allows for measurement error. If the curves are known exactly, it is the same
+#' as `phylolm::phylolm(model = "lambda")`.
+#'
+#' The regression uses every measured taxon, whichever `nodes` you gave to
+#' [pgp_features()], and estimates their features as [summary.pgp_features()]
+#' does. A taxon is left out and named if it lacks a covariate, or if its own
+#' readings say next to nothing about a feature. On a sample of trees, the
+#' regressions on up to 20 trees are pooled by Rubin's rules.
 #'
 #' @param features A `pgp_features`: see [pgp_features()].
 #' @param formula A formula, such as `peak_position ~ latitude` or
@@ -75,6 +82,7 @@ pgp_regress <- function(features, formula, data = NULL) {
   check_regression(traits$values[used, , drop = FALSE])
   fit <- regress_on_trees(traits, used, trees)
   terms <- coding$names[-1L]
+  lacking <- !used & !stats::complete.cases(list2DF(c(list(taxa), covariates)))
   structure(
     list(
       coefficients = stats::setNames(fit$coefficients, terms),
@@ -84,13 +92,26 @@ pgp_regress <- function(features, formula, data = NULL) {
       formula = formula,
       taxa = taxa[used],
       left_out = taxa[!used],
-      notes = range_notes(features, names, used),
+      notes = c(
+        note_left_out(taxa[lacking], "a covariate is missing"),
+        note_left_out(
+          taxa[!used & !lacking],
+          "their own readings say next to nothing about a feature"
+        ),
+        range_notes(features, names, used)
+      ),
       draws = draws[, used, , drop = FALSE],
       table = table[used, , drop = FALSE],
       coding = coding
     ),
     class = "pgp_regression"
   )
+}
+
+note_left_out <- function(taxa, reason) {
+  if (length(taxa) > 0L) {
+    sprintf("Left out, since %s: %s.", reason, some_of(taxa, 3L))
+  }
 }
 
 # The formula's variables that are not features, with a row for each taxon.

@@ -1,13 +1,19 @@
 #' Place the species and their ancestors in a space of curves
 #'
-#' Finds the principal axes of the measured taxa's curves, and gives every
-#' node's score on each, with an interval. The plot is a phylomorphospace.
+#' Makes a phylomorphospace. It finds the principal components of the measured
+#' taxa's curves, and places every tip and ancestor on those axes, with an
+#' interval. The plot joins them by the tree, and its margins show how a curve
+#' changes along each axis. The printed percentages are the axes' shares of the
+#' variance between the measured taxa.
 #'
-#' The axes are those of the estimated curves, so gaps and noise do not shape
-#' them. Each x counts by the width that it stands for, and channels are in
-#' their own units. A score is in the units of y: moving along an axis by 1
-#' changes a curve by 1 in root mean square. Intervals come from joint draws,
-#' with the axes held.
+#' This is an ordinary principal component analysis, not a phylogenetic one, but
+#' it is made on the fitted curves. So gaps and noise do not shape the axes.
+#' Each x counts in proportion to the stretch that it stands for, and channels
+#' keep their own units.
+#'
+#' A score is in the units of y: moving by 1 along an axis changes a curve by 1
+#' in root mean square. The intervals come from random draws of the curves, with
+#' the axes held fixed.
 #'
 #' @inheritParams pgp_features
 #' @param axes For `pgp_space()`, a whole number: how many axes. For `plot()`,
@@ -115,11 +121,13 @@ as.data.frame.pgp_space <- function(
 #' @export
 print.pgp_space <- function(x, ...) {
   writeLines(strwrap(sprintf(
-    "Scores of %s on %s, which hold %s of the variance between the %s.",
+    "The positions of %s on %s, with %s%% intervals in as.data.frame().
+     Of the variance between the %s, %s. The first scores:",
     count_of(length(x$node), "node"),
     count_of(ncol(x$score), "axis", "axes"),
-    toString(sprintf("%.0f%%", 100 * x$share)),
-    count_of(sum(x$measured), "measured taxon", "measured taxa")
+    format(100 * x$level),
+    count_of(sum(x$measured), "measured taxon", "measured taxa"),
+    toString(sprintf("axis %d holds %.0f%%", seq_along(x$share), 100 * x$share))
   )))
   print(utils::head(x$score), digits = 3L)
   invisible(x)

@@ -1,10 +1,11 @@
 #' Features of curves, as traits
 #'
-#' Reads features off each node's curve, such as the position of its peak, with
-#' intervals that carry the whole uncertainty of the curve. No form is assumed
-#' for the curves, and a poorly measured species borrows from its relatives.
-#' `summary()` says how far each feature is inherited and which evolve together,
-#' and [pgp_regress()] relates them to covariates.
+#' Measures features of each species' curve, such as the position of its peak,
+#' and gives each an interval. No formula is assumed for the curves. Instead,
+#' many plausible curves are drawn for each species and the feature is measured
+#' on every one, so a poorly measured species gets a wide interval and borrows
+#' from its relatives. `summary()` then says how far each feature is inherited
+#' and which ones evolve together. [pgp_regress()] relates them to covariates.
 #'
 #' | Standard feature | Meaning |
 #' |---|---|
@@ -15,32 +16,42 @@
 #' | `steepest_rise` | Its greatest slope over one step between readings |
 #' | `steepest_rise_position` | The x of that slope |
 #'
-#' With channels, each has all six, under names such as `red.peak_height`. Your
-#' own `statistic` sees all the channels, over the range of them all.
+#' If the curves have channels, each channel has all six features, under names
+#' such as `red.peak_height`. A `statistic` of your own sees all the channels
+#' together, over the range of them all.
 #'
-#' Unless you give `x`, a taxon's curve is read only over the range where it was
-#' measured, and an ancestor's over that of its descendants. If a peak lies at
-#' an end of that range in most draws, the true peak may lie beyond, and the
-#' table says so in `at_end`. An area or a breadth depends on its range, and the
-#' analyses say when it follows that. Then give an `x` at which all the taxa
-#' were measured. Far from its readings, a taxon's curve is only that of its
-#' relatives.
+#' @section The range of x:
+#' Far from its own readings, a taxon's curve is only a guess from its
+#' relatives. So unless you give `x`, a taxon's curve is read only over the
+#' range where it was measured, and an ancestor's over the range of its
+#' descendants. This has two consequences.
 #'
-#' @section The summary:
-#' Estimates that borrow from relatives look inherited even if nothing is. So
-#' the summary and [pgp_regress()] take each measured taxon's features from a
-#' second fit, in which the taxa are unrelated. That fit still pulls a poorly
-#' measured taxon towards the average. The pull is undone, and the error that is
-#' left is allowed for. A taxon whose readings say next to nothing of a feature
-#' is left out of its analysis. `vignette("methods", "evocurve")` has the
+#' * If most of the drawn curves peak at an end of that range, `at_end` is
+#'   `TRUE` in the table. The true peak may then lie beyond the range, and
+#'   beyond the interval too. Report it as "at least" or "at most" that value.
+#' * An area or a breadth grows with the range. If the taxa's ranges differ
+#'   enough to explain those features, a note says so. Then give an `x` over
+#'   which all the taxa were measured.
+#'
+#' @section Reading the summary:
+#' Each feature is taken to evolve by Brownian motion, and to have a further
+#' part that is each species' own.
+#'
+#' * `share` is the inherited part of the feature's variance. Read it as Pagel's
+#'   lambda, with the error of measurement taken out.
+#' * `p_value` tests whether the share is above zero, by a likelihood ratio.
+#' * `rate` is the variance that the feature gains per unit of branch length.
+#' * `correlation` says whether two features change together on the tree, beyond
+#'   what their errors have in common. Its p-value is not corrected for the
+#'   number of pairs.
+#'
+#' Estimates that borrow from relatives would look inherited even if nothing
+#' were. So the summary and [pgp_regress()] take each taxon's features from a
+#' second fit, which treats the taxa as unrelated. That fit still pulls a poorly
+#' measured taxon towards the average, so the pull is undone, and the error that
+#' remains is allowed for. A taxon is left out if its own readings say next to
+#' nothing about the feature. `vignette("methods", "evocurve")` has the
 #' equations.
-#'
-#' A feature is taken to evolve by Brownian motion, and to have a part that is
-#' each species' own. Its `share` is the inherited part of its variance, as
-#' Pagel's lambda is, and its `rate` is the variance that it gains in a unit of
-#' the tree's time. The `p_value` is that of a likelihood-ratio test of no
-#' inheritance. A `correlation` is that of two features' changes on the tree,
-#' less what their errors have in common.
 #'
 #' @param fit A `pgp_fit` or another [pgp_result].
 #' @param statistic For `pgp_features()`, a function of `x` and one curve `y`

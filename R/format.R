@@ -39,6 +39,18 @@ print_numbers <- function(table) {
   print(noquote(table), right = TRUE)
 }
 
+# A data frame of estimates and intervals, under a `heading` that says what they
+# are. A subset of its columns has lost the attribute `level`, and gets none.
+print_intervals <- function(table, heading) {
+  level <- attr(table, "level")
+  if (!is.null(level)) {
+    percent <- format(100 * level)
+    writeLines(sprintf("%s, with %s%% intervals:", heading, percent))
+  }
+  print(as.data.frame(table), digits = 3L, row.names = FALSE)
+  invisible(table)
+}
+
 # A note says in plain words what the data leave open. `unsure` names the
 # parameters that, for that reason, get no standard error or interval.
 new_note <- function(kind, text, unsure = character()) {

@@ -1,22 +1,35 @@
 #' Marginal likelihoods and Bayes factors
 #'
-#' `pgp_marginal_likelihood()` averages the likelihood over the priors of all
-#' that a posterior sampled: the parameters, the ages and the topology.
-#' `pgp_bayes_factor()` compares models of the same curves by it, such as two
-#' kernels or two topologies.
+#' `pgp_bayes_factor()` says how strongly the curves favour one model over
+#' another, such as one process, kernel or topology. A positive
+#' `log_bayes_factor` favours that row's model over the first. It is a natural
+#' logarithm, so 3 means odds of about 20 to 1. Its error comes from the random
+#' sampling, and should be small beside it.
 #'
+#' The Bayes factor is a ratio of marginal likelihoods.
+#' `pgp_marginal_likelihood()` computes one, by averaging the likelihood over
+#' the priors of everything that the posterior sampled: the parameters, the ages
+#' and the topology.
+#'
+#' @section What can be compared:
+#' A Bayes factor depends on the priors however much data there are, so check
+#' that your conclusion survives a change of them. The mean curve has a flat
+#' prior, so the models must have the same mean.
+#'
+#' A learned covariance is taken as known, so default models can be compared
+#' only if they learned the same one. To compare kernels, give every model
+#' `covariance = "kernel"`. The default model cannot be compared with the kernel
+#' model.
+#'
+#' @section The method:
 #' The estimate is by annealed importance sampling. Each of `runs` independent
-#' runs starts from a t distribution fitted to the parameters' posterior, and
-#' from the prior of the tree, and moves to the posterior in `steps` steps. With
-#' fixed branches one step is enough, which is plain importance sampling. The
-#' Monte Carlo error comes from the scatter of the runs' weights. It cannot be
-#' trusted when a few runs hold all the weight, and a warning then says so. Runs
-#' are spread over your [future::plan()].
+#' runs starts from a t distribution that was fitted to the parameters'
+#' posterior, and from the prior of the tree. It then moves to the posterior in
+#' `steps` steps. With fixed branches one step is enough, which is plain
+#' importance sampling. The runs are made in parallel under a [future::plan()].
 #'
-#' A Bayes factor depends on the priors, however much data there are. The mean
-#' curve's prior is flat, so only models with the same mean can be compared. A
-#' learned covariance is taken as known, and the default model cannot be
-#' compared with the kernel model.
+#' The Monte Carlo error comes from the scatter of the runs' weights. It cannot
+#' be trusted if a few runs hold all the weight, and a warning then says so.
 #'
 #' @param posterior The result of [pgp_mcmc()].
 #' @param runs,steps Whole numbers, or `NULL`: 4,000 runs of one step with fixed

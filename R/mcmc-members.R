@@ -1,13 +1,15 @@
 #' Predict curves from a posterior
 #'
-#' Averages [predict.pgp_fit()] over draws of the parameters, the ages and the
-#' tree. `mean` and `sd` are the moments of that mixture, and the band is
-#' Gaussian with those moments. [pgp_result] lists the other verbs that work on
-#' a posterior.
+#' Averages the predictions of [predict.pgp_fit()] over draws of the parameters,
+#' the ages and the tree, so that the bands include the uncertainty of all
+#' three. `mean` and `sd` are the mean and the standard deviation over all those
+#' predictions together, and the band is that of a normal distribution.
+#' [pgp_result] lists the other functions that take a posterior.
 #'
-#' With sampled trees, a set of tips in a list stands for its most recent common
-#' ancestor in every tree, whatever else descends from it. An ancestor's number
-#' is that in the summary tree, `object$tree`, and stands for its set of tips.
+#' Sampled trees do not all have the same ancestors. If you name one by a list
+#' of tips, it is their most recent common ancestor in every tree, whatever else
+#' descends from it. If you give its number in the summary tree, `object$tree`,
+#' that stands for its set of tips in the same way.
 #'
 #' @param object A `pgp_mcmc`.
 #' @inheritParams predict.pgp_fit

@@ -64,6 +64,7 @@ confint.pgp_mcmc <- function(object, parm = TRUE, level = 0.95, ...) {
 }
 
 #' @rdname mcmc-methods
+#' @method as_draws pgp_mcmc
 #' @rawNamespace S3method(posterior::as_draws, pgp_mcmc)
 as_draws.pgp_mcmc <- # nolint: object_name_linter.
   function(x, ...) {
@@ -71,6 +72,7 @@ as_draws.pgp_mcmc <- # nolint: object_name_linter.
   }
 
 #' @rdname mcmc-methods
+#' @method as.phylo pgp_mcmc
 #' @rawNamespace S3method(ape::as.phylo, pgp_mcmc)
 as.phylo.pgp_mcmc <- # nolint: object_name_linter.
   function(x, ...) {

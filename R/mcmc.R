@@ -1,40 +1,52 @@
 #' Sample the posterior of the parameters, the ages and the tree
 #'
-#' Draws the parameters that `fit` estimated from their posterior, and the node
-#' ages if it has `branches = "clock"`. With `sample_tree = TRUE` the topology
-#' is sampled too. What the fit held stays held, and so does the covariance
+#' With few species, one best estimate of `mu` or of the tree says too much.
+#' This samples their Bayesian posterior by Markov chain Monte Carlo.
+#' Predictions from the result average over that uncertainty.
+#'
+#' It samples the parameters that `fit` estimated, and the node ages if the fit
+#' has `branches = "clock"`. With `sample_tree = TRUE` it samples the topology
+#' too. Whatever the fit held fixed stays fixed, and so does the covariance
 #' along x that it learned. The mean curve is integrated out under a flat prior,
-#' so the likelihood is that of REML whatever the fit's `method`.
+#' so the likelihood is that of REML whatever the fit's `method` was.
+#'
+#' @section Has it converged?:
+#' The printed table gives each variable's posterior median, standard deviation
+#' and 95% credible interval. R-hat compares the chains, and should be below
+#' 1.01. The effective sample sizes (ESS) say how many independent draws the
+#' chains are worth, for the centre of the posterior and for its tails.
+#'
+#' You get a warning if any R-hat is 1.01 or more, if any bulk ESS is below 400,
+#' or if the clades' frequencies differ between chains by a standard deviation
+#' of over 0.05 on average. Then raise `thin` or `draws`, and `warmup`.
 #'
 #' @section The sampler:
-#' The parameters are proposed afresh from a t distribution that is fitted to
-#' the posterior during warm-up, and by random walks. A tree takes runs of local
-#' moves: a new age, an interchange, or a subtree pruned and grafted nearby.
-#' These are scored on cached messages, and each run is then accepted or refused
-#' by the exact likelihood.
+#' Parameters are proposed by random walks, and from a t distribution that is
+#' fitted to the posterior during warm-up. A tree is changed by runs of local
+#' moves: a new age, an interchange of neighbours, or a subtree that is pruned
+#' and grafted nearby. The moves are scored by a quick approximation, and each
+#' run is then accepted or refused by the exact likelihood.
 #'
-#' Chains are spread over your [future::plan()]. They follow [set.seed()], and
-#' give the same draws under any plan.
-#'
-#' A warning says when the chains have not converged: when a variable has an
-#' R-hat of 1.01 or more or a bulk effective size below 400, or when the clades'
-#' frequencies differ between chains by a standard deviation above 0.05 on
-#' average. Raise `thin` or `draws`, and `warmup`.
+#' The chains run in parallel under a [future::plan()]. They follow
+#' [set.seed()], and give the same draws under any plan.
 #'
 #' @section Sampled trees:
-#' Trees are rooted, dated and binary, under the prior in [pgp_priors()]. Only
-#' tips may be measured, only tips and the root may have given ages, and the
-#' mean may have no covariates. A fit with fixed branches is first refitted with
-#' `branches = "clock"`, which holds what such a fit cannot identify. Curves
-#' with gaps, and trees of more than a hundred tips, may need a higher `thin`.
+#' Trees are rooted, dated and binary, with the prior that [pgp_priors()]
+#' describes. Only tips may be measured, only tips and the root may have given
+#' ages, and the mean may have no covariates. A fit with fixed branches is first
+#' fitted again with `branches = "clock"`, which fixes the quantities that such
+#' a fit cannot identify. Curves with gaps, and trees of more than a hundred
+#' tips, may need a higher `thin`.
 #'
 #' @section Checkpoints:
-#' With `checkpoint`, the run is saved after each round of draws, which lasts
-#' from two seconds to a minute. It is written to a temporary file that is then
-#' renamed. If the file exists, the same call resumes from it, and gives the
-#' draws of a run that was never stopped. A higher `draws` extends a finished
-#' run. A file that is damaged, or that belongs to other data or arguments, is
-#' an error and is left untouched.
+#' If you give a `checkpoint` file, the run is saved after each round of draws,
+#' which lasts from two seconds to a minute. Each save goes to a temporary file
+#' that is then renamed, so an interruption cannot damage it.
+#'
+#' If the file already exists, the same call resumes from it, and gives the same
+#' draws as a run that was never stopped. A higher `draws` extends a finished
+#' run. If the file is damaged, or belongs to other data or arguments, you get
+#' an error and the file is left untouched.
 #'
 #' @param fit A `pgp_fit`, with fixed or clock branches. The warping of a
 #'   [kernel_warped()] must be given, not estimated.

@@ -115,7 +115,7 @@ check_robust <- function(model) {
     abort(
       "model",
       c(
-        "Only the default model finds slips, but {.arg amplitude} is given.",
+        "Only the default model finds outliers, but {.arg amplitude} is given.",
         i = "Leave {.arg amplitude} or {.arg robust} {.code NULL}."
       )
     )

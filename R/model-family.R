@@ -1,9 +1,13 @@
 #' Positive curves and counts
 #'
-#' With a `family` in [pgp_model()], the model describes a latent curve, and
-#' each reading depends on its latent value \eqn{\eta}: the taxon's curve there,
-#' plus the individual's own term and the noise. So `within` and `noise` are the
-#' overdispersion of counts.
+#' A growth rate cannot be negative, and no more seeds germinate than were sown.
+#' The `family` of [pgp_model()] says what kind of readings you have, as in a
+#' generalised linear model. Leave the readings themselves untransformed.
+#'
+#' The curves then evolve on a transformed scale, the link scale. A reading
+#' depends on its value \eqn{\eta} on that scale, which is the taxon's curve
+#' plus the individual's own part and the noise. So for counts, `within` and
+#' `noise` describe overdispersion.
 #'
 #' | `family` | `y` | Given \eqn{\eta} |
 #' |---|---|---|
@@ -12,70 +16,84 @@
 #' | `"binomial"` | Successes out of `trials` | Probability `plogis(eta)` |
 #' | `"poisson"` | A count | Mean `exp(eta)`, times any `trials`: the exposure |
 #'
-#' `NULL` is `"binomial"` if the curves have `trials`, and otherwise
-#' `"gaussian"`. The first two families fit `y / trials` if there are any.
+#' If you give no family, it is `"binomial"` for curves that have `trials`, and
+#' `"gaussian"` for any others. If you choose `"gaussian"` or `"positive"` for
+#' curves with `trials`, the proportion `y / trials` is fitted.
 #'
 #' @section The transform of a positive curve:
-#' The unit \eqn{u} is the median positive reading, and the shift \eqn{c} is
-#' zero unless some readings are. The power \eqn{p}, from 0 for a logarithm to 1
-#' for no bend, is the one under which whole curves are best predicted. It
-#' depends on neither the tree nor the model, is then taken as known, and is in
-#' `fit$family`. The default model also lets a height for each taxon multiply
-#' its whole curve. `vignette("methods", "evocurve")` has the details.
+#' This is a Box-Cox transform. Its power \eqn{p} lies between 0, which is a
+#' logarithm, and 1, which leaves the curves as they are. The fit chooses the
+#' power under which whole curves are best predicted, whatever the tree and the
+#' model. It then takes that power as known, prints it, and keeps it in
+#' `fit$family`. The unit \eqn{u} is the median positive reading, and the shift
+#' \eqn{c} is zero unless some readings are zero. The default model also lets
+#' each taxon's whole curve be multiplied by a height of its own.
+#' `vignette("methods", "evocurve")` has the details.
 #'
-#' A reading is exactly zero wherever \eqn{\eta} falls below the transform of
-#' zero. A negative reading is taken as such a zero, with a message, unless its
-#' size is over a tenth of the greatest reading. A known `se` is carried
-#' through the transform.
+#' True zeros are allowed. A reading is zero wherever \eqn{\eta} falls below the
+#' transform of zero. A small negative reading is taken as such a zero, with a
+#' message. It is an error if its size is over a tenth of the greatest reading.
+#' A known `se` is carried through the transform.
 #'
 #' @section Censored readings:
-#' Under the first two families, a reading such as `<0.01` or `>3` says only on
-#' which side of that limit it lay (a Tobit model). See [as_curves()]. Plots
-#' show it at its limit.
+#' Under the Gaussian and positive families, a reading such as `<0.01` or `>3`
+#' is used for just what it says: the value lay on that side of the limit. This
+#' is a Tobit model. [as_curves()] says how to enter such readings, and plots
+#' show them at their limits.
 #'
 #' @section Running totals:
-#' One dish of seeds that is recounted each day gives counts that never fall,
-#' and one cohort's survivors never rise. Such counts are not independent. If
-#' the counts turn back far less often than independent ones would, the fit
-#' takes them as running totals and says so. Each then counts only for what it
-#' adds to its neighbours, and the curves get the matching `shape`. Give each
-#' dish its own `individual`. `pgp_model(running =)` makes the choice for you.
+#' If you recount one dish of seeds each day, the counts never fall. If you
+#' follow one cohort, its survivors never rise. Such counts are not independent,
+#' and treating them so would give bands that are too narrow.
 #'
-#' @section Scales:
-#' Predictions, draws, [pgp_groups()], [pgp_loo()], `fitted()`, `residuals()`
-#' and plots are on the scale of the data, for each trial if there are `trials`.
-#' The estimate and its band are the latent ones carried over. So the estimate,
-#' though it is named `mean`, is the posterior median, and the band is not
-#' symmetric. `sd` is the posterior's on that scale. A group's curve is that of
-#' a typical taxon. `scale = "link"` gives the latent curve, and `simulate()`
-#' gives counts. Parameters, effects, shares, rates and tests are on the link
-#' scale.
+#' The fit recognises running totals, because they reverse direction far less
+#' often than independent counts would, and it says so in a note. Each count is
+#' then weighted by what it adds to its neighbours, and the curves get the
+#' matching `shape`. Give each dish its own `individual`. To decide the matter
+#' yourself, give `running = TRUE` or `FALSE` to [pgp_model()].
 #'
-#' `type = "observation"` is a new count under `"poisson"`. Under `"binomial"`
-#' it is the probability of success in a new batch, whose trials are not known.
-#' [pgp_loo()] and [pgp_compare()] do use each point's trials.
+#' @section Which scale are the results on?:
+#' Curves are on the scale of the data, and are per trial if there are `trials`.
+#' That holds for predictions, draws, [pgp_groups()], [pgp_loo()], `fitted()`,
+#' `residuals()` and plots. Give `scale = "link"` for curves on the link scale.
+#' Parameters, effects, shares, rates and tests are always on the link scale.
+#' `simulate()` gives counts.
 #'
-#' Likelihoods of different families cannot be compared. [pgp_compare()] ranks
-#' them by held-out score.
+#' An estimate and its band are found on the link scale and then transformed
+#' back. So the estimate is a posterior median, though its column is named
+#' `mean`, and the band is not symmetric. `sd` is the posterior standard
+#' deviation on the scale of the data. A group's curve is that of a typical
+#' taxon in the group.
 #'
-#' @section Accuracy:
-#' Counts, zeros and limits are fitted by expectation propagation, which stands
-#' a Gaussian value with a known error in for each. Against brute-force
-#' integration on tiny cases, with zeros, 1 to 5 trials and a latent standard
-#' deviation of up to 3, the log-likelihood is within 0.03 and the posterior
-#' means are within 0.04 standard deviations. Profiles, tests, posteriors and
-#' tree searches hold those values fixed.
+#' Under `"poisson"`, `type = "observation"` predicts a new count. Under
+#' `"binomial"` it predicts the probability of success in a new batch, since
+#' that batch's number of trials is not known. [pgp_loo()] and [pgp_compare()]
+#' do use each reading's trials.
 #'
-#' A sparse positive curve that collapses just past its peak may get a peak that
-#' is too high, between its last readings. Its band is wide there. Where counts
-#' are all zero or all successes, bands on the link scale can be too narrow.
+#' The likelihoods of different families cannot be compared. Use
+#' [pgp_compare()], which ranks them by how well they predict taxa that were
+#' held out.
 #'
-#' With one count at each point of a coarse grid, `noise` is hard to tell from a
-#' rough `specific` part. Taking one for the other widens the ancestors' bands.
+#' @section Accuracy and limits:
+#' Counts, zeros and censored readings are fitted by expectation propagation,
+#' which replaces each one by a Gaussian value with a known error. We checked it
+#' against brute-force integration on tiny cases, with zeros, 1 to 5 trials and
+#' a standard deviation of up to 3 on the link scale. The log-likelihood was
+#' within 0.03, and the posterior means were within 0.04 standard deviations.
+#' Profiles, tests, posteriors and tree searches hold those Gaussian values
+#' fixed.
 #'
-#' The kernel model takes counts and zeros only without channels, and with
-#' `within = 0` if there are individuals. The default model takes all of them.
-#' [pgp_components()] and [pgp_objective()] take only Gaussian curves.
+#' * If a positive curve has few readings and collapses just past its peak, the
+#'   fit may put too high a peak between its last readings. Its band is wide
+#'   there.
+#' * Where the counts are all zeros or all successes, bands on the link scale
+#'   can be too narrow.
+#' * With one count at each point of a coarse grid, `noise` is hard to tell from
+#'   a rough `specific` part. Mistaking one for the other widens the ancestors'
+#'   bands.
+#' * The kernel model takes counts and zeros only without channels, and needs
+#'   `within = 0` if there are individuals. The default model has no such limit.
+#' * [pgp_components()] and [pgp_objective()] take only Gaussian curves.
 #'
 #' @examples
 #' set.seed(1)

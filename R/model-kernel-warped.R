@@ -1,27 +1,32 @@
 #' Curves that shift along x as they evolve
 #'
-#' A kernel for variation in phase as well as in height (Moriarty 2012). Node
-#' \eqn{i} has the curve \eqn{z_i(x + f_i(x))}, where \eqn{z} has a
+#' Under the other [kernels], evolution raises and lowers each part of a curve.
+#' Under this one it also slides the curve's features left and right, which is
+#' called time warping (Moriarty 2012). Use it with [process_se()] on a
+#' [lineage()], as Moriarty does, or with any other process on a tree.
+#'
+#' Node \eqn{i} has the curve \eqn{z_i(x + f_i(x))}, where \eqn{z} has a
 #' [squared exponential kernel][kernel_se]. The shift \eqn{f} is a second
-#' Gaussian process that evolves by the model's process, with covariance
+#' Gaussian process, which evolves by the model's process. Its covariance is
 #' `warp`\eqn{^2 k_T(i, j) \exp(-(x - x')^2 / (2\,}`warp_lambda`\eqn{^2))}.
 #' Averaged over the shift, the correlation along x is
 #' \deqn{c = \frac{1}{\sqrt{1 + C}}
 #'   \exp\left(-\frac{(x - x')^2}{2 \lambda^2 (1 + C)}\right), \quad
 #'   C = \mathrm{Var}(f_i(x) - f_j(x')) / \lambda^2.}
-#' It is broader between distant relatives than between close ones, so the model
-#' is not separable. Use it with [process_se()] on a [lineage()], as Moriarty
-#' does, or with any other process on a tree.
+#' This correlation is broader between distant relatives than between close
+#' ones. So the covariance is no longer one along x times one on the tree, and a
+#' fit is slow.
 #'
-#' [pgp_simulate()] and [simulate()][simulate.pgp_fit] draw a shift and then the
-#' shifted curves. Those are Gaussian only given the shift. Fits, predictions
-#' and draws given data use the Gaussian process with the same covariance, which
-#' is an approximation: they do not recover any one curve's shift, and a shift
+#' [pgp_simulate()] and [simulate()][simulate.pgp_fit] draw a shift, and then
+#' the shifted curves. Such curves are not exactly Gaussian. Fits, predictions
+#' and draws approximate them by the Gaussian process that has the same
+#' covariance. So they do not recover the shift of any one curve, and a shift
 #' that is small beside `lambda` is hard to tell from faster evolution. The mean
 #' curve and the amplitude are not shifted.
 #'
 #' @section Size:
-#' A fit takes up to 6,000 points, in time that grows as their cube.
+#' A fit takes up to 6,000 readings, and its time grows with the cube of their
+#' number.
 #'
 #' @inheritParams kernels
 #' @param warp A number, zero or more: the standard deviation of the shift in

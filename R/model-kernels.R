@@ -1,7 +1,18 @@
 #' Kernels: how a curve is correlated with itself
 #'
-#' A kernel gives the correlation \eqn{c(x, x')} between two positions on a
-#' curve. With \eqn{r = |x - x'| / \lambda}:
+#' A species that is high at one position is usually high at the next one too. A
+#' kernel is a formula for that correlation, \eqn{c(x, x')}, which fades with
+#' the distance between the two positions. The length scale `lambda` says how
+#' slowly it fades, and has nothing to do with Pagel's lambda. The smoothness
+#' `nu` says how rough the curves are at short distances.
+#'
+#' You seldom need to choose a kernel. The default model takes it only as a
+#' first guess, and learns the real covariance from the curves: see [learning].
+#' So the choice matters most when taxa are few. The default is a Matern kernel
+#' whose smoothness is estimated, since measured curves are seldom as smooth as
+#' the squared exponential assumes.
+#'
+#' With \eqn{r = |x - x'| / \lambda}, the kernels are:
 #'
 #' | Kernel | \eqn{c} | Curves |
 #' |---|---|---|
@@ -10,18 +21,13 @@
 #' | `kernel_matern(nu = 5/2)` | \eqn{(1+t+t^2/3) e^{-t}, t=\sqrt{5} r} | even |
 #' | `kernel_se()` | \eqn{e^{-r^2 / 2}} | perfectly smooth |
 #'
-#' Measured curves are seldom as smooth as the squared exponential assumes. So
-#' the default in [pgp_model()] is a Matern kernel whose smoothness is
-#' estimated. The default model only starts from its kernel, so the choice
-#' matters most with few taxa: see [learning].
-#'
-#' `kernel_periodic()` is for closed curves, such as outlines, and for cycles.
-#' It puts the positions on a circle whose circumference is the `period`
-#' \eqn{p}, and measures along the chord:
-#' \eqn{r = p |\sin(\pi (x - x') / p)| / (\pi \lambda)}. So `lambda` is in the
-#' units of x, as for the others. The default `nu = Inf` is the squared
-#' exponential of that, the usual periodic kernel. An outline with corners is
-#' better served by `nu = 3/2`.
+#' Use `kernel_periodic()` for closed outlines and for cycles, in which the last
+#' position is next to the first. It puts the positions on a circle whose
+#' circumference is the `period` \eqn{p}, and measures the straight distance
+#' between them: \eqn{r = p |\sin(\pi (x - x') / p)| / (\pi \lambda)}. So
+#' `lambda` is in the units of x, as it is for the other kernels. The default
+#' `nu = Inf` gives the usual periodic kernel, which is perfectly smooth.
+#' `nu = 3/2` is better for an outline with corners.
 #'
 #' @param sigma A positive number, the standard deviation of the heritable part
 #'   in the units of y, or `NULL` to estimate it. Under [process_bm()] its

@@ -1,44 +1,55 @@
 #' What the default model estimates, and why
 #'
-#' Real curves do not follow a kernel. A spectrum has a few broad ways to vary,
-#' and a model that takes its 2,000 wavelengths for hundreds of independent
-#' traits is far too sure of itself. So [pgp_model()] learns the covariance
-#' along x from the curves, unless `covariance = "kernel"`. This page says what
-#' that means for you. `vignette("methods", "evocurve")` has the equations, the
-#' priors and a paragraph for a paper.
+#' A spectrum with 2,000 wavelengths is not 2,000 independent traits. Real
+#' curves vary in only a few broad ways, and a model that overlooks this gives
+#' intervals that are far too narrow. No simple formula, or [kernel][kernels],
+#' describes those ways well. So [pgp_fit()] learns from the curves how their
+#' positions vary together. This page says what that means for your results.
+#' `vignette("methods", "evocurve")` has the equations, the priors and a
+#' paragraph for a paper.
 #'
 #' @section The covariance along x:
-#' The estimate is a compromise between the curves' own covariance and a Matern
-#' kernel. The curves decide how much weight the kernel gets, how smooth it is,
-#' and how much of their fine detail is noise. Individuals get a covariance of
-#' their own in the same way, and channels stand side by side in both.
-#' [pgp_plot_covariance()] draws the result.
+#' The curves' own sample covariance is noisy when species are few. So the
+#' estimate is a compromise between it and a smooth Matern kernel. The data
+#' decide how much weight the kernel gets, how smooth it is, and how much of the
+#' curves' fine detail is noise. [pgp_plot_covariance()] draws the result. If
+#' there are individuals, their variation gets a covariance of its own in the
+#' same way. Each covariance spans all the channels.
 #'
-#' It is learned once, under an Ornstein-Uhlenbeck process with a specific part,
-#' so fits that differ only in their process share it. Where branches or the
-#' tree are estimated, it is learned from the curves alone.
+#' The covariance is always learned under an Ornstein-Uhlenbeck process with a
+#' specific part. So fits that differ only in their process share it, and can be
+#' compared. If you estimate the branches or the tree, it is learned from the
+#' curves without any tree.
 #'
 #' @section The evolutionary parameters:
-#' `sigma`, `mu`, `specific` and any branches maximise a composite likelihood: a
-#' weighted sum of the likelihoods of each x alone. Each of those is right
-#' whatever the covariance along x is. The weights add up to the number of
-#' independent traits that the curves are worth, which `print()` gives. Curves
-#' that are worth two traits give intervals as wide as two ordinary traits
-#' would, however often the instrument read them.
+#' Imagine fitting a PGLS model at each x separately, with the same `sigma`,
+#' `mu` and `specific` at all of them. The fit maximises a weighted sum of those
+#' log-likelihoods, which is called a composite likelihood. Each term is valid
+#' whatever the covariance along x is. Any branch lengths are estimated in the
+#' same way.
 #'
-#' `logLik()` is what that likelihood gains over unrelated curves. It ranks
-#' processes and regimes of rate on one tree, and trees whose branches are
-#' estimated. To compare kernels, means or families, use [pgp_compare()].
+#' Neighbouring positions repeat each other, so a plain sum would count the same
+#' evidence many times. The weights therefore add up to the number of
+#' independent traits that the curves are worth, which the printed fit gives.
+#' Curves that are worth two traits give intervals as wide as two ordinary
+#' traits would, however many readings the instrument took.
+#'
+#' `logLik()` is the amount by which that likelihood exceeds the one for
+#' unrelated species. Use it and `AIC()` to compare processes, or regimes of
+#' rate, on one tree. It also compares trees whose branches were estimated. To
+#' compare kernels, means or families, use [pgp_compare()].
 #'
 #' @section Predictions:
 #' A band includes the uncertainty of the mean curve, of `mu` and of the
-#' heritable share. A taxon whose curve is unusual where it was measured also
-#' gets a wider band in its gaps. The uncertainty of the kernel's smoothness is
-#' left out, so with a dozen sparse curves a 95% band may cover only about 90%.
+#' heritable share. If a taxon's curve is unusual where it was measured, it also
+#' gets a wider band in its gaps. A band leaves out the uncertainty of the
+#' kernel's smoothness, so with only a dozen sparse curves a 95% band may cover
+#' about 90%.
 #'
-#' The mean curve and each effect have a smooth prior. A group follows the
-#' others where it was not measured, with a wide band. Gross errors are set
-#' aside before anything is learned: see [pgp_outliers()].
+#' The mean curve and the effects of covariates are assumed to be smooth. Where
+#' one group was not measured, its curve follows those of the others, with a
+#' wide band. Gross errors are set aside before anything is learned: see
+#' [pgp_outliers()].
 #'
 #' @section Long curves:
 #' Curves of over 64 positions are held as their values at knots, and the fit
@@ -54,9 +65,10 @@
 #' errors, and up to a minute if they lie on different grids.
 #'
 #' @section The kernel model:
-#' With `covariance = "kernel"`, or a given `amplitude`, the covariance is
-#' exactly the kernel's and is fitted by exact ML or REML. So it is for a single
-#' x, and with [process_se()], [process_general()] or [kernel_warped()].
+#' If you give [pgp_model()] `covariance = "kernel"` or an `amplitude`, nothing
+#' is learned. The covariance along x is then exactly the kernel's, and the fit
+#' is by ordinary ML or REML. The same holds for data with a single x, and under
+#' [process_se()], [process_general()] or [kernel_warped()].
 #'
 #' @name learning
 NULL

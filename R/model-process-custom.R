@@ -1,25 +1,27 @@
 #' Processes from your own covariance in time
 #'
-#' Any covariance \eqn{k(s, t)} of one lineage at two times defines a covariance
-#' \eqn{k_T} on a tree, under two assumptions (Moriarty 2012): every lineage
-#' follows \eqn{k}, and two lineages are independent given the past that they
-#' share. Time is the distance from the root. Use these processes in
-#' [pgp_model()] and [pgp_covariance()]. Branch lengths cannot be estimated
-#' under them.
+#' Use these if none of the built-in [processes] is the model of evolution that
+#' you want. You give the covariance \eqn{k(s, t)} of one lineage's values at
+#' two times, where time is the distance from the root. That fixes the
+#' covariance \eqn{k_T} over the whole tree, under two assumptions (Moriarty
+#' 2012): every lineage follows \eqn{k}, and two lineages are independent given
+#' the past that they share. The result goes into [pgp_model()] or
+#' [pgp_covariance()]. Branch lengths cannot be estimated under it.
 #'
-#' `process_markov()` is for a Markov covariance. Then
-#' \eqn{k_T = k(s, u) k(t, u) / k(u, u)} for nodes whose common ancestor is at
-#' time \eqn{u}, and a fit prunes the tree, in time linear in its size. A
-#' covariance that is not Markov is refused.
+#' `process_markov()` is for a Markov process, whose future depends only on its
+#' present value. For nodes whose common ancestor lived at time \eqn{u},
+#' \eqn{k_T = k(s, u) k(t, u) / k(u, u)}. A fit is then as quick as with a
+#' built-in process. A covariance that is not Markov is refused.
 #'
-#' `process_general()` is for any other. It conditions on the shared past at the
-#' times of all nodes, at 200 even times, and just before each split, to within
-#' 1e-5 of a standard deviation. Time starts at the root, so the root's children
-#' share only its value. For Matern 3/2 time the correlations are
-#' right to about 0.001. Smoother processes fare worse, since more of their
-#' future lies in the fine detail of their past; the squared exponential, whose
-#' past fixes all of its future, is refused on a branching tree. The tree may
-#' have up to 2,000 nodes, and a fit up to 6,000 points.
+#' `process_general()` is for any other process, and is approximate. It
+#' conditions on the shared past at the times of all nodes, at 200 evenly spaced
+#' times, and just before each split, to within 1e-5 of a standard deviation.
+#' Time starts at the root, so the root's children share only its value. For a
+#' Matern 3/2 covariance in time, the correlations are right to about 0.001.
+#' Smoother processes fare worse, since more of their future depends on the fine
+#' detail of their past. The squared exponential, whose past fixes all of its
+#' future, is refused on a branching tree. The tree may have up to 2,000 nodes,
+#' and a fit up to 6,000 readings.
 #'
 #' @param covariance A function of two vectors of times `s` and `t`, and perhaps
 #'   of a time scale as its third argument, that returns the covariance of each

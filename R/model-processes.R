@@ -1,22 +1,27 @@
 #' Processes: how curves change along the tree
 #'
-#' A process gives the covariance \eqn{k_T(i, j)} between the heritable parts
-#' of two nodes' curves.
+#' A process is a model of evolution, as in PGLS. It gives the phylogenetic
+#' covariance \eqn{k_T(i, j)} between the heritable parts of two nodes' curves.
 #'
-#' * `process_ou()` is Ornstein-Uhlenbeck: \eqn{k_T = \exp(-d / \mu)} for a
-#'   path of length \eqn{d}. It is stationary at the root, and holds on any
-#'   tree, ultrametric or not. The phylogenetic half-life is \eqn{\mu \log 2}.
-#' * `process_bm()` is Brownian motion: \eqn{k_T} is the depth of the common
-#'   ancestor. The root's heritable curve is the mean curve. A root edge is not
-#'   used.
-#' * `process_eb()` is an early burst: Brownian motion whose rate is
-#'   \eqn{\sigma^2} at the root and falls by a factor of e over each time
-#'   \eqn{\mu}. For a common ancestor at depth \eqn{u},
-#'   \eqn{k_T = \mu (1 - \exp(-u / \mu))}. An estimate of \eqn{\mu} is at least
+#' * `process_ou()` is the Ornstein-Uhlenbeck process, and is the default.
+#'   Curves are pulled back towards the mean curve, so a lineage gradually
+#'   forgets its past. For a path of length \eqn{d} between two nodes,
+#'   \eqn{k_T = \exp(-d / \mu)}. Other packages write the strength of the pull
+#'   as alpha, which is 1 / `mu`. The phylogenetic half-life is
+#'   \eqn{\mu \log 2}. The root is drawn from the stationary distribution, and
+#'   the tree need not be ultrametric.
+#' * `process_bm()` is Brownian motion, in which \eqn{k_T} is the distance from
+#'   the root to the common ancestor. The root's heritable curve is the mean
+#'   curve. A root edge is not used.
+#' * `process_eb()` is an early burst. It is Brownian motion whose rate is
+#'   \eqn{\sigma^2} at the root, and falls by a factor of e over each time
+#'   \eqn{\mu}. For a common ancestor at a distance \eqn{u} from the root,
+#'   \eqn{k_T = \mu (1 - \exp(-u / \mu))}. The estimate of \eqn{\mu} is at least
 #'   1/50 of the tree's height. Branch lengths cannot be estimated under it.
-#' * `process_se()` is smooth in time: \eqn{k_T = \exp(-d^2 / (2 \mu^2))}. It
-#'   holds on a single [lineage()] only, since on a branching tree it is not a
-#'   covariance. It takes up to 6,000 points.
+#' * `process_se()` changes smoothly in time, with
+#'   \eqn{k_T = \exp(-d^2 / (2 \mu^2))}. It is for a single [lineage()] only,
+#'   since on a branching tree that formula is not a valid covariance. It takes
+#'   up to 6,000 readings.
 #'
 #' @param mu A positive number, the time scale in the units of branch length,
 #'   or `NULL` to estimate it.

@@ -1,72 +1,86 @@
 #' Regimes: rates and optima that differ over the tree
 #'
-#' A regime is a state, such as a habitat, that each part of the tree was in.
-#' Two arguments of [pgp_model()] let it change how the curves evolve. They can
-#' be used together, and with covariates in the `mean`.
+#' Do the curves evolve faster in one habitat, or towards a different optimum? A
+#' regime is a state, such as a habitat, that each part of the tree was in. Two
+#' arguments of [pgp_model()] let the regime change how the curves evolve, as
+#' OUwie does for a single trait. You can use both together, and with covariates
+#' in the `mean`.
 #'
-#' * `rate = ~habitat` gives the heritable part its own rate in each regime.
-#'   Read them with [pgp_rates()].
-#' * `optimum = ~habitat` gives each regime a curve that [process_ou()] pulls
-#'   towards. Read them with [pgp_groups()] or [pgp_effects()].
+#' * `rate = ~habitat` gives each regime its own rate of evolution. Read the
+#'   rates with [pgp_rates()].
+#' * `optimum = ~habitat` gives each regime an optimum curve, towards which
+#'   [process_ou()] pulls its lineages. Read the optima with [pgp_groups()] or
+#'   [pgp_effects()].
 #'
-#' @section Where regimes come from:
+#' @section How to give the regimes:
 #' The formula names one of these:
 #'
-#' * `regime`, which is the map of a `simmap` from phytools. A `multiSimmap` is
-#'   a [sample of trees][pgp_fits].
-#' * A column of `data`. Its history is reconstructed from the taxa that have a
-#'   value.
-#' * A column with a value for every node, which holds on the branch above it.
-#'   The ancestors' values may be the tree's node labels, as OUwie keeps them.
-#'   `regime` reads such labels alone, and puts each tip in its parent's regime.
+#' * A column of `data` with the state of each tip. The states of the ancestors
+#'   are then reconstructed from the taxa that have a value.
+#' * `regime`, if the tree is a `simmap` from phytools. A `multiSimmap` is
+#'   fitted as a [sample of trees][pgp_fits].
+#' * A column with a state for every node, which holds on the branch above that
+#'   node. The ancestors' states may be the tree's node labels, as OUwie keeps
+#'   them. The name `regime` reads such labels alone, and puts each tip in its
+#'   parent's regime.
 #'
-#' `NA`, a blank and `?` are unknown. Any other text is a regime, and a warning
-#' names those that look like slips, such as `Forest` beside `forest`.
+#' `NA`, a blank and `?` mean that the state is unknown. Any other text is a
+#' regime. A warning names states that look like typing errors, such as `Forest`
+#' beside `forest`. There may be 2 to 30 regimes.
 #'
-#' If a map's branches from the root start in different regimes, the root is an
-#' equal mixture of them. Functions of ape such as `ladderize()` and `rotate()`,
-#' and phytools' `rotateNodes()`, reorder a tree without its map. That is
-#' refused where it shows, but it does not always show. So use them before
-#' mapping, or use `ladderize.simmap()`, `reorderSimmap()` and
-#' `drop.tip.simmap()`.
+#' The first regime is the baseline with which the others are compared. It is a
+#' factor's first level, or else the first in sorted order. Over a sample of
+#' maps it is the first regime that every map has, and only the regimes that all
+#' the maps have are pooled.
 #'
-#' The reconstruction takes all changes of state to be equally likely, at the
-#' rate that fits the states best. Each half of a branch is then a mixture of
-#' the regimes, by their chances at the nearer node. The curves do not inform
-#' it. To carry its uncertainty into the intervals, fit a `multiSimmap`.
+#' When the ancestors' states are reconstructed, all changes of state are taken
+#' to be equally likely, at the rate that fits the states best. The curves play
+#' no part in this. Each half of a branch then counts as a mixture of the
+#' regimes, by their probabilities at the nearer node. To carry the uncertainty
+#' of the history into the intervals, fit a `multiSimmap`. If the branches that
+#' leave the root of a map start in different regimes, the root is an equal
+#' mixture of those.
 #'
-#' The first regime is a factor's first level, or else the first in sorted
-#' order. Over a sample of maps it is the first that every map has, and only the
-#' regimes that all have are pooled. There may be 2 to 30.
+#' Do not reorder a tree after mapping it. Functions such as ape's `ladderize()`
+#' and `rotate()`, and phytools' `rotateNodes()`, move the branches and leave
+#' the map behind. The fit refuses such a tree if it can detect that, but it
+#' cannot always do so. phytools' `ladderize.simmap()`, `reorderSimmap()` and
+#' `drop.tip.simmap()` are safe.
 #'
 #' @section Rates:
-#' `sigma` and the heritable share belong to the first regime. Regime `b`
-#' accrues `ratio_b` times as much heritable variance, and [coef()] has that
-#' ratio unless `ratios` holds it. All regimes share `mu` and `specific`.
-#' [pgp_loglik()] and [pgp_simulate()] need `ratios`, and the second needs a
-#' `simmap`.
+#' The fit's `sigma` and heritable share are those of the first regime. A regime
+#' named `b` evolves `ratio_b` times as fast, and [coef()] gives that ratio
+#' unless you fixed it with `ratios`. All regimes share `mu` and `specific`.
+#' [pgp_loglik()] and [pgp_simulate()] need you to give `ratios`, and
+#' [pgp_simulate()] also needs a `simmap`.
 #'
 #' @section Optima:
-#' This is Hansen's (1997) model. A node's expected curve is a weighted mean of
-#' the optima that its lineage has lived under, and the weights fade over `mu`.
-#' The root is stationary about the optimum of its own regime. The regime is the
-#' first term of the mean, so its effects are one optimum and the others'
-#' differences from it. A regime in `newdata` puts a node at that optimum.
+#' This is the model of Hansen (1997). A lineage approaches the optimum of its
+#' regime gradually. So a node's expected curve is a weighted mean of the optima
+#' that its lineage has lived under, and the weights fade over the time `mu`.
+#' The root is drawn from the stationary distribution about the optimum of its
+#' own regime.
 #'
-#' An optimum's band allows for the error in `mu` to first order. If the data
-#' allow a `mu` of ten times the tree's height, at the 5% level, the curves may
-#' simply be drifting and an optimum could be any distance away. Asking for one
-#' is then an error that says so. The ancestors and [pgp_test_effects()] are not
-#' affected, and `mean = ~habitat` gives the curves that the groups have
-#' reached.
+#' The regime is the first term of the mean. [pgp_effects()] therefore gives the
+#' first regime's optimum, and the others' differences from it. Giving a regime
+#' in `newdata` puts a node at that optimum.
 #'
-#' REML takes the design's columns to be orthogonal with a mean square of 1, so
-#' that it compares values of `mu` fairly.
+#' An optimum is known only as well as `mu` is, and its band allows for the
+#' error in `mu` to first order. If the data cannot rule out, at the 5% level, a
+#' `mu` of ten times the tree's height, the curves may simply be drifting. An
+#' optimum could then be any distance away, and asking for one is an error that
+#' says so. The ancestors and [pgp_test_effects()] are not affected. In that
+#' case fit `mean = ~habitat`, which gives the curves that the groups have
+#' reached so far.
+#'
+#' So that REML compares values of `mu` fairly, the columns of the design are
+#' made orthogonal, with a mean square of 1.
 #'
 #' @section Limits:
 #' Regimes belong to one given tree, so its branches cannot be estimated,
-#' searched or sampled. [pgp_mcmc()] needs any ratios held, and `mu` held if
-#' there are optima. `rate` needs a Markov process and no warp.
+#' searched or sampled. [pgp_mcmc()] needs any ratios to be fixed, and `mu` too
+#' if there are optima. `rate` needs a Markov process, and cannot be used with
+#' [kernel_warped()].
 #'
 #' @references Hansen, T. F. (1997) Stabilizing selection and the comparative
 #'   analysis of adaptation. *Evolution* 51, 1341-1351.

@@ -1,71 +1,94 @@
 #' Define a model for curves on a tree
 #'
-#' For node \eqn{i} at position \eqn{x},
+#' Says what [pgp_fit()] should fit. The default suits most data, so you need
+#' this function only to add covariates (`mean`), to choose another `process` of
+#' evolution, to give groups their own `rate` or `optimum`, or to say that the
+#' readings are positive or are counts (`family`).
+#'
+#' Each species' curve is a mean curve, plus a part that it inherited, plus a
+#' part of its own. A reading adds measurement error to that. For node \eqn{i}
+#' at position \eqn{x},
 #' \deqn{y_i(x) = m(x) + a(x) [h_i(x) + s_i(x)] + e.}
 #'
 #' | Term | Meaning | Covariance |
 #' |---|---|---|
-#' | \eqn{m} | the mean curve | |
-#' | \eqn{h} | the heritable part | `sigma`\eqn{^2 k_T(i, j) c(x, x')} |
-#' | \eqn{s} | smooth, but not inherited | `specific`\eqn{^2 [i = j] c(x, x')} |
-#' | \eqn{w} | each individual's own, like \eqn{s} | `within`\eqn{^2 c(x, x')} |
-#' | \eqn{e} | measurement error | `noise`\eqn{^2}, white |
-#' | \eqn{a} | the spread along x | learned, or fixed by `amplitude` |
+#' | \eqn{m} | The mean curve | |
+#' | \eqn{h} | The heritable part | `sigma`\eqn{^2 k_T(i, j) c(x, x')} |
+#' | \eqn{s} | The species' own part | `specific`\eqn{^2 [i = j] c(x, x')} |
+#' | \eqn{w} | An individual's own part | `within`\eqn{^2 c(x, x')} |
+#' | \eqn{e} | Measurement error | `noise`\eqn{^2}, uncorrelated |
+#' | \eqn{a} | How much curves vary at x | Learned, or fixed by `amplitude` |
 #'
-#' The [kernel][kernels] gives \eqn{c} and the [process][processes] gives
-#' \eqn{k_T}. A parameter that is given is held fixed, and one left `NULL` is
-#' estimated. All are in the units of your data.
+#' Here \eqn{k_T} is the phylogenetic covariance matrix, as in PGLS, and the
+#' [process][processes] sets it. \eqn{c} is the correlation between two
+#' positions on a curve, which the [kernel][kernels] sets. A parameter that you
+#' give is held fixed, and one that you leave `NULL` is estimated. All are in
+#' the units of your data.
 #'
-#' `kerr_model()` is the model of Kerr (2012): a squared exponential kernel, an
-#' Ornstein-Uhlenbeck process, a mean of zero, an amplitude of 1, and neither
-#' `specific` nor `noise`.
+#' `kerr_model()` is the model of Kerr (2012). It has a squared exponential
+#' kernel, an Ornstein-Uhlenbeck process, a mean of zero, an amplitude of 1, and
+#' neither `specific` nor `noise`.
 #'
-#' @section The default and the kernel model:
-#' By default \eqn{a(x) c(x, x') a(x')} is learned from the curves, and the
-#' kernel is only where that starts: see [learning]. With
-#' `covariance = "kernel"` it is exactly the kernel's, which we call the kernel
-#' model.
+#' @section The default model and the kernel model:
+#' By default the covariance along x, \eqn{a(x) c(x, x') a(x')}, is learned from
+#' the curves, and the kernel is only a first guess at it: see [learning]. With
+#' `covariance = "kernel"` the covariance is exactly the kernel's. This manual
+#' calls that the kernel model. It gives narrower intervals, which are right
+#' only if the curves really follow the kernel. Simulated curves do, but real
+#' ones seldom do.
 #'
 #' @section The mean curve:
-#' A `"pointwise"` mean is free at each measured x. A `"spline"` mean is a cubic
-#' spline with knots at quantiles of the measured x, and \eqn{0.4 \sqrt m}
-#' coefficients for \eqn{m} points: 4 to 30. By default `"auto"` is as smooth as
-#' the curves show it to be. In the kernel model it is pointwise if the median x
-#' is measured in at least three taxa, and every x in enough to tell the mean's
-#' terms apart, and otherwise a spline. Beyond the ends a mean is constant,
-#' unless the kernel is periodic. Every band includes the mean's uncertainty.
+#' `mean_basis` sets the form of the mean curve along x.
+#'
+#' * `"auto"` makes it as smooth as the curves show it to be.
+#' * `"pointwise"` gives it a free value at each measured x.
+#' * `"spline"` makes it a cubic spline, with knots at quantiles of the measured
+#'   x. For \eqn{m} readings it has \eqn{0.4 \sqrt m} coefficients, but at least
+#'   4 and at most 30.
+#'
+#' Under the kernel model `"auto"` chooses one of the other two. It is pointwise
+#' if the median x was measured in at least three taxa, and every x in enough
+#' taxa to tell the mean's terms apart.
+#'
+#' Beyond the ends of the data the mean is constant, unless the kernel is
+#' periodic. Every band includes the uncertainty of the mean.
 #'
 #' @section Replicates:
-#' Points that share a taxon and an x are independent measurements. If the
-#' curves have an `individual` column, each individual adds its own smooth term
-#' \eqn{w}; otherwise `within` is not used. If they have an `se` column, a
-#' point's error has the variance `noise`\eqn{^2} + `se`\eqn{^2}, so give
-#' `noise = 0` if the standard errors are all the error there is.
+#' Readings that share a taxon and an x are taken as independent measurements.
+#' If the curves have an `individual` column, each individual also has a smooth
+#' curve of its own, \eqn{w}. Without that column `within` is not used.
+#'
+#' If the curves have an `se` column, a reading's error has the variance
+#' `noise`\eqn{^2} + `se`\eqn{^2}. So give `noise = 0` if the standard errors
+#' are all the error that there is.
 #'
 #' @section Shapes:
-#' A size never shrinks, and a thermal performance curve has one peak. With a
-#' `shape`, each predicted curve, each edge of its band and each draw is
-#' replaced by the nearest curve of that shape (isotonic regression; Lin and
-#' Dunson 2014,
-#' *Biometrika* 101, 303). The parts of a curve that are best known move least.
-#' The peak may lie at an end of the range, and each channel has the shape.
+#' You may know that a body never shrinks, or that a thermal performance curve
+#' has one peak. With a `shape`, every predicted curve is replaced by the
+#' nearest curve of that shape, and so is each edge of its band and each draw.
+#' The method is isotonic regression (Lin and Dunson 2014, *Biometrika* 101,
+#' 303), in which the parts of a curve that are best known move least. The peak
+#' may lie at an end of the range. With channels, each channel has the shape.
 #'
-#' The parameters are estimated as before. Readings have noise, so new or
-#' simulated ones need not have the shape, and nor need an effect or a
-#' difference. `scale = "link"` gives the curves as they were before this step.
+#' A shape does not change the estimates of the parameters. It does not apply to
+#' new or simulated readings, which have noise, nor to effects and differences.
+#' `scale = "link"` gives the curves as they were before the shape was imposed.
 #'
 #' @section Channels:
-#' Curves with a `channel` column, such as the two coordinates of an outline,
-#' have a mean curve for each channel. By default the covariance is learned over
-#' all channels together. In the kernel model, one covariance between channels
-#' multiplies every other term, the noise included. It is that of the channels
-#' about their means, scaled to a mean variance of 1, and every point must be
-#' measured in all the channels.
+#' Curves may have a `channel` column, such as the two coordinates of an
+#' outline. Each channel then has its own mean curve. By default the covariance
+#' is learned over all the channels together.
+#'
+#' Under the kernel model, every point must be measured in all the channels. One
+#' covariance matrix between the channels then multiplies every other term,
+#' including the noise. It is the covariance of the channels about their means,
+#' scaled to a mean variance of 1.
 #'
 #' @param kernel A `pgp_kernel`: see [kernels].
 #' @param process A `pgp_process`: see [processes].
 #' @param specific,within,noise Numbers, zero or more: the standard deviations
-#'   of \eqn{s}, \eqn{w} and \eqn{e}. `NULL` estimates them.
+#'   of a species' own part, of an individual's own part, and of measurement
+#'   error. `NULL` estimates them.
 #' @param covariance A string: `"learned"` for the default model, or `"kernel"`.
 #'   `NULL` is `"kernel"` if `amplitude` is given, and otherwise `"learned"`.
 #' @param amplitude For the kernel model, a positive number, or a function that
@@ -84,12 +107,12 @@
 #'   regime that [process_ou()] pulls towards; or `NULL`.
 #' @param ratios A numeric vector named by regime: the multiples of
 #'   `sigma`\eqn{^2} at which to hold their rates. `NULL` estimates them.
-#' @param robust `FALSE` takes every reading at its word. `NULL` sets gross
-#'   errors aside, except in the kernel model: see [pgp_outliers()].
+#' @param robust `FALSE` keeps every reading. `NULL` sets gross errors aside,
+#'   except in the kernel model: see [pgp_outliers()].
 #' @param shape A string: `"increasing"`, `"decreasing"` or `"peaked"`, if you
 #'   know that every true curve is so. `NULL` allows any curve.
 #' @param running `TRUE` or `FALSE`: whether counts are running totals of the
-#'   same individuals. `NULL` tells it from the counts: see [families].
+#'   same individuals. `NULL` decides that from the counts: see [families].
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].
 #' @return A model, of class `pgp_model`.

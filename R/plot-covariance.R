@@ -1,9 +1,12 @@
 #' Plot what a fit learned of the curves' covariance
 #'
-#' Draws the covariance along x that the default model learned, beside that of
-#' the kernel from which it started, and the three leading modes of each. Both
-#' have a mean variance of 1. Where they differ, the curves have overruled the
-#' kernel.
+#' Shows how the positions of the curves vary together between species. One heat
+#' map is the covariance that the default model learned, and the other is that
+#' of the kernel which was its first guess. Both are scaled to a mean variance
+#' of 1. Where they differ, the data have overruled the kernel.
+#'
+#' The plot also draws the three leading modes of each covariance. These are its
+#' principal components: the main ways in which the curves vary.
 #'
 #' @param fit A fit of the default model, from [pgp_fit()].
 #' @param channel For curves with channels, a string that names one. `NULL`

@@ -96,7 +96,7 @@ with_known_covariates <- function(curves, model, data, tree) {
   }
   inform(
     "covariates",
-    c("!" = "Left out {.val {curves$taxa[lacking]}}, for want of a covariate.")
+    c("!" = "Left out {.val {curves$taxa[lacking]}}: a covariate is missing.")
   )
   keep_points(curves, which(!lacking[curves$taxon]))
 }

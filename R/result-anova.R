@@ -1,20 +1,25 @@
 #' Compare fits by their likelihoods
 #'
-#' The fits must be of the same curves and, unless all have `method = "ML"`, of
-#' the same mean. A likelihood ratio between different means rejects far too
-#' often, so it gets no p-value: test a covariate with [pgp_test_effects()].
-#' Nor does one between regimes of rate, which [pgp_rates()] tests.
+#' Gives the AIC of each fit, and a likelihood ratio test between nested ones.
+#' Its usual job is to compare processes, such as Brownian motion and
+#' Ornstein-Uhlenbeck. The fits must be of the same curves. They must also have
+#' the same mean, unless all were made with `method = "ML"`.
 #'
-#' The default model's composite likelihood compares processes and regimes of
-#' rate on one tree, and trees whose branches are estimated. It cannot compare
-#' kernels, means, given values of `noise` or different fixed trees, nor the
-#' default with the kernel model. [pgp_compare()] ranks all of those by how well
-#' they predict.
+#' Each fit is tested against the one above it in the table, if it has the same
+#' kernel and more degrees of freedom. The test is right only if the smaller
+#' model is a special case of the larger. It is conservative when that case lies
+#' on a boundary, as `noise = 0` and Brownian motion do.
 #'
-#' A fit is tested against the one above it when they share a kernel and it has
-#' more degrees of freedom. The test is right only if the smaller model is a
-#' special case of the larger. It is conservative when that case is a boundary,
-#' as `noise = 0` and Brownian motion are.
+#' Other questions need other functions:
+#'
+#' * To test a covariate, use [pgp_test_effects()]. To test whether regimes
+#'   differ in rate, use [pgp_rates()]. A likelihood ratio rejects far too often
+#'   in both cases, so the table gives no p-value for them.
+#' * To compare default fits that differ in their kernel, their mean, a given
+#'   `noise` or their fixed tree, use [pgp_compare()]. Do so too to compare the
+#'   default model with the kernel model. The default model's composite
+#'   likelihood can compare only processes and regimes of rate on one tree, and
+#'   trees whose branches were estimated.
 #'
 #' @param object,... Two or more fits, of class `pgp_fit`.
 #' @param test A string: `"Chisq"` or `"LRT"`, which are the same test.
@@ -155,7 +160,9 @@ check_same_likelihood <- function(fits) {
              fixed tree.",
         i = "Compare their held-out scores with {.fn pgp_compare}. Test a
              covariate with {.fn pgp_test_effects}, and a tree with
-             {.fn pgp_tree_test}."
+             {.fn pgp_tree_test}.",
+        i = "To compare kernels by their likelihoods, give every model
+             {.code covariance = \"kernel\"}."
       )
     )
   }

@@ -1,17 +1,25 @@
 #' Check a fit against curves simulated from it
 #'
-#' The two checks of Kerr (2012), section 2.3: do simulated curves look like the
-#' measured ones, and is the measured autocovariance along x one that the model
-#' could have given?
+#' If the model is right, curves that are simulated from it should be as smooth
+#' as the measured ones. `pgp_check()` makes the two checks of Kerr (2012),
+#' section 2.3. `plot(check, "curves")` sets simulated curves beside measured
+#' ones, for you to judge by eye. `plot(check)` compares their autocovariance.
 #'
-#' The autocovariance at a lag is the mean product of points that many places
-#' apart on one curve, taken about the average curve unless the mean is zero.
-#' Its fitted value is its average over the simulations, and the envelope their
-#' quantiles at each lag. Neighbouring lags tend to leave the envelope together,
-#' so one p-value sums them up: the share of data sets that stray as far, at
-#' their worst lag. It is conservative, since the model was fitted to the data.
-#' The default model thins curves of 200 points or more to about 100.
-#' Outliers that the fit names are left out.
+#' The autocovariance at a lag says how alike two points of one curve are when
+#' they lie that many places apart. It is the mean of their product, after the
+#' average curve is subtracted (unless the model's mean is zero). The fitted
+#' value is its average over the simulations, and the envelope holds 95% of them
+#' at each lag.
+#'
+#' The printed result counts the lags at which the data leave the envelope.
+#' Neighbouring lags tend to leave it together, so rely on the p-value instead.
+#' That is the share of the simulated data sets that stray as far as the data
+#' do, each at its worst lag. A small p-value means that the model misses
+#' something: see [troubleshooting]. The test is conservative, since the model
+#' was fitted to the same data.
+#'
+#' The default model thins curves of 200 points or more to about 100. Readings
+#' that the fit set aside are left out.
 #'
 #' @param fit A `pgp_fit`, or another [pgp_result].
 #' @param nsim A whole number: how many data sets to simulate.

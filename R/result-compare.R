@@ -1,21 +1,25 @@
-#' Compare models by AIC and by held-out score
+#' Compare models by how well they predict
 #'
-#' Fits each model to all the curves, for its AIC. Then holds out each fold of
-#' taxa in turn, fits everything again without them, and scores the prediction
-#' of their measurements. The two rankings can differ: trust the score for
-#' prediction. Outliers that any of the fits names are scored for none.
+#' Ranks any models of the same curves by cross-validation. The taxa are split
+#' into folds. Each fold is held out in turn, the model is fitted again without
+#' it, and its readings are predicted. The model with the lowest `score`
+#' predicts best. The table also has each model's AIC on all the curves. The two
+#' rankings can differ, and the score is the one to trust for prediction.
 #'
-#' The default model and the kernel model, which has a given `amplitude`, can be
-#' compared by their scores alone. In a list that has both, the models that are
-#' not of the first one's kind get `NA` for `logLik`, `AIC` and `delta_AIC`.
+#' Not all likelihoods can be compared: see [anova()][anova.pgp_fit]. A model
+#' whose likelihood cannot be compared with the first model's gets `NA` for
+#' `logLik`, `AIC` and `delta_AIC`. That is so if it has another family, if only
+#' one of the two is a kernel model, or if both are default models with
+#' different kernels or means. Their scores can always be compared.
 #'
-#' Models of different [families] are scored on the scale of the data. If one is
-#' of counts, all are scored by the probability of each count, and if one is
-#' positive, by that of each zero. Only the first one's family gets an AIC.
+#' Models of different [families] are scored on the scale of the data. If one of
+#' them is for counts, all are scored by the probability that they give to each
+#' count. If one is positive, all are scored in that way at each zero. A reading
+#' that any of the fits set aside is scored for none of them.
 #'
-#' A taxon without which the others would not determine the mean, such as the
-#' only one of its level, is never held out. On a sample of trees `logLik`, `df`
-#' and `AIC` are means over the trees, and the predictions are pooled.
+#' A taxon is never held out if the mean cannot be estimated without it, as when
+#' it is the only one in its group. On a sample of trees, `logLik`, `df` and
+#' `AIC` are means over the trees, and the predictions are pooled.
 #'
 #' @inheritParams pgp_fit
 #' @param models A list of models, whose names label the rows. `NULL` takes the
@@ -25,13 +29,18 @@
 #' @param folds A whole number, 2 or more. Taxa are dealt into the folds in the
 #'   tree's order, so each fold spans the tree and nothing is random.
 #' @param ... Further arguments of [pgp_fit()].
-#' @return A data frame with a row for each model, best score first: `model`,
-#'   `logLik`, `df`, `AIC`, `delta_AIC`, and for the held-out points their
-#'   `rmse`, the `coverage` of their 95% bands and their `score`, the mean
-#'   negative log predictive density. Lower is better. A model whose likelihood
-#'   is singular gets `NA` and a warning, and with too few taxa to hold any out
-#'   the last three are `NA`. The attribute `fits` is the named list of fits.
-#'   Each channel of a point is scored on its own.
+#' @return A data frame with a row for each `model`, best score first. `logLik`,
+#'   `df`, `AIC` and `delta_AIC` are those of the fit to all the curves. The
+#'   other columns describe the held-out readings, with each channel scored on
+#'   its own:
+#'
+#'   * `rmse`: the root mean square error, in the units of y.
+#'   * `coverage`: the share that lie inside their 95% bands.
+#'   * `score`: the mean negative log predictive density. Lower is better.
+#'
+#'   These three are `NA` if there are too few taxa to hold any out. A model
+#'   whose likelihood is singular gets `NA` and a warning. The attribute `fits`
+#'   is the named list of fits.
 #' @examples
 #' tree <- ape::rcoal(16)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)

@@ -1,24 +1,29 @@
 #' Confidence intervals for a fit's parameters
 #'
-#' * `"profile"` holds the values whose [profile][profile.pgp_fit]
-#'   log-likelihood is within `qchisq(level, 1) / 2` of the maximum. It obeys
-#'   every constraint, and ends at 0 or `Inf` where the data set no limit.
-#'   A regime's ratio gets the interval of [pgp_rates()] instead.
-#' * `"wald"` is the estimate plus and minus a multiple of its standard error,
-#'   as in Kerr (2012). It can reach below zero, and is `NA` at a boundary.
-#' * `"bootstrap"` takes the quantiles of `pgp_bootstrap()`, which simulates
-#'   from the fit and fits again, covariance and branches included. It follows
-#'   [set.seed()] and runs on your [future::plan()].
+#' There are three methods, and the default is usually the best.
 #'
-#' Under the default model all three count the curves' effective number of
-#' traits, and `lambda` and `noise` get no interval: see
+#' * `"profile"` gives the values whose [profile][profile.pgp_fit]
+#'   log-likelihood is within `qchisq(level, 1) / 2` of the maximum. It respects
+#'   every constraint. An end at 0 or `Inf` means that the data set no limit on
+#'   that side. A regime's ratio of rates gets the interval of [pgp_rates()]
+#'   instead.
+#' * `"wald"` gives the estimate plus and minus a multiple of its standard
+#'   error, as in Kerr (2012). It can reach below zero, and is `NA` for an
+#'   estimate at a boundary.
+#' * `"bootstrap"` gives the quantiles of `pgp_bootstrap()`. That simulates data
+#'   sets from the fit and fits each one again, including its covariance and any
+#'   branches. It follows [set.seed()], and runs in parallel under a
+#'   [future::plan()].
+#'
+#' Under the default model, all three allow for the number of independent traits
+#' that the curves are worth, and `lambda` and `noise` get no interval: see
 #' [summary()][summary.pgp_fit]. Under the kernel model they assume that the
 #' curves follow the kernel.
 #'
 #' @param object,fit A `pgp_fit`.
-#' @param parm Names or positions in `coef(object)`. `NULL` takes all, except
-#'   that more than 12 ages are profiled only when named. So is
-#'   `"heritable_share"`, if `sigma` was estimated and the branches were not.
+#' @param parm Names or positions in `coef(object)`. `NULL` takes them all, but
+#'   leaves out the ages if there are over 12 to profile. You may also name
+#'   `"heritable_share"`, if the fit estimated `sigma` and not the branches.
 #' @param level A number between 0 and 1.
 #' @param method A string: `"profile"`, `"wald"` or `"bootstrap"`.
 #' @param nsim A whole number: how many data sets the bootstrap simulates.

@@ -1,7 +1,8 @@
 #' The phylogenetic covariance of nodes, or of points on branches
 #'
-#' Gives the matrix of \eqn{k_T}, the covariance of heritable parts at
-#' `sigma = 1`.
+#' Gives the phylogenetic covariance matrix under any process, as [ape::vcv()]
+#' does under Brownian motion. It is the \eqn{k_T} of [pgp_model()]: the
+#' covariance of the nodes' heritable parts when `sigma` is 1.
 #'
 #' @param tree An ape `phylo` with branch lengths.
 #' @param process A `pgp_process` that gives its parameters: see [processes] and

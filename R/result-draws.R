@@ -1,15 +1,20 @@
-#' Joint draws of ancestors, groups and effects
+#' Draw plausible curves, to get an interval for any feature
 #'
-#' Draws whole curves from the posterior, jointly over the nodes and along x.
-#' Any function of a draw is a draw of that function, which gives intervals for
-#' features that a band cannot, such as the position of a peak. At each point
-#' the draws have the mean and the standard deviation that [predict.pgp_fit()]
-#' reports.
+#' Where was the ancestor's peak? A band cannot say, since it describes each x
+#' separately. `pgp_draws()` samples whole curves that the nodes might have had,
+#' given the data. `summary()` then measures the feature on each of those
+#' curves, and gives its median and interval.
 #'
-#' The results of [pgp_groups()] and [pgp_effects()] are drawn in the same way.
-#' `summary()` then compares any feature between groups, or between nodes: did
-#' the peak shift, and by how much? A peak lies on one of the positions drawn,
-#' so give a finer `x` where those of the data are coarse.
+#' The nodes are drawn together, so `summary()` can also compare them: did the
+#' peak move between two ancestors, and by how much? Give it `compare = TRUE`.
+#' The results of [pgp_groups()] and [pgp_effects()] can be drawn in the same
+#' way. To analyse a feature over all the species, as a trait, use
+#' [pgp_features()].
+#'
+#' At each x the draws have the mean and the standard deviation that
+#' [predict()][predict.pgp_fit] reports. A peak can lie only on one of the
+#' positions that were drawn, so give a finer `x` if those of the data are
+#' coarse.
 #'
 #' @inheritParams predict.pgp_fit
 #' @param nodes The nodes, as in [predict.pgp_fit()], or `NULL` for the root.

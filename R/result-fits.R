@@ -1,34 +1,39 @@
 #' Fits to a sample of trees
 #'
-#' Given a `multiPhylo`, such as trees from a Bayesian posterior, [pgp_fit()]
-#' fits each tree and pools the results, so that they include the uncertainty of
-#' the tree. The fits are spread over your [future::plan()]. Every tree counts
-#' equally, and all must have the same tips.
+#' If the tree is uncertain, give [pgp_fit()] a `multiPhylo`, such as trees from
+#' a Bayesian posterior. It fits each tree and pools the results, so that the
+#' intervals include the uncertainty of the tree. Every tree counts equally, and
+#' all must have the same tips. The fits run in parallel under a
+#' [future::plan()].
 #'
-#' Pooling follows Rubin's rules: an estimate is the mean of the trees'
-#' estimates, and its variance is the mean of their variances plus the variance
-#' between them. Parameters are pooled on the logarithmic scale, unless one of
-#' the estimates is zero. One that a tree leaves `NA` is pooled over the others.
+#' The results are pooled by Rubin's rules. An estimate is the mean of the
+#' trees' estimates. Its variance is the mean of their variances, plus the
+#' variance between them. Parameters are pooled on the logarithmic scale, unless
+#' one of the estimates is zero. If a parameter is `NA` on some trees, it is
+#' pooled over the others.
 #'
 #' @section Ancestors:
-#' Node numbers and labels are those of `$tree`, the tree of the sample whose
-#' clades have the greatest product of frequencies. A node's curve is pooled
-#' over the trees that have its clade, and the prediction's `support` gives
-#' their share. A set of tips in a list stands for its most recent common
-#' ancestor in every tree, whatever else descends from it.
+#' The trees do not all have the same ancestors. So nodes are numbered and
+#' labelled as in `$tree`, which is the maximum clade credibility tree of the
+#' sample. A node's curve is pooled over the trees that have its clade, and the
+#' prediction's `support` is the share of the trees that do. If you name an
+#' ancestor by a list of tips, it is their most recent common ancestor in every
+#' tree, whatever else descends from it.
 #'
-#' @section Other verbs:
-#' Predictions, draws, tests and the rest work as on one fit: see [pgp_result].
+#' @section Other functions:
+#' Predictions, draws, tests and the rest work as they do on one fit: see
+#' [pgp_result].
 #'
 #' @param object,x A `pgp_fits`: a list with the `fits`, and `tree`.
 #' @inheritParams tidiers
 #' @param ... Unused.
 #' @return
 #' * `coef()` and `vcov()`: the pooled estimates and their covariance matrix.
-#' * `summary()`: a data frame with a row for each parameter: its `estimate`,
-#'   `std_error`, 95% limits `lower` and `upper`, the share of its variance that
-#'   lies `between` trees, and the share of the trees on which the data
-#'   `determined` it. Where that is a half or less, it has no standard error.
+#' * `summary()`: a data frame with a row for each parameter. It has the
+#'   `estimate`, its `std_error`, and the 95% limits `lower` and `upper`.
+#'   `between` is the share of its variance that comes from not knowing the
+#'   tree. `determined` is the share of the trees on which it had a standard
+#'   error, and it gets none here unless that is over a half.
 #' * `tidy()`: the same in broom's form. `glance()`: a row for each tree.
 #' @examples
 #' set.seed(1)

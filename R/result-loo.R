@@ -1,9 +1,22 @@
-#' Predict each taxon from the others
+#' Check a fit by predicting each taxon from the others
 #'
-#' Leaves out one whole curve at a time, and predicts it from the rest. The mean
-#' curve is estimated again without it. The parameters and the learned
-#' covariance stay those of the full fit, so the scores are kinder than those of
-#' taxa that the fit has never seen. [pgp_compare()] fits everything again.
+#' Leaves out one taxon's whole curve at a time, and predicts it from the rest.
+#' If the model suits the data, about 95% of the readings lie inside their 95%
+#' bands. The printed result gives three figures:
+#'
+#' * The **RMSE** is the root mean square error of the predictions, in the units
+#'   of y.
+#' * The **score** is the mean negative log predictive density. It rewards
+#'   predictions that are both close and honest about their error. Lower is
+#'   better, but it has meaning only beside another model's score on the same
+#'   data.
+#' * The **coverage** is the share of the readings that lie inside their bands.
+#'   If it is far below 95%, the bands are too narrow: see [troubleshooting].
+#'
+#' The mean curve is estimated again without each taxon, but the parameters and
+#' the learned covariance stay those of the full fit. So the figures are a
+#' little kinder than they would be for a new taxon. [pgp_compare()] fits
+#' everything again.
 #'
 #' @inheritParams predict.pgp_fit
 #' @param fit A `pgp_fit`, or another [pgp_result].
@@ -11,15 +24,13 @@
 #' @param ... Unused.
 #' @return `pgp_loo()` returns a [prediction][predict.pgp_fit] of type
 #'   `"observation"` and class `pgp_loo`, with a row for each measured taxon in
-#'   the order of the curves, and the further matrix `observed`. That holds
-#'   the first measurement of each cell, or `NA`. A cell has no prediction if
-#'   its taxon alone determines the mean there. If the taxa have their own x,
-#'   over 200 in all, each row holds only its own, and `x` is a matrix too.
+#'   the order of the curves. It has one more matrix, `observed`, which holds
+#'   the first reading of each cell, or `NA`. A cell has no prediction if its
+#'   taxon alone determines the mean there. If the taxa have their own x, over
+#'   200 in all, each row holds only its own positions, and `x` is a matrix too.
 #'
-#'   `summary()` returns a data frame with a row for each taxon: its `rmse`, the
-#'   `coverage` of its band, and its `score`, the mean negative log predictive
-#'   density as in [pgp_compare()]. Lower is better. `print()` gives the three
-#'   over all points. Both count every replicate, and every outlier.
+#'   `summary()` returns a data frame with the `rmse`, `coverage` and `score` of
+#'   each taxon. Both it and `print()` count every replicate, and every outlier.
 #' @examples
 #' tree <- ape::rcoal(12)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -226,7 +237,7 @@ print.pgp_loo <- function(x, ...) {
       100 * all$coverage
     ),
     if (!is.null(x[["discounted"]])) {
-      "These count the slips that the fit set aside: see pgp_outliers()."
+      "These count the readings that the fit set aside: see pgp_outliers()."
     }
   ))
   invisible(x)

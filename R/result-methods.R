@@ -1,7 +1,8 @@
-#' Methods for a fit
+#' Coefficients, likelihood and residuals of a fit
 #'
-#' The usual accessors of a fitted model. `AIC()` and `BIC()` refuse to set
-#' side by side fits that [anova()][anova.pgp_fit] would not compare.
+#' The usual functions for a fitted model. [summary()][summary.pgp_fit] explains
+#' each parameter. `AIC()` and `BIC()` refuse fits whose likelihoods cannot be
+#' compared: see [anova()][anova.pgp_fit].
 #'
 #' @param object A `pgp_fit`. `nobs()`, `fitted()` and `residuals()` take any
 #'   [pgp_result].
@@ -11,23 +12,24 @@
 #' @param k A number: the penalty for each degree of freedom.
 #' @param ... For `AIC()` and `BIC()`, more fits. Otherwise unused.
 #' @return
-#' * `coef()`: a named vector of the estimated parameters, then any ages.
-#'   One that a ridge in the likelihood leaves open is `NA`, with a note.
+#' * `coef()`: a named vector of the estimated parameters, and then any ages.
+#'   An estimate is `NA`, with a note, if quite different values fit as well.
 #' * `vcov()`: their covariance matrix, from the Hessian of the log-likelihood.
-#'   It is `NA` for a parameter that is at a boundary or not identified. With
-#'   over 1,000 estimated branches or ages it is `NA` for those, and for
-#'   `sigma`, `specific` and `mu`, which trade against them. [confint()] still
-#'   profiles any of them.
-#' * `logLik()`: a `logLik`. Under the default model it is the composite one of
-#'   [learning]. Its degrees of freedom count the parameters of the tree's side
-#'   and any estimated branches, and its `nobs`, which `BIC()` reads, is the
-#'   number of taxa, less the mean's terms under REML. Under the kernel model
-#'   they count every parameter, the mean curve's too, and under REML its `nobs`
-#'   leaves out one point for each parameter of the mean.
+#'   It is `NA` for a parameter that is at a boundary or is not identified. If
+#'   over 1,000 branches or ages were estimated, it is `NA` for those, and for
+#'   `sigma`, `specific` and `mu`, which are confounded with them. [confint()]
+#'   still gives an interval for any of them.
+#' * `logLik()`: a `logLik`. Under the default model it is the composite
+#'   likelihood that [learning] describes. Its degrees of freedom count only the
+#'   evolutionary parameters and any estimated branches. Its `nobs`, which
+#'   `BIC()` reads, is the number of taxa, less the mean's terms under REML.
+#'   Under the kernel model the degrees of freedom count every parameter,
+#'   including the mean curve's. There `nobs` is the number of readings, less
+#'   the mean's parameters under REML.
 #' * `AIC()` and `BIC()`: a number, or a data frame with a row for each fit.
-#' * `nobs()`: the number of measured points.
-#' * `fitted()` and `residuals()`: matrices laid out as [as.matrix()] lays out
-#'   the curves, so with the taxa in the order that they were given.
+#' * `nobs()`: the number of readings.
+#' * `fitted()` and `residuals()`: matrices with a row for each taxon, in the
+#'   order given, and a column for each position, as from [as.matrix()].
 #' @examples
 #' tree <- ape::rcoal(20)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -135,6 +137,7 @@ mean_at_points.pgp_fit <- function(member) {
 #' curves <- pgp_simulate(tree, 0:50, kerr_model(2, 1.5, 6))
 #' fit <- pgp_fit(curves, tree, kerr_model(), branches = "clock")
 #' ape::write.tree(ape::as.phylo(fit), digits = 3)
+#' @method as.phylo pgp_fit
 #' @rawNamespace S3method(ape::as.phylo, pgp_fit)
 # nolint start: object_name_linter. The generic is ape's.
 as.phylo.pgp_fit <- function(x, ...) {

@@ -1,29 +1,36 @@
 #' Readings that a fit has set aside
 #'
-#' The default model sets aside gross errors, such as a code of -999 or a curve
-#' in the wrong unit, so that they do not spoil the rest. It treats them as
-#' missing, and the fit and its results name them. `pgp_model(robust = FALSE)`
-#' takes every reading at its word.
+#' One gross error, such as a code of -999 or a curve in the wrong unit, can
+#' spoil a whole fit. So the default model sets such readings aside and treats
+#' them as missing. The fit names them in a note, and `pgp_outliers()` lists
+#' them. Correct them in your data if you can, and say in your paper how many
+#' there were. To keep every reading, use `pgp_model(robust = FALSE)`.
 #'
 #' @section The rule:
-#' A reading is set aside if it lies over four times as far from the median
-#' curve as any ordinary reading at its x, unless another curve has a like value
-#' there, or its own curve climbs to it by steps of under fourfold.
+#' At each x, we measure how far every reading lies from the median curve. A
+#' reading is set aside if it lies over four times as far as any ordinary
+#' reading does. It is kept if another curve has a similar value there, or if
+#' its own curve climbs to it gradually, by steps of under fourfold.
 #'
-#' Readings within four median departures of the median are ordinary. So is any
-#' within four times an ordinary one's departure, so a long tail is ordinary,
-#' and only a wide gap ends it. Equal values count once and do not bear each
-#' other out, so a code is found even if it fills a tenth of the cells. Where
-#' slips are common some are alike by chance, so it takes over four times as
-#' many curves to bear a reading out as an x has slips on average. Under a
-#' family, the rule is applied to the square roots of the readings.
+#' A reading is ordinary if it lies within four times the median distance. So is
+#' any reading within four times the distance of an ordinary one. A long tail of
+#' large values is therefore ordinary, and only a wide gap ends it.
 #'
-#' A curve is set aside whole if most of it is that far from every other curve.
-#' The rule does not use the tree, so this also happens to a lone taxon that is
-#' truly so far from the rest, unless its covariates single it out. A peak or a
-#' jump that a clade shares is kept. So is a smaller error, such as a slipped
-#' decimal in a low reading. It passes for variation that is not inherited, and
-#' so lowers the heritable share: look for those in a plot of [pgp_loo()].
+#' Equal values count once, and do not vouch for each other. So a code for
+#' missing data is found even if it fills a tenth of the cells. Where errors are
+#' common, some will be similar by chance. A reading is then kept only if the
+#' curves that resemble it are over four times as many as the average x has
+#' errors. Under a family, the rule is applied to the square roots of the
+#' readings.
+#'
+#' A whole curve is set aside if most of it lies that far from every other
+#' curve. The rule does not use the tree. So it also sets aside a lone taxon
+#' that truly is so unlike the rest, unless its covariates single it out. A peak
+#' or a jump that a clade shares is kept.
+#'
+#' Smaller errors are kept too, such as a misplaced decimal point in a low
+#' reading. They pass for variation that is not inherited, and so lower the
+#' heritable share. Look for them in a plot of [pgp_loo()].
 #'
 #' @param fit A fit from [pgp_fit()], or another [pgp_result].
 #' @param x A result of `pgp_outliers()`.
@@ -53,7 +60,7 @@ pgp_outliers <- function(fit) {
     abort(
       "model",
       c(
-        "This fit takes every reading at its word, so it has judged no slips.",
+        "This fit keeps every reading, so it has not looked for outliers.",
         i = "Fit {.code pgp_model()} with {.arg robust} and {.arg amplitude}
              left {.code NULL}."
       )

@@ -1,20 +1,25 @@
 #' Predict curves at any node and any x
 #'
-#' `predict()` gives the conditional mean and band of each node's curve, given
-#' all the data. `pgp_ancestors()` does so at every internal node, in ape's
-#' order.
+#' `pgp_ancestors()` reconstructs the curve of every ancestor, in ape's order.
+#' `predict()` does the same for the nodes that you choose. Those may be
+#' ancestors, tips that were measured with gaps or noise, or tips that were
+#' never measured. Each estimate uses all the data, and comes with a band.
+#'
+#' A pointwise band holds the true curve at any one x with the probability
+#' `level`. A simultaneous band holds the whole curve, at all the x that you
+#' asked for, with that probability. Use a simultaneous band for a claim about a
+#' curve's shape, and [pgp_draws()] for a feature such as its peak. The width of
+#' a simultaneous band comes from 1,000 random draws, so call [set.seed()] to
+#' repeat it exactly.
 #'
 #' Bands include the uncertainty of the mean curve and, by default, that of the
-#' estimated parameters. The mean is always that at the estimates. A pointwise
-#' band covers the curve at each x with probability `level`. A simultaneous band
-#' covers a node's whole curve, at all the x asked for, with that probability.
-#' Its width comes from 1,000 [joint draws][pgp_draws], so it follows
-#' [set.seed()].
+#' estimated parameters. The estimate itself always uses the parameters' best
+#' values.
 #'
-#' A slope is that of a cubic spline through the curve, and there is none beyond
-#' the ends of the data. Its band includes the spline's own error, which is
-#' large near the ends of a coarse grid. Its band comes from 1,000 draws, and
-#' follows [set.seed()] too.
+#' With `derivative = 1` you get the curve's slope along x. It is the slope of a
+#' cubic spline through the curve, so there is none beyond the ends of the data.
+#' Its band also comes from 1,000 draws. It includes the error of the spline,
+#' which is large near the ends of a coarse grid.
 #'
 #' @param object,fit A `pgp_fit`.
 #' @param nodes The nodes: ape's node numbers; labels; a list in which each

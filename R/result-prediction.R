@@ -92,7 +92,7 @@ print.pgp_prediction <- function(x, ...) {
   writeLines(describe_slopes(x))
   aside <- unique(x$curves$taxa[x$curves$taxon[x[["discounted"]]]])
   if (length(aside) > 0L) {
-    writeLines(paste0("They leave out slips in ", some_of(aside), "."))
+    writeLines(paste0("They leave out gross errors in ", some_of(aside), "."))
   }
   shown <- c(6L, 5L)
   writeLines(if (any(dim(x$mean) > shown)) "The first means:" else "Means:")

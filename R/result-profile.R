@@ -1,12 +1,17 @@
 #' Profile the likelihood
 #'
-#' Traces the log-likelihood along each parameter. A profile maximises over all
-#' the others at each value. A slice holds them at their estimates, as the plots
-#' of Kerr (2012) do, and is narrower wherever parameters are correlated.
+#' Shows how well the data determine each parameter, by tracing the
+#' log-likelihood over a range of its values. A sharp peak means that it is well
+#' known, and a flat side that the data set no limit there.
 #'
-#' Both stop at a constraint. A slice of an age runs between the ages of the
-#' node's children and its parent. In a profile these move aside, unless they
-#' are fixed. A learned covariance is held.
+#' A profile estimates all the other parameters again at each value. A slice
+#' holds them at their estimates, as the plots of Kerr (2012) do, and so is
+#' narrower wherever parameters are correlated. Both hold a learned covariance
+#' fixed.
+#'
+#' Both stop at a constraint. A slice of an age runs only between the ages of
+#' the node's children and of its parent. In a profile those ages move aside,
+#' unless they are fixed.
 #'
 #' @param fitted A `pgp_fit`.
 #' @param parm Names or positions in `coef(fitted)`. `NULL` takes all, but

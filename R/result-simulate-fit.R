@@ -1,15 +1,18 @@
 #' Simulate new data from a fit
 #'
-#' Draws from the fitted model about its estimated mean curve, at the same taxa
-#' and positions as the data. For curves given the data, see [pgp_draws()].
+#' Simulates other data sets that the fitted model might have produced, at the
+#' same taxa and positions as yours, and about the same estimated mean curve.
+#' Use them for a parametric bootstrap or a study of power. For curves that your
+#' own taxa and their ancestors might really have, use [pgp_draws()].
 #'
-#' The default model draws from its learned covariance. What all taxa inherit
-#' from the root cannot be told from the mean curve, so every data set keeps it.
+#' The default model simulates from its learned covariance. Whatever all the
+#' taxa inherited from the root cannot be told from the mean curve, so it is the
+#' same in every data set.
 #'
-#' Under the kernel model, an Ornstein-Uhlenbeck fit whose `mu` is over ten
-#' times the tree's height keeps the average curve of the measured taxa, and
-#' only their differences are new. A fit on a reduced basis draws the heritable
-#' part from that basis.
+#' The kernel model has two special cases. If an Ornstein-Uhlenbeck fit has a
+#' `mu` of over ten times the tree's height, each data set keeps the average
+#' curve of the measured taxa, and only their differences are new. If the fit
+#' used a reduced basis, the heritable part is drawn from that basis.
 #'
 #' @param object A `pgp_fit`.
 #' @param nsim A whole number: how many data sets.

@@ -1,9 +1,12 @@
 #' Simulate curves on a tree
 #'
-#' Nothing is estimated: an omitted `specific`, `within` or `noise` is 0, an
-#' omitted `amplitude` is 1, and the kernel's and the process's parameters must
-#' be given. Simulation works even where the kernel's matrix is singular. It
-#' follows [set.seed()].
+#' Simulates curves from a model whose parameters you choose, to try out an
+#' analysis or to plan a study. Nothing is estimated, so you must give the
+#' parameters of the kernel and of the process. If you omit `specific`, `within`
+#' or `noise` it is 0, and if you omit `amplitude` it is 1.
+#'
+#' Simulation works even where the kernel's matrix is singular. It follows
+#' [set.seed()].
 #'
 #' @param tree An ape `phylo` with branch lengths, or `NULL` for independent
 #'   curves.

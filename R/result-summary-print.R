@@ -121,7 +121,11 @@ describe_heritability <- function(x) {
       )
     },
     if (!is.na(x$rate)) {
-      paste("Rate:", format_number(x$rate), "of variance in a unit of time")
+      paste(
+        "Rate:",
+        format_number(x$rate),
+        "(the variance gained per unit of branch length)"
+      )
     },
     paste0(
       "Heritable share of the variance: ",

@@ -1,29 +1,65 @@
 #' Summarise a fit
 #'
-#' Gives the estimates with their standard errors and 95% intervals, three
-#' quantities that are easier to read than the parameters, and notes on what the
-#' data leave open.
+#' Gives the estimates of a fit with their 95% intervals, and notes on anything
+#' that the data leave open. For a paper, the most useful figures are the
+#' half-life, the rate and the heritable share.
 #'
-#' * The **half-life**, \eqn{\mu \log 2}, is the length of path over which the
-#'   correlation of two heritable curves halves. Far below the tree's height,
-#'   little is inherited. Far above it, the curves evolve as Brownian motion,
-#'   and only its lower limit is printed.
-#' * The **rate** is the variance that the heritable part gains in a short unit
-#'   of time, averaged over x.
-#' * The **heritable share** is the variance that the heritable part builds up
-#'   from the root to the deepest measured node, whose depth is the tree's
-#'   height. It is a share of the variance of one reading, averaged over x: that
-#'   part, `specific`, `within` and `noise`.
+#' @section The heading:
+#' `Data` counts the taxa and the positions, and says how many **independent
+#' traits** the curves are worth. Neighbouring positions repeat each other, so
+#' that number is usually small. Curves that are worth three traits say as much
+#' about the parameters as three unrelated traits of an ordinary analysis would,
+#' and their intervals are as wide. See [learning].
 #'
-#' The intervals are the profile intervals of [confint()][confint.pgp_fit].
-#' Wald intervals on the logarithmic scale stand in where the two agree, which
-#' is at a standard error under 5%, and where over 12 ages or any branch lengths
-#' were estimated. A parameter at a boundary has no standard error.
+#' `Model` names the process, the covariates and the covariance along x. A
+#' smoothness near 1/2 means jagged curves, and one of 3 or more means smooth
+#' ones. `Scale` appears under a [family][families], whose parameters are on the
+#' link scale. `Route` names the algorithm, which you need not report.
 #'
-#' Under the default model, `lambda` and `noise` have no standard error or
-#' interval. They describe the finest detail that was measured, and change when
-#' an instrument reads more often. The log-likelihood is then a composite one:
-#' see [learning].
+#' @section The parameters:
+#' * `sigma` is the standard deviation of the inherited part of a curve, in the
+#'   units of y. Under Brownian motion its square is the rate instead.
+#' * `mu` is the time over which a lineage forgets its past, in the units of the
+#'   branch lengths. It is 1 / alpha of an Ornstein-Uhlenbeck process.
+#' * `specific` is the standard deviation of the part of a species' curve that
+#'   it does not share with its relatives.
+#' * `within` is the standard deviation between the individuals of a species.
+#' * `noise` is the standard deviation of the error in one reading.
+#' * `lambda` is the distance along x over which a curve stays similar. It is
+#'   not Pagel's lambda.
+#'
+#' Under the default model, `lambda` and `noise` are printed on the line
+#' `Along x`, with no standard error or interval. They describe the finest
+#' detail that was measured, and would change if the instrument took more
+#' readings.
+#'
+#' @section The figures to report:
+#' * The **half-life** is \eqn{\mu \log 2}. Two curves that are this far apart
+#'   on the tree have heritable parts with a correlation of one half. If it is
+#'   far below the tree's height, only close relatives are alike. If it is far
+#'   above, the curves evolve as by Brownian motion. Only its lower limit is
+#'   then printed, and `sigma` and `mu` are left out of the table.
+#' * The **rate** is the variance that the heritable part gains per unit of
+#'   branch length, over a short time and averaged over x. It is the
+#'   \eqn{\sigma^2} of Brownian motion in other packages.
+#' * The **heritable share** is the share of a reading's variance that built up
+#'   along the tree, averaged over x. It plays the part of Pagel's lambda: 0
+#'   means that relatives are no more alike than other species, and 1 that the
+#'   tree accounts for everything. The **other shares** are those of `specific`,
+#'   `within` and `noise`. The variance builds up over the tree's height, which
+#'   is the distance from the root to the farthest measured node.
+#'
+#' Under the default model the **log-likelihood** is a composite one, and is
+#' measured from that of unrelated species. Zero means that the tree adds
+#' nothing. Use it and the AIC only to compare fits of the same curves: see
+#' [anova()][anova.pgp_fit]. [troubleshooting] explains the notes.
+#'
+#' @section The intervals:
+#' These are the profile-likelihood intervals of [confint()][confint.pgp_fit].
+#' Where a standard error is under 5% of its estimate, a Wald interval on the
+#' logarithmic scale is nearly the same, and is given instead. Wald intervals
+#' are also given if the fit estimated over 12 ages or any free branch lengths.
+#' A parameter at a boundary, such as zero, has no standard error.
 #'
 #' @param object A `pgp_fit`.
 #' @param ... Unused.

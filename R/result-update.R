@@ -1,9 +1,11 @@
 #' Fit again with other arguments
 #'
-#' Fits again, with the arguments that you name replaced. The others, apart from
-#' `start`, are those that the fit holds, whatever has since become of the
-#' variables in its call. Components, fits to a sample of trees, a posterior and
-#' a fit from [pgp_search()] repeat their call.
+#' Fits again, replacing the arguments that you name. The other arguments, apart
+#' from `start`, are taken from the fit itself. So it does not matter if the
+#' variables in its call have since changed or gone.
+#'
+#' Components, fits to a sample of trees, posteriors and fits from
+#' [pgp_search()] repeat their call instead, and so do need its variables.
 #'
 #' @param object A [pgp_result].
 #' @param ... Named arguments of [pgp_fit()], or of whichever function made

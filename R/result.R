@@ -1,36 +1,40 @@
-#' Verbs on any result
+#' Functions that work on any result
 #'
-#' A fit, [fits to a sample of trees][pgp_fits], a [posterior][pgp_mcmc] and
-#' [components][pgp_components] all have the class `pgp_result`, and answer the
-#' same verbs. Each is an ordinary list, to which you may add notes of your own.
+#' Four kinds of result have the class `pgp_result`: a single fit,
+#' [fits to a sample of trees][pgp_fits], a [posterior][pgp_mcmc] and
+#' [components][pgp_components]. You can give any of them to the same functions.
+#' Each is an ordinary list, to which you may add notes of your own.
 #'
-#' A sample of trees and a posterior are mixtures. Their members are ordinary
-#' fits: one for each tree, or for each of `draws` evenly spaced draws of the
-#' parameters, ages and tree. Nodes are numbered as in the result's `tree`.
+#' A sample of trees or a posterior is treated as a set of ordinary fits, called
+#' its members. There is one member for each tree, or for each of `draws` evenly
+#' spaced draws from the posterior. Nodes are numbered as in the result's
+#' `tree`.
 #'
-#' | Verb | On a mixture |
+#' | Function | What it does with the members |
 #' |---|---|
-#' | `predict()`, [pgp_ancestors()] | The members' bands, pooled |
+#' | `predict()`, [pgp_ancestors()] | Pools their curves and bands |
 #' | [pgp_effects()], [pgp_groups()], [pgp_loo()], [pgp_signal()] | The same |
 #' | [pgp_path()] | The same, at equal shares of the way to the node |
-#' | [pgp_draws()], `simulate()` | Each draw from a member taken at random |
-#' | `fitted()`, `residuals()`, `augment()` | From the mean of the members |
-#' | [pgp_check()] | Against what `simulate()` gives |
+#' | [pgp_draws()], `simulate()` | Takes each draw from a random member |
+#' | `fitted()`, `residuals()`, `augment()` | Uses their mean |
+#' | [pgp_check()] | Compares the data with what `simulate()` gives |
 #' | [pgp_test_effects()], [pgp_test_signal()] | See below |
 #'
-#' A pooled mean is the mean of the members' means. Its variance is the mean of
-#' their variances, plus the variance between them times \eqn{1 + 1/m} for
-#' \eqn{m} members (Rubin's rules). Draws lack that allowance for a small
-#' \eqn{m}. A clade that a drawn tree lacks is drawn from another that has it.
+#' Pooling follows Rubin's rules. The estimate is the mean of the members'
+#' estimates. For \eqn{m} members, its variance is the mean of their variances,
+#' plus \eqn{1 + 1/m} times the variance between them. Draws lack that small
+#' allowance for a low \eqn{m}. If a drawn tree lacks the clade that you asked
+#' for, the draw comes from another tree that has it.
 #'
-#' On a sample of trees a test runs on each tree, spread over your
-#' [future::plan()], and gives the mean statistic and the mean p-value. A test
-#' estimates the parameters afresh under its null hypothesis, so that of a
-#' posterior is the test of its `fit`.
+#' On a sample of trees, a test is run on each tree, in parallel under a
+#' [future::plan()]. It reports the mean statistic and the mean p-value. A test
+#' estimates the parameters again under its null hypothesis, so testing a
+#' posterior is the same as testing its `fit`.
 #'
 #' `logLik()`, `AIC()`, `anova()` and `profile()` need a single fit. Components
-#' have no likelihood of the whole curves, so no tests, [pgp_signal()] or
-#' [pgp_rates()]: their `summary()` has each weight's share and rate.
+#' have no likelihood for the whole curves, so the tests, [pgp_signal()] and
+#' [pgp_rates()] do not take them. Their `summary()` gives each component's
+#' share and rate instead.
 #'
 #' @param object,fit A `pgp_result`.
 #' @inheritParams predict.pgp_fit

@@ -1,15 +1,18 @@
 #' Place new curves on a known tree
 #'
-#' Tries a new taxon, such as a fossil, on every branch of a fit's tree, with
-#' the tree and the fit's parameters held. On each branch it finds the most
-#' likely point to join. The branch's weight is its share of those likelihoods.
-#' Several taxa are placed one at a time, each without the others.
+#' Where on the tree does a fossil or an unidentified specimen belong? This
+#' tries the new taxon on every branch of a fit's tree, and finds the most
+#' likely point at which it joins each. A branch's `weight` is its share of
+#' those likelihoods, so a weight near 1 means a firm placement. The tree and
+#' the fit's parameters are held fixed. If there are several new taxa, each is
+#' placed without the others.
 #'
-#' The branches are scored from cached messages, in time linear in their number.
-#' That is exact for complete curves, except that an Ornstein-Uhlenbeck
-#' process's mean curve is held at its estimate. The leading branches, up to 30,
-#' are then given the exact likelihood of all the curves. In the kernel model
-#' gaps cost more: up to 12 get it, and the point of joining is fitted by it.
+#' All the branches are first scored in one quick pass. That is exact for
+#' complete curves, except that the mean curve of an Ornstein-Uhlenbeck process
+#' is held at its estimate. The best branches, up to 30, are then scored by the
+#' exact likelihood of all the curves. Under the kernel model, gaps make that
+#' slower. Only up to 12 branches are then scored exactly, and the point of
+#' joining is fitted by the exact likelihood too.
 #'
 #' @param fit A `pgp_fit` on a tree, with no covariate in its mean.
 #' @param curves The new curves, as [as_curves()] takes them. They may cover

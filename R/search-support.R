@@ -1,18 +1,23 @@
 #' Support for the clades of an inferred tree
 #'
-#' A bootstrap that respects the dependence along x. Neighbouring points of a
-#' curve repeat each other, so resampling them would count the same evidence
-#' many times. Under the default model a replicate instead has random sums along
-#' x, one fewer than the curves are worth independent traits. The kernel model
-#' rotates the curves into independent modes, and draws as many with
-#' replacement. Each replicate's tree is searched for afresh, with the
-#' parameters held.
+#' Gives bootstrap support for each clade of a tree from [pgp_search()]. A
+#' clade's support is the share of the replicates whose tree has that clade, on
+#' a branch longer than zero. Without a clock, a clade stands for the split that
+#' its branch makes.
 #'
-#' A clade's support is the share of replicates whose tree has it on a branch of
-#' some length. Without a clock, a clade stands for the split that its branch
-#' makes. In the kernel model, curves with gaps have only approximate modes,
-#' which say less than the curves do. Replicates are spread over the
-#' [future::plan()], follow [set.seed()], and show progress.
+#' An ordinary bootstrap would resample the positions. But neighbouring
+#' positions repeat each other, so that would count the same evidence many times
+#' and give far too much support. Under the default model, each replicate is
+#' instead a few random weighted sums along x. Their number is one fewer than
+#' the number of independent traits that the curves are worth.
+#'
+#' The kernel model turns the curves into independent characters, and resamples
+#' those with replacement. If the curves have gaps, those characters are
+#' approximate, and say less than the curves do.
+#'
+#' Each replicate gets its own search, with the parameters held fixed. The
+#' replicates run in parallel under a [future::plan()], follow [set.seed()], and
+#' show progress.
 #'
 #' @param fit A fit made by [pgp_search()].
 #' @param replicates A whole number: how many resamples.
@@ -131,5 +136,6 @@ clade_names <- function(tree, nodes) {
 }
 
 #' @rdname pgp_support
+#' @method as.phylo pgp_support
 #' @rawNamespace S3method(ape::as.phylo, pgp_support)
 as.phylo.pgp_support <- function(x, ...) x$tree # nolint: object_name_linter.

@@ -1,15 +1,19 @@
 #' Fit every tree of a few taxa
 #'
-#' The exhaustive method of Kerr (2012, chapter 5). A ranked history is a rooted
-#' topology together with the order of its splits in time. Three to six taxa of
-#' one age have 3, 18, 180 and 2,700 of them. Each is fitted with its ages held
-#' in that order, by [stats::constrOptim()] under [kerr_model()] and otherwise
-#' by scoring. The barrier stops short of the boundary where two ages meet, so
-#' scoring steps finish the fit. Histories that collapse to the same tree then
-#' agree in likelihood.
+#' Fits every possible tree of three to six taxa, and ranks the trees by their
+#' likelihood. This is the exhaustive method of Kerr (2012, chapter 5). For more
+#' taxa, use [pgp_search()].
 #'
-#' The fits are spread over the [future::plan()], and show progress. For more
-#' taxa use [pgp_search()].
+#' Each row is a ranked history: a rooted topology, together with the order of
+#' its splits in time. Three, four, five and six taxa of one age have 3, 18, 180
+#' and 2,700 of them.
+#'
+#' Each history is fitted with its ages kept in that order. Under [kerr_model()]
+#' the optimiser is [stats::constrOptim()], and otherwise it is Fisher scoring.
+#' `constrOptim()` stops short of the boundary where two ages meet, so scoring
+#' finishes its fits. Histories that collapse to the same tree then have the
+#' same likelihood. The fits run in parallel under a [future::plan()], and show
+#' progress.
 #'
 #' @inheritParams pgp_fit
 #' @param table,x A result of `pgp_topologies()`, or some of its rows.

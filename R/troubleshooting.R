@@ -3,56 +3,69 @@
 #' What to do about the errors, notes and odd results that you may meet.
 #'
 #' @section Errors and warnings:
-#' * **... is not a finite number.** Mend the cell, or list it in the `na` of
-#'   [read_curves()]. If its column is no part of the curves, name those that
-#'   are, as in `read_curves(file, taxon = "Bird", x = "Hz", y = "dB")`.
+#' * **... is not a finite number.** Correct that cell. If it is your code for
+#'   missing data, list it in the `na` of [read_curves()]. If its column is no
+#'   part of the curves, name the columns that are, as in
+#'   `read_curves(file, taxon = "Bird", x = "Hz", y = "dB")`.
 #' * **The column name ... is not a position.** Give each column's position in
-#'   `x`. Unordered traits are not a curve.
-#' * **... names are not in the tree.** Correct them: the error lists near
-#'   matches. To leave them out, fit
+#'   `x`. If the columns have no natural order, they are not a curve, and a
+#'   multivariate method suits them better.
+#' * **... names are not in the tree.** Correct the names, for which the error
+#'   lists near matches. To leave those taxa out, fit
 #'   `curves[curves$taxa %in% tree$tip.label, ]`.
-#' * **The covariance is singular**, or **The curves repeat a measurement.**
-#'   Leave `noise` at `NULL`, or give it a value above zero.
+#' * **The covariance is singular**, or **The curves repeat a measurement.** The
+#'   model needs some measurement error. Leave `noise` at `NULL`, or give it a
+#'   value above zero.
 #' * **A single curve cannot give both a mean curve and the variation.** Use
 #'   `pgp_model(mean = ~0)`.
 #' * **The fit did not converge.** Try `update(fit, start = coef(fit))`.
-#' * **The fits have different means.** Use [pgp_test_effects()].
+#' * **The fits have different means.** Test a covariate with
+#'   [pgp_test_effects()].
 #' * **The likelihoods cannot be compared**, or **These fits learned different
-#'   covariances.** Compare their held-out scores with [pgp_compare()].
+#'   covariances.** Use [pgp_compare()], which ranks models by how well they
+#'   predict.
 #'
 #' @section Notes on a fit:
-#' * **No clear phylogenetic signal.** Ancestors are then close to the mean
-#'   curve, with wide bands. [pgp_test_signal()] gives a p-value.
-#' * **Cannot be told from Brownian motion.** This is common. Report the rate,
-#'   and the lower limit of the half-life, which the fit prints.
-#' * **Set aside as slips.** Look at them with [pgp_outliers()],
-#'   and mend them in the data if you can.
-#' * **The positions were reduced to knots.** See [learning].
-#' * **These are not identified.** The ages trade against `sigma` or `mu`, and
-#'   [coef()] gives `NA` for them. Give one of those in the model, or give more
-#'   `ages`.
-#' * **At its boundary.** The data need no such term. Nothing need be done.
+#' * **No clear phylogenetic signal.** Relatives are about as alike as any two
+#'   species. The ancestors are then close to the mean curve, with wide bands.
+#'   [pgp_test_signal()] gives a p-value.
+#' * **Cannot be told from Brownian motion.** This is common, and is no fault.
+#'   The data show no pull towards a mean curve, so the half-life has no upper
+#'   limit. Report the rate, and the lower limit of the half-life.
+#' * **Set aside as gross errors.** Look at those readings with
+#'   [pgp_outliers()], and correct them in your data if you can.
+#' * **The positions were reduced to knots.** Long curves are stored at fewer
+#'   positions, chosen to keep their visible detail. You need do nothing. See
+#'   [learning].
+#' * **These are not identified.** The data cannot separate the ages from
+#'   `sigma` or `mu`, so [coef()] gives `NA` for them. Fix one of those two in
+#'   the model, or give more `ages`.
+#' * **At its boundary.** That source of variation is estimated as zero. You
+#'   need do nothing.
 #'
 #' @section Results that look wrong:
-#' * **The bands of [pgp_loo()] miss whole taxa.** Look for a covariate, or a
-#'   mislabelled curve.
-#' * **They miss part of every curve, or [pgp_check()] fails.** Compare kernels,
-#'   or try another scale. The kernel is as smooth everywhere, so with few taxa
-#'   frequencies and doses usually need `log(x)`. Under the kernel model,
-#'   curves that were each centred or scaled fail the check at long lags.
+#' * **The bands of [pgp_loo()] miss whole taxa.** Look for a covariate that
+#'   explains those taxa, or for a mislabelled curve.
+#' * **The bands miss one part of every curve, or [pgp_check()] fails.** Compare
+#'   kernels with [pgp_compare()], or try another scale for x. A kernel is
+#'   equally smooth everywhere, so with few taxa, frequencies and doses usually
+#'   need `log(x)`. Under the kernel model, curves that were each centred or
+#'   scaled fail the check at long lags.
 #' * **A band crosses zero, though y cannot.** Choose one of the [families].
-#' * **All the ancestors look alike.** Plot them with `departure = TRUE`.
-#' * **The mean curve is jagged.** Each study may have used its own x, so that
-#'   their differences pass for shape. Give `pgp_model(mean_basis = "spline")`.
-#' * **The estimates follow the steps of coarse scores.** Rounding passes for
-#'   detail when curves differ by about one step. Give `noise` as 0.29 steps,
-#'   which is the error of rounding.
+#' * **All the ancestors look alike.** Plot them with `departure = TRUE`, which
+#'   subtracts the curve that they share.
+#' * **The mean curve is jagged.** If each study used its own x, the differences
+#'   between studies can pass for the shape of the curve. Give
+#'   `pgp_model(mean_basis = "spline")`.
+#' * **The estimates follow the steps of coarse scores.** If the curves differ
+#'   by only about one step, rounding passes for real detail. Give `noise` as
+#'   0.29 times the step, which is the standard deviation of rounding error.
 #' * **A band flares at one end.** Few taxa were measured there. Give a narrower
 #'   `x` to [predict()][predict.pgp_fit] or [pgp_effects()].
 #'
 #' @section Limits:
-#' Work past a limit is refused before it starts. For timings below them, see
-#' `vignette("performance", "evocurve")`.
+#' A job that is past a limit is refused before it starts. For timings within
+#' the limits, see `vignette("performance", "evocurve")`.
 #'
 #' | What | Limit |
 #' |---|---|

@@ -17,22 +17,28 @@ A data frame of class \code{anova}, fewest degrees of freedom first, with
 and \verb{Pr(>Chisq)}.
 }
 \description{
-The fits must be of the same curves and, unless all have \code{method = "ML"}, of
-the same mean. A likelihood ratio between different means rejects far too
-often, so it gets no p-value: test a covariate with \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
-Nor does one between regimes of rate, which \code{\link[=pgp_rates]{pgp_rates()}} tests.
+Gives the AIC of each fit, and a likelihood ratio test between nested ones.
+Its usual job is to compare processes, such as Brownian motion and
+Ornstein-Uhlenbeck. The fits must be of the same curves. They must also have
+the same mean, unless all were made with \code{method = "ML"}.
 }
 \details{
-The default model's composite likelihood compares processes and regimes of
-rate on one tree, and trees whose branches are estimated. It cannot compare
-kernels, means, given values of \code{noise} or different fixed trees, nor the
-default with the kernel model. \code{\link[=pgp_compare]{pgp_compare()}} ranks all of those by how well
-they predict.
+Each fit is tested against the one above it in the table, if it has the same
+kernel and more degrees of freedom. The test is right only if the smaller
+model is a special case of the larger. It is conservative when that case lies
+on a boundary, as \code{noise = 0} and Brownian motion do.
 
-A fit is tested against the one above it when they share a kernel and it has
-more degrees of freedom. The test is right only if the smaller model is a
-special case of the larger. It is conservative when that case is a boundary,
-as \code{noise = 0} and Brownian motion are.
+Other questions need other functions:
+\itemize{
+\item To test a covariate, use \code{\link[=pgp_test_effects]{pgp_test_effects()}}. To test whether regimes
+differ in rate, use \code{\link[=pgp_rates]{pgp_rates()}}. A likelihood ratio rejects far too often
+in both cases, so the table gives no p-value for them.
+\item To compare default fits that differ in their kernel, their mean, a given
+\code{noise} or their fixed tree, use \code{\link[=pgp_compare]{pgp_compare()}}. Do so too to compare the
+default model with the kernel model. The default model's composite
+likelihood can compare only processes and regimes of rate on one tree, and
+trees whose branches were estimated.
+}
 }
 \examples{
 tree <- ape::rcoal(20)

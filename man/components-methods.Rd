@@ -47,20 +47,22 @@ their covariance matrix.
 }
 }
 \description{
-The result of \code{\link[=pgp_components]{pgp_components()}} answers the verbs of a fit, with the same
-arguments and results: \link[=predict.pgp_fit]{predict()}, \code{\link[=pgp_ancestors]{pgp_ancestors()}},
-\code{\link[=pgp_draws]{pgp_draws()}}, \code{\link[=pgp_path]{pgp_path()}}, \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_loo]{pgp_loo()}},
+These functions take the result of \code{\link[=pgp_components]{pgp_components()}} just as they take a
+fit: \link[=predict.pgp_fit]{predict()}, \code{\link[=pgp_ancestors]{pgp_ancestors()}}, \code{\link[=pgp_draws]{pgp_draws()}},
+\code{\link[=pgp_path]{pgp_path()}}, \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_loo]{pgp_loo()}},
 \link[=simulate.pgp_fit]{simulate()}, \code{\link[=pgp_check]{pgp_check()}} and \code{\link[stats:update]{stats::update()}}.
 }
 \details{
-Bands hold the uncertainty of the weights, of their parameters and of the
-mean, and the variance that the basis leaves out. The white part of that
-variance counts only towards \code{type = "observation"}. Standard errors and
-\code{pgp_loo()} take the basis as known. Between the measured positions the basis
-is interpolated linearly, and beyond them it is constant.
+Bands include the uncertainty of the weights, of their parameters and of the
+mean. They also include the variance that the basis leaves out, though the
+part of it that is mere noise counts only towards \code{type = "observation"}.
+Standard errors and \code{pgp_loo()} take the basis as known. Between the measured
+positions the basis is interpolated by straight lines, and beyond them it is
+constant.
 
-The remainder has no likelihood, so \code{logLik()}, \code{AIC()}, \code{anova()} and
-\code{profile()} are errors. Each element of \code{fits} answers them for one weight.
+What the basis leaves out has no likelihood, so \code{logLik()}, \code{AIC()},
+\code{anova()} and \code{profile()} are errors. To use them on one component, give them
+its element of \code{fits}.
 }
 \examples{
 set.seed(1)

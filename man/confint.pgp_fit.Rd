@@ -19,9 +19,9 @@ pgp_bootstrap(fit, nsim = 200)
 \arguments{
 \item{object, fit}{A \code{pgp_fit}.}
 
-\item{parm}{Names or positions in \code{coef(object)}. \code{NULL} takes all, except
-that more than 12 ages are profiled only when named. So is
-\code{"heritable_share"}, if \code{sigma} was estimated and the branches were not.}
+\item{parm}{Names or positions in \code{coef(object)}. \code{NULL} takes them all, but
+leaves out the ages if there are over 12 to profile. You may also name
+\code{"heritable_share"}, if the fit estimated \code{sigma} and not the branches.}
 
 \item{level}{A number between 0 and 1.}
 
@@ -38,21 +38,26 @@ data set. A row is \code{NA}, with a warning, if its likelihood was singular.
 Where \code{\link[=coef]{coef()}} is \code{NA}, only the profile gives an interval.
 }
 \description{
-\itemize{
-\item \code{"profile"} holds the values whose \link[=profile.pgp_fit]{profile}
-log-likelihood is within \code{qchisq(level, 1) / 2} of the maximum. It obeys
-every constraint, and ends at 0 or \code{Inf} where the data set no limit.
-A regime's ratio gets the interval of \code{\link[=pgp_rates]{pgp_rates()}} instead.
-\item \code{"wald"} is the estimate plus and minus a multiple of its standard error,
-as in Kerr (2012). It can reach below zero, and is \code{NA} at a boundary.
-\item \code{"bootstrap"} takes the quantiles of \code{pgp_bootstrap()}, which simulates
-from the fit and fits again, covariance and branches included. It follows
-\code{\link[=set.seed]{set.seed()}} and runs on your \code{\link[future:plan]{future::plan()}}.
-}
+There are three methods, and the default is usually the best.
 }
 \details{
-Under the default model all three count the curves' effective number of
-traits, and \code{lambda} and \code{noise} get no interval: see
+\itemize{
+\item \code{"profile"} gives the values whose \link[=profile.pgp_fit]{profile}
+log-likelihood is within \code{qchisq(level, 1) / 2} of the maximum. It respects
+every constraint. An end at 0 or \code{Inf} means that the data set no limit on
+that side. A regime's ratio of rates gets the interval of \code{\link[=pgp_rates]{pgp_rates()}}
+instead.
+\item \code{"wald"} gives the estimate plus and minus a multiple of its standard
+error, as in Kerr (2012). It can reach below zero, and is \code{NA} for an
+estimate at a boundary.
+\item \code{"bootstrap"} gives the quantiles of \code{pgp_bootstrap()}. That simulates data
+sets from the fit and fits each one again, including its covariance and any
+branches. It follows \code{\link[=set.seed]{set.seed()}}, and runs in parallel under a
+\code{\link[future:plan]{future::plan()}}.
+}
+
+Under the default model, all three allow for the number of independent traits
+that the curves are worth, and \code{lambda} and \code{noise} get no interval: see
 \link[=summary.pgp_fit]{summary()}. Under the kernel model they assume that the
 curves follow the kernel.
 }

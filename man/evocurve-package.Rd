@@ -6,78 +6,123 @@
 \alias{evocurve-package}
 \title{evocurve: Gaussian processes for curves on a phylogeny}
 \description{
-Estimates how curves measured on related species evolved, reconstructs their
-ancestors, and infers their tree. \code{vignette("evocurve")} walks through an
-analysis, \code{\link[=pgp_model]{pgp_model()}} defines the model and its symbols, and
-\code{vignette("methods")} gives its estimation in equations.
+Comparative methods for traits that are whole curves, such as spectra,
+thermal performance curves and outlines. The package estimates how the curves
+evolved, reconstructs their ancestors, and relates them to covariates. Start
+with \code{vignette("evocurve")}, which goes through one analysis and explains its
+output. This page lists the functions by the questions that they answer.
 }
-\section{Read and fit}{
+\section{Read the data and fit the model}{
 
 \itemize{
-\item Curves: \code{\link[=read_curves]{read_curves()}}, \code{\link[=as_curves]{as_curves()}}, and \link[=pgp_curves]{subsets} of them.
-\item The model: \code{\link[=pgp_model]{pgp_model()}}, with its \link{kernels}, \link{processes} and \link{families}.
-\item What it learns, and why: \link{learning}, \code{\link[=pgp_plot_covariance]{pgp_plot_covariance()}}.
-\item The fit: \code{\link[=pgp_fit]{pgp_fit()}}, on one tree or \link[=pgp_fits]{a sample of trees}, and
-\code{\link[=pgp_control]{pgp_control()}}. \link{pgp_result} lists the verbs that every result shares.
-\item Its estimates: \link[=summary.pgp_fit]{summary()}, \link[=confint.pgp_fit]{confint()},
-\link[=profile.pgp_fit]{profile()}, \link[=tidiers]{tidy()} and \link[=fit-methods]{others}.
+\item \code{\link[=read_curves]{read_curves()}} and \code{\link[=as_curves]{as_curves()}} read the curves.
+\item \code{\link[=pgp_fit]{pgp_fit()}} fits them, on one tree or on \link[=pgp_fits]{a sample of trees}.
+Most other functions take its result.
+\item \code{\link[=pgp_model]{pgp_model()}} changes the model: its covariates, its \link[=processes]{process}
+of evolution, or its \link[=families]{family} for positive curves and counts.
+\item \link[=summary.pgp_fit]{summary()} gives the estimates, and its help page
+explains each one.
 }
 }
 
-\section{Check and compare}{
-
-\itemize{
-\item Are the bands right? \code{\link[=pgp_loo]{pgp_loo()}}.
-\item Was any reading set aside? \code{\link[=pgp_outliers]{pgp_outliers()}}.
-\item Do simulated curves look like mine? \code{\link[=pgp_check]{pgp_check()}}.
-\item Which model is best? \code{\link[=pgp_compare]{pgp_compare()}}, \link[=anova.pgp_fit]{anova()}.
-\item Is anything inherited? \code{\link[=pgp_test_signal]{pgp_test_signal()}}.
-}
-}
-
-\section{Ancestors and covariates}{
+\section{Can I trust the fit?}{
 
 \itemize{
-\item Curves with bands: \code{\link[=pgp_ancestors]{pgp_ancestors()}}, \link[=predict.pgp_fit]{predict()} and
-their \link[=plot.pgp_prediction]{figures}; \code{\link[=pgp_path]{pgp_path()}} between nodes.
-\item An interval for a peak, an area or any other feature: \code{\link[=pgp_draws]{pgp_draws()}}.
-\item Regression: \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
-\item Rates and shifts: \link{regimes}, \code{\link[=pgp_rates]{pgp_rates()}}, \code{\link[=pgp_shifts]{pgp_shifts()}}.
-\item Which part of the curve is inherited, or evolves fast? \code{\link[=pgp_signal]{pgp_signal()}}.
-\item \code{vignette("comparative")} asks the comparative questions in turn.
+\item \code{\link[=pgp_loo]{pgp_loo()}} predicts each species from the others, to check the bands.
+\item \code{\link[=pgp_outliers]{pgp_outliers()}} lists any readings that were set aside as gross errors.
+\item \code{\link[=pgp_check]{pgp_check()}} asks whether simulated curves resemble the measured ones.
+\item \code{\link[=pgp_compare]{pgp_compare()}} and \link[=anova.pgp_fit]{anova()} compare models.
+\item \link{troubleshooting} explains the errors and the notes.
 }
 }
 
-\section{Features of curves}{
+\section{What did the ancestors look like?}{
 
 \itemize{
-\item The optimum and other features, as traits: \code{\link[=pgp_features]{pgp_features()}},
-\code{\link[=pgp_regress]{pgp_regress()}}.
-\item How curves vary: \code{\link[=pgp_variation]{pgp_variation()}}, \code{\link[=pgp_space]{pgp_space()}}, \code{\link[=pgp_disparity]{pgp_disparity()}}.
-\item Do two curves evolve together? \code{\link[=pgp_association]{pgp_association()}}.
-\item \code{vignette("features")} asks these in turn, and shows shapes and slopes.
+\item \code{\link[=pgp_ancestors]{pgp_ancestors()}} and \link[=predict.pgp_fit]{predict()} give curves with bands,
+and \link[=plot.pgp_prediction]{plot()} draws them. \code{\link[=pgp_path]{pgp_path()}} follows a curve
+along a branch.
+\item \code{\link[=pgp_draws]{pgp_draws()}} gives an interval for a peak, an area or any other feature of
+an ancestor's curve.
 }
 }
 
-\section{Trees}{
+\section{How did the curves evolve?}{
 
 \itemize{
-\item Date one: \code{\link[=pgp_fit]{pgp_fit()}} with \code{branches = "clock"}.
-\item Infer one: \code{\link[=pgp_search]{pgp_search()}} and \code{\link[=pgp_support]{pgp_support()}}, or \code{\link[=pgp_topologies]{pgp_topologies()}}.
-\item Test one: \code{\link[=pgp_tree_test]{pgp_tree_test()}}.
-\item Place a fossil on one: \code{\link[=pgp_place]{pgp_place()}}.
+\item Are relatives alike at all? See \code{\link[=pgp_test_signal]{pgp_test_signal()}}.
+\item Which part of the curve is inherited, or evolves fast? See \code{\link[=pgp_signal]{pgp_signal()}}.
+\item Does the curve depend on a covariate? See \code{\link[=pgp_test_effects]{pgp_test_effects()}},
+\code{\link[=pgp_effects]{pgp_effects()}} and \code{\link[=pgp_groups]{pgp_groups()}}.
+\item Does a group have its own rate or optimum? See \link{regimes} and \code{\link[=pgp_rates]{pgp_rates()}}.
+\item Where on the tree did the curve change? See \code{\link[=pgp_shifts]{pgp_shifts()}}.
+\item Do parts of the curve evolve in their own ways? See \code{\link[=pgp_components]{pgp_components()}}.
+}
+
+\code{vignette("comparative")} asks these questions of the jaws of bats.
+}
+
+\section{Features of curves, and spaces of curves}{
+
+\itemize{
+\item \code{\link[=pgp_features]{pgp_features()}} reads the optimum or another feature off each curve, and
+\code{\link[=pgp_regress]{pgp_regress()}} relates it to covariates.
+\item \code{\link[=pgp_variation]{pgp_variation()}}, \code{\link[=pgp_space]{pgp_space()}} and \code{\link[=pgp_disparity]{pgp_disparity()}} describe the ways in
+which the curves vary.
+\item \code{\link[=pgp_association]{pgp_association()}} tests whether two curves of the same species evolve
+together.
+}
+
+\code{vignette("features")} shows each of these.
+}
+
+\section{What is the tree?}{
+
+\itemize{
+\item \code{\link[=pgp_fit]{pgp_fit()}} with \code{branches = "clock"} dates a given tree.
+\item \code{\link[=pgp_search]{pgp_search()}} infers a tree, and \code{\link[=pgp_support]{pgp_support()}} gives its clades'
+support. \code{\link[=pgp_topologies]{pgp_topologies()}} tries every tree of a few taxa.
+\item \code{\link[=pgp_tree_test]{pgp_tree_test()}} tests a given tree against the best one.
+\item \code{\link[=pgp_place]{pgp_place()}} places a fossil on a known tree.
 }
 }
 
 \section{Other models, and simulation}{
 
 \itemize{
-\item Parts of a curve with their own rates: \code{\link[=pgp_components]{pgp_components()}}.
-\item Shifts along x: \code{\link[=kernel_warped]{kernel_warped()}}.
-\item Your own covariance in time: \code{\link[=process_markov]{process_markov()}}, \code{\link[=process_general]{process_general()}}.
-\item Posteriors: \code{\link[=pgp_mcmc]{pgp_mcmc()}}, \code{\link[=pgp_priors]{pgp_priors()}}, \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}}.
-\item Simulated curves: \code{\link[=pgp_simulate]{pgp_simulate()}}, \code{\link[=pgp_simulate_components]{pgp_simulate_components()}}, and
-\link[=simulate.pgp_fit]{simulate()} from a fit.
+\item \code{\link[=pgp_mcmc]{pgp_mcmc()}}, \code{\link[=pgp_priors]{pgp_priors()}} and \code{\link[=pgp_bayes_factor]{pgp_bayes_factor()}} do Bayesian
+inference.
+\item \code{\link[=kernel_warped]{kernel_warped()}} lets curves shift along x as they evolve.
+\item \code{\link[=process_markov]{process_markov()}} and \code{\link[=process_general]{process_general()}} take a process of your own.
+\item \code{\link[=pgp_simulate]{pgp_simulate()}} and \code{\link[=pgp_simulate_components]{pgp_simulate_components()}} simulate curves, and
+\link[=simulate.pgp_fit]{simulate()} does so from a fit.
+}
+}
+
+\section{Words used in this manual}{
+
+\itemize{
+\item A \strong{position}, or \strong{x}, is a place along the curve, such as a wavelength.
+A \strong{reading} is one measured value of \strong{y} at one position.
+\item A \strong{taxon} is whatever a tip of the tree stands for. A \strong{node} is a tip
+or an ancestor.
+\item A \strong{channel} is one of several curves that are measured on each taxon and
+fitted together, such as the two coordinates of an outline.
+\item A \strong{band} is an interval at every x. A 95\% \strong{pointwise} band holds the
+true value at any one x with a probability of 95\%. A \strong{simultaneous} band
+holds the whole curve with that probability, and so is wider.
+\item A \strong{draw} is one whole curve, sampled from those that are plausible given
+the data. Many draws show the uncertainty of anything that you compute from
+a curve.
+\item A \strong{Gaussian process} is a multivariate normal distribution for a curve.
+PGLS assumes one for a single trait over the species. Here it covers all
+the positions of all the species at once.
+\item The \strong{covariance along x} says how the values at two positions vary
+together between species. A \strong{kernel} is a simple formula for it. The
+\strong{default model} learns that covariance from the curves, and the \strong{kernel
+model} takes it from the formula: see \link{learning}.
+\item \strong{Knots} are the positions at which a long curve is stored. Between them
+it is interpolated.
 }
 }
 

@@ -4,13 +4,15 @@
 \alias{families}
 \title{Positive curves and counts}
 \description{
-With a \code{family} in \code{\link[=pgp_model]{pgp_model()}}, the model describes a latent curve, and
-each reading depends on its latent value \eqn{\eta}: the taxon's curve there,
-plus the individual's own term and the noise. So \code{within} and \code{noise} are the
-overdispersion of counts.
+A growth rate cannot be negative, and no more seeds germinate than were sown.
+The \code{family} of \code{\link[=pgp_model]{pgp_model()}} says what kind of readings you have, as in a
+generalised linear model. Leave the readings themselves untransformed.
 }
 \details{
-\tabular{lll}{
+The curves then evolve on a transformed scale, the link scale. A reading
+depends on its value \eqn{\eta} on that scale, which is the taxon's curve
+plus the individual's own part and the noise. So for counts, \code{within} and
+\code{noise} describe overdispersion.\tabular{lll}{
    \code{family} \tab \code{y} \tab Given \eqn{\eta} \cr
    \code{"gaussian"} \tab Any number \tab \eqn{y = \eta} \cr
    \code{"positive"} \tab Zero or more \tab \eqn{\eta = ((y / u + c)^p - 1) / p} \cr
@@ -19,79 +21,94 @@ overdispersion of counts.
 }
 
 
-\code{NULL} is \code{"binomial"} if the curves have \code{trials}, and otherwise
-\code{"gaussian"}. The first two families fit \code{y / trials} if there are any.
+If you give no family, it is \code{"binomial"} for curves that have \code{trials}, and
+\code{"gaussian"} for any others. If you choose \code{"gaussian"} or \code{"positive"} for
+curves with \code{trials}, the proportion \code{y / trials} is fitted.
 }
 \section{The transform of a positive curve}{
 
-The unit \eqn{u} is the median positive reading, and the shift \eqn{c} is
-zero unless some readings are. The power \eqn{p}, from 0 for a logarithm to 1
-for no bend, is the one under which whole curves are best predicted. It
-depends on neither the tree nor the model, is then taken as known, and is in
-\code{fit$family}. The default model also lets a height for each taxon multiply
-its whole curve. \code{vignette("methods", "evocurve")} has the details.
+This is a Box-Cox transform. Its power \eqn{p} lies between 0, which is a
+logarithm, and 1, which leaves the curves as they are. The fit chooses the
+power under which whole curves are best predicted, whatever the tree and the
+model. It then takes that power as known, prints it, and keeps it in
+\code{fit$family}. The unit \eqn{u} is the median positive reading, and the shift
+\eqn{c} is zero unless some readings are zero. The default model also lets
+each taxon's whole curve be multiplied by a height of its own.
+\code{vignette("methods", "evocurve")} has the details.
 
-A reading is exactly zero wherever \eqn{\eta} falls below the transform of
-zero. A negative reading is taken as such a zero, with a message, unless its
-size is over a tenth of the greatest reading. A known \code{se} is carried
-through the transform.
+True zeros are allowed. A reading is zero wherever \eqn{\eta} falls below the
+transform of zero. A small negative reading is taken as such a zero, with a
+message. It is an error if its size is over a tenth of the greatest reading.
+A known \code{se} is carried through the transform.
 }
 
 \section{Censored readings}{
 
-Under the first two families, a reading such as \verb{<0.01} or \verb{>3} says only on
-which side of that limit it lay (a Tobit model). See \code{\link[=as_curves]{as_curves()}}. Plots
-show it at its limit.
+Under the Gaussian and positive families, a reading such as \verb{<0.01} or \verb{>3}
+is used for just what it says: the value lay on that side of the limit. This
+is a Tobit model. \code{\link[=as_curves]{as_curves()}} says how to enter such readings, and plots
+show them at their limits.
 }
 
 \section{Running totals}{
 
-One dish of seeds that is recounted each day gives counts that never fall,
-and one cohort's survivors never rise. Such counts are not independent. If
-the counts turn back far less often than independent ones would, the fit
-takes them as running totals and says so. Each then counts only for what it
-adds to its neighbours, and the curves get the matching \code{shape}. Give each
-dish its own \code{individual}. \code{pgp_model(running =)} makes the choice for you.
+If you recount one dish of seeds each day, the counts never fall. If you
+follow one cohort, its survivors never rise. Such counts are not independent,
+and treating them so would give bands that are too narrow.
+
+The fit recognises running totals, because they reverse direction far less
+often than independent counts would, and it says so in a note. Each count is
+then weighted by what it adds to its neighbours, and the curves get the
+matching \code{shape}. Give each dish its own \code{individual}. To decide the matter
+yourself, give \code{running = TRUE} or \code{FALSE} to \code{\link[=pgp_model]{pgp_model()}}.
 }
 
-\section{Scales}{
+\section{Which scale are the results on?}{
 
-Predictions, draws, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_loo]{pgp_loo()}}, \code{fitted()}, \code{residuals()}
-and plots are on the scale of the data, for each trial if there are \code{trials}.
-The estimate and its band are the latent ones carried over. So the estimate,
-though it is named \code{mean}, is the posterior median, and the band is not
-symmetric. \code{sd} is the posterior's on that scale. A group's curve is that of
-a typical taxon. \code{scale = "link"} gives the latent curve, and \code{simulate()}
-gives counts. Parameters, effects, shares, rates and tests are on the link
-scale.
+Curves are on the scale of the data, and are per trial if there are \code{trials}.
+That holds for predictions, draws, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_loo]{pgp_loo()}}, \code{fitted()},
+\code{residuals()} and plots. Give \code{scale = "link"} for curves on the link scale.
+Parameters, effects, shares, rates and tests are always on the link scale.
+\code{simulate()} gives counts.
 
-\code{type = "observation"} is a new count under \code{"poisson"}. Under \code{"binomial"}
-it is the probability of success in a new batch, whose trials are not known.
-\code{\link[=pgp_loo]{pgp_loo()}} and \code{\link[=pgp_compare]{pgp_compare()}} do use each point's trials.
+An estimate and its band are found on the link scale and then transformed
+back. So the estimate is a posterior median, though its column is named
+\code{mean}, and the band is not symmetric. \code{sd} is the posterior standard
+deviation on the scale of the data. A group's curve is that of a typical
+taxon in the group.
 
-Likelihoods of different families cannot be compared. \code{\link[=pgp_compare]{pgp_compare()}} ranks
-them by held-out score.
+Under \code{"poisson"}, \code{type = "observation"} predicts a new count. Under
+\code{"binomial"} it predicts the probability of success in a new batch, since
+that batch's number of trials is not known. \code{\link[=pgp_loo]{pgp_loo()}} and \code{\link[=pgp_compare]{pgp_compare()}}
+do use each reading's trials.
+
+The likelihoods of different families cannot be compared. Use
+\code{\link[=pgp_compare]{pgp_compare()}}, which ranks them by how well they predict taxa that were
+held out.
 }
 
-\section{Accuracy}{
+\section{Accuracy and limits}{
 
-Counts, zeros and limits are fitted by expectation propagation, which stands
-a Gaussian value with a known error in for each. Against brute-force
-integration on tiny cases, with zeros, 1 to 5 trials and a latent standard
-deviation of up to 3, the log-likelihood is within 0.03 and the posterior
-means are within 0.04 standard deviations. Profiles, tests, posteriors and
-tree searches hold those values fixed.
-
-A sparse positive curve that collapses just past its peak may get a peak that
-is too high, between its last readings. Its band is wide there. Where counts
-are all zero or all successes, bands on the link scale can be too narrow.
-
-With one count at each point of a coarse grid, \code{noise} is hard to tell from a
-rough \code{specific} part. Taking one for the other widens the ancestors' bands.
-
-The kernel model takes counts and zeros only without channels, and with
-\code{within = 0} if there are individuals. The default model takes all of them.
-\code{\link[=pgp_components]{pgp_components()}} and \code{\link[=pgp_objective]{pgp_objective()}} take only Gaussian curves.
+Counts, zeros and censored readings are fitted by expectation propagation,
+which replaces each one by a Gaussian value with a known error. We checked it
+against brute-force integration on tiny cases, with zeros, 1 to 5 trials and
+a standard deviation of up to 3 on the link scale. The log-likelihood was
+within 0.03, and the posterior means were within 0.04 standard deviations.
+Profiles, tests, posteriors and tree searches hold those Gaussian values
+fixed.
+\itemize{
+\item If a positive curve has few readings and collapses just past its peak, the
+fit may put too high a peak between its last readings. Its band is wide
+there.
+\item Where the counts are all zeros or all successes, bands on the link scale
+can be too narrow.
+\item With one count at each point of a coarse grid, \code{noise} is hard to tell from
+a rough \code{specific} part. Mistaking one for the other widens the ancestors'
+bands.
+\item The kernel model takes counts and zeros only without channels, and needs
+\code{within = 0} if there are individuals. The default model has no such limit.
+\item \code{\link[=pgp_components]{pgp_components()}} and \code{\link[=pgp_objective]{pgp_objective()}} take only Gaussian curves.
+}
 }
 
 \examples{

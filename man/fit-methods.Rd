@@ -10,7 +10,7 @@
 \alias{nobs.pgp_result}
 \alias{fitted.pgp_result}
 \alias{residuals.pgp_result}
-\title{Methods for a fit}
+\title{Coefficients, likelihood and residuals of a fit}
 \usage{
 \method{coef}{pgp_fit}(object, ...)
 
@@ -42,28 +42,30 @@ by \code{\link[=pgp_loo]{pgp_loo()}}, in its standard deviations.}
 }
 \value{
 \itemize{
-\item \code{coef()}: a named vector of the estimated parameters, then any ages.
-One that a ridge in the likelihood leaves open is \code{NA}, with a note.
+\item \code{coef()}: a named vector of the estimated parameters, and then any ages.
+An estimate is \code{NA}, with a note, if quite different values fit as well.
 \item \code{vcov()}: their covariance matrix, from the Hessian of the log-likelihood.
-It is \code{NA} for a parameter that is at a boundary or not identified. With
-over 1,000 estimated branches or ages it is \code{NA} for those, and for
-\code{sigma}, \code{specific} and \code{mu}, which trade against them. \code{\link[=confint]{confint()}} still
-profiles any of them.
-\item \code{logLik()}: a \code{logLik}. Under the default model it is the composite one of
-\link{learning}. Its degrees of freedom count the parameters of the tree's side
-and any estimated branches, and its \code{nobs}, which \code{BIC()} reads, is the
-number of taxa, less the mean's terms under REML. Under the kernel model
-they count every parameter, the mean curve's too, and under REML its \code{nobs}
-leaves out one point for each parameter of the mean.
+It is \code{NA} for a parameter that is at a boundary or is not identified. If
+over 1,000 branches or ages were estimated, it is \code{NA} for those, and for
+\code{sigma}, \code{specific} and \code{mu}, which are confounded with them. \code{\link[=confint]{confint()}}
+still gives an interval for any of them.
+\item \code{logLik()}: a \code{logLik}. Under the default model it is the composite
+likelihood that \link{learning} describes. Its degrees of freedom count only the
+evolutionary parameters and any estimated branches. Its \code{nobs}, which
+\code{BIC()} reads, is the number of taxa, less the mean's terms under REML.
+Under the kernel model the degrees of freedom count every parameter,
+including the mean curve's. There \code{nobs} is the number of readings, less
+the mean's parameters under REML.
 \item \code{AIC()} and \code{BIC()}: a number, or a data frame with a row for each fit.
-\item \code{nobs()}: the number of measured points.
-\item \code{fitted()} and \code{residuals()}: matrices laid out as \code{\link[=as.matrix]{as.matrix()}} lays out
-the curves, so with the taxa in the order that they were given.
+\item \code{nobs()}: the number of readings.
+\item \code{fitted()} and \code{residuals()}: matrices with a row for each taxon, in the
+order given, and a column for each position, as from \code{\link[=as.matrix]{as.matrix()}}.
 }
 }
 \description{
-The usual accessors of a fitted model. \code{AIC()} and \code{BIC()} refuse to set
-side by side fits that \link[=anova.pgp_fit]{anova()} would not compare.
+The usual functions for a fitted model. \link[=summary.pgp_fit]{summary()} explains
+each parameter. \code{AIC()} and \code{BIC()} refuse fits whose likelihoods cannot be
+compared: see \link[=anova.pgp_fit]{anova()}.
 }
 \examples{
 tree <- ape::rcoal(20)

@@ -25,30 +25,35 @@ units of x, or \code{NULL} to estimate it.}
 A kernel, of class \code{pgp_kernel}, for \code{\link[=pgp_model]{pgp_model()}}.
 }
 \description{
-A kernel for variation in phase as well as in height (Moriarty 2012). Node
-\eqn{i} has the curve \eqn{z_i(x + f_i(x))}, where \eqn{z} has a
+Under the other \link{kernels}, evolution raises and lowers each part of a curve.
+Under this one it also slides the curve's features left and right, which is
+called time warping (Moriarty 2012). Use it with \code{\link[=process_se]{process_se()}} on a
+\code{\link[=lineage]{lineage()}}, as Moriarty does, or with any other process on a tree.
+}
+\details{
+Node \eqn{i} has the curve \eqn{z_i(x + f_i(x))}, where \eqn{z} has a
 \link[=kernel_se]{squared exponential kernel}. The shift \eqn{f} is a second
-Gaussian process that evolves by the model's process, with covariance
+Gaussian process, which evolves by the model's process. Its covariance is
 \code{warp}\eqn{^2 k_T(i, j) \exp(-(x - x')^2 / (2\,}\code{warp_lambda}\eqn{^2))}.
 Averaged over the shift, the correlation along x is
 \deqn{c = \frac{1}{\sqrt{1 + C}}
   \exp\left(-\frac{(x - x')^2}{2 \lambda^2 (1 + C)}\right), \quad
   C = \mathrm{Var}(f_i(x) - f_j(x')) / \lambda^2.}
-It is broader between distant relatives than between close ones, so the model
-is not separable. Use it with \code{\link[=process_se]{process_se()}} on a \code{\link[=lineage]{lineage()}}, as Moriarty
-does, or with any other process on a tree.
-}
-\details{
-\code{\link[=pgp_simulate]{pgp_simulate()}} and \link[=simulate.pgp_fit]{simulate()} draw a shift and then the
-shifted curves. Those are Gaussian only given the shift. Fits, predictions
-and draws given data use the Gaussian process with the same covariance, which
-is an approximation: they do not recover any one curve's shift, and a shift
+This correlation is broader between distant relatives than between close
+ones. So the covariance is no longer one along x times one on the tree, and a
+fit is slow.
+
+\code{\link[=pgp_simulate]{pgp_simulate()}} and \link[=simulate.pgp_fit]{simulate()} draw a shift, and then
+the shifted curves. Such curves are not exactly Gaussian. Fits, predictions
+and draws approximate them by the Gaussian process that has the same
+covariance. So they do not recover the shift of any one curve, and a shift
 that is small beside \code{lambda} is hard to tell from faster evolution. The mean
 curve and the amplitude are not shifted.
 }
 \section{Size}{
 
-A fit takes up to 6,000 points, in time that grows as their cube.
+A fit takes up to 6,000 readings, and its time grows with the cube of their
+number.
 }
 
 \examples{

@@ -32,11 +32,20 @@ repeats. An outline with points at x = 1, ..., n has a period of n.}
 A kernel, of class \code{pgp_kernel}, for \code{\link[=pgp_model]{pgp_model()}}.
 }
 \description{
-A kernel gives the correlation \eqn{c(x, x')} between two positions on a
-curve. With \eqn{r = |x - x'| / \lambda}:
+A species that is high at one position is usually high at the next one too. A
+kernel is a formula for that correlation, \eqn{c(x, x')}, which fades with
+the distance between the two positions. The length scale \code{lambda} says how
+slowly it fades, and has nothing to do with Pagel's lambda. The smoothness
+\code{nu} says how rough the curves are at short distances.
 }
 \details{
-\tabular{lll}{
+You seldom need to choose a kernel. The default model takes it only as a
+first guess, and learns the real covariance from the curves: see \link{learning}.
+So the choice matters most when taxa are few. The default is a Matern kernel
+whose smoothness is estimated, since measured curves are seldom as smooth as
+the squared exponential assumes.
+
+With \eqn{r = |x - x'| / \lambda}, the kernels are:\tabular{lll}{
    Kernel \tab \eqn{c} \tab Curves \cr
    \code{kernel_matern(nu = 1/2)} \tab \eqn{e^{-r}} \tab jagged \cr
    \code{kernel_matern(nu = 3/2)} \tab \eqn{(1 + t) e^{-t}, t = \sqrt{3} r} \tab kinked \cr
@@ -45,18 +54,13 @@ curve. With \eqn{r = |x - x'| / \lambda}:
 }
 
 
-Measured curves are seldom as smooth as the squared exponential assumes. So
-the default in \code{\link[=pgp_model]{pgp_model()}} is a Matern kernel whose smoothness is
-estimated. The default model only starts from its kernel, so the choice
-matters most with few taxa: see \link{learning}.
-
-\code{kernel_periodic()} is for closed curves, such as outlines, and for cycles.
-It puts the positions on a circle whose circumference is the \code{period}
-\eqn{p}, and measures along the chord:
-\eqn{r = p |\sin(\pi (x - x') / p)| / (\pi \lambda)}. So \code{lambda} is in the
-units of x, as for the others. The default \code{nu = Inf} is the squared
-exponential of that, the usual periodic kernel. An outline with corners is
-better served by \code{nu = 3/2}.
+Use \code{kernel_periodic()} for closed outlines and for cycles, in which the last
+position is next to the first. It puts the positions on a circle whose
+circumference is the \code{period} \eqn{p}, and measures the straight distance
+between them: \eqn{r = p |\sin(\pi (x - x') / p)| / (\pi \lambda)}. So
+\code{lambda} is in the units of x, as it is for the other kernels. The default
+\code{nu = Inf} gives the usual periodic kernel, which is perfectly smooth.
+\code{nu = 3/2} is better for an outline with corners.
 }
 \examples{
 kernel_matern()

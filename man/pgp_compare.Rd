@@ -2,7 +2,7 @@
 % Please edit documentation in R/result-compare.R
 \name{pgp_compare}
 \alias{pgp_compare}
-\title{Compare models by AIC and by held-out score}
+\title{Compare models by how well they predict}
 \usage{
 pgp_compare(curves, tree, models = NULL, folds = 8, data = NULL, ...)
 }
@@ -29,32 +29,42 @@ is left out, with a message.}
 \item{...}{Further arguments of \code{\link[=pgp_fit]{pgp_fit()}}.}
 }
 \value{
-A data frame with a row for each model, best score first: \code{model},
-\code{logLik}, \code{df}, \code{AIC}, \code{delta_AIC}, and for the held-out points their
-\code{rmse}, the \code{coverage} of their 95\% bands and their \code{score}, the mean
-negative log predictive density. Lower is better. A model whose likelihood
-is singular gets \code{NA} and a warning, and with too few taxa to hold any out
-the last three are \code{NA}. The attribute \code{fits} is the named list of fits.
-Each channel of a point is scored on its own.
+A data frame with a row for each \code{model}, best score first. \code{logLik},
+\code{df}, \code{AIC} and \code{delta_AIC} are those of the fit to all the curves. The
+other columns describe the held-out readings, with each channel scored on
+its own:
+\itemize{
+\item \code{rmse}: the root mean square error, in the units of y.
+\item \code{coverage}: the share that lie inside their 95\% bands.
+\item \code{score}: the mean negative log predictive density. Lower is better.
+}
+
+These three are \code{NA} if there are too few taxa to hold any out. A model
+whose likelihood is singular gets \code{NA} and a warning. The attribute \code{fits}
+is the named list of fits.
 }
 \description{
-Fits each model to all the curves, for its AIC. Then holds out each fold of
-taxa in turn, fits everything again without them, and scores the prediction
-of their measurements. The two rankings can differ: trust the score for
-prediction. Outliers that any of the fits names are scored for none.
+Ranks any models of the same curves by cross-validation. The taxa are split
+into folds. Each fold is held out in turn, the model is fitted again without
+it, and its readings are predicted. The model with the lowest \code{score}
+predicts best. The table also has each model's AIC on all the curves. The two
+rankings can differ, and the score is the one to trust for prediction.
 }
 \details{
-The default model and the kernel model, which has a given \code{amplitude}, can be
-compared by their scores alone. In a list that has both, the models that are
-not of the first one's kind get \code{NA} for \code{logLik}, \code{AIC} and \code{delta_AIC}.
+Not all likelihoods can be compared: see \link[=anova.pgp_fit]{anova()}. A model
+whose likelihood cannot be compared with the first model's gets \code{NA} for
+\code{logLik}, \code{AIC} and \code{delta_AIC}. That is so if it has another family, if only
+one of the two is a kernel model, or if both are default models with
+different kernels or means. Their scores can always be compared.
 
-Models of different \link{families} are scored on the scale of the data. If one is
-of counts, all are scored by the probability of each count, and if one is
-positive, by that of each zero. Only the first one's family gets an AIC.
+Models of different \link{families} are scored on the scale of the data. If one of
+them is for counts, all are scored by the probability that they give to each
+count. If one is positive, all are scored in that way at each zero. A reading
+that any of the fits set aside is scored for none of them.
 
-A taxon without which the others would not determine the mean, such as the
-only one of its level, is never held out. On a sample of trees \code{logLik}, \code{df}
-and \code{AIC} are means over the trees, and the predictions are pooled.
+A taxon is never held out if the mean cannot be estimated without it, as when
+it is the only one in its group. On a sample of trees, \code{logLik}, \code{df} and
+\code{AIC} are means over the trees, and the predictions are pooled.
 }
 \examples{
 tree <- ape::rcoal(16)

@@ -24,8 +24,9 @@ A symmetric matrix with a row for each node or point. Nodes are named
 as by \code{\link[=pgp_simulate]{pgp_simulate()}}, and points as \code{"A@0.5"}.
 }
 \description{
-Gives the matrix of \eqn{k_T}, the covariance of heritable parts at
-\code{sigma = 1}.
+Gives the phylogenetic covariance matrix under any process, as \code{\link[ape:vcv.phylo]{ape::vcv()}}
+does under Brownian motion. It is the \eqn{k_T} of \code{\link[=pgp_model]{pgp_model()}}: the
+covariance of the nodes' heritable parts when \code{sigma} is 1.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):1,C:2);")

@@ -36,16 +36,22 @@ and \code{expected_upper}. Both estimates are medians. \code{plot()} returns a
 ggplot.
 }
 \description{
-Disparity is the variance between a set of curves, averaged over x and summed
-over any channels. Through time, the set is all the tree's lineages that were
-alive at each of 20 times. By group, it is the group's tips.
+Did the clade fill its space of curves early or late, and is one group more
+varied than another? Disparity is the variance among a set of curves,
+averaged over x and summed over any channels. Through time, the set is all
+the lineages of the tree that were alive at each of 20 times. By group, it is
+the group's tips.
 }
 \details{
-It is computed on joint draws. Estimated ancestors are more alike than the
-real ones were, so their own disparity would be too small. Beside it stands
-what the fitted process expects, from the same root on the same tree, with
-any regimes and covariates. A disparity outside that range is one that the
-model does not account for.
+The result also gives the disparity that the fitted model expects, from the
+same root on the same tree, with any regimes and covariates. If the disparity
+lies outside the expected range, the model does not account for it. For
+instance, a disparity that is too high at early times suggests an early
+burst.
+
+Reconstructed ancestors are more alike than the real ones were, so their
+disparity would be too small. It is therefore computed on random draws of all
+the curves together, which also give its interval.
 }
 \examples{
 set.seed(1)

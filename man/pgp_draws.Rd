@@ -6,7 +6,7 @@
 \alias{summary.pgp_draws}
 \alias{pgp_draws.pgp_groups}
 \alias{pgp_draws.pgp_effects}
-\title{Joint draws of ancestors, groups and effects}
+\title{Draw plausible curves, to get an interval for any feature}
 \usage{
 pgp_draws(fit, ...)
 
@@ -86,17 +86,22 @@ and the columns \code{node}, \code{label}, \code{statistic}, \code{median}, \cod
 \code{upper}. A group, an effect and a difference have a \code{label} and no \code{node}.
 }
 \description{
-Draws whole curves from the posterior, jointly over the nodes and along x.
-Any function of a draw is a draw of that function, which gives intervals for
-features that a band cannot, such as the position of a peak. At each point
-the draws have the mean and the standard deviation that \code{\link[=predict.pgp_fit]{predict.pgp_fit()}}
-reports.
+Where was the ancestor's peak? A band cannot say, since it describes each x
+separately. \code{pgp_draws()} samples whole curves that the nodes might have had,
+given the data. \code{summary()} then measures the feature on each of those
+curves, and gives its median and interval.
 }
 \details{
-The results of \code{\link[=pgp_groups]{pgp_groups()}} and \code{\link[=pgp_effects]{pgp_effects()}} are drawn in the same way.
-\code{summary()} then compares any feature between groups, or between nodes: did
-the peak shift, and by how much? A peak lies on one of the positions drawn,
-so give a finer \code{x} where those of the data are coarse.
+The nodes are drawn together, so \code{summary()} can also compare them: did the
+peak move between two ancestors, and by how much? Give it \code{compare = TRUE}.
+The results of \code{\link[=pgp_groups]{pgp_groups()}} and \code{\link[=pgp_effects]{pgp_effects()}} can be drawn in the same
+way. To analyse a feature over all the species, as a trait, use
+\code{\link[=pgp_features]{pgp_features()}}.
+
+At each x the draws have the mean and the standard deviation that
+\link[=predict.pgp_fit]{predict()} reports. A peak can lie only on one of the
+positions that were drawn, so give a finer \code{x} if those of the data are
+coarse.
 }
 \examples{
 tree <- ape::rcoal(20)

@@ -34,62 +34,61 @@ term of each row, \code{root} says whether the row is the root's curve, and
 \code{channel} names any channel of each column.
 }
 \description{
-With \code{mean = ~ diet + log(mass)} in \code{\link[=pgp_model]{pgp_model()}}, the mean curve of a taxon
-is a sum of curves, one for each column of the formula's design, times the
-taxon's value in that column. This is phylogenetic regression for curves.
-\code{pgp_effects()} gives those curves with their bands.
+This is PGLS for curves. With \code{mean = ~ diet + log(mass)} in \code{\link[=pgp_model]{pgp_model()}},
+each coefficient of the regression is itself a curve along x. \code{pgp_effects()}
+gives those curves with their bands.
 }
 \details{
-Each reads as a coefficient of \code{\link[stats:lm]{stats::lm()}} does. The effect of a number is
-the change in the curve for one unit of it. That of a factor's level is, by
-default, its difference from the first level. With \code{~ 0 + diet} each level
-has its own mean curve instead.
+At each x, read an effect as you would a coefficient of \code{\link[stats:lm]{stats::lm()}}. The
+effect of a numeric covariate is the change in y for one unit of it. The
+effect of a factor's level is, by default, its difference from the first
+level. With \code{~ 0 + diet}, each level has its own mean curve instead.
 
-\code{\link[=pgp_groups]{pgp_groups()}} gives the curves of a factor's levels and their differences,
-and \code{\link[=pgp_draws]{pgp_draws()}} takes either result.
+A pointwise band may leave out zero at some x by chance alone. So to ask
+whether a term has any effect, use \code{\link[=pgp_test_effects]{pgp_test_effects()}}. To see the curves of
+a factor's levels and their differences, use \code{\link[=pgp_groups]{pgp_groups()}}. \code{\link[=pgp_draws]{pgp_draws()}}
+gives an interval for any feature of an effect or of a group's curve.
 
-A pointwise band may leave out zero somewhere by chance alone. To ask whether
-a term has any effect, use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
-
-Optima that the data cannot place are refused: see \link{regimes}.
-
-A band is wide where the taxa that inform an effect were not measured. Give
-\code{x} to leave such a stretch out.
+A band is wide at positions where the taxa that inform the effect were not
+measured. Give \code{x} to leave such a stretch out. Optima that the data cannot
+place are refused: see \link{regimes}.
 }
-\section{The Brownian limit}{
+\section{The intercept near Brownian motion}{
 
-Under an Ornstein-Uhlenbeck process the intercept is the curve that lineages
-are drawn back to. Where \code{mu} is over ten times the tree's height, the data
-say nothing of that curve. If it may be, and is estimated above that height,
-the intercept is the root's curve, as it is under Brownian motion. So is each
-level's under \code{~ 0 + diet}. With a lower estimate, the root's curve stands in
-only for that part of the band which allows for so large a \code{mu}.
+Under an Ornstein-Uhlenbeck process, the intercept is the curve towards which
+lineages are pulled. If \code{mu} is over ten times the tree's height, the pull is
+too weak for the data to say anything about that curve. So if the data allow
+so large a \code{mu}, and its estimate is above the tree's height, the intercept
+is the curve of the root instead, as it is under Brownian motion. The same
+goes for each level under \code{~ 0 + diet}. If the estimate of \code{mu} is lower, the
+root's curve is used only for the part of the band that allows for so large a
+\code{mu}.
 }
 
 \section{Covariates}{
 
 \code{data} in \code{\link[=pgp_fit]{pgp_fit()}} has a row for each taxon, named by a column \code{taxon} or
 \code{species}, by its row names, or by a first column of text. Names match as the
-curves' do, and rows for taxa outside the tree are not used. Every taxon with
-a curve needs all its covariates: none is dropped for you. A fit keeps the
-functions and single values that the formula names, and nothing else of its
-environment.
+curves' do, and rows for taxa outside the tree are not used. A taxon that
+lacks a covariate is left out, with a message. A fit keeps the functions and
+single values that the formula names, and nothing else of its environment.
 }
 
 \section{Covariates of ancestors}{
 
 A node's curve depends on its covariates, so \link[=predict.pgp_fit]{predict()} and
-\code{\link[=pgp_draws]{pgp_draws()}} need them at nodes without curves too. They take, in order:
+\code{\link[=pgp_draws]{pgp_draws()}} need them for ancestors too. They take the first of these that
+is available:
 \enumerate{
 \item the values in \code{newdata};
 \item the node's row in \code{data}, named by its label or as in \code{"node_51"};
 \item a reconstruction from the nodes whose covariates are known.
 }
 
-The reconstruction lets the design's columns evolve together by Brownian
-motion, plus a part that is not inherited. A factor so becomes a mixture of
-its levels. Bands and draws include the error of the reconstruction, taken to
-be normal. The curves do not inform it.
+The reconstruction lets the columns of the design evolve together by Brownian
+motion, plus a part that is not inherited. An ancestor's value of a factor is
+therefore a mixture of its levels. The curves play no part in it. Bands and
+draws include the error of the reconstruction, which is taken to be normal.
 }
 
 \examples{

@@ -22,10 +22,12 @@ A list of \code{x}, \code{basis} and \code{parameters}, as
 variance in the first one, two and more of the curves.
 }
 \description{
-A separable model has the same distribution as a sum of fixed curves whose
-weights are independent, and all evolve by the model's process (property 4
-of Moriarty 2012). The curves are the eigenvectors of the kernel's matrix at
-\code{x}, amplitude included. Measurement error and the mean are left out.
+A model is called separable if the whole curve evolves by one process, as it
+does in \code{\link[=pgp_fit]{pgp_fit()}}. Such a model can be written as a sum of fixed basis
+curves, whose weights evolve independently by that process (property 4 of
+Moriarty 2012). This function gives those curves. They are the eigenvectors
+of the kernel's matrix at \code{x}, including the amplitude. Measurement error and
+the mean are left out.
 }
 \examples{
 model <- kerr_model(sigma = 1, lambda = 0.3, mu = 2)

@@ -57,11 +57,12 @@ is an array of draw by node by feature, jointly over the nodes.
 feature of the estimated curve at its end.
 }
 \description{
-Reads features off each node's curve, such as the position of its peak, with
-intervals that carry the whole uncertainty of the curve. No form is assumed
-for the curves, and a poorly measured species borrows from its relatives.
-\code{summary()} says how far each feature is inherited and which evolve together,
-and \code{\link[=pgp_regress]{pgp_regress()}} relates them to covariates.
+Measures features of each species' curve, such as the position of its peak,
+and gives each an interval. No formula is assumed for the curves. Instead,
+many plausible curves are drawn for each species and the feature is measured
+on every one, so a poorly measured species gets a wide interval and borrows
+from its relatives. \code{summary()} then says how far each feature is inherited
+and which ones evolve together. \code{\link[=pgp_regress]{pgp_regress()}} relates them to covariates.
 }
 \details{
 \tabular{ll}{
@@ -75,33 +76,47 @@ and \code{\link[=pgp_regress]{pgp_regress()}} relates them to covariates.
 }
 
 
-With channels, each has all six, under names such as \code{red.peak_height}. Your
-own \code{statistic} sees all the channels, over the range of them all.
-
-Unless you give \code{x}, a taxon's curve is read only over the range where it was
-measured, and an ancestor's over that of its descendants. If a peak lies at
-an end of that range in most draws, the true peak may lie beyond, and the
-table says so in \code{at_end}. An area or a breadth depends on its range, and the
-analyses say when it follows that. Then give an \code{x} at which all the taxa
-were measured. Far from its readings, a taxon's curve is only that of its
-relatives.
+If the curves have channels, each channel has all six features, under names
+such as \code{red.peak_height}. A \code{statistic} of your own sees all the channels
+together, over the range of them all.
 }
-\section{The summary}{
+\section{The range of x}{
 
-Estimates that borrow from relatives look inherited even if nothing is. So
-the summary and \code{\link[=pgp_regress]{pgp_regress()}} take each measured taxon's features from a
-second fit, in which the taxa are unrelated. That fit still pulls a poorly
-measured taxon towards the average. The pull is undone, and the error that is
-left is allowed for. A taxon whose readings say next to nothing of a feature
-is left out of its analysis. \code{vignette("methods", "evocurve")} has the
+Far from its own readings, a taxon's curve is only a guess from its
+relatives. So unless you give \code{x}, a taxon's curve is read only over the
+range where it was measured, and an ancestor's over the range of its
+descendants. This has two consequences.
+\itemize{
+\item If most of the drawn curves peak at an end of that range, \code{at_end} is
+\code{TRUE} in the table. The true peak may then lie beyond the range, and
+beyond the interval too. Report it as "at least" or "at most" that value.
+\item An area or a breadth grows with the range. If the taxa's ranges differ
+enough to explain those features, a note says so. Then give an \code{x} over
+which all the taxa were measured.
+}
+}
+
+\section{Reading the summary}{
+
+Each feature is taken to evolve by Brownian motion, and to have a further
+part that is each species' own.
+\itemize{
+\item \code{share} is the inherited part of the feature's variance. Read it as Pagel's
+lambda, with the error of measurement taken out.
+\item \code{p_value} tests whether the share is above zero, by a likelihood ratio.
+\item \code{rate} is the variance that the feature gains per unit of branch length.
+\item \code{correlation} says whether two features change together on the tree, beyond
+what their errors have in common. Its p-value is not corrected for the
+number of pairs.
+}
+
+Estimates that borrow from relatives would look inherited even if nothing
+were. So the summary and \code{\link[=pgp_regress]{pgp_regress()}} take each taxon's features from a
+second fit, which treats the taxa as unrelated. That fit still pulls a poorly
+measured taxon towards the average, so the pull is undone, and the error that
+remains is allowed for. A taxon is left out if its own readings say next to
+nothing about the feature. \code{vignette("methods", "evocurve")} has the
 equations.
-
-A feature is taken to evolve by Brownian motion, and to have a part that is
-each species' own. Its \code{share} is the inherited part of its variance, as
-Pagel's lambda is, and its \code{rate} is the variance that it gains in a unit of
-the tree's time. The \code{p_value} is that of a likelihood-ratio test of no
-inheritance. A \code{correlation} is that of two features' changes on the tree,
-less what their errors have in common.
 }
 
 \examples{

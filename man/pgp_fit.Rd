@@ -2,7 +2,7 @@
 % Please edit documentation in R/estimate.R
 \name{pgp_fit}
 \alias{pgp_fit}
-\title{Fit a Gaussian process to curves on a tree}
+\title{Fit a model of evolution to curves on a tree}
 \usage{
 pgp_fit(
   curves,
@@ -48,48 +48,61 @@ A fit, of class \code{pgp_fit}: plain data that survives \code{\link[=saveRDS]{s
 \code{\link[=summary.pgp_fit]{summary.pgp_fit()}}, \code{\link[=predict.pgp_fit]{predict.pgp_fit()}} and \link{fit-methods}.
 }
 \description{
-Estimates the parameters that \code{model} leaves \code{NULL}. A fully specified model
-is a valid fit: nothing is optimised, and its bands are the exact conditional
-ones. \link{learning} says what the default model estimates, and why.
+This is the first step of nearly every analysis. It estimates how fast the
+curves evolved, how much of their variation is inherited, and the effects of
+any covariates. It is to curves what PGLS is to a single trait. Read the
+result with \link[=summary.pgp_fit]{summary()}, check it with \code{\link[=pgp_loo]{pgp_loo()}}, and
+reconstruct the ancestors with \code{\link[=pgp_ancestors]{pgp_ancestors()}}.
+}
+\details{
+The fit estimates the parameters that \code{model} leaves \code{NULL}. \link{learning} says
+how the default model does that. If the model gives every parameter, nothing
+is optimised, and the bands are exact given those values.
 }
 \section{Which nodes are measured}{
 
-Taxa are matched by name to tip labels, then to unique node labels, so
-ancestors may be measured too. A tip without a curve is kept and can be
-predicted. The tree's shape is never edited: it may have polytomies, nodes
-with one child and branches of length zero, and need not be ultrametric.
+Taxa are matched by name to the tip labels, and then to any unique node
+labels, so ancestors may have curves too. A tip without a curve is kept, and
+you can predict its curve. The tree's shape is never changed. It may have
+polytomies, nodes with one child and branches of length zero, and it need not
+be ultrametric.
 }
 
 \section{Estimating the branches}{
 
-\code{branches = "clock"} estimates the age of every ancestor, measured or not.
-Tips keep the ages that the tree gives them, counted back from its deepest
-tip, and no node becomes younger than its children. \code{branches = "free"}
-estimates each branch's length. Both start from the tree's own lengths, if it
-has any. \code{\link[=coef]{coef()}} gives the ages as \code{age_} and ape's node number, and
+By default the branch lengths are taken as known. \code{branches = "clock"}
+estimates the age of every ancestor instead. The tips keep the ages that the
+tree gives them, counted back from the tip that is farthest from the root,
+and no node becomes younger than its children. \code{branches = "free"} estimates
+the length of each branch. Both start from the tree's own lengths, if it has
+any.
+
+\code{\link[=coef]{coef()}} names each age by ape's node number, as in \code{age_31}, and
 \code{\link[ape:as.phylo]{ape::as.phylo()}} gives the fitted tree. Predictions take that tree as known.
 
-Some quantities then cannot be told apart. One is held, and a note says so:\tabular{ll}{
+The data cannot separate a long time from a fast rate, and some other pairs
+of quantities are confounded too. The fit holds one of each pair fixed, and
+says so in a note:\tabular{ll}{
    When \tab What is held \cr
-   Only tips are measured \tab \code{specific} at 0: it is the same as longer tips \cr
+   Only tips are measured \tab \code{specific} at 0, since it mimics longer tips \cr
    No two ages are known, nor \code{mu} \tab \code{mu} at 1, so that ages are age / \code{mu} \cr
    A mean curve, and tips of one age or free lengths \tab Brownian motion \cr
    Brownian motion, no two ages known \tab The root's age, or \code{sigma}, at 1 \cr
 }
 
 
-Fossils, known ages and measured ancestors can leave other ridges, such as
-when the only fossil hangs from the root. Up to 64 nodes the fit finds them:
-a note names the estimates on one, and \code{\link[=coef]{coef()}} gives \code{NA} for those. On
-larger trees they show in \link[=summary.pgp_fit]{summary()}, as missing or huge
-standard errors.
+With fossils, known ages or measured ancestors, other estimates may be
+confounded, as when the only fossil hangs from the root. On a tree of up to
+64 nodes the fit finds those, names them in a note, and gives them \code{NA} in
+\code{\link[=coef]{coef()}}. On a larger tree they show in \link[=summary.pgp_fit]{summary()} as
+missing or huge standard errors.
 }
 
 \section{Optimisation}{
 
-Starts, bounds and tolerances are relative to the data, so a change of units
-changes nothing else. Every optimiser uses the exact gradient.\tabular{ll}{
-   Fit \tab Climbed by \cr
+Starting values, bounds and tolerances are relative to the data, so the
+results do not depend on your units. Every optimiser uses the exact gradient.\tabular{ll}{
+   Fit \tab Optimiser \cr
    \code{\link[=kerr_model]{kerr_model()}} \tab \code{\link[stats:optim]{stats::optim()}}, with L-BFGS-B \cr
    The same under a clock, up to 64 nodes \tab \code{\link[stats:constrOptim]{stats::constrOptim()}} \cr
    Other models \tab Fisher scoring, which needs fewer evaluations \cr
@@ -97,17 +110,17 @@ changes nothing else. Every optimiser uses the exact gradient.\tabular{ll}{
 }
 
 
-Scoring takes over where \code{optim()} or \code{constrOptim()} stops short, as the
-barrier does where two ages meet, and they take over if scoring stalls.
-\code{\link[=pgp_objective]{pgp_objective()}} lets you call either yourself.
+If \code{optim()} or \code{constrOptim()} stops short of the peak, as happens where two
+ages meet, Fisher scoring takes over. They take over in turn if scoring
+stalls. \code{\link[=pgp_objective]{pgp_objective()}} lets you call either yourself.
 
-Where the peak leaves room for a higher one, as with few points, a weak
-signal, a very smooth kernel or branches that pass nothing on, scoring also
-sets out from some dozens of further starts. With estimated branches of over
-64 nodes there is at most one. The fit then checks for itself how much
-log-likelihood is left to gain, and warns only if it did not converge. A
-parameter that is at a boundary, or that the data do not determine, is named
-in a note when the fit is printed.
+The likelihood can have several peaks when there are few readings, a weak
+signal, a very smooth kernel, or branches across which nothing is inherited.
+The fit then tries some dozens of further starting values, or at most one if
+it estimates the branches of over 64 nodes. At the end it checks how much
+log-likelihood is left to gain, and warns if it did not converge. The printed
+fit names any parameter that is at a boundary, or that the data do not
+determine.
 }
 
 \section{Size}{

@@ -32,37 +32,42 @@
 \value{
 \itemize{
 \item \code{coef()} and \code{vcov()}: the pooled estimates and their covariance matrix.
-\item \code{summary()}: a data frame with a row for each parameter: its \code{estimate},
-\code{std_error}, 95\% limits \code{lower} and \code{upper}, the share of its variance that
-lies \code{between} trees, and the share of the trees on which the data
-\code{determined} it. Where that is a half or less, it has no standard error.
+\item \code{summary()}: a data frame with a row for each parameter. It has the
+\code{estimate}, its \code{std_error}, and the 95\% limits \code{lower} and \code{upper}.
+\code{between} is the share of its variance that comes from not knowing the
+tree. \code{determined} is the share of the trees on which it had a standard
+error, and it gets none here unless that is over a half.
 \item \code{tidy()}: the same in broom's form. \code{glance()}: a row for each tree.
 }
 }
 \description{
-Given a \code{multiPhylo}, such as trees from a Bayesian posterior, \code{\link[=pgp_fit]{pgp_fit()}}
-fits each tree and pools the results, so that they include the uncertainty of
-the tree. The fits are spread over your \code{\link[future:plan]{future::plan()}}. Every tree counts
-equally, and all must have the same tips.
+If the tree is uncertain, give \code{\link[=pgp_fit]{pgp_fit()}} a \code{multiPhylo}, such as trees from
+a Bayesian posterior. It fits each tree and pools the results, so that the
+intervals include the uncertainty of the tree. Every tree counts equally, and
+all must have the same tips. The fits run in parallel under a
+\code{\link[future:plan]{future::plan()}}.
 }
 \details{
-Pooling follows Rubin's rules: an estimate is the mean of the trees'
-estimates, and its variance is the mean of their variances plus the variance
-between them. Parameters are pooled on the logarithmic scale, unless one of
-the estimates is zero. One that a tree leaves \code{NA} is pooled over the others.
+The results are pooled by Rubin's rules. An estimate is the mean of the
+trees' estimates. Its variance is the mean of their variances, plus the
+variance between them. Parameters are pooled on the logarithmic scale, unless
+one of the estimates is zero. If a parameter is \code{NA} on some trees, it is
+pooled over the others.
 }
 \section{Ancestors}{
 
-Node numbers and labels are those of \verb{$tree}, the tree of the sample whose
-clades have the greatest product of frequencies. A node's curve is pooled
-over the trees that have its clade, and the prediction's \code{support} gives
-their share. A set of tips in a list stands for its most recent common
-ancestor in every tree, whatever else descends from it.
+The trees do not all have the same ancestors. So nodes are numbered and
+labelled as in \verb{$tree}, which is the maximum clade credibility tree of the
+sample. A node's curve is pooled over the trees that have its clade, and the
+prediction's \code{support} is the share of the trees that do. If you name an
+ancestor by a list of tips, it is their most recent common ancestor in every
+tree, whatever else descends from it.
 }
 
-\section{Other verbs}{
+\section{Other functions}{
 
-Predictions, draws, tests and the rest work as on one fit: see \link{pgp_result}.
+Predictions, draws, tests and the rest work as they do on one fit: see
+\link{pgp_result}.
 }
 
 \examples{

@@ -44,29 +44,31 @@ tests. \code{taxa} counts each group's taxa, and \code{once} names the groups th
 arose once.
 }
 \description{
-Do the groups differ, and at which x? \code{pgp_groups()} gives the mean curve of
-each level of a factor in the fit's mean, and the difference of each pair,
-with bands. The other covariates are averaged over the taxa that have curves,
-so the result does not depend on how the mean was coded.
+Which groups differ, and at which x? Put the groups in the mean of the fit,
+as in \code{pgp_model(mean = ~diet)}. \code{pgp_groups()} then gives each group's mean
+curve and each pair's difference, with bands. Any other covariates are
+averaged over the taxa that have curves, so the result does not depend on how
+the mean was coded.
 }
 \details{
-Each pair is tested against 399 surrogates of the groups, as in
-\code{\link[=pgp_test_effects]{pgp_test_effects()}}, and the band of their difference comes from that test.
-A simultaneous band covers one whole curve, and leaves out zero somewhere
-just when the p-value is at most \code{1 - level}. Neither allows for the number
-of pairs, and both follow \code{\link[=set.seed]{set.seed()}}. \code{\link[=pgp_test_effects]{pgp_test_effects()}} asks whether any
-groups differ, and has more power for a narrow difference. With
-\code{parameter_uncertainty = FALSE}, and for components, the bands take the model
-as true and there is no test.
+Two groups differ clearly wherever the simultaneous band of their difference
+leaves out zero. That happens somewhere exactly when the pair's p-value is at
+most \code{1 - level}. Both the band and the p-value come from a test against 399
+made-up groupings, as in \code{\link[=pgp_test_effects]{pgp_test_effects()}}, and both follow \code{\link[=set.seed]{set.seed()}}.
 
-There may be up to 20 groups. A note names any that arose only once. Optima
-that the data cannot place are refused: see \link{regimes}.
+Neither is corrected for the number of pairs. So first ask whether any groups
+differ with \code{\link[=pgp_test_effects]{pgp_test_effects()}}, which is also better at finding a narrow
+difference. To compare a feature between groups, such as the position of the
+peak, give the result to \code{\link[=pgp_draws]{pgp_draws()}}.
 
-\code{\link[=pgp_draws]{pgp_draws()}} takes the result, and its summary compares any feature of the
-curves, such as the position of the peak.
+There may be up to 20 groups. A note names any that arose only once on the
+tree, since its difference could have any cause. With
+\code{parameter_uncertainty = FALSE}, and for components, there is no test, and
+the bands take the model as true.
 
-Near the Brownian limit a group's curve is the one that the root would have
-had in that group: see \code{\link[=pgp_effects]{pgp_effects()}}. Differences are not affected.
+Near Brownian motion, a group's curve is the one that the root would have had
+in that group: see \code{\link[=pgp_effects]{pgp_effects()}}. That does not affect the differences.
+Optima that the data cannot place are refused: see \link{regimes}.
 }
 \examples{
 set.seed(1)

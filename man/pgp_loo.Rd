@@ -4,7 +4,7 @@
 \alias{pgp_loo}
 \alias{pgp_loo.pgp_fit}
 \alias{summary.pgp_loo}
-\title{Predict each taxon from the others}
+\title{Check a fit by predicting each taxon from the others}
 \usage{
 pgp_loo(fit, ...)
 
@@ -36,21 +36,35 @@ for the latent curve. They differ only under some \link{families}.}
 \value{
 \code{pgp_loo()} returns a \link[=predict.pgp_fit]{prediction} of type
 \code{"observation"} and class \code{pgp_loo}, with a row for each measured taxon in
-the order of the curves, and the further matrix \code{observed}. That holds
-the first measurement of each cell, or \code{NA}. A cell has no prediction if
-its taxon alone determines the mean there. If the taxa have their own x,
-over 200 in all, each row holds only its own, and \code{x} is a matrix too.
+the order of the curves. It has one more matrix, \code{observed}, which holds
+the first reading of each cell, or \code{NA}. A cell has no prediction if its
+taxon alone determines the mean there. If the taxa have their own x, over
+200 in all, each row holds only its own positions, and \code{x} is a matrix too.
 
-\code{summary()} returns a data frame with a row for each taxon: its \code{rmse}, the
-\code{coverage} of its band, and its \code{score}, the mean negative log predictive
-density as in \code{\link[=pgp_compare]{pgp_compare()}}. Lower is better. \code{print()} gives the three
-over all points. Both count every replicate, and every outlier.
+\code{summary()} returns a data frame with the \code{rmse}, \code{coverage} and \code{score} of
+each taxon. Both it and \code{print()} count every replicate, and every outlier.
 }
 \description{
-Leaves out one whole curve at a time, and predicts it from the rest. The mean
-curve is estimated again without it. The parameters and the learned
-covariance stay those of the full fit, so the scores are kinder than those of
-taxa that the fit has never seen. \code{\link[=pgp_compare]{pgp_compare()}} fits everything again.
+Leaves out one taxon's whole curve at a time, and predicts it from the rest.
+If the model suits the data, about 95\% of the readings lie inside their 95\%
+bands. The printed result gives three figures:
+}
+\details{
+\itemize{
+\item The \strong{RMSE} is the root mean square error of the predictions, in the units
+of y.
+\item The \strong{score} is the mean negative log predictive density. It rewards
+predictions that are both close and honest about their error. Lower is
+better, but it has meaning only beside another model's score on the same
+data.
+\item The \strong{coverage} is the share of the readings that lie inside their bands.
+If it is far below 95\%, the bands are too narrow: see \link{troubleshooting}.
+}
+
+The mean curve is estimated again without each taxon, but the parameters and
+the learned covariance stay those of the full fit. So the figures are a
+little kinder than they would be for a new taxon. \code{\link[=pgp_compare]{pgp_compare()}} fits
+everything again.
 }
 \examples{
 tree <- ape::rcoal(12)

@@ -33,7 +33,8 @@ kerr_model(sigma = NULL, lambda = NULL, mu = NULL)
 \item{process}{A \code{pgp_process}: see \link{processes}.}
 
 \item{specific, within, noise}{Numbers, zero or more: the standard deviations
-of \eqn{s}, \eqn{w} and \eqn{e}. \code{NULL} estimates them.}
+of a species' own part, of an individual's own part, and of measurement
+error. \code{NULL} estimates them.}
 
 \item{amplitude}{For the kernel model, a positive number, or a function that
 gives one for each x in a vector. \code{NULL} is 1 there.}
@@ -56,8 +57,8 @@ regime that \code{\link[=process_ou]{process_ou()}} pulls towards; or \code{NULL
 \code{"poisson"}. \code{NULL} is binomial if the curves have \code{trials}, and otherwise
 Gaussian. See \link{families}.}
 
-\item{robust}{\code{FALSE} takes every reading at its word. \code{NULL} sets gross
-errors aside, except in the kernel model: see \code{\link[=pgp_outliers]{pgp_outliers()}}.}
+\item{robust}{\code{FALSE} keeps every reading. \code{NULL} sets gross errors aside,
+except in the kernel model: see \code{\link[=pgp_outliers]{pgp_outliers()}}.}
 
 \item{ratios}{A numeric vector named by regime: the multiples of
 \code{sigma}\eqn{^2} at which to hold their rates. \code{NULL} estimates them.}
@@ -69,7 +70,7 @@ errors aside, except in the kernel model: see \code{\link[=pgp_outliers]{pgp_out
 know that every true curve is so. \code{NULL} allows any curve.}
 
 \item{running}{\code{TRUE} or \code{FALSE}: whether counts are running totals of the
-same individuals. \code{NULL} tells it from the counts: see \link{families}.}
+same individuals. \code{NULL} decides that from the counts: see \link{families}.}
 
 \item{sigma, lambda, mu}{Positive numbers, or \code{NULL} to estimate them: see
 \link{kernels} and \link{processes}.}
@@ -78,79 +79,100 @@ same individuals. \code{NULL} tells it from the counts: see \link{families}.}
 A model, of class \code{pgp_model}.
 }
 \description{
-For node \eqn{i} at position \eqn{x},
-\deqn{y_i(x) = m(x) + a(x) [h_i(x) + s_i(x)] + e.}
+Says what \code{\link[=pgp_fit]{pgp_fit()}} should fit. The default suits most data, so you need
+this function only to add covariates (\code{mean}), to choose another \code{process} of
+evolution, to give groups their own \code{rate} or \code{optimum}, or to say that the
+readings are positive or are counts (\code{family}).
 }
 \details{
-\tabular{lll}{
+Each species' curve is a mean curve, plus a part that it inherited, plus a
+part of its own. A reading adds measurement error to that. For node \eqn{i}
+at position \eqn{x},
+\deqn{y_i(x) = m(x) + a(x) [h_i(x) + s_i(x)] + e.}\tabular{lll}{
    Term \tab Meaning \tab Covariance \cr
-   \eqn{m} \tab the mean curve \tab  \cr
-   \eqn{h} \tab the heritable part \tab \code{sigma}\eqn{^2 k_T(i, j) c(x, x')} \cr
-   \eqn{s} \tab smooth, but not inherited \tab \code{specific}\eqn{^2 [i = j] c(x, x')} \cr
-   \eqn{w} \tab each individual's own, like \eqn{s} \tab \code{within}\eqn{^2 c(x, x')} \cr
-   \eqn{e} \tab measurement error \tab \code{noise}\eqn{^2}, white \cr
-   \eqn{a} \tab the spread along x \tab learned, or fixed by \code{amplitude} \cr
+   \eqn{m} \tab The mean curve \tab  \cr
+   \eqn{h} \tab The heritable part \tab \code{sigma}\eqn{^2 k_T(i, j) c(x, x')} \cr
+   \eqn{s} \tab The species' own part \tab \code{specific}\eqn{^2 [i = j] c(x, x')} \cr
+   \eqn{w} \tab An individual's own part \tab \code{within}\eqn{^2 c(x, x')} \cr
+   \eqn{e} \tab Measurement error \tab \code{noise}\eqn{^2}, uncorrelated \cr
+   \eqn{a} \tab How much curves vary at x \tab Learned, or fixed by \code{amplitude} \cr
 }
 
 
-The \link[=kernels]{kernel} gives \eqn{c} and the \link[=processes]{process} gives
-\eqn{k_T}. A parameter that is given is held fixed, and one left \code{NULL} is
-estimated. All are in the units of your data.
+Here \eqn{k_T} is the phylogenetic covariance matrix, as in PGLS, and the
+\link[=processes]{process} sets it. \eqn{c} is the correlation between two
+positions on a curve, which the \link[=kernels]{kernel} sets. A parameter that you
+give is held fixed, and one that you leave \code{NULL} is estimated. All are in
+the units of your data.
 
-\code{kerr_model()} is the model of Kerr (2012): a squared exponential kernel, an
-Ornstein-Uhlenbeck process, a mean of zero, an amplitude of 1, and neither
-\code{specific} nor \code{noise}.
+\code{kerr_model()} is the model of Kerr (2012). It has a squared exponential
+kernel, an Ornstein-Uhlenbeck process, a mean of zero, an amplitude of 1, and
+neither \code{specific} nor \code{noise}.
 }
-\section{The default and the kernel model}{
+\section{The default model and the kernel model}{
 
-By default \eqn{a(x) c(x, x') a(x')} is learned from the curves, and the
-kernel is only where that starts: see \link{learning}. With
-\code{covariance = "kernel"} it is exactly the kernel's, which we call the kernel
-model.
+By default the covariance along x, \eqn{a(x) c(x, x') a(x')}, is learned from
+the curves, and the kernel is only a first guess at it: see \link{learning}. With
+\code{covariance = "kernel"} the covariance is exactly the kernel's. This manual
+calls that the kernel model. It gives narrower intervals, which are right
+only if the curves really follow the kernel. Simulated curves do, but real
+ones seldom do.
 }
 
 \section{The mean curve}{
 
-A \code{"pointwise"} mean is free at each measured x. A \code{"spline"} mean is a cubic
-spline with knots at quantiles of the measured x, and \eqn{0.4 \sqrt m}
-coefficients for \eqn{m} points: 4 to 30. By default \code{"auto"} is as smooth as
-the curves show it to be. In the kernel model it is pointwise if the median x
-is measured in at least three taxa, and every x in enough to tell the mean's
-terms apart, and otherwise a spline. Beyond the ends a mean is constant,
-unless the kernel is periodic. Every band includes the mean's uncertainty.
+\code{mean_basis} sets the form of the mean curve along x.
+\itemize{
+\item \code{"auto"} makes it as smooth as the curves show it to be.
+\item \code{"pointwise"} gives it a free value at each measured x.
+\item \code{"spline"} makes it a cubic spline, with knots at quantiles of the measured
+x. For \eqn{m} readings it has \eqn{0.4 \sqrt m} coefficients, but at least
+4 and at most 30.
+}
+
+Under the kernel model \code{"auto"} chooses one of the other two. It is pointwise
+if the median x was measured in at least three taxa, and every x in enough
+taxa to tell the mean's terms apart.
+
+Beyond the ends of the data the mean is constant, unless the kernel is
+periodic. Every band includes the uncertainty of the mean.
 }
 
 \section{Replicates}{
 
-Points that share a taxon and an x are independent measurements. If the
-curves have an \code{individual} column, each individual adds its own smooth term
-\eqn{w}; otherwise \code{within} is not used. If they have an \code{se} column, a
-point's error has the variance \code{noise}\eqn{^2} + \code{se}\eqn{^2}, so give
-\code{noise = 0} if the standard errors are all the error there is.
+Readings that share a taxon and an x are taken as independent measurements.
+If the curves have an \code{individual} column, each individual also has a smooth
+curve of its own, \eqn{w}. Without that column \code{within} is not used.
+
+If the curves have an \code{se} column, a reading's error has the variance
+\code{noise}\eqn{^2} + \code{se}\eqn{^2}. So give \code{noise = 0} if the standard errors
+are all the error that there is.
 }
 
 \section{Shapes}{
 
-A size never shrinks, and a thermal performance curve has one peak. With a
-\code{shape}, each predicted curve, each edge of its band and each draw is
-replaced by the nearest curve of that shape (isotonic regression; Lin and
-Dunson 2014,
-\emph{Biometrika} 101, 303). The parts of a curve that are best known move least.
-The peak may lie at an end of the range, and each channel has the shape.
+You may know that a body never shrinks, or that a thermal performance curve
+has one peak. With a \code{shape}, every predicted curve is replaced by the
+nearest curve of that shape, and so is each edge of its band and each draw.
+The method is isotonic regression (Lin and Dunson 2014, \emph{Biometrika} 101,
+303), in which the parts of a curve that are best known move least. The peak
+may lie at an end of the range. With channels, each channel has the shape.
 
-The parameters are estimated as before. Readings have noise, so new or
-simulated ones need not have the shape, and nor need an effect or a
-difference. \code{scale = "link"} gives the curves as they were before this step.
+A shape does not change the estimates of the parameters. It does not apply to
+new or simulated readings, which have noise, nor to effects and differences.
+\code{scale = "link"} gives the curves as they were before the shape was imposed.
 }
 
 \section{Channels}{
 
-Curves with a \code{channel} column, such as the two coordinates of an outline,
-have a mean curve for each channel. By default the covariance is learned over
-all channels together. In the kernel model, one covariance between channels
-multiplies every other term, the noise included. It is that of the channels
-about their means, scaled to a mean variance of 1, and every point must be
-measured in all the channels.
+Curves may have a \code{channel} column, such as the two coordinates of an
+outline. Each channel then has its own mean curve. By default the covariance
+is learned over all the channels together.
+
+Under the kernel model, every point must be measured in all the channels. One
+covariance matrix between the channels then multiplies every other term,
+including the noise. It is the covariance of the channels about their means,
+scaled to a mean variance of 1.
 }
 
 \examples{

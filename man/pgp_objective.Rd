@@ -48,17 +48,21 @@ where \code{ui \%*\% par >= ci}. With fixed branches they have no rows.
 }
 \description{
 Gives minus the log-likelihood of a kernel model and its exact gradient, in
-the form that \code{\link[stats:optim]{stats::optim()}} and \code{\link[stats:constrOptim]{stats::constrOptim()}} take. This is the
-workflow of Kerr (2012), which \code{\link[=pgp_fit]{pgp_fit()}} automates.
+the form that \code{\link[stats:optim]{stats::optim()}} and \code{\link[stats:constrOptim]{stats::constrOptim()}} take. Kerr (2012)
+fits the model in this way. You need it only to repeat that by hand or to try
+another optimiser, since \code{\link[=pgp_fit]{pgp_fit()}} does it all for you.
 }
 \details{
 The unknowns are the logarithms of the parameters that \code{model} leaves \code{NULL},
-named as in \code{log_sigma}. Any ages or branch lengths follow, named \code{age_} or
-\code{length_} and ape's node number. What cannot be told apart is held, as in
-\code{\link[=pgp_fit]{pgp_fit()}}. An omitted \code{amplitude} is 1.
+with names such as \code{log_sigma}. Any ages or branch lengths follow them, named
+by ape's node number, as in \code{age_5} or \code{length_5}. Quantities that cannot be
+told apart are held fixed, as in \code{\link[=pgp_fit]{pgp_fit()}}. If you omit \code{amplitude}, it is
+1.
 
-\code{constrOptim()} never reaches a boundary, and its \code{hessian} includes the
-barrier. For standard errors use \code{\link[stats:optim]{stats::optimHess()}} on \code{fn} and \code{gr}.
+\code{constrOptim()} keeps to the constraints by adding a barrier to the function.
+So it never quite reaches a boundary, and its \code{hessian} includes that
+barrier. For standard errors, call \code{\link[stats:optim]{stats::optimHess()}} on \code{fn} and \code{gr}
+instead.
 }
 \examples{
 set.seed(1)

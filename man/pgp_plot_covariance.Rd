@@ -18,10 +18,14 @@ takes the first.}
 A ggplot object.
 }
 \description{
-Draws the covariance along x that the default model learned, beside that of
-the kernel from which it started, and the three leading modes of each. Both
-have a mean variance of 1. Where they differ, the curves have overruled the
-kernel.
+Shows how the positions of the curves vary together between species. One heat
+map is the covariance that the default model learned, and the other is that
+of the kernel which was its first guess. Both are scaled to a mean variance
+of 1. Where they differ, the data have overruled the kernel.
+}
+\details{
+The plot also draws the three leading modes of each covariance. These are its
+principal components: the main ways in which the curves vary.
 }
 \examples{
 set.seed(1)

@@ -42,14 +42,16 @@ parameter and estimated age.
 }
 }
 \description{
-\code{pgp_priors()} gives the priors that \code{\link[=pgp_mcmc]{pgp_mcmc()}} uses for a fit: one for
-each estimated parameter, independent of each other. Print them, change some,
-and \code{\link[=simulate]{simulate()}} from them.
+\code{pgp_priors()} gives the priors that \code{\link[=pgp_mcmc]{pgp_mcmc()}} would use for a fit. There
+is one for each estimated parameter, and they are independent. You can print
+them, replace some by name, and \code{\link[=simulate]{simulate()}} from them to see what values
+they allow.
 }
 \details{
 The defaults are proper and weakly informative. They are scaled to the data,
-so a change of units changes nothing else. Below, \eqn{s} is the standard
-deviation of the curves about their mean and \eqn{H} is the tree's height.\tabular{ll}{
+so the results do not depend on your units. In the table, \eqn{s} is the
+standard deviation of the curves about their mean, and \eqn{H} is the tree's
+height.\tabular{ll}{
    Parameter \tab Default prior \cr
    \code{sigma} \tab log-normal, \code{sdlog} 1.5; median \eqn{s} \cr
    \code{lambda} \tab log-normal, \code{sdlog} 1.25; median a fifth of the range of x \cr
@@ -59,27 +61,28 @@ deviation of the curves about their mean and \eqn{H} is the tree's height.\tabul
 }
 
 
-Under Brownian motion the median of \code{sigma} is \eqn{s / \sqrt H}.
-The mean curve has a flat prior, and a learned covariance is held. The
-prior of \code{noise} is cut off below about \eqn{10^{-6} s \sqrt n} for \eqn{n}
-positions, as the fit's search is.
+Under Brownian motion the median of \code{sigma} is \eqn{s / \sqrt H}. The mean
+curve has a flat prior, and a learned covariance is held fixed. For \eqn{n}
+positions, the prior of \code{noise} is cut off below about
+\eqn{10^{-6} s \sqrt n}, which is also the lowest value that a fit tries.
 }
 \section{Ages and trees}{
 
-\code{root} exists only where the fit estimated the root's age, and is the prior
-of its height above the oldest given age. Where ages are estimated, \eqn{H}
-does not depend on the estimates: it is the range of the given ages, or else
-the unit of time that \code{mu} or \code{sigma} sets.
+There is a prior named \code{root} only if the fit estimated the root's age. It is
+for the root's height above the oldest given age. When ages are estimated,
+\eqn{H} does not depend on their estimates. It is the range of the given
+ages, or else the unit of time that \code{mu} or \code{sigma} sets.
 
-Given the root, and tips of one age, the other ages are those of a Yule
-process, which is pure birth, at the rate that would be expected to give so
-many tips. So most splits are recent, and every ranked history is equally
-likely. On a clock that runs with that process, such ages are uniform.
+If the tips are all of one age, the other ages have the prior of a Yule (pure
+birth) process, given the root. Its rate is the one that would be expected to
+give so many tips. So most splits are recent, and every ranked history, which
+is a topology with the order of its splits, is equally likely.
 
-With fossils or calibrations, topologies keep those probabilities. On that
-clock a node lies a Beta(\eqn{n}, 1) share of the way from the oldest given
-age below it to its parent. Here \eqn{n} counts the node and the estimated
-nodes that it reaches downwards without passing a given age.
+With fossils or calibrations, the topologies keep those probabilities. Time
+is first rescaled so that the ages of a Yule process would be uniform. A node
+then lies a Beta(\eqn{n}, 1) share of the way from the oldest given age below
+it to its parent. Here \eqn{n} counts the node itself, and the estimated
+nodes that can be reached downwards from it without passing a given age.
 }
 
 \examples{

@@ -68,17 +68,24 @@ and \code{conf.high}. \code{glance()} returns \code{lambda}, \code{df.residual} 
 which they are unrelated, and of the line with its band.
 }
 \description{
-Fits a phylogenetic regression in which a feature, such as the optimum, is
-the response. It allows for the errors of every feature in the formula, on
-either side, and for the way that they are linked. Where the curves are known
-exactly it is PGLS with Pagel's lambda by maximum likelihood, as in
-\code{phylolm::phylolm(model = "lambda")}.
+Does the optimum follow the climate? This is PGLS in which the response is a
+feature of the curves. A feature is known only with some error, which differs
+between species, and the regression allows for that. Features may also be
+predictors. Two features of one curve have linked errors, and it allows for
+those too.
 }
 \details{
-It uses every measured taxon, whichever nodes the features were asked at, and
-takes their features as \code{\link[=summary.pgp_features]{summary.pgp_features()}} does. Taxa that lack a
-covariate or a feature are left out and named. On a sample of trees, up to 20
-regressions are pooled by Rubin's rules.
+Read the table as that of any regression. Pagel's lambda is the phylogenetic
+signal in the residuals, from 0 for none to 1 for Brownian motion. In a
+paper, call the method a phylogenetic regression with Pagel's lambda that
+allows for measurement error. If the curves are known exactly, it is the same
+as \code{phylolm::phylolm(model = "lambda")}.
+
+The regression uses every measured taxon, whichever \code{nodes} you gave to
+\code{\link[=pgp_features]{pgp_features()}}, and estimates their features as \code{\link[=summary.pgp_features]{summary.pgp_features()}}
+does. A taxon is left out and named if it lacks a covariate, or if its own
+readings say next to nothing about a feature. On a sample of trees, the
+regressions on up to 20 trees are pooled by Rubin's rules.
 }
 \examples{
 set.seed(1)

@@ -7,7 +7,7 @@
 \alias{pgp_draws.pgp_result}
 \alias{simulate.pgp_result}
 \alias{pgp_result}
-\title{Verbs on any result}
+\title{Functions that work on any result}
 \usage{
 \method{predict}{pgp_result}(
   object,
@@ -98,38 +98,42 @@ prediction also has \code{support}: for each row, the share of the trees that
 have its clade.
 }
 \description{
-A fit, \link[=pgp_fits]{fits to a sample of trees}, a \link[=pgp_mcmc]{posterior} and
-\link[=pgp_components]{components} all have the class \code{pgp_result}, and answer the
-same verbs. Each is an ordinary list, to which you may add notes of your own.
+Four kinds of result have the class \code{pgp_result}: a single fit,
+\link[=pgp_fits]{fits to a sample of trees}, a \link[=pgp_mcmc]{posterior} and
+\link[=pgp_components]{components}. You can give any of them to the same functions.
+Each is an ordinary list, to which you may add notes of your own.
 }
 \details{
-A sample of trees and a posterior are mixtures. Their members are ordinary
-fits: one for each tree, or for each of \code{draws} evenly spaced draws of the
-parameters, ages and tree. Nodes are numbered as in the result's \code{tree}.\tabular{ll}{
-   Verb \tab On a mixture \cr
-   \code{predict()}, \code{\link[=pgp_ancestors]{pgp_ancestors()}} \tab The members' bands, pooled \cr
+A sample of trees or a posterior is treated as a set of ordinary fits, called
+its members. There is one member for each tree, or for each of \code{draws} evenly
+spaced draws from the posterior. Nodes are numbered as in the result's
+\code{tree}.\tabular{ll}{
+   Function \tab What it does with the members \cr
+   \code{predict()}, \code{\link[=pgp_ancestors]{pgp_ancestors()}} \tab Pools their curves and bands \cr
    \code{\link[=pgp_effects]{pgp_effects()}}, \code{\link[=pgp_groups]{pgp_groups()}}, \code{\link[=pgp_loo]{pgp_loo()}}, \code{\link[=pgp_signal]{pgp_signal()}} \tab The same \cr
    \code{\link[=pgp_path]{pgp_path()}} \tab The same, at equal shares of the way to the node \cr
-   \code{\link[=pgp_draws]{pgp_draws()}}, \code{simulate()} \tab Each draw from a member taken at random \cr
-   \code{fitted()}, \code{residuals()}, \code{augment()} \tab From the mean of the members \cr
-   \code{\link[=pgp_check]{pgp_check()}} \tab Against what \code{simulate()} gives \cr
+   \code{\link[=pgp_draws]{pgp_draws()}}, \code{simulate()} \tab Takes each draw from a random member \cr
+   \code{fitted()}, \code{residuals()}, \code{augment()} \tab Uses their mean \cr
+   \code{\link[=pgp_check]{pgp_check()}} \tab Compares the data with what \code{simulate()} gives \cr
    \code{\link[=pgp_test_effects]{pgp_test_effects()}}, \code{\link[=pgp_test_signal]{pgp_test_signal()}} \tab See below \cr
 }
 
 
-A pooled mean is the mean of the members' means. Its variance is the mean of
-their variances, plus the variance between them times \eqn{1 + 1/m} for
-\eqn{m} members (Rubin's rules). Draws lack that allowance for a small
-\eqn{m}. A clade that a drawn tree lacks is drawn from another that has it.
+Pooling follows Rubin's rules. The estimate is the mean of the members'
+estimates. For \eqn{m} members, its variance is the mean of their variances,
+plus \eqn{1 + 1/m} times the variance between them. Draws lack that small
+allowance for a low \eqn{m}. If a drawn tree lacks the clade that you asked
+for, the draw comes from another tree that has it.
 
-On a sample of trees a test runs on each tree, spread over your
-\code{\link[future:plan]{future::plan()}}, and gives the mean statistic and the mean p-value. A test
-estimates the parameters afresh under its null hypothesis, so that of a
-posterior is the test of its \code{fit}.
+On a sample of trees, a test is run on each tree, in parallel under a
+\code{\link[future:plan]{future::plan()}}. It reports the mean statistic and the mean p-value. A test
+estimates the parameters again under its null hypothesis, so testing a
+posterior is the same as testing its \code{fit}.
 
 \code{logLik()}, \code{AIC()}, \code{anova()} and \code{profile()} need a single fit. Components
-have no likelihood of the whole curves, so no tests, \code{\link[=pgp_signal]{pgp_signal()}} or
-\code{\link[=pgp_rates]{pgp_rates()}}: their \code{summary()} has each weight's share and rate.
+have no likelihood for the whole curves, so the tests, \code{\link[=pgp_signal]{pgp_signal()}} and
+\code{\link[=pgp_rates]{pgp_rates()}} do not take them. Their \code{summary()} gives each component's
+share and rate instead.
 }
 \examples{
 set.seed(1)

@@ -39,57 +39,69 @@ A fit, of class \code{pgp_fit}. \code{\link[ape:as.phylo]{ape::as.phylo()}} give
 }
 \description{
 Searches for the tree of greatest likelihood, and estimates its branches and
-the model's parameters with it. Curves often say little about their tree: a
-smooth curve holds only a few independent numbers, however many points it
-has. The printed fit says how few, and how many of its clades are clear.
-\code{\link[=pgp_support]{pgp_support()}} measures each one.
+the model's parameters with it.
+}
+\details{
+Curves often say little about their tree. A smooth curve is worth only a few
+independent characters, however many points it has. The printed fit says how
+few. It also counts the clear clades, which are those whose log-likelihood is
+at least 2 above that of the nearest rearrangement. Run \code{\link[=pgp_support]{pgp_support()}}
+before you trust any clade.
 }
 \section{What is estimated}{
 
-With a clock the tree is rooted and dated. Its ages are relative, with the
-root at 1 under the default model, unless \code{ages} gives the root's age or tips
-of different ages. Without a clock the tree is unrooted, since the process is
-reversible; the exception is Brownian motion with \code{mean = ~0}, whose root is
-the curve of zeros. Whatever cannot be told apart is held as \code{\link[=pgp_fit]{pgp_fit()}}
-describes, and a note says so. Standard errors and predictions take the
-topology as known.
+With a clock, the tree is rooted and dated. Its ages are only relative, with
+the root at 1 under the default model, unless \code{ages} gives the root's age or
+tips of different ages.
+
+Without a clock the tree is unrooted, since the process looks the same in
+both directions of time. The exception is Brownian motion with \code{mean = ~0},
+whose root is the curve of zeros.
+
+Quantities that cannot be told apart are held fixed as \code{\link[=pgp_fit]{pgp_fit()}} describes,
+and a note says so. Standard errors and predictions take the topology as
+known.
 }
 
 \section{The search}{
 
-The default model learns its covariance once, from the curves alone, and
-scores trees by the weighted sum that \link{learning} describes. The kernel model
-rotates the curves into independent modes. The search starts from average
-linkage, and further starts resample the traits. It then climbs by pruning
-and regrafting subtrees (SPR) and by interchanging neighbours (NNI), scoring
-each move from cached messages, and refits the parameters between rounds.
-Small trees are also scrambled and climbed again. The best trees get a full
-fit, and the search goes on from the winner until nothing better appears. As
-with any such search, a large tree is a local optimum.
+The default model learns its covariance along x once, from the curves alone,
+and scores each tree by the composite likelihood that \link{learning} describes.
+The kernel model turns the curves into independent characters, which are the
+principal components of its kernel.
 
-Starts are spread over the \code{\link[future:plan]{future::plan()}}, and follow \code{\link[=set.seed]{set.seed()}}.
+The first starting tree is made by average linkage (UPGMA), and further ones
+by resampling the characters. The search improves each by pruning and
+regrafting subtrees (SPR) and by interchanging neighbours (NNI), and
+estimates the parameters again between rounds. Small trees are also scrambled
+and improved again. The best trees get a full fit, and the search goes on
+from the winner until nothing better appears. As with any such search, a
+large tree may be only a local optimum.
+
+The starts run in parallel under a \code{\link[future:plan]{future::plan()}}, and follow \code{\link[=set.seed]{set.seed()}}.
 }
 
 \section{Curves with gaps}{
 
-The default model takes gaps, individuals and known errors as they are. In
-the kernel model each curve's modes are estimated from its own points,
-without reference to any tree, and these give the starts. Later rounds climb
-on copies of the curves whose gaps are drawn given the best tree so
-far (stochastic EM). Both only propose trees: candidates are fitted and
-compared by the exact likelihood, which is the one reported. With many gaps
-the search is slower and ends further from the optimum, and the printed note
-understates what the curves say.
+The default model takes gaps, individuals and known errors as they are.
 
-The moves are approximate, and judged in the same way, in two more cases.
-They hold the mean curve of an Ornstein-Uhlenbeck process at its estimate,
-and they use REML even under \code{method = "ML"}.
+The kernel model estimates each curve's characters from its own points,
+without any tree, and makes the starting trees from those. In later rounds it
+fills the gaps with random draws, given the best tree so far (stochastic EM).
+These steps only propose trees. The candidates are then fitted and compared
+by the exact likelihood, which is the one reported. With many gaps this
+search is slower and ends further from the optimum, and the printed note
+understates how much the curves say.
+
+Trees are proposed by an approximation, and then compared exactly, in two
+more cases. The moves hold the mean curve of an Ornstein-Uhlenbeck process at
+its estimate, and they use REML even under \code{method = "ML"}.
 }
 
 \section{Size}{
 
-From 3 to 5,000 taxa, at up to 10,000 positions. The mean can have no
-covariate. The kernel model takes just one channel.
+There may be 3 to 5,000 taxa, at up to 10,000 positions. The mean can have no
+covariates. The kernel model takes just one channel.
 }
 
 \examples{

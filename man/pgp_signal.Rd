@@ -29,32 +29,36 @@ A data frame of class \code{pgp_signal}, with the columns \code{x}, \code{share}
 }
 \description{
 Which part of the curve is inherited, and which part evolves fast? A fit has
-one heritable share and one rate. \code{pgp_signal()} estimates both afresh at
-each x.
+one heritable share and one rate for the whole curve. \code{pgp_signal()}
+estimates both separately at each x.
 }
 \details{
-The \strong{share} is the part of one reading's variance, about its mean curve,
-that the process built up between the root and the tips. The rest is the
-taxon's own, the individual's and the noise. The \strong{rate} is the variance
-that the heritable part gains in a short unit of time, in the units of y
-squared. Both are those of \code{\link[=summary.pgp_fit]{summary.pgp_fit()}}, for one x. With \link{regimes}
-of rate they are the first regime's, and under other \link{families} they are on
-the latent scale.
+The \strong{share} is the part of a reading's variance that built up along the
+tree, between the root and the tips. Read it as you would Pagel's lambda. The
+rest of the variance belongs to the taxon alone, to the individual or to
+noise. The \strong{rate} is the variance that the heritable part gains per unit of
+branch length, in the units of y squared. A position can have a high share
+and a low rate, if it changes little but does so along the tree.
 
-Each x has its own heritable and specific variance, and its own \code{mu} if the
+With \link{regimes} of rate, both figures are those of the first regime. Under a
+\link[=families]{family} they are on the link scale.
+
+Each x gets its own heritable and specific variances, and its own \code{mu} if the
 fit estimated one. So one part of a curve may drift while another soon
-forgets its past. Bands are pointwise profile-likelihood intervals, widened
-where the curves' changes have longer tails than a Gaussian's. A band that
-reaches 0 is no sign that nothing is inherited: see \code{\link[=pgp_test_signal]{pgp_test_signal()}}.
+forgets its past. The bands are pointwise profile-likelihood intervals,
+widened where the curves' changes have longer tails than a normal
+distribution.
 
-One x holds less information than a whole curve, and quick forgetting looks
-much like no inheritance. If you have reason to think that all of the curve
-forgets alike, hold \code{mu} in \code{\link[=process_ou]{process_ou()}} for narrower bands.
+One x holds less information than a whole curve, so the bands are often wide.
+A band that reaches 0 does not show that nothing is inherited: test that with
+\code{\link[=pgp_test_signal]{pgp_test_signal()}}. A short half-life also looks much like no inheritance.
+If you have reason to think that the whole curve has one half-life, fix \code{mu}
+in \code{\link[=process_ou]{process_ou()}} for narrower bands.
 
 The curves are read as the default model reads them, even if the fit was of a
-kernel model. Estimates are made at its knots and are linear between them. A
-sample of trees or a posterior averages up to 20 of its members, and its
-bands add the spread between those.
+kernel model. Estimates are made at its knots, and joined by straight lines.
+For a sample of trees or a posterior, up to 20 trees or draws are averaged,
+and the bands include the spread between them.
 }
 \examples{
 set.seed(1)

@@ -47,10 +47,14 @@ Curves, of class \code{pgp_curves}. An internal node without a unique
 label is named \code{node_} and its number, which \code{\link[=pgp_fit]{pgp_fit()}} understands.
 }
 \description{
-Nothing is estimated: an omitted \code{specific}, \code{within} or \code{noise} is 0, an
-omitted \code{amplitude} is 1, and the kernel's and the process's parameters must
-be given. Simulation works even where the kernel's matrix is singular. It
-follows \code{\link[=set.seed]{set.seed()}}.
+Simulates curves from a model whose parameters you choose, to try out an
+analysis or to plan a study. Nothing is estimated, so you must give the
+parameters of the kernel and of the process. If you omit \code{specific}, \code{within}
+or \code{noise} it is 0, and if you omit \code{amplitude} it is 1.
+}
+\details{
+Simulation works even where the kernel's matrix is singular. It follows
+\code{\link[=set.seed]{set.seed()}}.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):1,C:2)root;")

@@ -59,15 +59,21 @@ is the mean curve, at the positions \code{x}.
 \code{lower} and \code{upper}, and \code{plot()} returns a ggplot.
 }
 \description{
-Finds the principal axes of the measured taxa's curves, and gives every
-node's score on each, with an interval. The plot is a phylomorphospace.
+Makes a phylomorphospace. It finds the principal components of the measured
+taxa's curves, and places every tip and ancestor on those axes, with an
+interval. The plot joins them by the tree, and its margins show how a curve
+changes along each axis. The printed percentages are the axes' shares of the
+variance between the measured taxa.
 }
 \details{
-The axes are those of the estimated curves, so gaps and noise do not shape
-them. Each x counts by the width that it stands for, and channels are in
-their own units. A score is in the units of y: moving along an axis by 1
-changes a curve by 1 in root mean square. Intervals come from joint draws,
-with the axes held.
+This is an ordinary principal component analysis, not a phylogenetic one, but
+it is made on the fitted curves. So gaps and noise do not shape the axes.
+Each x counts in proportion to the stretch that it stands for, and channels
+keep their own units.
+
+A score is in the units of y: moving by 1 along an axis changes a curve by 1
+in root mean square. The intervals come from random draws of the curves, with
+the axes held fixed.
 }
 \examples{
 set.seed(1)

@@ -39,67 +39,86 @@ the term's effect curves; and \code{where}, its stretches as text. Its attribute
 that arose once. It has a \link[=plot.pgp_effect_tests]{plot}.
 }
 \description{
-Both tests take their reference distribution from the curves as they were
-measured, by reshuffling the taxa or their covariates. So they hold their
-level with few taxa, and on curves that follow the kernel only roughly, where
-a likelihood ratio read against a chi-squared distribution does not. They
-follow \code{\link[=set.seed]{set.seed()}}.
+\code{pgp_test_effects()} asks whether a covariate affects the curves, and at
+which x. \code{pgp_test_signal()} asks whether relatives have more similar curves
+than chance would give.
 }
-\section{Effects}{
+\details{
+Both are randomisation tests, which keep your curves as they were measured
+and shuffle the covariates or the taxa. So their p-values stay valid with few
+taxa and on curves that fit the model only roughly, where those of a
+likelihood ratio test do not. Call \code{\link[=set.seed]{set.seed()}} to repeat them exactly.
+}
+\section{Reading the test of effects}{
 
-\code{pgp_test_effects()} asks of each term whether its effect curves are zero at
-every x, or all over the range \code{x}. The term is added to all those that do
-not contain it, so a main effect is tested without its interactions. Under \code{~ 0 + diet} the question is whether the diets differ.
+There is a row for each term of the fit's \code{mean}. The null hypothesis is that
+the term has no effect at any x, or at any x in the range that you give. A
+term is tested after all the terms that do not contain it, so a main effect
+is tested without its interactions. Under \code{~ 0 + diet} the question is
+whether the diets differ.
+
+Report the \code{p_value} and the number of \code{draws}. The \code{statistic} only orders
+the data among those draws, and has no meaning of its own.
+
+\code{where} lists the stretches of x that hold an effect. The chance that any
+listed stretch holds none is at most about \code{level}. The effect need not fill
+a stretch, and may reach beyond it. \code{\link[=pgp_effects]{pgp_effects()}} and \code{\link[=pgp_groups]{pgp_groups()}} show
+its shape.
+
+If the groups were measured at different x, only the x at which they overlap
+are tested. If a state arose just once on the tree, a note names it. No test
+can tell its effect from whatever else changed on that branch.
+}
+
+\section{How effects are tested}{
 
 The default model is fitted without the term, even if \code{fit} is of a kernel
-model, and gaps are filled from each taxon's own points. The test then looks
-in windows of x: the whole range, its halves, and so on down to a 32nd. In
-each it whitens the curves by the learned covariance, which shows a narrow
-effect under broad variation. It takes Pillai's trace on the first 1, 2, 4,
-... modes, up to one for every two taxa. Beyond the first, modes that are
-over a quarter noise are left out. The statistic is minus the logarithm of
-the least p-value among them, after an allowance for their number.
+model. Any gaps are filled from each taxon's own readings. The test then
+looks at windows of x: the whole range, its halves, its quarters, and so on
+down to a 32nd.
 
-The reference keeps the curves as they are, and repeats this with surrogate
-covariates. We simulate a trait on the tree with the term's own phylogenetic
-signal, and give the taxa the term's values, less what the other terms
-explain, in that trait's rank order. The test holds if either the model of
-the curves or that of the covariate is about right. \code{\link[=pgp_groups]{pgp_groups()}} and
-\code{\link[=pgp_rates]{pgp_rates()}} have the same reference, and the regime of an
-\link[=regimes]{optimum} is tested as any term is.
+In each window the curves are reduced to their principal components under the
+learned covariance, each scaled to the same variance. That lets a narrow
+effect show beneath broad variation. A MANOVA statistic, Pillai's trace, is
+computed on the first 1, 2, 4, ... components, up to one for every two taxa.
+Apart from the first, components that are over a quarter noise are left out.
+The test's statistic is minus the logarithm of the smallest of all these
+p-values, after an allowance for their number.
 
-Where the covariate decides what was measured, only the x at which its groups
-overlap are tested. No test can tell the effect of a state that arose once on
-the tree from whatever else changed on that branch, and a note names any such
-state.
+To see how large that statistic is by chance, the test repeats it with
+made-up covariates, called surrogates. For each, we simulate a trait on the
+tree that has the same phylogenetic signal as the real term. We then give the
+taxa the term's own values, less what the other terms explain, in that
+trait's rank order. The test is valid if either the model of the curves or
+that of the covariate is about right. \code{\link[=pgp_groups]{pgp_groups()}} and \code{\link[=pgp_rates]{pgp_rates()}} use
+surrogates in the same way, and the regime of an \link[=regimes]{optimum} is tested
+like any other term.
+
+Each window also gets a p-value of its own, which allows for all the other
+windows. The stretches are the smallest windows that are significant at
+\code{level}, joined where they touch.
 }
 
-\section{Where the effect lies}{
+\section{The test of signal}{
 
-A window is tested on its own x alone, and its p-value allows for all the
-others. The stretches are the smallest windows that are significant at
-\code{level}, joined where they touch. Each holds an effect somewhere in it: the
-chance that any does not is about \code{level} at most. The effect may well reach
-beyond them, and \code{\link[=pgp_effects]{pgp_effects()}} and \code{\link[=pgp_groups]{pgp_groups()}} show its shape.
+The null hypothesis is that the curves are independent of the tree, once any
+covariates are allowed for. The parameter \code{mu} has no meaning under that
+hypothesis, so a few fixed strengths of signal are tried. The statistic is
+twice the REML log-likelihood ratio of the best of those against independent
+curves. It is negative if independent curves fit better. Its p-value comes
+from permuting the taxa over the tree, each with its own curve and
+covariates.
 }
 
-\section{Signal}{
+\section{The number of draws}{
 
-\code{pgp_test_signal()} asks whether relatives are more alike than any two taxa,
-once the covariates are allowed for. Independence lies on the boundary of the
-model, where \code{mu} is not identified. The statistic is twice the REML
-log-likelihood ratio of the best of a few fixed strengths of signal against
-independent curves, and is negative when those fit better. The reference
-permutes the taxa, each with its curve and covariates, among their nodes.
-}
+The smallest possible p-value is \code{1 / (n_draws + 1)}. Drawing stops early
+once 5\% of \code{n_draws} have reached the statistic of the data. That saves time
+when the p-value is large, and keeps it valid (Besag and Clifford 1991). A
+draw costs a small part of a fit.
 
-\section{Draws}{
-
-Drawing stops once 5\% of \code{n_draws} have reached the statistic, which saves
-time when the p-value is large and keeps it valid (Besag and Clifford 1991).
-The smallest p-value is \code{1 / (n_draws + 1)}. A draw costs a small part of a
-fit. Of a common grid with more than 128 positions, the signal test of a
-kernel model uses 128, evenly spaced.
+If a kernel model has a common grid of over 128 positions, the test of signal
+uses 128 of them, evenly spaced.
 }
 
 \examples{

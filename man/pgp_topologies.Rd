@@ -55,17 +55,21 @@ beyond its topology, as when it says which of two cherries is the older.
 be sampled.
 }
 \description{
-The exhaustive method of Kerr (2012, chapter 5). A ranked history is a rooted
-topology together with the order of its splits in time. Three to six taxa of
-one age have 3, 18, 180 and 2,700 of them. Each is fitted with its ages held
-in that order, by \code{\link[stats:constrOptim]{stats::constrOptim()}} under \code{\link[=kerr_model]{kerr_model()}} and otherwise
-by scoring. The barrier stops short of the boundary where two ages meet, so
-scoring steps finish the fit. Histories that collapse to the same tree then
-agree in likelihood.
+Fits every possible tree of three to six taxa, and ranks the trees by their
+likelihood. This is the exhaustive method of Kerr (2012, chapter 5). For more
+taxa, use \code{\link[=pgp_search]{pgp_search()}}.
 }
 \details{
-The fits are spread over the \code{\link[future:plan]{future::plan()}}, and show progress. For more
-taxa use \code{\link[=pgp_search]{pgp_search()}}.
+Each row is a ranked history: a rooted topology, together with the order of
+its splits in time. Three, four, five and six taxa of one age have 3, 18, 180
+and 2,700 of them.
+
+Each history is fitted with its ages kept in that order. Under \code{\link[=kerr_model]{kerr_model()}}
+the optimiser is \code{\link[stats:constrOptim]{stats::constrOptim()}}, and otherwise it is Fisher scoring.
+\code{constrOptim()} stops short of the boundary where two ages meet, so scoring
+finishes its fits. Histories that collapse to the same tree then have the
+same likelihood. The fits run in parallel under a \code{\link[future:plan]{future::plan()}}, and show
+progress.
 }
 \examples{
 tree <- ape::read.tree(text = "((A:1,B:1):4,C:5);")

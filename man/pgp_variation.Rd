@@ -32,21 +32,25 @@ ggplot with a panel for each part, which shows the mean curve and how it
 moves by two of that part's standard deviations.
 }
 \description{
-Says how much of the variation between the measured taxa's curves comes from
-their being higher or lower, further left or right, and wider or narrower.
-For thermal performance these are the faster-slower, hotter-colder and
-generalist-specialist variation of Izem and Kingsolver (2005).
+Do the species' curves differ by being higher or lower, further left or
+right, or wider or narrower? This gives the share of their variation that
+each of those accounts for. For thermal performance they are the
+faster-slower, hotter-colder and generalist-specialist variation of Izem and
+Kingsolver (2005). It suits curves with a peak or a rise, and means little
+for outlines.
 }
 \details{
-Each taxon's departure from the mean curve is regressed on the ways in which
-that curve moves when it is raised or scaled up, shifted along x, and
-stretched about its centre. A part's share is its covariance with the whole
-departure, over the variance of that. What none of them describes is
-\code{"other"}. Curves that lie far apart, beside their own width, have much of
-it.
+We work out how the mean curve changes if it is raised or scaled up, shifted
+along x, or stretched about its centre. Each taxon's departure from the mean
+curve is then regressed on those changes. A part's share is its covariance
+with the whole departure, divided by the variance of that departure. Whatever
+is left is \code{"other"}. That share is large if the curves' peaks lie far apart
+compared with their widths, since a small shift of the mean curve cannot then
+describe them.
 
-The shares describe these taxa. Their intervals come from joint draws, and so
-show how well the curves were measured, and not how other taxa would differ.
+The shares describe the taxa that you measured. Their intervals come from
+random draws of the curves. So they show how well those curves are known, and
+not how the shares would differ in other taxa.
 }
 \examples{
 set.seed(1)

@@ -73,22 +73,27 @@ stand side by side, so \code{x} repeats.
 }
 }
 \description{
-\code{predict()} gives the conditional mean and band of each node's curve, given
-all the data. \code{pgp_ancestors()} does so at every internal node, in ape's
-order.
+\code{pgp_ancestors()} reconstructs the curve of every ancestor, in ape's order.
+\code{predict()} does the same for the nodes that you choose. Those may be
+ancestors, tips that were measured with gaps or noise, or tips that were
+never measured. Each estimate uses all the data, and comes with a band.
 }
 \details{
-Bands include the uncertainty of the mean curve and, by default, that of the
-estimated parameters. The mean is always that at the estimates. A pointwise
-band covers the curve at each x with probability \code{level}. A simultaneous band
-covers a node's whole curve, at all the x asked for, with that probability.
-Its width comes from 1,000 \link[=pgp_draws]{joint draws}, so it follows
-\code{\link[=set.seed]{set.seed()}}.
+A pointwise band holds the true curve at any one x with the probability
+\code{level}. A simultaneous band holds the whole curve, at all the x that you
+asked for, with that probability. Use a simultaneous band for a claim about a
+curve's shape, and \code{\link[=pgp_draws]{pgp_draws()}} for a feature such as its peak. The width of
+a simultaneous band comes from 1,000 random draws, so call \code{\link[=set.seed]{set.seed()}} to
+repeat it exactly.
 
-A slope is that of a cubic spline through the curve, and there is none beyond
-the ends of the data. Its band includes the spline's own error, which is
-large near the ends of a coarse grid. Its band comes from 1,000 draws, and
-follows \code{\link[=set.seed]{set.seed()}} too.
+Bands include the uncertainty of the mean curve and, by default, that of the
+estimated parameters. The estimate itself always uses the parameters' best
+values.
+
+With \code{derivative = 1} you get the curve's slope along x. It is the slope of a
+cubic spline through the curve, so there is none beyond the ends of the data.
+Its band also comes from 1,000 draws. It includes the error of the spline,
+which is large near the ends of a coarse grid.
 }
 \examples{
 tree <- ape::rcoal(20)

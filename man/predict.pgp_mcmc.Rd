@@ -28,15 +28,17 @@ A \link[=predict.pgp_fit]{prediction}. With sampled trees it also has
 clade.
 }
 \description{
-Averages \code{\link[=predict.pgp_fit]{predict.pgp_fit()}} over draws of the parameters, the ages and the
-tree. \code{mean} and \code{sd} are the moments of that mixture, and the band is
-Gaussian with those moments. \link{pgp_result} lists the other verbs that work on
-a posterior.
+Averages the predictions of \code{\link[=predict.pgp_fit]{predict.pgp_fit()}} over draws of the parameters,
+the ages and the tree, so that the bands include the uncertainty of all
+three. \code{mean} and \code{sd} are the mean and the standard deviation over all those
+predictions together, and the band is that of a normal distribution.
+\link{pgp_result} lists the other functions that take a posterior.
 }
 \details{
-With sampled trees, a set of tips in a list stands for its most recent common
-ancestor in every tree, whatever else descends from it. An ancestor's number
-is that in the summary tree, \code{object$tree}, and stands for its set of tips.
+Sampled trees do not all have the same ancestors. If you name one by a list
+of tips, it is their most recent common ancestor in every tree, whatever else
+descends from it. If you give its number in the summary tree, \code{object$tree},
+that stands for its set of tips in the same way.
 }
 \examples{
 set.seed(1)

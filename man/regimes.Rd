@@ -4,84 +4,98 @@
 \alias{regimes}
 \title{Regimes: rates and optima that differ over the tree}
 \description{
-A regime is a state, such as a habitat, that each part of the tree was in.
-Two arguments of \code{\link[=pgp_model]{pgp_model()}} let it change how the curves evolve. They can
-be used together, and with covariates in the \code{mean}.
+Do the curves evolve faster in one habitat, or towards a different optimum? A
+regime is a state, such as a habitat, that each part of the tree was in. Two
+arguments of \code{\link[=pgp_model]{pgp_model()}} let the regime change how the curves evolve, as
+OUwie does for a single trait. You can use both together, and with covariates
+in the \code{mean}.
 }
 \details{
 \itemize{
-\item \code{rate = ~habitat} gives the heritable part its own rate in each regime.
-Read them with \code{\link[=pgp_rates]{pgp_rates()}}.
-\item \code{optimum = ~habitat} gives each regime a curve that \code{\link[=process_ou]{process_ou()}} pulls
-towards. Read them with \code{\link[=pgp_groups]{pgp_groups()}} or \code{\link[=pgp_effects]{pgp_effects()}}.
+\item \code{rate = ~habitat} gives each regime its own rate of evolution. Read the
+rates with \code{\link[=pgp_rates]{pgp_rates()}}.
+\item \code{optimum = ~habitat} gives each regime an optimum curve, towards which
+\code{\link[=process_ou]{process_ou()}} pulls its lineages. Read the optima with \code{\link[=pgp_groups]{pgp_groups()}} or
+\code{\link[=pgp_effects]{pgp_effects()}}.
 }
 }
-\section{Where regimes come from}{
+\section{How to give the regimes}{
 
 The formula names one of these:
 \itemize{
-\item \code{regime}, which is the map of a \code{simmap} from phytools. A \code{multiSimmap} is
-a \link[=pgp_fits]{sample of trees}.
-\item A column of \code{data}. Its history is reconstructed from the taxa that have a
-value.
-\item A column with a value for every node, which holds on the branch above it.
-The ancestors' values may be the tree's node labels, as OUwie keeps them.
-\code{regime} reads such labels alone, and puts each tip in its parent's regime.
+\item A column of \code{data} with the state of each tip. The states of the ancestors
+are then reconstructed from the taxa that have a value.
+\item \code{regime}, if the tree is a \code{simmap} from phytools. A \code{multiSimmap} is
+fitted as a \link[=pgp_fits]{sample of trees}.
+\item A column with a state for every node, which holds on the branch above that
+node. The ancestors' states may be the tree's node labels, as OUwie keeps
+them. The name \code{regime} reads such labels alone, and puts each tip in its
+parent's regime.
 }
 
-\code{NA}, a blank and \verb{?} are unknown. Any other text is a regime, and a warning
-names those that look like slips, such as \code{Forest} beside \code{forest}.
+\code{NA}, a blank and \verb{?} mean that the state is unknown. Any other text is a
+regime. A warning names states that look like typing errors, such as \code{Forest}
+beside \code{forest}. There may be 2 to 30 regimes.
 
-If a map's branches from the root start in different regimes, the root is an
-equal mixture of them. Functions of ape such as \code{ladderize()} and \code{rotate()},
-and phytools' \code{rotateNodes()}, reorder a tree without its map. That is
-refused where it shows, but it does not always show. So use them before
-mapping, or use \code{ladderize.simmap()}, \code{reorderSimmap()} and
-\code{drop.tip.simmap()}.
+The first regime is the baseline with which the others are compared. It is a
+factor's first level, or else the first in sorted order. Over a sample of
+maps it is the first regime that every map has, and only the regimes that all
+the maps have are pooled.
 
-The reconstruction takes all changes of state to be equally likely, at the
-rate that fits the states best. Each half of a branch is then a mixture of
-the regimes, by their chances at the nearer node. The curves do not inform
-it. To carry its uncertainty into the intervals, fit a \code{multiSimmap}.
+When the ancestors' states are reconstructed, all changes of state are taken
+to be equally likely, at the rate that fits the states best. The curves play
+no part in this. Each half of a branch then counts as a mixture of the
+regimes, by their probabilities at the nearer node. To carry the uncertainty
+of the history into the intervals, fit a \code{multiSimmap}. If the branches that
+leave the root of a map start in different regimes, the root is an equal
+mixture of those.
 
-The first regime is a factor's first level, or else the first in sorted
-order. Over a sample of maps it is the first that every map has, and only the
-regimes that all have are pooled. There may be 2 to 30.
+Do not reorder a tree after mapping it. Functions such as ape's \code{ladderize()}
+and \code{rotate()}, and phytools' \code{rotateNodes()}, move the branches and leave
+the map behind. The fit refuses such a tree if it can detect that, but it
+cannot always do so. phytools' \code{ladderize.simmap()}, \code{reorderSimmap()} and
+\code{drop.tip.simmap()} are safe.
 }
 
 \section{Rates}{
 
-\code{sigma} and the heritable share belong to the first regime. Regime \code{b}
-accrues \code{ratio_b} times as much heritable variance, and \code{\link[=coef]{coef()}} has that
-ratio unless \code{ratios} holds it. All regimes share \code{mu} and \code{specific}.
-\code{\link[=pgp_loglik]{pgp_loglik()}} and \code{\link[=pgp_simulate]{pgp_simulate()}} need \code{ratios}, and the second needs a
-\code{simmap}.
+The fit's \code{sigma} and heritable share are those of the first regime. A regime
+named \code{b} evolves \code{ratio_b} times as fast, and \code{\link[=coef]{coef()}} gives that ratio
+unless you fixed it with \code{ratios}. All regimes share \code{mu} and \code{specific}.
+\code{\link[=pgp_loglik]{pgp_loglik()}} and \code{\link[=pgp_simulate]{pgp_simulate()}} need you to give \code{ratios}, and
+\code{\link[=pgp_simulate]{pgp_simulate()}} also needs a \code{simmap}.
 }
 
 \section{Optima}{
 
-This is Hansen's (1997) model. A node's expected curve is a weighted mean of
-the optima that its lineage has lived under, and the weights fade over \code{mu}.
-The root is stationary about the optimum of its own regime. The regime is the
-first term of the mean, so its effects are one optimum and the others'
-differences from it. A regime in \code{newdata} puts a node at that optimum.
+This is the model of Hansen (1997). A lineage approaches the optimum of its
+regime gradually. So a node's expected curve is a weighted mean of the optima
+that its lineage has lived under, and the weights fade over the time \code{mu}.
+The root is drawn from the stationary distribution about the optimum of its
+own regime.
 
-An optimum's band allows for the error in \code{mu} to first order. If the data
-allow a \code{mu} of ten times the tree's height, at the 5\% level, the curves may
-simply be drifting and an optimum could be any distance away. Asking for one
-is then an error that says so. The ancestors and \code{\link[=pgp_test_effects]{pgp_test_effects()}} are not
-affected, and \code{mean = ~habitat} gives the curves that the groups have
-reached.
+The regime is the first term of the mean. \code{\link[=pgp_effects]{pgp_effects()}} therefore gives the
+first regime's optimum, and the others' differences from it. Giving a regime
+in \code{newdata} puts a node at that optimum.
 
-REML takes the design's columns to be orthogonal with a mean square of 1, so
-that it compares values of \code{mu} fairly.
+An optimum is known only as well as \code{mu} is, and its band allows for the
+error in \code{mu} to first order. If the data cannot rule out, at the 5\% level, a
+\code{mu} of ten times the tree's height, the curves may simply be drifting. An
+optimum could then be any distance away, and asking for one is an error that
+says so. The ancestors and \code{\link[=pgp_test_effects]{pgp_test_effects()}} are not affected. In that
+case fit \code{mean = ~habitat}, which gives the curves that the groups have
+reached so far.
+
+So that REML compares values of \code{mu} fairly, the columns of the design are
+made orthogonal, with a mean square of 1.
 }
 
 \section{Limits}{
 
 Regimes belong to one given tree, so its branches cannot be estimated,
-searched or sampled. \code{\link[=pgp_mcmc]{pgp_mcmc()}} needs any ratios held, and \code{mu} held if
-there are optima. \code{rate} needs a Markov process and no warp.
+searched or sampled. \code{\link[=pgp_mcmc]{pgp_mcmc()}} needs any ratios to be fixed, and \code{mu} too
+if there are optima. \code{rate} needs a Markov process, and cannot be used with
+\code{\link[=kernel_warped]{kernel_warped()}}.
 }
 
 \examples{

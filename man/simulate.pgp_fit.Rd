@@ -20,17 +20,20 @@
 A list of \code{nsim} sets of curves, each of class \code{pgp_curves}.
 }
 \description{
-Draws from the fitted model about its estimated mean curve, at the same taxa
-and positions as the data. For curves given the data, see \code{\link[=pgp_draws]{pgp_draws()}}.
+Simulates other data sets that the fitted model might have produced, at the
+same taxa and positions as yours, and about the same estimated mean curve.
+Use them for a parametric bootstrap or a study of power. For curves that your
+own taxa and their ancestors might really have, use \code{\link[=pgp_draws]{pgp_draws()}}.
 }
 \details{
-The default model draws from its learned covariance. What all taxa inherit
-from the root cannot be told from the mean curve, so every data set keeps it.
+The default model simulates from its learned covariance. Whatever all the
+taxa inherited from the root cannot be told from the mean curve, so it is the
+same in every data set.
 
-Under the kernel model, an Ornstein-Uhlenbeck fit whose \code{mu} is over ten
-times the tree's height keeps the average curve of the measured taxa, and
-only their differences are new. A fit on a reduced basis draws the heritable
-part from that basis.
+The kernel model has two special cases. If an Ornstein-Uhlenbeck fit has a
+\code{mu} of over ten times the tree's height, each data set keeps the average
+curve of the measured taxa, and only their differences are new. If the fit
+used a reduced basis, the heritable part is drawn from that basis.
 }
 \examples{
 tree <- ape::rcoal(10)

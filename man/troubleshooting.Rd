@@ -9,58 +9,71 @@ What to do about the errors, notes and odd results that you may meet.
 \section{Errors and warnings}{
 
 \itemize{
-\item \strong{... is not a finite number.} Mend the cell, or list it in the \code{na} of
-\code{\link[=read_curves]{read_curves()}}. If its column is no part of the curves, name those that
-are, as in \code{read_curves(file, taxon = "Bird", x = "Hz", y = "dB")}.
+\item \strong{... is not a finite number.} Correct that cell. If it is your code for
+missing data, list it in the \code{na} of \code{\link[=read_curves]{read_curves()}}. If its column is no
+part of the curves, name the columns that are, as in
+\code{read_curves(file, taxon = "Bird", x = "Hz", y = "dB")}.
 \item \strong{The column name ... is not a position.} Give each column's position in
-\code{x}. Unordered traits are not a curve.
-\item \strong{... names are not in the tree.} Correct them: the error lists near
-matches. To leave them out, fit
+\code{x}. If the columns have no natural order, they are not a curve, and a
+multivariate method suits them better.
+\item \strong{... names are not in the tree.} Correct the names, for which the error
+lists near matches. To leave those taxa out, fit
 \code{curves[curves$taxa \%in\% tree$tip.label, ]}.
-\item \strong{The covariance is singular}, or \strong{The curves repeat a measurement.}
-Leave \code{noise} at \code{NULL}, or give it a value above zero.
+\item \strong{The covariance is singular}, or \strong{The curves repeat a measurement.} The
+model needs some measurement error. Leave \code{noise} at \code{NULL}, or give it a
+value above zero.
 \item \strong{A single curve cannot give both a mean curve and the variation.} Use
 \code{pgp_model(mean = ~0)}.
 \item \strong{The fit did not converge.} Try \code{update(fit, start = coef(fit))}.
-\item \strong{The fits have different means.} Use \code{\link[=pgp_test_effects]{pgp_test_effects()}}.
+\item \strong{The fits have different means.} Test a covariate with
+\code{\link[=pgp_test_effects]{pgp_test_effects()}}.
 \item \strong{The likelihoods cannot be compared}, or \strong{These fits learned different
-covariances.} Compare their held-out scores with \code{\link[=pgp_compare]{pgp_compare()}}.
+covariances.} Use \code{\link[=pgp_compare]{pgp_compare()}}, which ranks models by how well they
+predict.
 }
 }
 
 \section{Notes on a fit}{
 
 \itemize{
-\item \strong{No clear phylogenetic signal.} Ancestors are then close to the mean
-curve, with wide bands. \code{\link[=pgp_test_signal]{pgp_test_signal()}} gives a p-value.
-\item \strong{Cannot be told from Brownian motion.} This is common. Report the rate,
-and the lower limit of the half-life, which the fit prints.
-\item \strong{Set aside as slips.} Look at them with \code{\link[=pgp_outliers]{pgp_outliers()}},
-and mend them in the data if you can.
-\item \strong{The positions were reduced to knots.} See \link{learning}.
-\item \strong{These are not identified.} The ages trade against \code{sigma} or \code{mu}, and
-\code{\link[=coef]{coef()}} gives \code{NA} for them. Give one of those in the model, or give more
-\code{ages}.
-\item \strong{At its boundary.} The data need no such term. Nothing need be done.
+\item \strong{No clear phylogenetic signal.} Relatives are about as alike as any two
+species. The ancestors are then close to the mean curve, with wide bands.
+\code{\link[=pgp_test_signal]{pgp_test_signal()}} gives a p-value.
+\item \strong{Cannot be told from Brownian motion.} This is common, and is no fault.
+The data show no pull towards a mean curve, so the half-life has no upper
+limit. Report the rate, and the lower limit of the half-life.
+\item \strong{Set aside as gross errors.} Look at those readings with
+\code{\link[=pgp_outliers]{pgp_outliers()}}, and correct them in your data if you can.
+\item \strong{The positions were reduced to knots.} Long curves are stored at fewer
+positions, chosen to keep their visible detail. You need do nothing. See
+\link{learning}.
+\item \strong{These are not identified.} The data cannot separate the ages from
+\code{sigma} or \code{mu}, so \code{\link[=coef]{coef()}} gives \code{NA} for them. Fix one of those two in
+the model, or give more \code{ages}.
+\item \strong{At its boundary.} That source of variation is estimated as zero. You
+need do nothing.
 }
 }
 
 \section{Results that look wrong}{
 
 \itemize{
-\item \strong{The bands of \code{\link[=pgp_loo]{pgp_loo()}} miss whole taxa.} Look for a covariate, or a
-mislabelled curve.
-\item \strong{They miss part of every curve, or \code{\link[=pgp_check]{pgp_check()}} fails.} Compare kernels,
-or try another scale. The kernel is as smooth everywhere, so with few taxa
-frequencies and doses usually need \code{log(x)}. Under the kernel model,
-curves that were each centred or scaled fail the check at long lags.
+\item \strong{The bands of \code{\link[=pgp_loo]{pgp_loo()}} miss whole taxa.} Look for a covariate that
+explains those taxa, or for a mislabelled curve.
+\item \strong{The bands miss one part of every curve, or \code{\link[=pgp_check]{pgp_check()}} fails.} Compare
+kernels with \code{\link[=pgp_compare]{pgp_compare()}}, or try another scale for x. A kernel is
+equally smooth everywhere, so with few taxa, frequencies and doses usually
+need \code{log(x)}. Under the kernel model, curves that were each centred or
+scaled fail the check at long lags.
 \item \strong{A band crosses zero, though y cannot.} Choose one of the \link{families}.
-\item \strong{All the ancestors look alike.} Plot them with \code{departure = TRUE}.
-\item \strong{The mean curve is jagged.} Each study may have used its own x, so that
-their differences pass for shape. Give \code{pgp_model(mean_basis = "spline")}.
-\item \strong{The estimates follow the steps of coarse scores.} Rounding passes for
-detail when curves differ by about one step. Give \code{noise} as 0.29 steps,
-which is the error of rounding.
+\item \strong{All the ancestors look alike.} Plot them with \code{departure = TRUE}, which
+subtracts the curve that they share.
+\item \strong{The mean curve is jagged.} If each study used its own x, the differences
+between studies can pass for the shape of the curve. Give
+\code{pgp_model(mean_basis = "spline")}.
+\item \strong{The estimates follow the steps of coarse scores.} If the curves differ
+by only about one step, rounding passes for real detail. Give \code{noise} as
+0.29 times the step, which is the standard deviation of rounding error.
 \item \strong{A band flares at one end.} Few taxa were measured there. Give a narrower
 \code{x} to \link[=predict.pgp_fit]{predict()} or \code{\link[=pgp_effects]{pgp_effects()}}.
 }
@@ -68,8 +81,8 @@ which is the error of rounding.
 
 \section{Limits}{
 
-Work past a limit is refused before it starts. For timings below them, see
-\code{vignette("performance", "evocurve")}.\tabular{ll}{
+A job that is past a limit is refused before it starts. For timings within
+the limits, see \code{vignette("performance", "evocurve")}.\tabular{ll}{
    What \tab Limit \cr
    The default model, on whole curves \tab 62 channels; any taxa and positions \cr
    The same, with gaps or known errors \tab 4 GB: 60,000 taxa with one channel \cr

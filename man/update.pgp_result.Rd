@@ -19,10 +19,13 @@
 A fit, or a call.
 }
 \description{
-Fits again, with the arguments that you name replaced. The others, apart from
-\code{start}, are those that the fit holds, whatever has since become of the
-variables in its call. Components, fits to a sample of trees, a posterior and
-a fit from \code{\link[=pgp_search]{pgp_search()}} repeat their call.
+Fits again, replacing the arguments that you name. The other arguments, apart
+from \code{start}, are taken from the fit itself. So it does not matter if the
+variables in its call have since changed or gone.
+}
+\details{
+Components, fits to a sample of trees, posteriors and fits from
+\code{\link[=pgp_search]{pgp_search()}} repeat their call instead, and so do need its variables.
 }
 \examples{
 tree <- ape::rcoal(12)

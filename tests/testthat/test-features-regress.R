@@ -72,7 +72,7 @@ test_that("a taxon without a covariate is left out and named", {
   data["t7", "z"] <- NA
   found <- pgp_regress(features, area ~ z, data[rownames(data) != "t9", ])
   expect_setequal(found$left_out, c("t7", "t9"))
-  expect_output(print(found), "Left out")
+  expect_output(print(found), "Left out, since a covariate is missing: t")
 })
 
 test_that("a formula that cannot be fitted says why", {

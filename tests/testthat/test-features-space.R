@@ -32,6 +32,7 @@ test_that("curves that differ in one way give that part the variation", {
     expect_gt(found$share[part], 0.8)
     expect_equal(sum(found$share), 1)
   }
+  expect_output(print(found), "with 90% intervals:.*height")
   expect_equal(found$part, c("height", "position", "width", "other"))
   expect_draws_silently(plot(found))
 })
@@ -45,6 +46,7 @@ test_that("the disparity of the tips is that of their true curves", {
   groups <- pgp_disparity(fit, "group", case$data, n_draws = 20)
   truths <- tapply(1:20, case$data$group, disparity)
   expect_equal(groups$disparity, as.vector(truths), tolerance = 0.03)
+  expect_output(print(groups), "with 95% intervals:.*expected")
   expect_draws_silently(plot(timed))
   expect_draws_silently(plot(groups))
   expect_error(pgp_disparity(fit, "diet", case$data), "no column")

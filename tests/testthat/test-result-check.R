@@ -68,7 +68,7 @@ test_that("a discounted outlier is no misfit, and pgp_loo() says it counts", {
   check <- pgp_check(fit, 39)
   expect_equal(check$autocovariance$observed, clean, tolerance = 0.2)
   expect_gt(check$p_value, 0.05)
-  expect_output(print(pgp_loo(fit)), "count the slips")
+  expect_output(print(pgp_loo(fit)), "count the readings that")
 })
 
 test_that("components pass their check, unless the curves are rougher", {

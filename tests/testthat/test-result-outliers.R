@@ -17,7 +17,7 @@ test_that("clean curves have no slips", {
   plain <- pgp_fit(data$y, data$tree, pgp_model(robust = FALSE))
   expect_identical(nrow(pgp_outliers(fit)), 0L)
   expect_identical(coef(fit), coef(plain))
-  expect_error(pgp_outliers(plain), "at its word")
+  expect_error(pgp_outliers(plain), "keeps every reading")
 })
 
 test_that("a code for no data counts as missing, wherever it stands", {
