@@ -67,6 +67,21 @@ objects <- c(objects, list(
   optima = by_diet(optimum = ~diet)
 ))
 
+# Limits, running totals, shapes, channels on their own x, and features.
+limited <- cbind(long, censored = ifelse(long$y < -1, "<", ""))
+limited$y <- pmax(limited$y, -1)
+totals <- transform(long, y = ave(rpois(64, 4), taxon, FUN = cumsum))
+recounted <- pgp_model(family = "poisson", running = TRUE)
+apart <- twice("channel", c(draw(tree, x)))
+apart$x <- apart$x + 0.05 * (apart$channel == "b")
+objects <- c(objects, list(
+  censored = pgp_fit(limited, tree),
+  running = pgp_fit(totals, tree, recounted),
+  peaked = pgp_fit(y, tree, pgp_model(shape = "peaked")),
+  channels_apart = pgp_fit(apart, tree),
+  features = pgp_features(objects$complete, n_draws = 10)
+))
+
 resumed <- c("complete", "exact", "clock")
 paths <- stats::setNames(tempfile(resumed), resumed)
 posteriors <- Map(saved_run, objects[resumed], paths)

@@ -4,6 +4,12 @@ saved_answers <- function(object) {
   if (inherits(object, "pgp_marginal")) {
     return(list(printed = utils::capture.output(print(object))))
   }
+  if (inherits(object, "pgp_features")) {
+    return(list(
+      table = as.data.frame(object),
+      coef = stats::coef(pgp_regress(object, area ~ peak_height))
+    ))
+  }
   nodes <- c(1, length(object$tree$tip.label) + 1)
   bands <- if (inherits(object, "pgp_mcmc")) {
     stats::predict(object, nodes, draws = 5)

@@ -33,16 +33,20 @@ test_that("every saved result opens, with its own estimates and predictions", {
 })
 
 test_that("a saved fit draws from the distribution that it had", {
-  file <- every[["format-2-more.rds"]]
-  for (kind in names(file$draws)) {
-    fit <- file$objects[[kind]]
-    before <- file$draws[[kind]]
-    # Only whole curves use their random numbers in the same order as then.
-    if (kind %in% c("knots", "positive", "rates", "optima")) {
-      expect_equal(saved_draws(fit), before, tolerance = 1e-6)
+  for (file in every) {
+    for (kind in names(Filter(length, file$draws))) {
+      fit <- file$objects[[kind]]
+      before <- file$draws[[kind]]
+      # In format 2, only whole curves used their random numbers in this order.
+      whole <- kind %in% c("knots", "positive", "rates", "optima")
+      if (whole || fit$format > 2L) {
+        expect_equal(saved_draws(fit), before, tolerance = 1e-6, label = kind)
+      } else {
+        ends <- apply(saved_draws(fit, 4000), -1, range)
+        inside <- before >= ends[c(1, 1), , ] & before <= ends[c(2, 2), , ]
+        expect_true(all(inside), label = kind)
+      }
     }
-    ends <- apply(saved_draws(fit, 4000), -1, range)
-    expect_true(all(before >= ends[c(1, 1), , ] & before <= ends[c(2, 2), , ]))
   }
 })
 
