@@ -1,42 +1,48 @@
 #' Curves measured on taxa
 #'
 #' Turns a matrix, a data frame or [another package's object][as_curves-objects]
-#' into curves. Every `curves` argument in the package takes whatever
-#' `as_curves()` takes, so call it yourself only to give `x`, to name columns,
-#' or to look at what was understood.
+#' into curves. Every `curves` argument in the package does this for you. So
+#' call it yourself only to give `x`, to name the columns, or to check that your
+#' table was understood. To read a file, use [read_curves()].
 #'
 #' @section Layouts:
+#' A table may be laid out in three ways, and the layout is usually recognised.
+#'
 #' * **Wide**: a row for each curve and a column for each x. The taxa are the
-#'   row names, a column called `taxon` or `species`, or a first column of
-#'   text. The positions come from `x`, or from column names such as `400`,
-#'   `X400`, `400nm` or `Day02`. One column with no position is one trait, at x
-#'   = 0. A table may also have the columns `individual`, `channel` and
-#'   `trials`. Columns named `1.X, 1.Y, 2.X` or `x1, y1, x2` are the channels of
-#'   landmarks.
-#' * **Long**: a row for each point, with the columns `taxon` (or `species`),
-#'   `x` and `y`, and optionally `individual`, `se`, `trials` and `channel`.
-#'   Other columns are not used, except that where `x` turns back along a
-#'   column called `point` or `landmark`, `x` and `y` are an outline's channels.
+#'   row names, a column called `taxon` or `species`, or a first column of text.
+#'   The positions come from `x`, or from column names such as `400`, `X400`,
+#'   `400nm` or `Day02`. A single column with no position is taken as an
+#'   ordinary trait, at x = 0. The table may also have the columns `individual`,
+#'   `channel` and `trials`. Columns named `1.X, 1.Y, 2.X` or `x1, y1, x2` are
+#'   read as the coordinates of landmarks, with a channel for each dimension.
+#' * **Long**: a row for each reading, with the columns `taxon` (or `species`),
+#'   `x` and `y`. It may also have `individual`, `se`, `trials` and `channel`.
+#'   If there is a column called `point` or `landmark`, and `x` turns back along
+#'   it, then `x` and `y` are read as the two coordinates of an outline.
 #' * **Transposed**: a row for each x and a column for each curve, named by its
 #'   taxon, as spectrometers save it. The positions are in the first column,
-#'   with a name such as `x`, `wl` or `wavelength`, or in the one that `x`
-#'   names. If that name repeats, each curve takes the positions to its left.
+#'   which has a name such as `x`, `wl` or `wavelength`, or in the column that
+#'   `x` names. If there are several columns of that name, each curve takes its
+#'   positions from the nearest one to its left.
 #'
-#' Columns are recognised in any letter case. `NA` means not measured. Values
-#' that share a taxon and an x are repeated measurements. If a column that was
-#' not read tells those apart, a message names it.
+#' Column names are recognised in upper or lower case. `NA` means not measured.
+#' Values that share a taxon and an x are taken as repeated measurements. If
+#' they differ in some other column, such as a treatment, a message names that
+#' column.
 #'
-#' @section Errors and limits:
-#' A known standard error may stand in a column `se` or `SEM`, or in the cell,
-#' as in `12.3 +/- 0.4`. Columns `sd` and `n` give that of a mean, which is
-#' `sd / sqrt(n)`. A blank error takes the average of the others.
+#' @section Standard errors and limits of detection:
+#' A known standard error may stand in a column `se` or `SEM`, or in the cell
+#' itself, as in `12.3 +/- 0.4`. If `y` is a mean, you may give the columns `sd`
+#' and `n` instead, and its error is then `sd / sqrt(n)`. A reading whose error
+#' is blank gets the average of the other errors.
 #'
-#' A cell such as `<0.01` or `>3` is a censored reading: all that is known is
+#' A cell such as `<0.01` or `>3` is a censored reading. All that is known is
 #' that it lies below or above that limit, and [pgp_fit()] uses just that. A
 #' long table may instead have the signs in a column `censored`.
 #'
 #' @section Times:
-#' Positions may be times, and a message then gives the unit.
+#' Positions may be times. They are turned into numbers, and a message gives the
+#' unit.
 #'
 #' | Positions | Unit of x |
 #' |---|---|
@@ -45,7 +51,8 @@
 #' | `POSIXct`, `2024-12-31 18:00:00` | Hours since the earliest |
 #' | `difftime` | Its own |
 #'
-#' Dates such as `31/12/2024` are read where only one order fits them all.
+#' Dates such as `31/12/2024` are read only if just one order of day and month
+#' fits them all.
 #'
 #' @param data A numeric matrix with row names, a named numeric vector, a data
 #'   frame, or curves, which are returned unchanged.
@@ -67,10 +74,10 @@
 #'   individual of its taxon a point was measured on, and which of several
 #'   channels (such as the two coordinates of an outline) it belongs to. In a
 #'   long table, `FALSE` ignores a column of that name.
-#' @param se,trials Character vectors: the name of the column of each point's
-#'   known standard error, and of the number of trials in which `y` counts the
-#'   successes, or of a count's exposure; or a name for each of `y`. `FALSE`
-#'   ignores such a column.
+#' @param se,trials Character vectors with a column's name, or with one name for
+#'   each of `y`. `se` is the column of each reading's known standard error.
+#'   `trials` is the column of the totals out of which `y` counts the successes,
+#'   or of a Poisson count's exposure. `FALSE` ignores a column of that name.
 #' @param sd,n Character vectors, likewise: where `y` is a mean, the columns of
 #'   the readings' standard deviation and of their number.
 #' @param drop A character or numeric vector: the columns to leave out.

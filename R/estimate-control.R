@@ -1,7 +1,8 @@
 #' Settings for fitting
 #'
-#' Sets when the optimiser stops, and how the likelihood is computed. The
-#' defaults suit most data. `vignette("performance", "evocurve")` gives timings.
+#' Sets when the optimiser stops, and which algorithm computes the likelihood.
+#' You should seldom need to change either.
+#' `vignette("performance", "evocurve")` gives timings.
 #'
 #' @param tolerance A positive number: stop when the log-likelihood that is left
 #'   to gain falls below it.

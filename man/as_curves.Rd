@@ -53,10 +53,10 @@ individual of its taxon a point was measured on, and which of several
 channels (such as the two coordinates of an outline) it belongs to. In a
 long table, \code{FALSE} ignores a column of that name.}
 
-\item{se, trials}{Character vectors: the name of the column of each point's
-known standard error, and of the number of trials in which \code{y} counts the
-successes, or of a count's exposure; or a name for each of \code{y}. \code{FALSE}
-ignores such a column.}
+\item{se, trials}{Character vectors with a column's name, or with one name for
+each of \code{y}. \code{se} is the column of each reading's known standard error.
+\code{trials} is the column of the totals out of which \code{y} counts the successes,
+or of a Poisson count's exposure. \code{FALSE} ignores a column of that name.}
 
 \item{sd, n}{Character vectors, likewise: where \code{y} is a mean, the columns of
 the readings' standard deviation and of their number.}
@@ -79,49 +79,54 @@ which index those two, in \code{y}, and in \code{individual}, \code{se}, \code{c
 }
 \description{
 Turns a matrix, a data frame or \link[=as_curves-objects]{another package's object}
-into curves. Every \code{curves} argument in the package takes whatever
-\code{as_curves()} takes, so call it yourself only to give \code{x}, to name columns,
-or to look at what was understood.
+into curves. Every \code{curves} argument in the package does this for you. So
+call it yourself only to give \code{x}, to name the columns, or to check that your
+table was understood. To read a file, use \code{\link[=read_curves]{read_curves()}}.
 }
 \section{Layouts}{
 
+A table may be laid out in three ways, and the layout is usually recognised.
 \itemize{
 \item \strong{Wide}: a row for each curve and a column for each x. The taxa are the
-row names, a column called \code{taxon} or \code{species}, or a first column of
-text. The positions come from \code{x}, or from column names such as \code{400},
-\code{X400}, \verb{400nm} or \code{Day02}. One column with no position is one trait, at x
-= 0. A table may also have the columns \code{individual}, \code{channel} and
-\code{trials}. Columns named \verb{1.X, 1.Y, 2.X} or \verb{x1, y1, x2} are the channels of
-landmarks.
-\item \strong{Long}: a row for each point, with the columns \code{taxon} (or \code{species}),
-\code{x} and \code{y}, and optionally \code{individual}, \code{se}, \code{trials} and \code{channel}.
-Other columns are not used, except that where \code{x} turns back along a
-column called \code{point} or \code{landmark}, \code{x} and \code{y} are an outline's channels.
+row names, a column called \code{taxon} or \code{species}, or a first column of text.
+The positions come from \code{x}, or from column names such as \code{400}, \code{X400},
+\verb{400nm} or \code{Day02}. A single column with no position is taken as an
+ordinary trait, at x = 0. The table may also have the columns \code{individual},
+\code{channel} and \code{trials}. Columns named \verb{1.X, 1.Y, 2.X} or \verb{x1, y1, x2} are
+read as the coordinates of landmarks, with a channel for each dimension.
+\item \strong{Long}: a row for each reading, with the columns \code{taxon} (or \code{species}),
+\code{x} and \code{y}. It may also have \code{individual}, \code{se}, \code{trials} and \code{channel}.
+If there is a column called \code{point} or \code{landmark}, and \code{x} turns back along
+it, then \code{x} and \code{y} are read as the two coordinates of an outline.
 \item \strong{Transposed}: a row for each x and a column for each curve, named by its
 taxon, as spectrometers save it. The positions are in the first column,
-with a name such as \code{x}, \code{wl} or \code{wavelength}, or in the one that \code{x}
-names. If that name repeats, each curve takes the positions to its left.
+which has a name such as \code{x}, \code{wl} or \code{wavelength}, or in the column that
+\code{x} names. If there are several columns of that name, each curve takes its
+positions from the nearest one to its left.
 }
 
-Columns are recognised in any letter case. \code{NA} means not measured. Values
-that share a taxon and an x are repeated measurements. If a column that was
-not read tells those apart, a message names it.
+Column names are recognised in upper or lower case. \code{NA} means not measured.
+Values that share a taxon and an x are taken as repeated measurements. If
+they differ in some other column, such as a treatment, a message names that
+column.
 }
 
-\section{Errors and limits}{
+\section{Standard errors and limits of detection}{
 
-A known standard error may stand in a column \code{se} or \code{SEM}, or in the cell,
-as in \verb{12.3 +/- 0.4}. Columns \code{sd} and \code{n} give that of a mean, which is
-\code{sd / sqrt(n)}. A blank error takes the average of the others.
+A known standard error may stand in a column \code{se} or \code{SEM}, or in the cell
+itself, as in \verb{12.3 +/- 0.4}. If \code{y} is a mean, you may give the columns \code{sd}
+and \code{n} instead, and its error is then \code{sd / sqrt(n)}. A reading whose error
+is blank gets the average of the other errors.
 
-A cell such as \verb{<0.01} or \verb{>3} is a censored reading: all that is known is
+A cell such as \verb{<0.01} or \verb{>3} is a censored reading. All that is known is
 that it lies below or above that limit, and \code{\link[=pgp_fit]{pgp_fit()}} uses just that. A
 long table may instead have the signs in a column \code{censored}.
 }
 
 \section{Times}{
 
-Positions may be times, and a message then gives the unit.\tabular{ll}{
+Positions may be times. They are turned into numbers, and a message gives the
+unit.\tabular{ll}{
    Positions \tab Unit of x \cr
    \code{30:00:00}, \code{30:00}, or with days \code{1.06:00:00} \tab Hours \cr
    \code{Date}, \code{2024-12-31} \tab Days since the earliest \cr
@@ -130,7 +135,8 @@ Positions may be times, and a message then gives the unit.\tabular{ll}{
 }
 
 
-Dates such as \code{31/12/2024} are read where only one order fits them all.
+Dates such as \code{31/12/2024} are read only if just one order of day and month
+fits them all.
 }
 
 \examples{

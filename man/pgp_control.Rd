@@ -45,8 +45,9 @@ under 1\% of the error variance, or there are 256.}
 Settings for \code{\link[=pgp_fit]{pgp_fit()}}, of class \code{pgp_control}.
 }
 \description{
-Sets when the optimiser stops, and how the likelihood is computed. The
-defaults suit most data. \code{vignette("performance", "evocurve")} gives timings.
+Sets when the optimiser stops, and which algorithm computes the likelihood.
+You should seldom need to change either.
+\code{vignette("performance", "evocurve")} gives timings.
 }
 \examples{
 pgp_control(tolerance = 1e-4)

@@ -50,8 +50,8 @@ name the curves' axes.}
 A ggplot object.
 }
 \description{
-Draws curves with their bands, on or beside the tree or in panels, with the
-observed curves and the average of those for comparison.
+Draws curves with their bands: on the tree, beside it, or in panels. The
+measured curves and their average are drawn too, for comparison.
 }
 \details{
 \tabular{lll}{
@@ -63,25 +63,28 @@ observed curves and the average of those for comparison.
 }
 
 
-On the tree, all boxes have the same scale, given above it, and never
-overlap. Where they cannot all fit, the plot shows the ancestors of the
-largest clades and evenly spaced tips, and its caption says how many. A tip
-with a box is named. A band many times as wide as the rest is cut off.
+On the tree, all the boxes have the same scale, which is given above the
+plot. Boxes never overlap. If they cannot all fit, the plot shows the
+ancestors of the largest clades and some evenly spaced tips, and its caption
+says how many. Each tip that has a box is named. A band that is many times as
+wide as the rest is cut off.
 
-The heat map has a row for each tip: its predicted curve if \code{x} holds every
-tip, and otherwise its measurements, with gaps in grey. The most extreme 1\%
-of the values share the end colours. Five ancestors of distinct clades, or up
-to eight \code{nodes} that you choose, have a panel each and their numbers on the
-tree. Up to 250 tips are named if the figure gives each 1.5 mm of height, and
-some of them if it is shorter. Any regimes in \code{x} colour the branches.
+The heat map has a row for each tip. It shows the tips' predicted curves if
+\code{x} holds every tip, and otherwise their readings, with gaps in grey. The
+most extreme 1\% of the values share the colours at the ends of the scale.
+Five ancestors of distinct clades have a panel each, and their numbers are
+marked on the tree. You may choose up to eight yourself, with \code{nodes}. Up to
+250 tips are all named if the figure gives each 1.5 mm of height, and only
+some are if it is shorter. Any regimes colour the branches.
 
 The defaults suit a figure about 180 mm wide. For a single column of 85 mm,
-choose a few \code{nodes} or a larger \code{inset_size}. Any ggplot theme may be added,
-and in the style \code{"tree"}, \code{labs(x = )} names the time axis.
+choose a few \code{nodes} or a larger \code{inset_size}. You may add any ggplot theme.
+In the style \code{"tree"}, \code{labs(x = )} names the time axis.
 
-An outline has equal scales in both directions. Its band is swept by an
-ellipse whose axes are the two channels' bands at each point. Its heat map
-shows each point's distance from the centre, less the average.
+An outline is drawn with equal scales in both directions. Its band is made of
+an ellipse at each point, whose axes are the two channels' bands there. Its
+heat map shows how much further each point is from the centre than it is on
+average.
 }
 \examples{
 set.seed(1)

@@ -52,32 +52,36 @@ other line is read, or is named in an error. Names stay text: \code{001} is not
 }
 \section{Layouts}{
 
+A table may be laid out in three ways, and the layout is usually recognised.
 \itemize{
 \item \strong{Wide}: a row for each curve and a column for each x. The taxa are the
-row names, a column called \code{taxon} or \code{species}, or a first column of
-text. The positions come from \code{x}, or from column names such as \code{400},
-\code{X400}, \verb{400nm} or \code{Day02}. One column with no position is one trait, at x
-= 0. A table may also have the columns \code{individual}, \code{channel} and
-\code{trials}. Columns named \verb{1.X, 1.Y, 2.X} or \verb{x1, y1, x2} are the channels of
-landmarks.
-\item \strong{Long}: a row for each point, with the columns \code{taxon} (or \code{species}),
-\code{x} and \code{y}, and optionally \code{individual}, \code{se}, \code{trials} and \code{channel}.
-Other columns are not used, except that where \code{x} turns back along a
-column called \code{point} or \code{landmark}, \code{x} and \code{y} are an outline's channels.
+row names, a column called \code{taxon} or \code{species}, or a first column of text.
+The positions come from \code{x}, or from column names such as \code{400}, \code{X400},
+\verb{400nm} or \code{Day02}. A single column with no position is taken as an
+ordinary trait, at x = 0. The table may also have the columns \code{individual},
+\code{channel} and \code{trials}. Columns named \verb{1.X, 1.Y, 2.X} or \verb{x1, y1, x2} are
+read as the coordinates of landmarks, with a channel for each dimension.
+\item \strong{Long}: a row for each reading, with the columns \code{taxon} (or \code{species}),
+\code{x} and \code{y}. It may also have \code{individual}, \code{se}, \code{trials} and \code{channel}.
+If there is a column called \code{point} or \code{landmark}, and \code{x} turns back along
+it, then \code{x} and \code{y} are read as the two coordinates of an outline.
 \item \strong{Transposed}: a row for each x and a column for each curve, named by its
 taxon, as spectrometers save it. The positions are in the first column,
-with a name such as \code{x}, \code{wl} or \code{wavelength}, or in the one that \code{x}
-names. If that name repeats, each curve takes the positions to its left.
+which has a name such as \code{x}, \code{wl} or \code{wavelength}, or in the column that
+\code{x} names. If there are several columns of that name, each curve takes its
+positions from the nearest one to its left.
 }
 
-Columns are recognised in any letter case. \code{NA} means not measured. Values
-that share a taxon and an x are repeated measurements. If a column that was
-not read tells those apart, a message names it.
+Column names are recognised in upper or lower case. \code{NA} means not measured.
+Values that share a taxon and an x are taken as repeated measurements. If
+they differ in some other column, such as a treatment, a message names that
+column.
 }
 
 \section{Times}{
 
-Positions may be times, and a message then gives the unit.\tabular{ll}{
+Positions may be times. They are turned into numbers, and a message gives the
+unit.\tabular{ll}{
    Positions \tab Unit of x \cr
    \code{30:00:00}, \code{30:00}, or with days \code{1.06:00:00} \tab Hours \cr
    \code{Date}, \code{2024-12-31} \tab Days since the earliest \cr
@@ -86,7 +90,8 @@ Positions may be times, and a message then gives the unit.\tabular{ll}{
 }
 
 
-Dates such as \code{31/12/2024} are read where only one order fits them all.
+Dates such as \code{31/12/2024} are read only if just one order of day and month
+fits them all.
 }
 
 \examples{
