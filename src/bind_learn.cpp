@@ -139,12 +139,12 @@ bool is_sound(const Layout& layout, int channels) {
 bool is_sound(const Estimation& estimation) {
   const Learned& learned = estimation.learned;
   const int channels = learned.layout.channels();
-  const Index size = learned.layout.size();
+  const Index size = learned.basis.variances.size();
   const Index rows = Index{learned.layout.knots.size()} * channels;
   const Index taxa = estimation.table.values.rows();
   return is(learned.basis.loadings, rows, size) &&
-         is(learned.basis.analysis, size, rows) &&
-         is(learned.basis.variances, size, 1) &&
+         is(learned.basis.analysis, size, rows) && size > 0 &&
+         size <= learned.layout.size() &&
          learned.errors.within_root.rows() == rows &&
          is(learned.extension.amplitude, rows, 1) &&
          is(learned.extension.shape, rows, 1) &&
@@ -333,6 +333,7 @@ Rcpp::NumericVector cpp_constants(const Rcpp::List& changes) {
   visit("fewest_knots", own.fewest_knots);
   visit("unseen_detail", own.unseen_detail);
   visit("most_knots", own.most_knots);
+  visit("most_modes", own.most_modes);
   visit("amplitude_width", own.amplitude_width);
   visit("smoothest", own.smoothest);
   visit("prior_length", own.prior_length);

@@ -14,26 +14,31 @@ std::shared_ptr<const Kernel> with_smoothness(
   return std::make_shared<AnyMatern>(smoothness);
 }
 
-Centre::Centre(const Layout& layout, std::shared_ptr<const Kernel> kernel,
+Centre::Centre(const Span& span, std::shared_ptr<const Kernel> kernel,
                bool free, const Matrix& channels, Vector log_amplitude,
                Vector shape)
-    : kernel_(std::move(kernel)),
+    : span_(span),
+      kernel_(std::move(kernel)),
       free_(free),
-      channels_(Matrix::NullaryExpr(layout.size(), layout.size(),
-                                    [&](Index i, Index j) {
-                                      return channels(layout.channel[i],
-                                                      layout.channel[j]);
+      channels_(Matrix::NullaryExpr(shape.size(), channels.cols(),
+                                    [&](Index i, Index c) {
+                                      return channels(span.layout().channel[i],
+                                                      c);
                                     })),
       log_amplitude_(std::move(log_amplitude)),
       shape_(std::move(shape)),
-      places_(layout.size(), layout.size()),
-      tabulated_(NAN, NAN) {
+      spanned_shape_(span.coordinates(shape_)),
+      places_(shape_.size(), shape_.size()),
+      tabulated_(NAN, NAN),
+      at_knots_(Matrix::Zero(shape_.size(), shape_.size())) {
+  const Layout& layout = span.layout();
   const int size = layout.size();
   std::vector<std::pair<double, int>> pairs;
   for (int j = 0; j < size; ++j) {
     for (int i = j; i < size; ++i) {
       const double apart = std::abs(layout.x[i] - layout.x[j]);
-      pairs.emplace_back(channels_(i, j) == 0 ? 0 : apart, i + j * size);
+      pairs.emplace_back(channels_(i, layout.channel[j]) == 0 ? 0 : apart,
+                         i + j * size);
     }
   }
   std::sort(pairs.begin(), pairs.end(),
@@ -42,8 +47,7 @@ Centre::Centre(const Layout& layout, std::shared_ptr<const Kernel> kernel,
   for (const auto& [distance, cell] : pairs) {
     if (distances_.empty() || distance - distances_.back() > rounding)
       distances_.push_back(distance);
-    places_(cell) = places_(cell / size, cell % size) =
-        static_cast<int>(distances_.size()) - 1;
+    places_(cell) = static_cast<int>(distances_.size()) - 1;
   }
   table_.setZero(static_cast<Index>(distances_.size()), 3);
 }
@@ -77,34 +81,42 @@ Vector Centre::amplitude(const Vector& point) const {
 Matrix Centre::at(const Vector& point) {
   set_kernel(point);
   const Vector sd = std::exp(point[kLogScale] / 2) * amplitude(point);
-  Matrix result(sd.size(), sd.size());
+  const Matrix scaled = sd.asDiagonal() * channels_;
   for (Index j = 0; j < sd.size(); ++j) {
-    for (Index i = 0; i < sd.size(); ++i)
-      result(i, j) = sd[i] * sd[j] * channels_(i, j) * table_(places_(i, j));
+    const auto own = scaled.col(span_.layout().channel[j]);
+    for (Index i = j; i < sd.size(); ++i)
+      at_knots_(i, j) = sd[j] * own[i] * table_(places_(i, j));
   }
-  if (has_heights())
-    accumulate(std::exp(point[kLogHeight]), shape_, shape_.transpose(), result);
+  Matrix result = span_.covariance(at_knots_);
+  if (has_heights()) {
+    accumulate(std::exp(point[kLogHeight]), spanned_shape_,
+               spanned_shape_.transpose(), result);
+  }
   return result;
 }
 
-Vector Centre::gradient(const Vector& point, const Matrix& covariance,
-                        const Matrix& adjoint) const {
+Vector Centre::gradient(const Vector& point, const Matrix& adjoint) const {
   const Vector sd = std::exp(point[kLogScale] / 2) * amplitude(point);
+  const Matrix scaled = sd.asDiagonal() * channels_;
+  const Matrix lower = span_.adjoint_at_knots(adjoint);
   Vector by_distance = Vector::Zero(table_.rows());
-  for (Index j = 0; j < adjoint.cols(); ++j) {
-    for (Index i = 0; i < j; ++i) {
-      by_distance[places_(i, j)] +=
-          2 * sd[i] * sd[j] * channels_(i, j) * adjoint(i, j);
-    }
+  Vector by_position = Vector::Zero(sd.size());
+  for (Index j = 0; j < sd.size(); ++j) {
+    const auto own = scaled.col(span_.layout().channel[j]);
+    for (Index i = j + 1; i < sd.size(); ++i)
+      by_distance[places_(i, j)] += 2 * sd[j] * own[i] * lower(i, j);
+    const Index below = sd.size() - j - 1;
+    const auto products =
+        lower.col(j).tail(below).cwiseProduct(at_knots_.col(j).tail(below));
+    by_position.tail(below) += products;
+    by_position[j] += products.sum() + lower(j, j) * at_knots_(j, j);
   }
-  const Vector by_height =
-      shape_.cwiseProduct(times(adjoint, shape_, std::exp(point[kLogHeight])));
-  const Vector by_position = row_dots(adjoint, covariance) - by_height;
   Vector result = Vector::Zero(kHyperparameters);
   result[kLogScale] = by_position.sum();
   result[kLogLength] = by_distance.dot(table_.col(1));
   result[kLogSmoothness] = by_distance.dot(table_.col(2));
-  result[kLogHeight] = by_height.sum();
+  result[kLogHeight] = std::exp(point[kLogHeight]) *
+                       inner(spanned_shape_, times(adjoint, spanned_shape_));
   result[kPower] = 2 * by_position.dot(log_amplitude_);
   return result;
 }

@@ -1,4 +1,4 @@
-// The centre of a learned covariance's prior, on the knots:
+// The centre of a learned covariance's prior, in the coordinates of a span:
 //
 //   C(x, x') = scale [a(x) a(x')]^power c(x, x') + height v(x) v(x'),
 //
@@ -33,8 +33,9 @@ std::shared_ptr<const Kernel> with_smoothness(
 
 class Centre {
  public:
-  // If its smoothness is `free`, the kernel is any Matern.
-  Centre(const Layout& layout, std::shared_ptr<const Kernel> kernel, bool free,
+  // If its smoothness is `free`, the kernel is any Matern. The span must
+  // outlive it.
+  Centre(const Span& span, std::shared_ptr<const Kernel> kernel, bool free,
          const Matrix& channels, Vector log_amplitude, Vector shape);
 
   bool is_free() const { return free_; }
@@ -44,23 +45,25 @@ class Centre {
   Vector amplitude(const Vector& point) const;
   Matrix at(const Vector& point);
   // The gradient of sum(adjoint * C), where C is what at(point) has just given.
-  Vector gradient(const Vector& point, const Matrix& covariance,
-                  const Matrix& adjoint) const;
+  Vector gradient(const Vector& point, const Matrix& adjoint) const;
 
  private:
   void set_kernel(const Vector& point);
 
+  const Span& span_;
   std::shared_ptr<const Kernel> kernel_;
   bool free_;
-  Matrix channels_;  // their correlation, for each pair of values
+  Matrix channels_;  // their correlation with each value
   Vector log_amplitude_;
   Vector shape_;
+  Vector spanned_shape_;
   // The kernel is computed once for each distinct distance between knots.
   std::vector<double> distances_;
-  Eigen::MatrixXi places_;
+  Eigen::MatrixXi places_;  // its lower triangle
   // A row for each distance: c, and its slopes in log lambda and smoothness.
   Matrix table_;
   Eigen::Vector2d tabulated_;
+  Matrix at_knots_;  // the lower triangle of the last first term
 };
 
 }  // namespace evocurve

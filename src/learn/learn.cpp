@@ -101,13 +101,15 @@ class Learner {
         set_units(options_, terms_, readings_, learned_);
     learned_.root_limit = terms_.constant ? constants.root_limit : 0;
     plan_.limit_root(learned_.root_limit);
-    curves_.emplace(readings_, layout(), marginals.average);
-    Centre centre(layout(), structure_.kernel, options_.any_matern,
+    curves_.emplace(readings_, Span(layout(), marginals.span),
+                    marginals.average);
+    Centre centre(span(), structure_.kernel, options_.any_matern,
                   learned_.extension.channels, marginals.log_amplitude,
                   marginals.shape);
-    const Estimate noise2 = learn_individuals(centre);
-    CurveSample taxa(*curves_, layout(), terms_.design, learned_.errors);
-    Wishart wishart(layout(), centre, taxa, options_.lambda, noise2);
+    const Estimate noise2 = learn_individuals(centre, marginals.fitted);
+    CurveSample taxa(*curves_, marginals.fitted, terms_.design,
+                     learned_.errors);
+    Wishart wishart(centre, taxa, options_.lambda, noise2);
     WishartFit unrelated = wishart.run(options_.start);
     record(unrelated, taxa.is_whole());
     adopt(unrelated, centre, taxa);
@@ -135,6 +137,7 @@ class Learner {
 
  private:
   const Layout& layout() const { return learned_.layout; }
+  const Span& span() const { return curves_->span; }
   double unit2() const { return learned_.unit * learned_.unit; }
   Leaves leaves_now() const {
     return {*curves_, learned_.errors, learned_.basis};
@@ -156,19 +159,18 @@ class Learner {
   }
 
   // Returns what any individuals say of the noise.
-  Estimate learn_individuals(Centre& centre) {
+  Estimate learn_individuals(Centre& centre, double fitted) {
     const Estimate given{options_.noise2 / unit2(), 0};
     learned_.errors.within_root.resize(layout().size(), 0);
     if (!readings_.has_individuals()) return given;
-    CurveSample individuals(*curves_);
+    CurveSample individuals(*curves_, fitted);
     const WishartFit unrelated =
-        Wishart(layout(), centre, individuals, options_.lambda, given)
-            .run(Vector());
+        Wishart(centre, individuals, options_.lambda, given).run(Vector());
     const ModeBasis& basis = unrelated.basis;
     const double own = variance_of(layout(), basis);
-    const double total =
-        own + unrelated.noise2.value *
-                  layout().mean_variance(curves_->noise_shape.diagonal());
+    const double total = own + unrelated.noise2.value *
+                                   layout().mean_variance(
+                                       span().variances(curves_->noise_shape));
     estimation_.within2 = {unit2() * own,
                            2 * std::pow(total / own, 2) /
                                (effective_traits(layout(), basis) *
@@ -189,7 +191,7 @@ class Learner {
     estimation_.point = unrelated.point;
     estimation_.counted =
         readings_.size() -
-        static_cast<double>(whole ? terms_.size() * layout().size() : 0);
+        static_cast<double>(whole ? terms_.size() * span().size() : 0);
     estimation_.evidence =
         unrelated.evidence -
         estimation_.counted * layout().scale.array().log().mean();
@@ -206,9 +208,10 @@ class Learner {
     learned_.weight = unrelated.weight;
     learned_.spread = set_basis(unrelated.basis);
     // As for the tree's side, the knots count for only so many traits.
-    estimation_.lambda = {
-        unrelated.lambda.value,
-        unrelated.lambda.error * layout().size() / learned_.traits};
+    estimation_.lambda = {unrelated.lambda.value,
+                          unrelated.lambda.error *
+                              static_cast<double>(span().size()) /
+                              learned_.traits};
     const double scale = std::exp(point[kLogScale]);
     extension.lambda = unrelated.lambda.value;
     extension.smoothness =
@@ -217,7 +220,7 @@ class Learner {
     extension.shape =
         std::sqrt(std::exp(point[kLogHeight]) / scale) * centre.shape();
     extension.white =
-        taxa.error(unrelated.noise2.value).diagonal().mean() / scale;
+        span().variances(taxa.error(unrelated.noise2.value)).mean() / scale;
     // No x varies more than the knots do.
     extension.scale =
         std::min(unrelated.unseen * scale / learned_.spread,
@@ -274,7 +277,7 @@ class Learner {
     Vector seen;
   };
   Gradient tree_gradient() const {
-    Gradient result{Matrix(), Matrix::Zero(layout().size(), readings_.taxa()),
+    Gradient result{Matrix(), Matrix::Zero(span().size(), readings_.taxa()),
                     Vector::Zero(readings_.taxa())};
     result.by_covariance = tree_.gradient(
         Criterion::kReml, [&](int index, const ModeBelief& /*above*/,
@@ -299,8 +302,9 @@ class Learner {
     const double curves = unrelated.weight + readings_.taxa();
     Matrix sum = lambda * gradient.by_covariance * lambda;
     sum.diagonal() += readings_.taxa() * first.variances;
-    accumulate(1 / learned_.spread, times(first.analysis, unrelated.kernel),
-               first.analysis.transpose(), sum);
+    const Matrix readers = span().sums(first.analysis.transpose());
+    accumulate(1 / learned_.spread,
+               times(readers.transpose(), unrelated.kernel), readers, sum);
     const Spectrum spectrum = diagonalise(sum);
     const Matrix contrasts =
         times(Matrix(spectrum.values.cwiseSqrt().cwiseInverse().asDiagonal() *
@@ -363,7 +367,8 @@ Readings readings_under(const Layout& layout,
 }
 
 Leaves leaves_under(const Learned& learned, const Readings& readings) {
-  return {{readings, learned.layout, Vector::Zero(learned.layout.size())},
+  return {{readings, Span(learned.layout, learned.basis.loadings),
+           Vector::Zero(learned.layout.size())},
           learned.errors,
           learned.basis};
 }

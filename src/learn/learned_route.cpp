@@ -4,6 +4,7 @@
 #include <cmath>
 #include <utility>
 
+#include "linalg/factor.h"
 #include "solver/point_route.h"
 
 namespace evocurve {
@@ -112,7 +113,7 @@ bool LearnedRoute::prepare(const Parameters& parameters) {
   version_ = -1;
   if (!leaves_.prune(basis.variances, scaled, *tree_)) return false;
   MeanPrior prior =
-      flat_ ? MeanPrior{Matrix::Zero(layout.size(), terms_.size()), Matrix()}
+      flat_ ? MeanPrior{Matrix::Zero(tree_->modes(), terms_.size()), Matrix()}
             : mean_prior(learned().mean_spread, *tree_, layout, basis, terms_);
   if (flat_ && flat_->splines.size() > 0) {
     prior.basis =
@@ -120,6 +121,9 @@ bool LearnedRoute::prepare(const Parameters& parameters) {
               layout.held(kronecker(
                   Matrix::Identity(layout.channels(), layout.channels()),
                   flat_->splines)));
+    // A span may not tell all the splines apart.
+    if (tree_->modes() < layout.size())
+      prior.basis = graded_root(outer_square(prior.basis));
     prior.precision.setZero(prior.basis.cols(), terms_.size());
   }
   if (!tree_->set_prior(prior)) return false;

@@ -65,8 +65,9 @@ bool LearnedRoute::point_cavities(const Parameters& parameters,
       Vector own_mean = mean;
       Matrix own_covariance = covariance;
       if (errors.within_root.cols() > 0) {
-        add_individual(readings.evidence(curve, errors.noise2),
-                       errors.within_root, own_mean, own_covariance);
+        add_individual(
+            readings.evidence(curve, errors.noise2, Span(layout, Matrix())),
+            errors.within_root, own_mean, own_covariance);
       }
       write(curve, own_mean, own_covariance);
     }

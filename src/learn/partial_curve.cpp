@@ -66,22 +66,31 @@ Matrix PartialCurve::columns_of(int curve, const Matrix& within_root) {
   const Readings& readings = sampled_.readings;
   const Readings::Range range = readings.points_of(curve);
   const Index size = within_root.rows();
+  const Vector average = sampled_.span.values(sampled_.average);
   const bool few = range.size() <= size + 1;
   Matrix result = Matrix::Zero(size + 1, few ? range.size() : size + 1);
+  Band band(few ? 0 : average.size());
+  Vector sums = Vector::Zero(average.size());
   for (int point = range.begin; point < range.end; ++point) {
     const Stencil& stencil = readings.stencil(point);
     const double variance = noise2_ + readings.known(point);
-    const double y = readings.y(point) - stencil.of(sampled_.average.data());
+    const double y = readings.y(point) - stencil.of(average.data());
     log_det_ += std::log(variance);
     plain_ = plain_ && readings.known(point) == 0;
-    const double weight = few ? 1 / std::sqrt(variance) : y / variance;
-    auto column = result.col(few ? point - range.begin : size);
-    stencil.spread(weight, column.data());
-    column[size] += weight * y;
-    if (!few) add_square(stencil, 1 / variance, result);
+    if (few) {
+      auto column = result.col(point - range.begin);
+      sampled_.span.spread(stencil, 1 / std::sqrt(variance), column.data());
+      column[size] = y / std::sqrt(variance);
+    } else {
+      add_to_band(stencil, 1 / variance, band);
+      stencil.spread(y / variance, sums.data());
+      result(size, size) += y * y / variance;
+    }
   }
   if (!few) {
-    result.row(size) = result.col(size).transpose().eval();
+    result.topLeftCorner(size, size) = sampled_.span.precision(band);
+    result.row(size).head(size) = sampled_.span.sums(sums).transpose();
+    mirror(result);
     result = graded_root(result);
   }
   result.row(size) += times(sampled_.average.transpose(), result.topRows(size));

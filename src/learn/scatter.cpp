@@ -15,11 +15,12 @@ constexpr double kFlat = 1e-5;
 
 }  // namespace
 
-CurveSample::CurveSample(const ReducedCurves& curves)
+CurveSample::CurveSample(const ReducedCurves& curves, double fitted)
     : curves_(curves),
       within_root_(curves.average.size(), 0),
       within_(outer_square(within_root_)),
-      whole_sum_(within_) {
+      whole_sum_(within_),
+      fitted_(fitted) {
   for (int taxon = 0; taxon < curves.readings.taxa(); ++taxon) {
     const Readings::Range range = curves.readings.curves_of(taxon);
     std::vector<Readings::Range> units;
@@ -31,13 +32,14 @@ CurveSample::CurveSample(const ReducedCurves& curves)
   mirror(whole_sum_);
 }
 
-CurveSample::CurveSample(const ReducedCurves& curves, const Layout& layout,
+CurveSample::CurveSample(const ReducedCurves& curves, double fitted,
                          const Matrix& design, const Errors& individuals)
     : curves_(curves),
-      within_root_(individuals.within_root),
+      within_root_(curves.span.coordinates(individuals.within_root)),
       within_(outer_square(within_root_)),
       of_taxa_(true),
-      whole_sum_(Matrix::Zero(within_.rows(), within_.rows())) {
+      whole_sum_(Matrix::Zero(within_.rows(), within_.rows())),
+      fitted_(within_root_.cols() > 0 ? 0 : fitted) {
   if (within_root_.cols() > 0) held_noise2_ = individuals.noise2;
   std::vector<Readings::Range> units(curves.readings.taxa());
   for (int taxon = 0; taxon < curves.readings.taxa(); ++taxon)
@@ -46,9 +48,9 @@ CurveSample::CurveSample(const ReducedCurves& curves, const Layout& layout,
   share_ /= units_;
   mirror(whole_sum_);
   if (is_whole()) return;
-  Matrix shape = mean_correlation(layout);
+  Matrix shape = span().covariance(mean_correlation(span().layout()));
   // Knots may be so close that R is singular to rounding.
-  shape.diagonal().array() += 1e-10;
+  shape.diagonal().array() += 1e-10 * shape.diagonal().maxCoeff();
   mean_shape_ = regular(Cholesky::of(std::move(shape), 0));
 }
 
@@ -84,7 +86,8 @@ void CurveSample::add_group(const std::vector<Readings::Range>& units,
     whole.col(wholes++) << design.row(k).transpose(), values.rowwise().mean();
     // Where there are individuals, their own sample has counted this.
     if (within_root_.cols() > 0 || points == size) continue;
-    squares_ += readings.squares_about(range.begin, values.data());
+    squares_ += readings.squares_about(range.begin,
+                                       span().values(values.col(0)).data());
     df_ += static_cast<double>(points - size);
   }
   whole.conservativeResize(Eigen::NoChange, wholes);

@@ -38,13 +38,15 @@ struct Scatter {
 
 class CurveSample {
  public:
-  // Of the individuals, about their taxa.
-  explicit CurveSample(const ReducedCurves& curves);
+  // Of the individuals, about their taxa. Choosing the span has `fitted` so
+  // many of the readings that lie outside it.
+  CurveSample(const ReducedCurves& curves, double fitted);
   // Of the taxa, about the mean's design. Any `individuals` have said all that
   // readings can of the errors, and gaps are filled under those.
-  CurveSample(const ReducedCurves& curves, const Layout& layout,
-              const Matrix& design, const Errors& individuals);
+  CurveSample(const ReducedCurves& curves, double fitted, const Matrix& design,
+              const Errors& individuals);
 
+  const Span& span() const { return curves_.span; }
   double count() const { return count_; }
   // If so, neither the scatter nor its entropy depends on Omega.
   bool is_whole() const { return groups_.empty(); }
@@ -87,7 +89,7 @@ class CurveSample {
   };
 
   double leftover(double noise2) const {
-    return -(df_ * std::log(noise2) + squares_ / noise2) / 2;
+    return -((df_ - fitted_) * std::log(noise2) + squares_ / noise2) / 2;
   }
   void add_group(const std::vector<Readings::Range>& units,
                  const Matrix& design);
@@ -126,6 +128,7 @@ class CurveSample {
   // What the knots leave of whole curves.
   double squares_ = 0;
   double df_ = 0;
+  double fitted_;
 };
 
 }  // namespace evocurve

@@ -237,6 +237,12 @@ Marginals set_units(const LearnOptions& options, const Terms& terms,
   Marginals result{
       residuals.average.cwiseQuotient(layout.for_each_knot(layout.scale)),
       log_amplitude(layout, residuals), Vector::Zero(layout.size())};
+  if (reduction.span.size() > 0) {
+    result.span =
+        layout.for_each_knot(layout.scale).cwiseInverse().asDiagonal() *
+        reduction.span;
+    result.fitted = reduction.fitted;
+  }
   if (!std::isnan(options.power)) {
     Vector y = readings.values();
     result.shape = take_heights(readings, layout, options.power, y);

@@ -14,6 +14,9 @@ struct Marginals {
   // this shape v on the link's scale. The spread is then what heights leave.
   // Under any other it is zero.
   Vector shape;
+  // As a Reduction has them, in the layout's units.
+  Matrix span = Matrix();
+  double fitted = 0;
 };
 
 // Gives `learned` its layout, its unit, what the knots miss and the channels'

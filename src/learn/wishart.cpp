@@ -18,15 +18,16 @@ double noise_at(const Vector& point) { return std::exp(point[kLogNoise]); }
 
 }  // namespace
 
-Wishart::Wishart(const Layout& layout, Centre& centre, CurveSample& sample,
-                 double lambda, const Estimate& noise2)
+Wishart::Wishart(Centre& centre, CurveSample& sample, double lambda,
+                 const Estimate& noise2)
     : centre_(centre),
       sample_(sample),
-      size_(layout.size()),
+      size_(static_cast<int>(sample.span().size())),
       noise2_(noise2),
       tolerance_(tolerance_for((sample.count() + 1) * size_)),
       median_(Vector::Zero(kHyperparameters)),
       precision_(median_.size()) {
+  const Layout& layout = sample.span().layout();
   const double span = layout.knots.span();
   const double usual = std::pow(constants.prior_spread, -2);
   const double earlier = noise2.error > 0 ? 1 / noise2.error : 0;
@@ -208,7 +209,7 @@ Height Wishart::marginal(const Vector& point) {
   Height result = log_prior(point);
   result.value +=
       log_gammas(dof) - (total * gain + sample_.count() * before) / 2;
-  result.gradient += multiple(point) * centre_.gradient(point, kernel, adjoint);
+  result.gradient += multiple(point) * centre_.gradient(point, adjoint);
   result.gradient[kLogNoise] +=
       multiple(point) * noise_at(point) * sample_.error_slope(adjoint);
   const double weight = std::exp(point[kLogWeight]);
@@ -338,6 +339,9 @@ WishartFit Wishart::summary(const Peak& peak) {
       times(basis.analysis, kernel, multiple(point) / curves), basis.analysis);
   basis.variances =
       (basis.variances.array() - sample_.share()).max(least.array()).max(1e-12);
+  basis.loadings = sample_.span().values(basis.loadings);
+  basis.analysis =
+      sample_.span().sums_at_knots(basis.analysis.transpose()).transpose();
   const double reach = inner(regular(Cholesky::of(scale)).inverse(), mean);
   const double seen = std::max(scatter_.seen, 1e-3);
   return {point,

@@ -1,6 +1,6 @@
 // A covariance Omega along x, errors included, from the scatter S of m
-// unrelated contrasts at D knots. Its prior is inverse-Wishart, worth `weight`
-// curves, with df = weight + D + 1 and the scale matrix
+// unrelated contrasts in D coordinates. Its prior is inverse-Wishart, worth
+// `weight` curves, with df = weight + D + 1 and the scale matrix
 //
 //   Psi = w (C + error),   w = (weight + m + 1) df / (df + m).
 //
@@ -34,10 +34,10 @@ struct WishartFit {
   Estimate noise2;
   double weight;
   double seen;
-  Matrix kernel;  // w C
+  Matrix kernel;  // w C, in the span's coordinates
   // The posterior mean (Psi + S) / (weight + m), less the error, in modes that
   // are white under the error of one curve. Each keeps at least the kernel's
-  // own part.
+  // own part. The basis is at the knots.
   ModeBasis basis;
   // The posterior's multiple of C for what the knots do not determine.
   double unseen;
@@ -46,8 +46,8 @@ struct WishartFit {
 class Wishart {
  public:
   // An earlier estimate of the noise is its prior.
-  Wishart(const Layout& layout, Centre& centre, CurveSample& sample,
-          double lambda, const Estimate& noise2);
+  Wishart(Centre& centre, CurveSample& sample, double lambda,
+          const Estimate& noise2);
 
   // The first `point` may be empty.
   WishartFit run(Vector point);

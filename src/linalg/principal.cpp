@@ -13,15 +13,6 @@ constexpr int kSpareAxes = 8;
 constexpr int kExactOrder = 160;
 constexpr int kMostRounds = 40;
 
-// Any start in general position serves, so R's generator is left alone.
-Matrix arbitrary_columns(int rows, int columns) {
-  std::mt19937 bits;  // NOLINT(cert-msc32-c,cert-msc51-cpp): meant to repeat
-  Matrix result(rows, columns);
-  std::generate_n(result.data(), result.size(),
-                  [&] { return static_cast<double>(bits()) * 0x1p-32 - 0.5; });
-  return result;
-}
-
 // An axis converges as the square of the ratio of the last value to its own.
 bool settled(const Vector& now, const Vector& before, int count) {
   for (int axis = 0; axis < count; ++axis) {
@@ -67,6 +58,14 @@ Principal of_tall(const Panels& data, const Panels& transposed, int count,
 }
 
 }  // namespace
+
+Matrix arbitrary_columns(Eigen::Index rows, Eigen::Index columns) {
+  std::mt19937 bits;  // NOLINT(cert-msc32-c,cert-msc51-cpp): meant to repeat
+  Matrix result(rows, columns);
+  std::generate_n(result.data(), result.size(),
+                  [&] { return static_cast<double>(bits()) * 0x1p-32 - 0.5; });
+  return result;
+}
 
 Principal principal_axes(const Eigen::Ref<const Matrix>& data, int count,
                          int threads) {

@@ -13,6 +13,10 @@ struct Principal {
   Vector squares;  // the sum of each column of scores squared, largest first
 };
 
+// A start for subspace iteration. Any in general position serves, so R's
+// generator is left alone.
+Matrix arbitrary_columns(Eigen::Index rows, Eigen::Index columns);
+
 // The first `count` axes, in time linear in both sides of the data. They are
 // exact if the shorter side is short. Otherwise they come from subspace
 // iteration, which converges every axis that stands clear of the rest of the

@@ -29,6 +29,22 @@ Matrix scaled_rows(const Vector& scales, const ConstBlock& matrix) {
   return result;
 }
 
+Matrix half_times(const ConstBlock& square, const ConstBlock& right) {
+  constexpr Index kBand = 2 * Index{kLanes};
+  Matrix result = Matrix::Zero(square.rows(), right.cols());
+  Matrix corner;
+  for (Index row = 0; row < square.rows(); row += kBand) {
+    const Index height = std::min(kBand, square.rows() - row);
+    corner =
+        square.block(row, row, height, height).triangularView<Eigen::Lower>();
+    corner.diagonal() /= 2;
+    auto part = result.middleRows(row, height);
+    accumulate(1, square.block(row, 0, height, row), right.topRows(row), part);
+    accumulate(1, corner, right.middleRows(row, height), part);
+  }
+  return result;
+}
+
 // Each band of columns needs only its part of the lower triangle.
 Vector sandwich_diagonal(const Matrix& rows, const ConstBlock& square) {
   constexpr Index kBand = 18;

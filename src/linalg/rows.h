@@ -14,6 +14,10 @@ void add_scaled_rows(const Eigen::Ref<const Vector>& scales,
 // diag(scales) * matrix.
 Matrix scaled_rows(const Vector& scales, const ConstBlock& matrix);
 
+// H * right, for an H with H + H' = `square`, at half the cost of times(). Only
+// the lower triangle of the square is read.
+Matrix half_times(const ConstBlock& square, const ConstBlock& right);
+
 // The diagonal of rows * square * rows', for a symmetric `square`.
 Vector sandwich_diagonal(const Matrix& rows, const ConstBlock& square);
 

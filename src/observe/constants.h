@@ -24,9 +24,11 @@ struct Constants {
   // Detail with less than this share of the variance between curves gets no
   // knots. Its size is 1% of their spread, which no plot would show.
   double unseen_detail = 1e-4;
-  // Over all channels. The learning costs the cube of this, and as much again
-  // for each curve that is not whole. Past one of those, knots are fewer.
-  double most_knots = 512;
+  // Over all channels. The learning's memory is the square of this.
+  double most_knots = 2048;
+  // Of the curves' span. The learning costs the cube of this, and as much again
+  // for each curve that is not whole. Past one of those, modes are fewer.
+  double most_modes = 512;
 
   // The bandwidth of the kernel's amplitude, as a share of the range of x.
   // Narrower changes in spread are left to the curves' own scatter.

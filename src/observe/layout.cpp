@@ -1,5 +1,7 @@
 #include "observe/layout.h"
 
+#include "observe/band.h"
+
 namespace evocurve {
 namespace {
 
@@ -49,19 +51,9 @@ Vector Layout::grid_of(int c) const {
   return entries_where(grid, [&](Index k) { return is_read(k, c); });
 }
 
-Matrix Layout::information() const {
-  Matrix result = Matrix::Zero(size(), size());
-  for (int c = 0; c < channels(); ++c) {
-    for (Index k = 0; k < grid.size(); ++k) {
-      if (is_read(k, c)) add_square(stencil(c, grid[k]), 1, result);
-    }
-  }
-  return result;
-}
-
 // The knots lie on the grid, so B has the rows of the identity among its own.
 Matrix Layout::noise_shape() const {
-  const Matrix whole = information();
+  const Matrix whole = unbanded(*this, whole_band(*this));
   return whole.isIdentity(0) ? whole : Cholesky::of(whole).value().inverse();
 }
 

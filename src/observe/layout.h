@@ -54,7 +54,6 @@ struct Layout {
   // Q = (B' B)^-1 for a whole curve: the covariance of its least-squares values
   // at a noise of 1.
   Matrix noise_shape() const;
-  Matrix information() const;  // its inverse
 
   // The values' rows of such a table, and the table that they interpolate.
   Matrix held(const Matrix& table) const;

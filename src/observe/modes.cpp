@@ -16,7 +16,7 @@ Shortfall shortfall_of(const ReducedCurves& curves, int curve,
                        const Matrix& information) {
   const Readings& readings = curves.readings;
   const double copies = readings.copies(curve);
-  Evidence own = readings.evidence(curve, 1);
+  Evidence own = readings.evidence(curve, 1, curves.span);
   const double scale = copies * information.diagonal().maxCoeff();
   const Matrix root =
       covariance_root(copies * information - own.precision, 1e3 * scale);
@@ -30,7 +30,7 @@ Shortfall shortfall_of(const ReducedCurves& curves, int curve,
       curves.average +
       regular(Cholesky::of(std::move(own.precision), 0)).solve(own.shift);
   return {std::move(reach), std::move(rest_root), values,
-          readings.squares_about(curve, values.data())};
+          readings.squares_about(curve, curves.span.values(values).data())};
 }
 
 // The three forms of one curve's evidence about its taxon's modes. Each adds
@@ -89,10 +89,11 @@ ModeMessage as_points(const Readings& readings, int curve, const Errors& errors,
   return result;
 }
 
-ModeMessage as_full(const Readings& readings, int curve, const Errors& errors,
-                    const ModeBasis& basis, Eigen::Ref<Vector> shift) {
+ModeMessage as_full(const ReducedCurves& curves, int curve,
+                    const Errors& errors, const ModeBasis& basis,
+                    Eigen::Ref<Vector> shift) {
   const Matrix& root = errors.within_root;
-  Evidence own = readings.evidence(curve, errors.noise2);
+  Evidence own = curves.readings.evidence(curve, errors.noise2, curves.span);
   if (root.cols() > 0) {
     Matrix seen = times(own.precision, root);
     Matrix system = times(root.transpose(), seen);
@@ -111,23 +112,29 @@ ModeMessage as_full(const Readings& readings, int curve, const Errors& errors,
   return result;
 }
 
-ModeMessage curve_evidence(const ReducedCurves& curves, int curve,
-                           const Errors& errors, const ModeBasis& basis,
-                           const Eigen::Ref<Vector>& shift) {
-  const Readings& readings = curves.readings;
-  const std::optional<Shortfall>& lacking = curves.shortfalls[curve];
-  const int copies = readings.copies(curve);
-  if (lacking && (copies == 1 || errors.within_root.cols() == 0))
-    return as_nearly_whole(*lacking, copies, errors, basis, shift);
-  return readings.points_of(curve).size() <= shift.size()
-             ? as_points(readings, curve, errors, basis, shift)
-             : as_full(readings, curve, errors, basis, shift);
-}
-
 }  // namespace
 
-Matrix Errors::covariance(const Matrix& noise_shape) const {
-  return noise2 * noise_shape + times(within_root, within_root.transpose());
+CurveEvidence::CurveEvidence(const ReducedCurves& curves, const Errors& errors,
+                             const ModeBasis& basis)
+    : curves_(curves),
+      errors_(errors),
+      basis_(basis),
+      spanned_errors_{errors.noise2,
+                      curves.span.coordinates(errors.within_root)},
+      spanned_{curves.span.coordinates(basis.loadings),
+               curves.span.sums(basis.analysis.transpose()).transpose(),
+               Vector()} {}
+
+ModeMessage CurveEvidence::of(int curve,
+                              const Eigen::Ref<Vector>& shift) const {
+  const Readings& readings = curves_.readings;
+  const std::optional<Shortfall>& lacking = curves_.shortfalls[curve];
+  const int copies = readings.copies(curve);
+  if (lacking && (copies == 1 || errors_.within_root.cols() == 0))
+    return as_nearly_whole(*lacking, copies, errors_, spanned_, shift);
+  return readings.points_of(curve).size() <= shift.size()
+             ? as_points(readings, curve, errors_, basis_, shift)
+             : as_full(curves_, curve, spanned_errors_, spanned_, shift);
 }
 
 ModeBasis white_basis(const Matrix& error) {
@@ -157,13 +164,16 @@ Evidence in_terms_of(const Evidence& evidence, const Matrix& root) {
           times(root.transpose(), evidence.shift)};
 }
 
-ReducedCurves::ReducedCurves(const Readings& all, const Layout& layout,
-                             Vector rough_mean)
+ReducedCurves::ReducedCurves(const Readings& all, Span allowed,
+                             const Vector& rough_mean)
     : readings(all),
-      average(std::move(rough_mean)),
-      noise_shape(layout.noise_shape()),
-      whole_values(all.whole_values(noise_shape)),
+      span(std::move(allowed)),
+      average(span.coordinates(rough_mean)),
+      noise_shape(span.noise_shape()),
+      whole_values(span.sums(all.whole_sums())),
       shortfalls(all.curves()) {
+  if (!noise_shape.isIdentity(0))
+    whole_values = times(noise_shape, whole_values);
   Matrix information;
   for (int curve = 0; curve < all.curves(); ++curve) {
     const Readings::Range range = all.points_of(curve);
@@ -171,7 +181,8 @@ ReducedCurves::ReducedCurves(const Readings& all, const Layout& layout,
         !all.is_whole(curve) && all.is_plain(curve) &&
         Index{2} * range.size() > Index{all.copies(curve)} * all.cells();
     if (!lacks_little) continue;
-    if (information.size() == 0) information = layout.information();
+    if (information.size() == 0)
+      information = span.precision(whole_band(span.layout()));
     shortfalls[curve] = shortfall_of(*this, curve, information);
   }
 }
@@ -190,7 +201,8 @@ Leaves::Leaves(const ReducedCurves& curves, const Errors& errors,
           readings.copies(curve) * curves.whole_values.col(curve);
     }
   }
-  shift = times(basis.analysis, shift);
+  const CurveEvidence evidence(curves, errors, basis);
+  shift = times(evidence.analysis(), shift);
   MeanEvidence none;
   for (int taxon = 0; taxon < size(); ++taxon) {
     if (readings.is_whole_taxon(taxon)) continue;
@@ -201,9 +213,7 @@ Leaves::Leaves(const ReducedCurves& curves, const Errors& errors,
       if (readings.is_whole(curve)) {
         message.diagonal.array() += 1;
       } else {
-        message.join(
-            curve_evidence(curves, curve, errors, basis, shift.col(taxon)), 1,
-            none);
+        message.join(evidence.of(curve, shift.col(taxon)), 1, none);
       }
     }
     message.complete();

@@ -5,6 +5,7 @@
 //   Phi' Omega^-1 Phi = I,   Sigma = Phi Lambda Phi'.
 //
 // So the modes z of a whole curve are independent, with errors of variance 1.
+// There are as many modes as the curves' span has coordinates.
 #ifndef EVOCURVE_OBSERVE_MODES_H
 #define EVOCURVE_OBSERVE_MODES_H
 
@@ -24,14 +25,11 @@ struct SingularCovariance : std::exception {};
 struct Errors {
   double noise2;
   Matrix within_root;  // D by r, with r = 0 if there are no individuals
-
-  // Omega, where a whole curve's noise has this shape.
-  Matrix covariance(const Matrix& noise_shape) const;
 };
 
 struct ModeBasis {
   Matrix loadings;   // Phi
-  Matrix analysis;   // its inverse
+  Matrix analysis;   // its inverse, on the span
   Vector variances;  // the diagonal of Lambda
 };
 
@@ -49,12 +47,15 @@ struct Shortfall {
   double squares;    // that those leave
 };
 
-// The readings, with what no covariance changes of them.
+// The readings, with what no covariance changes of them. All is in the
+// coordinates of the span.
 struct ReducedCurves {
-  // The readings must outlive it. `average` is a rough mean of all the curves.
-  ReducedCurves(const Readings& all, const Layout& layout, Vector rough_mean);
+  // The readings must outlive it. `rough_mean` is that of all the curves, at
+  // the knots.
+  ReducedCurves(const Readings& all, Span allowed, const Vector& rough_mean);
 
   const Readings& readings;
+  Span span;
   Vector average;
   Matrix noise_shape;   // Q
   Matrix whole_values;  // a column for each curve
@@ -62,7 +63,28 @@ struct ReducedCurves {
   std::vector<std::optional<Shortfall>> shortfalls;
 };
 
-// The evidence of each taxon about its modes.
+// What single curves say of their taxa's modes. The errors and the basis are at
+// the knots, and all three must outlive it.
+class CurveEvidence {
+ public:
+  CurveEvidence(const ReducedCurves& curves, const Errors& errors,
+                const ModeBasis& basis);
+
+  // Takes the span's coordinates, such as a whole curve's values, to the modes.
+  const Matrix& analysis() const { return spanned_.analysis; }
+  // For a curve that is not whole, in its cheapest form. Adds its h to `shift`.
+  ModeMessage of(int curve, const Eigen::Ref<Vector>& shift) const;
+
+ private:
+  const ReducedCurves& curves_;
+  const Errors& errors_;
+  const ModeBasis& basis_;
+  Errors spanned_errors_;
+  ModeBasis spanned_;
+};
+
+// The evidence of each taxon about its modes. The errors and the basis are at
+// the knots.
 struct Leaves {
   Leaves() = default;
   Leaves(const ReducedCurves& curves, const Errors& errors,

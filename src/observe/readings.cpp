@@ -243,16 +243,17 @@ int Readings::partial_taxa() const {
   return count;
 }
 
-Evidence Readings::evidence(int curve, double noise2) const {
+Evidence Readings::evidence(int curve, double noise2, const Span& span) const {
   const Range range = points_of(curve);
   count_work(50.0 * range.size());
-  Evidence result{Matrix::Zero(columns_, columns_), Vector::Zero(columns_)};
+  Band band(columns_);
+  Vector sums = Vector::Zero(columns_);
   for (int point = range.begin; point < range.end; ++point) {
     const double weight = 1 / (noise2 + known(point));
-    add_square(stencil(point), weight, result.precision);
-    stencil(point).spread(weight * y_[point], result.shift.data());
+    add_to_band(stencil(point), weight, band);
+    stencil(point).spread(weight * y_[point], sums.data());
   }
-  return result;
+  return {span.precision(band), span.sums(sums)};
 }
 
 void Readings::add_sums(int curve, double* sums) const {
@@ -284,14 +285,14 @@ Vector Readings::channel_means() const {
   return sums.cwiseQuotient(count);
 }
 
-Matrix Readings::whole_values(const Matrix& noise_shape) const {
+Matrix Readings::whole_sums() const {
   Matrix sums = Matrix::Zero(columns_, curves());
   for (int curve = 0; curve < curves(); ++curve) {
     if (!is_whole(curve)) continue;
     add_sums(curve, sums.col(curve).data());
     sums.col(curve) /= copies(curve);
   }
-  return noise_shape.isIdentity(0) ? sums : times(noise_shape, sums);
+  return sums;
 }
 
 double Readings::squares_about(int curve, const double* values) const {

@@ -13,7 +13,7 @@
 
 #include <vector>
 
-#include "observe/layout.h"
+#include "observe/span.h"
 #include "solver/data.h"
 
 namespace evocurve {
@@ -102,11 +102,12 @@ class Readings {
   }
   const Stencil& stencil(int point) const { return stencils_[cell_[point]]; }
 
-  Evidence evidence(int curve, double noise2) const;
+  // About the coordinates of a span.
+  Evidence evidence(int curve, double noise2, const Span& span) const;
   // B' y, added to `sums`.
   void add_sums(int curve, double* sums) const;
-  // The least-squares values of the whole curves, a column for each curve.
-  Matrix whole_values(const Matrix& noise_shape) const;
+  // B' y for one copy of each whole curve, with a column for each curve.
+  Matrix whole_sums() const;
   // The sum of the squares of a curve's readings about these values.
   double squares_about(int curve, const double* values) const;
 

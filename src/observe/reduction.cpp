@@ -1,159 +1,28 @@
 #include "observe/reduction.h"
 
 #include <algorithm>
-#include <array>
 #include <cmath>
+#include <optional>
 #include <utility>
-#include <vector>
 
-#include "linalg/interrupt.h"
-#include "linalg/loose.h"
+#include "linalg/factor.h"
 #include "observe/constants.h"
+#include "observe/detail.h"
+#include "observe/shapes.h"
 
 namespace evocurve {
 namespace {
 
-using Cells = Eigen::ArrayXXd;    // a column for each channel
-using Places = std::vector<int>;  // of knots, among the positions
-
-// What least squares on some knots leaves of the curves at each position, and
-// its degrees of freedom: the readings there, less what a knot there takes.
-struct Leftover {
-  Cells squares;
-  Cells df;
-};
-
-// Row k holds entries k to k + 3 of B' B, or of its factor.
-using Band = std::vector<std::array<double, 4>>;
-
-// A knot that the readings do not determine gets a pivot of zero.
-void factorise(Band& band) {
-  const auto size = static_cast<int>(band.size());
-  for (int k = 0; k < size; ++k) {
-    band[k][0] = band[k][0] > 1e-6 ? 1 / band[k][0] : 0;
-    for (int j = 1; j < 4 && k + j < size; ++j) {
-      const double ratio = band[k][j] * band[k][0];
-      for (int i = j; i < 4; ++i) band[k + j][i - j] -= ratio * band[k][i];
-    }
-  }
-}
-
-EVOCURVE_INLINE void solve_band(const Band& band, std::vector<Lanes>& values) {
-  const auto size = static_cast<int>(band.size());
-  for (int k = 0; k < size; ++k) {
-    for (int j = 1; j < 4 && k + j < size; ++j)
-      values[k + j] -= band[k][j] * band[k][0] * values[k];
-  }
-  for (int k = size - 1; k >= 0; --k) {
-    for (int j = 1; j < 4 && k + j < size; ++j)
-      values[k] -= band[k][j] * values[k + j];
-    values[k] = band[k][0] * values[k];
-  }
-}
-
-void add_to_band(const Stencil& stencil, Band& band) {
-  for (int a = 0; a < 4; ++a) {
-    for (int b = a; b < 4; ++b) {
-      band[stencil.knot[a]][stencil.knot[b] - stencil.knot[a]] +=
-          stencil.weight[a] * stencil.weight[b];
-    }
-  }
-}
-
-Vector knots_at(const Readings& readings, const Places& places) {
-  return Vector::NullaryExpr(static_cast<Index>(places.size()),
-                             [&](Index k) { return readings.x()[places[k]]; });
-}
-
-// Up to eight curves in a row that were read at the same cells in one order.
-struct Batch {
-  Readings::Range points;  // of the first
-  int curves;
-  bool follows;  // whether the batch before it has those cells too
-};
-
-std::vector<Batch> batches_of(const Readings& readings) {
-  std::vector<Batch> result;
-  for (int curve = 0; curve < readings.curves(); ++curve) {
-    const Readings::Range own = readings.points_of(curve);
-    const bool alike = readings.follows(curve);
-    if (alike && result.back().curves < kLanes) {
-      ++result.back().curves;
-    } else {
-      result.push_back({own, 1, alike});
-    }
-  }
-  return result;
-}
-
-// Adds to the `squares` and the `points` of each cell.
-EVOCURVE_INLINE void add_residuals(const Readings& readings, const Batch& batch,
-                                   const std::vector<Stencil>& stencils,
-                                   const Band& band, Cells& squares,
-                                   Cells& points) {
-  const auto y = [&](int point) EVOCURVE_INLINED {
-    return load(readings.values().data() + point, batch.points.size(),
-                batch.curves);
-  };
-  std::vector<Lanes> values(band.size(), Lanes::all(0));
-  for (int point = batch.points.begin; point < batch.points.end; ++point) {
-    const Stencil& stencil = stencils[readings.cell(point)];
-    const Lanes own = y(point);
-    EVOCURVE_UNROLL
-    for (int k = 0; k < 4; ++k)
-      values[stencil.knot[k]] += stencil.weight[k] * own;
-  }
-  solve_band(band, values);
-  for (int point = batch.points.begin; point < batch.points.end; ++point) {
-    const int cell = readings.cell(point);
-    Lanes left = y(point);
-    EVOCURVE_UNROLL
-    for (int k = 0; k < 4; ++k)
-      left -= stencils[cell].weight[k] * values[stencils[cell].knot[k]];
-    squares(cell) += sum(left * left);
-    points(cell) += batch.curves;
-  }
-}
-
-Leftover leftover_of(const Readings& readings,
-                     const std::vector<Batch>& batches, const Places& places) {
-  const Knots knots{knots_at(readings, places)};
-  const int channels = readings.channels();
-  std::vector<Stencil> stencils;  // of each cell
-  stencils.reserve(static_cast<std::size_t>(channels) * readings.positions());
-  for (int cell = 0; cell < channels * readings.positions(); ++cell) {
-    stencils.push_back(
-        knots.at(readings.x()[cell % readings.positions()])
-            .shifted(cell / readings.positions() * knots.size()));
-  }
-  Band band;
-  Eigen::ArrayXXd squares =
-      Eigen::ArrayXXd::Zero(readings.positions(), channels);
-  Eigen::ArrayXXd points = squares;
-  Eigen::ArrayXXd rank = Eigen::ArrayXXd::Zero(knots.size(), channels);
-  for (const Batch& batch : batches) {
-    count_work(50.0 * batch.points.size());
-    if (!batch.follows) {
-      band.assign(rank.size(), {});
-      for (int point = batch.points.begin; point < batch.points.end; ++point)
-        add_to_band(stencils[readings.cell(point)], band);
-      factorise(band);
-    }
-    for (Index k = 0; k < rank.size(); ++k)
-      rank(k) += band[k][0] > 0 ? batch.curves : 0;
-    vectorised([&] {
-      add_residuals(readings, batch, stencils, band, squares, points);
-    });
-  }
-  for (int k = 0; k < knots.size(); ++k) points.row(places[k]) -= rank.row(k);
-  return {std::move(squares), std::move(points)};
-}
+// A span must have at most this share of the knots' dimensions, which more than
+// halves the work.
+constexpr double kSaving = 0.75;
 
 // The variance between readings that share an x, in each channel.
 Eigen::ArrayXd spread_of(const Readings& readings) {
-  Cells means = Cells::Zero(readings.positions(), readings.channels());
-  Cells counts = means;
-  Cells squares = means;
+  Eigen::ArrayXXd means =
+      Eigen::ArrayXXd::Zero(readings.positions(), readings.channels());
+  Eigen::ArrayXXd counts = means;
+  Eigen::ArrayXXd squares = means;
   for (int point = 0; point < readings.size(); ++point) {
     means(readings.cell(point)) += readings.y(point);
     ++counts(readings.cell(point));
@@ -166,29 +35,9 @@ Eigen::ArrayXd spread_of(const Readings& readings) {
   return squares.colwise().sum() / (counts - 1).max(0).colwise().sum().max(1);
 }
 
-// The knots that split the interval between two. Half its positions would save
-// nothing, so a short one takes them all.
-void split(int left, int right, Places& places) {
-  if (right - left <= 4) {
-    for (int place = left + 1; place < right; ++place) places.push_back(place);
-  } else if (right - left > 1) {
-    places.push_back((left + right) / 2);
-  }
-}
-
-// The readings in a channel of the curve that a reading lies on, on average.
-double usual_length(const Readings& readings) {
-  double total = 0;
-  for (int curve = 0; curve < readings.curves(); ++curve) {
-    total +=
-        std::pow(readings.points_of(curve).size(), 2) / readings.copies(curve);
-  }
-  return total / readings.size() / readings.channels();
-}
-
 // A curve costs about as much as all the whole ones, times the share of the
 // knots that its gaps or its readings span.
-double affordable_knots(const Readings& readings) {
+double affordable_modes(const Readings& readings) {
   const double cells = readings.cells();
   double work = 1;
   for (int curve = 0; curve < readings.curves(); ++curve) {
@@ -196,8 +45,7 @@ double affordable_knots(const Readings& readings) {
         readings.points_of(curve).size() / (readings.copies(curve) * cells);
     work += readings.is_plain(curve) && seen > 0.5 ? 1 - seen : 1;
   }
-  return constants.most_knots * std::cbrt(std::min(2 / work, 1.0)) /
-         readings.channels();
+  return constants.most_modes * std::cbrt(std::min(2 / work, 1.0));
 }
 
 Places spaced_places(const Vector& x, double count) {
@@ -208,104 +56,28 @@ Places spaced_places(const Vector& x, double count) {
   return places;
 }
 
-// Each interval between knots is cut into at least two, and into parts of about
-// `step` positions, so that detail of any size shows.
-Places finer_places(const Places& places, double step) {
-  Places result{places.front()};
-  for (std::size_t k = 1; k < places.size(); ++k) {
-    const int width = places[k] - places[k - 1];
-    const int parts =
-        std::min(std::max(static_cast<int>(width / step), 2), width);
-    for (int part = 1; part <= parts; ++part) {
-      result.push_back(places[k - 1] +
-                       static_cast<int>(Index{part} * width / parts));
-    }
-  }
-  return result;
+// A channel with no more positions than this takes them all.
+double few_positions(const Readings& readings) {
+  return std::clamp(constants.most_modes / readings.channels(),
+                    constants.fewest_knots, 2 * constants.fewest_knots);
 }
 
-// Knots for all the channels at once, and the share that they miss.
-std::pair<Places, double> shared_knots(const Readings& readings) {
-  const Vector& x = readings.x();
-  const double fewest = constants.fewest_knots;
-  Places places = spaced_places(x, fewest);
-  // No curve can use many more knots than it has readings.
-  const double length = usual_length(readings);
-  const auto most = static_cast<std::size_t>(
-      std::min(affordable_knots(readings), 2 * length));
-  const Eigen::ArrayXd visible = constants.unseen_detail * spread_of(readings);
-  Eigen::ArrayXd noise = Eigen::ArrayXd::Zero(readings.channels());
-  const std::vector<Batch> batches = batches_of(readings);
-  // Every round adds a knot, or is the last.
-  for (;;) {
-    const Leftover coarse = leftover_of(readings, batches, places);
-    const Leftover fine =
-        leftover_of(readings, batches,
-                    finer_places(places, 2 * readings.positions() / length));
-    // Repeats aside, curves that the finer knots pass through show no noise.
-    const Eigen::ArrayXd df = fine.df.colwise().sum();
-    noise =
-        (df > 0.5).select(fine.squares.colwise().sum().transpose() / df, noise);
-    const Cells gained = coarse.df - fine.df;
-    const Cells excess =
-        coarse.squares - fine.squares - gained.rowwise() * noise.transpose();
-
-    std::vector<std::pair<double, std::size_t>>
-        wanted;  // intervals, by their need
-    for (std::size_t k = 0; k + 1 < places.size(); ++k) {
-      const auto within = [&](const Cells& table) -> Eigen::ArrayXd {
-        return table.middleRows(places[k], places[k + 1] - places[k])
-            .colwise()
-            .sum();
-      };
-      const Eigen::ArrayXd least =
-          (3 * noise * (2 * within(gained).max(0)).sqrt())
-              .max(visible * within(coarse.df));
-      const double need = (within(gained) > 0)
-                              .select(within(excess) / (least + 1e-290), 0)
-                              .maxCoeff();
-      if (need > 1) wanted.emplace_back(need, k);
-    }
-    std::sort(wanted.rbegin(), wanted.rend());
-    Places next = places;
-    for (const auto& [need, k] : wanted) {
-      if (next.size() < most) split(places[k], places[k + 1], next);
-    }
-    if (next.size() == places.size()) {
-      const double missed =
-          (excess.colwise().sum() / (coarse.squares.colwise().sum() + 1e-290))
-              .maxCoeff();
-      const bool reduced =
-          static_cast<Index>(places.size()) < x.size() && (df > 0.5).any();
-      return {places, reduced ? std::clamp(missed, 0.0, 1.0) : 0};
-    }
-    std::sort(next.begin(), next.end());
-    places = std::move(next);
-  }
-}
-
-}  // namespace
-
-Reduction choose_knots(const Readings& readings, bool reduced) {
-  const Vector& x = readings.x();
-  const double few =
-      std::clamp(constants.most_knots / readings.channels(),
-                 constants.fewest_knots, 2 * constants.fewest_knots);
+// Any other takes the nearest of its own positions for each of the places.
+Reduction reduction_at(const Readings& readings, const Places& shared,
+                       double few) {
   Matrix cells = readings.grid_cells();
-  std::pair<Places, double> shared{};
   for (int c = 0; c < readings.channels(); ++c) {
     Places own;
     for (int k = 0; k < readings.positions(); ++k) {
       if (cells(k, c) == kRead) own.push_back(k);
     }
-    if (!reduced || static_cast<double>(own.size()) <= few) {
+    if (static_cast<double>(own.size()) <= few) {
       cells.col(c) *= kKnot;
       continue;
     }
-    if (shared.first.empty()) shared = shared_knots(readings);
     const Vector grid = knots_at(readings, own);
-    for (const int place : shared.first)
-      cells(own[nearest_place(grid, x[place])], c) = kKnot;
+    for (const int place : shared)
+      cells(own[nearest_place(grid, readings.x()[place])], c) = kKnot;
   }
   Places places;
   for (int k = 0; k < readings.positions(); ++k) {
@@ -313,7 +85,185 @@ Reduction choose_knots(const Readings& readings, bool reduced) {
   }
   if (cells.rowwise().minCoeff() == cells.rowwise().maxCoeff())
     cells.resize(0, 0);
-  return {knots_at(readings, places), cells, shared.second};
+  return {knots_at(readings, places), cells};
+}
+
+// Coarse knots, beside so many shapes.
+struct Candidate {
+  Index shapes;
+  Detail detail;
+  // Its dimensions if the knots are enough, or else the detail that is left.
+  double cost;
+
+  bool beats(const Candidate& other) const {
+    return detail.enough == other.detail.enough ? cost < other.cost
+                                                : detail.enough;
+  }
+};
+
+class Reducer {
+ public:
+  explicit Reducer(const Readings& readings)
+      : readings_(readings),
+        visible_(constants.unseen_detail * spread_of(readings) + 1e-290),
+        fewest_(spaced_places(readings.x(), constants.fewest_knots)),
+        most_(affordable_modes(readings)) {}
+
+  Reduction run() const {
+    // No curve can use many more knots than it has readings.
+    const double length = usual_length(readings_);
+    const Detail fine = resolve_detail(
+        readings_, readings_.values(), fewest_,
+        std::min(constants.most_knots / readings_.channels(), 2 * length),
+        visible_);
+    const Layout layout = layout_at(fine.places, least_sizes(fine));
+    Candidate best{0, fine, kSaving * layout.size()};
+    best.detail.enough = true;
+    if (layout.size() > most_)
+      best = candidate(0, readings_.values(), fewest_, most_);
+    const double room =
+        std::min(kSaving * layout.size(), most_) - size_of(fewest_);
+    // A shape takes a degree of freedom from each curve, and one from each
+    // knot.
+    const double spare = std::min<double>(
+        readings_.curves(), length * readings_.channels() - size_of(fewest_));
+    const auto count = static_cast<Index>(std::min(room, spare / 2));
+    if (count < 1 ||
+        static_cast<double>(fine.places.size()) <= few_positions(readings_))
+      return reduction_of(best.detail);
+    const Shapes shapes(readings_, layout, count);
+    for (Index k = shapes.size(); k > 0; k /= 2) {
+      const double most =
+          best.detail.enough ? std::min(best.cost, most_) : most_;
+      const Candidate next = candidate(k, shapes.residuals(k),
+                                       with_unshared(fewest_, shapes, k), most);
+      if (next.beats(best)) {
+        best = next;
+      } else if (best.shapes > 0) {
+        break;
+      }
+    }
+    if (best.shapes == 0) return reduction_of(best.detail);
+    Reduction result = reduction_of(fine);
+    set_span(layout, shapes, best, result);
+    return result;
+  }
+
+ private:
+  Reduction reduction_of(const Detail& detail) const {
+    Reduction result =
+        reduction_at(readings_, detail.places, few_positions(readings_));
+    result.missed = detail.missed;
+    return result;
+  }
+
+  Layout layout_at(const Places& places, const Vector& scale) const {
+    const Reduction own =
+        reduction_at(readings_, places, few_positions(readings_));
+    Layout result{readings_.x(),
+                  {own.knots},
+                  readings_.channel_means(),
+                  scale,
+                  own.cells};
+    result.arrange();
+    return result;
+  }
+
+  double size_of(const Places& places) const {
+    const Reduction own =
+        reduction_at(readings_, places, few_positions(readings_));
+    return static_cast<double>(own.cells.size() == 0
+                                   ? own.knots.size() * readings_.channels()
+                                   : (own.cells.array() == kKnot).count());
+  }
+
+  // In each channel, the root sum of squares over all the readings that a shape
+  // must have. That is more than noise gives any (Marchenko and Pastur 1967),
+  // and would be visible if it lay between two of the fewest knots.
+  Vector least_sizes(const Detail& fine) const {
+    const double edge =
+        std::sqrt(size_of(fine.places)) + std::sqrt(readings_.curves());
+    return (edge * edge * fine.noise)
+        .max(visible_ * readings_.size() /
+             (readings_.channels() * constants.fewest_knots))
+        .sqrt();
+  }
+
+  // The places, and the knots at which too few curves were read to trust k
+  // shapes.
+  Places with_unshared(Places places, const Shapes& shapes, Index k) const {
+    for (Index knot = 0; knot < shapes.readers().size(); ++knot) {
+      if (shapes.readers()[knot] < 2 * k)
+        places.push_back(nearest_place(readings_.x(), shapes.layout().x[knot]));
+    }
+    std::sort(places.begin(), places.end());
+    places.erase(std::unique(places.begin(), places.end()), places.end());
+    return places;
+  }
+
+  // The shapes' own error adds to what they leave of a new curve.
+  Candidate candidate(Index k, const Eigen::Ref<const Vector>& y,
+                      const Places& places, double most) const {
+    const auto shapes = static_cast<double>(k);
+    const double kept = 1 - shapes / readings_.curves();
+    Detail detail =
+        resolve_detail(readings_, y, places,
+                       (most - shapes) / readings_.channels(), kept * visible_);
+    const double size = size_of(detail.places) + shapes;
+    const double left = (detail.excess / (kept * visible_)).sum();
+    const bool enough = detail.enough;
+    return {k, std::move(detail), enough ? size : left};
+  }
+
+  // The coarse knots' curves, and what is visible of the shapes beside them.
+  void set_span(const Layout& layout, const Shapes& shapes,
+                const Candidate& best, Reduction& result) const {
+    // Among the fine knots, so that their curves are independent there.
+    Places places = best.detail.places;
+    for (int& place : places) {
+      const int knot = nearest_place(layout.knots.x, readings_.x()[place]);
+      place = nearest_place(readings_.x(), layout.knots.x[knot]);
+    }
+    const Layout coarse = layout_at(places, layout.scale);
+    Matrix columns = Matrix::Zero(coarse.size(), layout.size());
+    for (Index knot = 0; knot < layout.size(); ++knot)
+      coarse.stencil(layout.channel[knot], layout.x[knot])
+          .spread(1, columns.col(knot).data());
+    result.span = columns.transpose();
+    const Span smooth(layout, result.span);
+    Matrix rest = shapes.departures(best.shapes);
+    rest -= smooth.values(smooth.coordinates(rest));
+    const Matrix weighted =
+        times_band(rest.transpose(), layout, whole_band(layout));
+    rest = layout.for_each_knot(layout.scale).asDiagonal() *
+           times(rest, diagonalise(times(weighted, rest)).vectors);
+    const Eigen::ArrayXd least = layout.for_each_knot(visible_.sqrt());
+    for (Index k = 0; k < rest.cols(); ++k) {
+      if (!(rest.col(k).array().abs() > least).any()) continue;
+      result.span.conservativeResize(Eigen::NoChange, result.span.cols() + 1);
+      result.span.rightCols(1) = rest.col(k);
+    }
+    result.fitted = static_cast<double>((result.span.cols() - coarse.size()) *
+                                        (layout.size() - result.span.cols()));
+    // The noise that the shapes have taken up is their error.
+    result.missed = std::min(std::max(best.detail.missed, result.missed) +
+                                 result.fitted / readings_.size(),
+                             1.0);
+  }
+
+  const Readings& readings_;
+  Eigen::ArrayXd visible_;  // the least such variance, in each channel
+  Places fewest_;
+  double most_;
+};
+
+}  // namespace
+
+Reduction choose_knots(const Readings& readings, bool reduced) {
+  const double longest = readings.grid_cells().colwise().sum().maxCoeff();
+  if (!reduced || longest <= few_positions(readings))
+    return reduction_at(readings, {}, longest);
+  return Reducer(readings).run();
 }
 
 }  // namespace evocurve

@@ -1,5 +1,7 @@
 // The observation layer.
+#include "observe/band.cpp"
 #include "observe/channels.cpp"
+#include "observe/detail.cpp"
 #include "observe/family.cpp"
 #include "observe/layout.cpp"
 #include "observe/modes.cpp"
@@ -7,3 +9,5 @@
 #include "observe/readings.cpp"
 #include "observe/reduction.cpp"
 #include "observe/screen.cpp"
+#include "observe/shapes.cpp"
+#include "observe/span.cpp"

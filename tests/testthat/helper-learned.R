@@ -41,6 +41,8 @@ dense_mean_priors <- function(fit, sigma) {
     diag(length(learned$scale)),
     dense_correlation(1.5, apart / diff(range(learned$knots)))
   )
+  spanned <- learned$loadings %*% learned$analysis
+  smooth <- spanned %*% smooth %*% t(spanned)
   priors <- lapply(learned$mean_sizes, function(size) size * smooth + sigma)
   if (!fit$problem$complete || !is.null(fit$curves$se)) {
     return(priors)

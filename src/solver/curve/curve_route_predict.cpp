@@ -18,7 +18,6 @@
 #include "solver/tree_covariance.h"
 
 namespace evocurve {
-namespace {
 
 // A weighted sum of z at positions between two neighbouring grid points, seen
 // from the state at the one before and at the one after.
@@ -42,6 +41,8 @@ struct Position {
   int left;                                 // the grid point before, or kNone
   std::array<Functional<D>, 2> functional;  // "at" and "near"
 };
+
+namespace {
 
 template <std::size_t D>
 std::vector<Position<D>> locate(const Grid& grid, const Axis& axis, double rate,

@@ -1,0 +1,102 @@
+#include "observe/band.h"
+
+#include <cmath>
+
+#include "linalg/loose.h"
+
+namespace evocurve {
+namespace {
+
+// Calls visit(knot, a later one, their entry) on all but the diagonal.
+template <class Visit>
+EVOCURVE_INLINE void each_neighbour(const Layout& layout, const Band& band,
+                                    const Visit& visit) {
+  for (int c = 0; c < layout.channels(); ++c) {
+    const int end = layout.first[c + 1];
+    for (int knot = layout.first[c]; knot < end; ++knot) {
+      for (int step = 1, next = knot; step < 4; ++step) {
+        next = next + 1 == end ? layout.first[c] : next + 1;
+        if (band[knot][step] != 0) visit(knot, next, band[knot][step]);
+      }
+    }
+  }
+}
+
+EVOCURVE_INLINE void add_multiple(double scale, const double* from, double* to,
+                                  Index size) {
+  each_run(size, [&](Index row, Index height) EVOCURVE_INLINED {
+    store(load(to + row, 1, height) + scale * load(from + row, 1, height),
+          to + row, height);
+  });
+}
+
+}  // namespace
+
+Band whole_band(const Layout& layout) {
+  Band result(layout.size());
+  for (int c = 0; c < layout.channels(); ++c) {
+    for (Index k = 0; k < layout.grid.size(); ++k) {
+      if (layout.is_read(k, c))
+        add_to_band(layout.stencil(c, layout.grid[k]), 1, result);
+    }
+  }
+  return result;
+}
+
+Matrix unbanded(const Layout& layout, const Band& band) {
+  Matrix result = Matrix::Zero(layout.size(), layout.size());
+  for (int k = 0; k < layout.size(); ++k) result(k, k) = band[k][0];
+  each_neighbour(layout, band, [&](int a, int b, double entry) {
+    result(a, b) += entry;
+    result(b, a) += entry;
+  });
+  return result;
+}
+
+Matrix times_band(const Matrix& rows, const Layout& layout, const Band& band) {
+  Matrix result = Matrix::Zero(rows.rows(), rows.cols());
+  vectorised([&] {
+    const auto add = [&](int from, int to, double entry) EVOCURVE_INLINED {
+      add_multiple(entry, rows.col(from).data(), result.col(to).data(),
+                   rows.rows());
+    };
+    for (int k = 0; k < layout.size(); ++k) add(k, k, band[k][0]);
+    each_neighbour(layout, band,
+                   [&](int a, int b, double entry) EVOCURVE_INLINED {
+                     add(a, b, entry);
+                     add(b, a, entry);
+                   });
+  });
+  return result;
+}
+
+void factorise_band(Band& band) {
+  const auto size = static_cast<int>(band.size());
+  for (int k = 0; k < size; ++k) {
+    band[k][0] = band[k][0] > 1e-6 ? 1 / band[k][0] : 0;
+    for (int j = 1; j < 4 && k + j < size; ++j) {
+      const double ratio = band[k][j] * band[k][0];
+      for (int i = j; i < 4; ++i) band[k + j][i - j] -= ratio * band[k][i];
+    }
+  }
+}
+
+Matrix whitened_sums(const Band& factor, Matrix rows) {
+  for (Index k = 0; k < rows.cols(); ++k) {
+    for (int j = 1; j < 4 && k + j < rows.cols(); ++j)
+      rows.col(k + j) -= (factor[k][j] * factor[k][0]) * rows.col(k);
+    rows.col(k) *= std::sqrt(factor[k][0]);
+  }
+  return rows;
+}
+
+Matrix unwhitened_values(const Band& factor, Matrix rows) {
+  for (Index k = rows.cols() - 1; k >= 0; --k) {
+    rows.col(k) *= std::sqrt(factor[k][0]);
+    for (int j = 1; j < 4 && k + j < rows.cols(); ++j)
+      rows.col(k) -= (factor[k][j] * factor[k][0]) * rows.col(k + j);
+  }
+  return rows;
+}
+
+}  // namespace evocurve
