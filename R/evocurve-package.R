@@ -52,8 +52,8 @@
 #'
 #' @section What is the tree?:
 #' * [pgp_fit()] with `branches = "clock"` dates a given tree.
-#' * [pgp_search()] infers a tree, and [pgp_support()] gives its clades'
-#'   support. [pgp_topologies()] tries every tree of a few taxa.
+#' * [pgp_search()] infers a tree, and [pgp_support()] bootstraps it.
+#'   [pgp_topologies()] tries every tree of a few taxa.
 #' * [pgp_tree_test()] tests a given tree against the best one.
 #' * [pgp_place()] places a fossil on a known tree.
 #'

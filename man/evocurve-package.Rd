@@ -80,8 +80,8 @@ together.
 
 \itemize{
 \item \code{\link[=pgp_fit]{pgp_fit()}} with \code{branches = "clock"} dates a given tree.
-\item \code{\link[=pgp_search]{pgp_search()}} infers a tree, and \code{\link[=pgp_support]{pgp_support()}} gives its clades'
-support. \code{\link[=pgp_topologies]{pgp_topologies()}} tries every tree of a few taxa.
+\item \code{\link[=pgp_search]{pgp_search()}} infers a tree, and \code{\link[=pgp_support]{pgp_support()}} bootstraps it.
+\code{\link[=pgp_topologies]{pgp_topologies()}} tries every tree of a few taxa.
 \item \code{\link[=pgp_tree_test]{pgp_tree_test()}} tests a given tree against the best one.
 \item \code{\link[=pgp_place]{pgp_place()}} places a fossil on a known tree.
 }

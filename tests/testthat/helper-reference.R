@@ -14,7 +14,8 @@ reference_peak <- function(start, height, ...) {
 
 log_det <- function(a) c(determinant(a)$modulus)
 
-# Step 2. Each reading has a `taxon` and a `knot`.
+# Step 2. Each reading has a `taxon` and a `knot`. `last` keeps where EM ended,
+# from which the next EM starts.
 reference_units <- function(y, x) {
   seen <- which(!is.na(y))
   count <- colSums(!is.na(y))
@@ -30,7 +31,7 @@ reference_units <- function(y, x) {
     y = (y[seen] - mean(y[seen])) / unit, taxon = row(y)[seen],
     knot = col(y)[seen], taxa = nrow(y), x = x, centre = mean(y[seen]),
     unit = unit, apart = apart, width = width, a = drop(a), r = r,
-    gaps = anyNA(y)
+    gaps = anyNA(y), last = new.env()
   )
 }
 
@@ -39,8 +40,9 @@ reference_units <- function(y, x) {
 reference_gaussian <- function(d, over, along, noise, mean = NULL) {
   v <- over[d$taxon, d$taxon] * along[d$knot, d$knot]
   v <- v + diag(noise, nrow(v)) + if (is.null(mean)) 0 else mean[d$knot, d$knot]
-  p <- solve(v)
-  deviance <- log_det(v)
+  root <- chol(v)
+  p <- chol2inv(root)
+  deviance <- 2 * sum(log(diag(root)))
   read <- diag(length(d$x))[d$knot, ]
   if (is.null(mean)) {
     gram <- t(read) %*% p %*% read
@@ -65,7 +67,7 @@ reference_bound <- function(point, d, held = NULL) {
   kernel <- multiple * h$s * tcrossprod(d$a^point[6]) *
     reference_matern(d$apart / h$l, h$nu)
   psi <- kernel + diag(multiple * h$e, n)
-  omega <- psi / multiple
+  omega <- d$last$omega %||% (psi / multiple)
   scatter <- held$scatter
   entropy <- seen <- 0
   mean <- if (d$gaps) exp(point[7]) * d$r
@@ -75,10 +77,13 @@ reference_bound <- function(point, d, held = NULL) {
     scatter <- (scatter + t(scatter)) / 2
     entropy <- fit$loglik + m * log_det(omega) / 2 +
       sum(solve(omega) * scatter) / 2
-    seen <- sum(fit$p * outer(d$taxon, d$taxon, "==") * omega[d$knot, d$knot])
     before <- omega
-    omega <- (psi + scatter) / (df + m)
-    if (max(abs(omega - before)) < 1e-9) break
+    omega <- d$last$omega <- (psi + scatter) / (df + m)
+    # Whole curves have the same scatter whatever omega is.
+    if (!d$gaps || max(abs(omega - before)) < 1e-9) break
+  }
+  if (is.null(held)) {
+    seen <- sum(fit$p * outer(d$taxon, d$taxon, "==") * before[d$knot, d$knot])
   }
   marginal <- (df * log_det(psi) - (df + m) * log_det(psi + scatter)) / 2 +
     sum(lgamma((df + m + 1 - 1:n) / 2) - lgamma((df + 1 - 1:n) / 2))
@@ -144,13 +149,15 @@ reference_tree_side <- function(d, paths, table, sigma, noise, first) {
   weights <- d$width * diag(sigma) * sum(d$width * diag(sigma)) /
     sum(tcrossprod(d$width) * sigma^2)
   over <- function(p) p[1] * exp(-paths / p[3]) + diag(p[2], nrow(paths))
+  columns <- aperm(simplify2array(table))
   composite <- function(point) {
     p <- c(exp(point[1]), point[2], exp(point[3:4]))
+    nodes <- over(p)
     each <- vapply(seq_along(weights), FUN.VALUE = 0, function(j) {
-      column <- t(vapply(table, function(own) own[j, ], double(2)))
+      column <- columns[, , j]
       seen <- which(!is.na(column[, 1]))
       errors <- column[seen, 2] + min(column[seen, 2]) * (p[4] / noise - 1)
-      inverse <- solve(over(p)[seen, seen] + diag(errors))
+      inverse <- solve(nodes[seen, seen] + diag(errors))
       alpha <- inverse %*% column[seen, 1]
       squares <- sum(alpha * column[seen, 1]) - sum(alpha)^2 / sum(inverse)
       (log_det(inverse) - log(sum(inverse)) - squares) / 2
