@@ -12,9 +12,10 @@
 #' [pgp_features()].
 #'
 #' At each x the draws have the mean and the standard deviation that
-#' [predict()][predict.pgp_fit] reports. A peak can lie only on one of the
-#' positions that were drawn, so give a finer `x` if those of the data are
-#' coarse.
+#' [predict()][predict.pgp_fit] reports. The default summary places a peak
+#' between the positions that were drawn, by a parabola through the highest and
+#' its two neighbours. A function of your own sees only those positions, so give
+#' a finer `x` if those of the data are coarse.
 #'
 #' @inheritParams predict.pgp_fit
 #' @param nodes The nodes, as in [predict.pgp_fit()], or `NULL` for the root.

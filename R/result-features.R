@@ -3,8 +3,7 @@
 # An array of draw, node and statistic. `curves` is as a pgp_draws. For each
 # channel, `ranges` has each node's least and greatest x. The `reader` may have
 #   statistic   the user's, in place of the `standard` ones
-#   reach       for each channel, over which a rise is taken. With that, a peak
-#               may lie between two positions
+#   reach       for each channel, over which a rise is taken
 #   splines, x  which take the curves to other positions, with their errors if
 #               the curves were `drawn`
 curve_features <- function(
@@ -32,7 +31,7 @@ curve_features <- function(
     span <- cbind(do.call(pmin, spans)[, 1L], do.call(pmax, spans)[, 2L])
     return(user_features(draws, reader$statistic, plans, x, span))
   }
-  parts <- Map(plans, spans, reader$reach %||% NA, f = \(plan, span, reach) {
+  parts <- Map(plans, spans, reader$reach %||% 0, f = \(plan, span, reach) {
     engine_curve_features(draws, plan, x, span, reach)[, , standard]
   })
   names <- feature_names[standard]

@@ -99,9 +99,10 @@ way. To analyse a feature over all the species, as a trait, use
 \code{\link[=pgp_features]{pgp_features()}}.
 
 At each x the draws have the mean and the standard deviation that
-\link[=predict.pgp_fit]{predict()} reports. A peak can lie only on one of the
-positions that were drawn, so give a finer \code{x} if those of the data are
-coarse.
+\link[=predict.pgp_fit]{predict()} reports. The default summary places a peak
+between the positions that were drawn, by a parabola through the highest and
+its two neighbours. A function of your own sees only those positions, so give
+a finer \code{x} if those of the data are coarse.
 }
 \examples{
 tree <- ape::rcoal(20)

@@ -81,7 +81,7 @@ Matrix curve_features(const ConstBlock& curves, const Vector& x, double reach) {
   find_greatest(
       size, [&](Index k) { return curves.col(k); },
       [&](Index row, Index k) {
-        if (std::isnan(reach) || k == 0 || k == size - 1) return x[k];
+        if (k == 0 || k == size - 1) return x[k];
         const double rise =
             (curves(row, k) - curves(row, k - 1)) / (x[k] - x[k - 1]);
         const double fall =
@@ -92,8 +92,7 @@ Matrix curve_features(const ConstBlock& curves, const Vector& x, double reach) {
       },
       result.col(kPeakHeight), result.col(kPeakPosition));
   std::vector<std::pair<Index, Index>> stretches;
-  const double least =
-      std::min(std::isnan(reach) ? 0 : reach, x[size - 1] - x[0]) * (1 - 1e-9);
+  const double least = std::min(reach, x[size - 1] - x[0]) * (1 - 1e-9);
   for (Index start = 0, end = 0; start < size; ++start) {
     while (end < size && x[end] - x[start] <= least) ++end;
     if (end < size) stretches.emplace_back(start, end);

@@ -21,9 +21,7 @@ enum Feature : int {
 
 // A column for each Feature. A rise is taken over a stretch of at least
 // `reach`, or else over the whole curve. One position has no rise, which is
-// then NaN.
-// A peak's position is that of the parabola through its neighbours, unless
-// `reach` is NaN.
+// then NaN. A peak's position is that of the parabola through its neighbours.
 Matrix curve_features(const ConstBlock& curves, const Vector& x, double reach);
 
 enum class Shape : int { kIncreasing, kDecreasing, kPeaked };

@@ -8,15 +8,21 @@ test_that("the standard features are those of a fine broken line", {
   x <- sort(runif(9, 0, 10))
   draws <- array(rnorm(5 * 2 * 9, 1), c(5, 2, 9))
   span <- rbind(c(1L, 9L), c(3L, 7L))
-  found <- features_of(draws, x, span, NA)
+  found <- features_of(draws, x, span, 0)
   for (node in 1:2) {
     own <- span[node, 1]:span[node, 2]
     expected <- apply(draws[, node, own], 1, function(y) {
       fine <- approx(x[own], y, n = 20000)$y
       width <- diff(range(x[own]))
       rise <- diff(y) / diff(x[own])
+      peak <- x[own][which.max(y)]
+      if (!peak %in% range(x[own])) {
+        near <- which.max(y) + -1:1
+        parabola <- solve(outer(x[own][near], 0:2, "^"), y[near])
+        peak <- -parabola[2] / parabola[3] / 2
+      }
       c(
-        x[own][which.max(y)],
+        peak,
         max(y),
         width * c(mean(fine), mean(fine > max(y) / 2)),
         max(rise),

@@ -29,6 +29,18 @@ test_that("the interval for an area is the exact Gaussian one", {
   )
 })
 
+test_that("a peak between coarse positions has an interval that holds it", {
+  set.seed(1)
+  tree <- ape::rcoal(20)
+  x <- seq(10, 40, by = 5)
+  truth <- pgp_model(kernel_se(0.02, 15), process_ou(1), noise = 0.005)
+  hump <- function(x) exp(-((x - 26.5) / 12)^2)
+  fit <- pgp_fit(pgp_simulate(tree, x, truth, mean = hump), tree)
+  peak <- summary(pgp_draws(fit))[1, ]
+  expect_true(peak$lower < 26.5 && 26.5 < peak$upper)
+  expect_lt(peak$upper - peak$lower, 2)
+})
+
 test_that("draws follow the seed, and too many are refused", {
   fit <- case_fit(random_case(1))
   draw <- function() withr::with_seed(1, pgp_draws(fit, n_draws = 3))
