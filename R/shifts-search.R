@@ -134,15 +134,31 @@ best_branch <- function(scan, curves) {
 # A shift in rate is a step in the logarithms of the contrasts' sizes.
 best_rate_shift <- function(curves) {
   sizes <- sizes_at_nodes(curves)
-  curves$length <- between_contrasts(curves)
-  scan <- if (is_scannable(sizes$design)) engine_scan_steps(curves, sizes)
+  drifting <- replace(curves, "length", list(between_contrasts(curves)))
+  scan <- if (is_scannable(sizes$design)) engine_scan_steps(drifting, sizes)
   shift <- best_branch(scan, curves)
   if (!is.null(shift$node)) {
+    scan$gains <- placed_gains(shift$node, scan$gains, sizes, curves)
+    shift <- best_branch(scan, curves)
     inside <- clade_members(shift$node, curves$jumps)[sizes$node]
     slopes <- qr.coef(qr(cbind(inside, sizes$design)), sizes$values)
     shift$ratio <- exp(clamp(slopes[[1L]], -7, 7))
   }
   shift
+}
+
+# The scan takes each contrast as inside a clade or outside it. Near the best
+# `node`, the gains are found again from each contrast's true share in the
+# clade, since those above a fast clade are partly fast too.
+placed_gains <- function(node, gains, sizes, curves) {
+  near <- c(node, nearby_nodes(node, curves$parent))
+  near <- near[!is.na(gains[near])]
+  design <- qr(sizes$design)
+  shares <- qr.resid(design, sizes$exposures(clade_members(near, curves$jumps)))
+  values <- qr.resid(design, sizes$values)
+  explained <- crossprod(shares, values)^2 / (colSums(shares^2) + 1e-300)
+  left <- pmax(sum(values^2) - explained, 1e-300)
+  replace(NA * gains, near, -(length(values) - design$rank) / 2 * log(left))
 }
 
 # A contrast shows the rate about the middle of the branches below its node. So
@@ -157,27 +173,32 @@ between_contrasts <- function(tree) {
 # The logarithms of the sizes as `values`, at the nodes where contrasts are
 # made. Their design allows for the heritable share of such branches, and for
 # the height of the clade's curves, since higher curves often vary more.
+# `exposures` gives their shares in each column's branches.
 sizes_at_nodes <- function(curves) {
   sizes <- engine_contrast_sizes(curves)
   sizes$nuggets[] <- mean(sizes$nuggets)
-  everywhere <- matrix(1, length(curves$parent))
-  heritable <- engine_exposures(curves, sizes, everywhere)
+  used <- which(sizes$shown > 0)
+  at_nodes <- function(columns) {
+    sums <- rowsum(cbind(1, columns)[used, , drop = FALSE], sizes$node[used])
+    sums[, -1L, drop = FALSE] / sums[, 1L]
+  }
+  exposures <- function(branches) {
+    at_nodes(engine_exposures(curves, sizes, branches))
+  }
   heights <- qr.resid(qr(curves$design), rowSums(curves$values))
   heights <- engine_clade_sums(curves, curves$node, cbind(heights, 1))
-  columns <- cbind(log(sizes$size), 1, sizes$shown, heritable)
-  used <- which(sizes$shown > 0)
-  means <- rowsum(columns[used, , drop = FALSE], sizes$node[used])
-  means <- means / means[, 2L]
   node <- sort(unique(sizes$node[used]))
   design <- cbind(
-    means[, -1L, drop = FALSE],
+    at_nodes(cbind(1, sizes$shown)),
+    exposures(matrix(1, length(curves$parent))),
     heights[node, 1L] / heights[node, 2L],
     curves$rate_design[node, , drop = FALSE]
   )
   factored <- qr(design, tol = 1e-3)
   list(
     node = node,
-    values = means[, 1L],
+    values = at_nodes(log(sizes$size))[, 1L],
+    exposures = exposures,
     design = design[, factored$pivot[seq_len(factored$rank)], drop = FALSE]
   )
 }

@@ -6,7 +6,6 @@
 #include <utility>
 
 #include "learn/table_likelihood.h"
-#include "linalg/factor.h"
 #include "linalg/principal.h"
 
 namespace evocurve {
@@ -147,25 +146,53 @@ ContrastSizes CurveContrasts::sizes(const Matrix& design) const {
   return result;
 }
 
-Vector CurveContrasts::jumps(const Matrix& design) const {
+JumpScores CurveContrasts::jumps(const Matrix& design) const {
   const auto parts = static_cast<Index>(parts_.size());
   const auto nodes = static_cast<Index>(evolutions_[0]->tree.parent.size());
   Matrix contrasts(design.rows() * parts, weights_.size());
   Matrix scores(nodes * parts, weights_.size());
+  Vector sds(weights_.size());
   for (Index m = 0; m < weights_.size(); ++m) {
     const Mode own = mode(m, design);
+    sds[m] = std::sqrt(own.variance);
     contrasts.col(m) = Vector::Map(own.contrasts.data(), contrasts.rows());
     Matrix::Map(scores.col(m).data(), nodes, parts) = own.scan.jump_scores(own);
   }
   const auto free = static_cast<double>(design.rows() - design.cols());
   Matrix scatter = times(contrasts.transpose(), contrasts);
   scatter.diagonal().array() += free * (1 / weights_.array() - 1);
-  scores = regular(Cholesky::of(scatter)).whitened(std::move(scores));
-  const Vector squares = row_dots(scores, scores);
+  return {std::move(scores), scatter, std::move(sds), nodes, free};
+}
+
+JumpScores::JumpScores(Matrix scores, const Matrix& scatter, Vector sds,
+                       Index nodes, double free)
+    : scores_(std::move(scores)),
+      scatter_(regular(Cholesky::of(scatter))),
+      sds_(std::move(sds)),
+      nodes_(nodes),
+      free_(free) {}
+
+Vector JumpScores::sizes() const {
+  const Matrix white = scatter_.whitened(scores_);
+  return hotelling(row_dots(white, white));
+}
+
+Vector JumpScores::sizes_along(const JumpScores& other, Index node) const {
+  const Vector score = other.scores_.row(node).transpose().array() *
+                       other.sds_.array() / sds_.array();
+  const Vector direction =
+      scatter_.whitened(score.transpose()).transpose().normalized();
+  return hotelling(
+      times(scatter_.whitened(scores_), direction).array().square());
+}
+
+Vector JumpScores::hotelling(const Vector& squares) const {
   const Eigen::ArrayXd seen =
-      Matrix::Map(squares.data(), nodes, parts).rowwise().sum();
+      Matrix::Map(squares.data(), nodes_, squares.size() / nodes_)
+          .rowwise()
+          .sum();
   // Modes have their own V, so q can pass 1 by a little.
-  return (free - 1) * seen / (seen < 1 - 1e-6).select(1 - seen, 1e-6);
+  return (free_ - 1) * seen / (seen < 1 - 1e-6).select(1 - seen, 1e-6);
 }
 
 }  // namespace evocurve

@@ -19,6 +19,7 @@
 #include <vector>
 
 #include "infer/clade_scan.h"
+#include "linalg/factor.h"
 
 namespace evocurve {
 
@@ -42,6 +43,34 @@ struct ContrastSizes {
   Vector drawn;
 };
 
+// The score t of a jump on the branch above each node, beside a design, with an
+// entry for each mode. It is judged by the scatter S of the n contrasts:
+//
+//   t . u = t' (S + n diag(1 / w - 1))^-1 u.
+class JumpScores {
+ public:
+  // `scores` has the rows of all the nodes, and the same again for each draw of
+  // the errors. The modes have been divided by their `sds`.
+  JumpScores(Matrix scores, const Matrix& scatter, Vector sds, Index nodes,
+             double free);
+
+  // Hotelling's (n - 1) q / (1 - q) with q = t . t, which leaves the jump out
+  // of the scatter that it is judged by. NaN where the design holds the jump.
+  Vector sizes() const;
+  // The same with q = (t . u)^2 / u . u, where u is the score of `node` in
+  // `other`: the size of each jump in that one direction.
+  Vector sizes_along(const JumpScores& other, Index node) const;
+
+ private:
+  Vector hotelling(const Vector& squares) const;
+
+  Matrix scores_;
+  Cholesky scatter_;
+  Vector sds_;
+  Index nodes_;
+  double free_;
+};
+
 class CurveContrasts {
  public:
   // The modes are those of what the `design` leaves. The tree's parameters are
@@ -57,14 +86,7 @@ class CurveContrasts {
   double modes() const;
 
   ContrastSizes sizes(const Matrix& design) const;
-  // The size of a jump on the branch above each node, beside the design, or NaN
-  // where that holds it already. With t the jump's standardised score in each
-  // mode, S the contrasts' scatter and n their number, it is Hotelling's
-  //
-  //   (n - 1) q / (1 - q),   q = t' (S + n diag(1 / w - 1))^-1 t,
-  //
-  // which leaves the jump out of the scatter that it is judged by.
-  Vector jumps(const Matrix& design) const;
+  JumpScores jumps(const Matrix& design) const;
 
  private:
   // A column for one mode's values, and one for each draw of their errors.

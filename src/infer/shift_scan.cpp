@@ -41,47 +41,35 @@ Matrix with_clade(const Topology& tree, const std::vector<int>& rows,
   return result;
 }
 
-// `logliks` and `tails` have an entry for each point of a grid.
-ShiftScan judged(const Vector& gains, const Eigen::ArrayXd& logliks,
-                 const Eigen::ArrayXd& tails) {
+// The posterior mean of the `tails`. Both have an entry for each point of a
+// grid.
+double averaged(const Eigen::ArrayXd& logliks, const Eigen::ArrayXd& tails) {
   const Eigen::ArrayXd weights = (logliks - logliks.maxCoeff()).exp();
-  const double p_value = (weights * tails).sum() / weights.sum() *
-                         static_cast<double>(gains.array().isFinite().count());
-  if (std::isnan(p_value)) return {gains, kNoEvidence};
-  return {gains, p_value};
+  const double tail = (weights * tails).sum() / weights.sum();
+  if (std::isnan(tail)) return kNoEvidence;
+  return tail;
 }
 
-}  // namespace
+ShiftScan judged(const Vector& gains, double tail) {
+  return {gains, tail * static_cast<double>(gains.array().isFinite().count())};
+}
 
-ShiftScan scan_jumps(const Topology& tree, double height,
-                     const TestedCurves& curves, const Matrix& design) {
-  const auto with_best = [&](const Vector& sizes) {
-    return with_clade(tree, curves.node, design, best_of(sizes));
-  };
-  // A jump passes for inheritance, so the process is fitted again beside it.
-  const CurveContrasts first(tree, height, curves, design, design);
-  const CurveContrasts contrasts(tree, height, curves, design,
-                                 with_best(first.jumps(design)));
-  const Vector sizes = contrasts.jumps(design);
-  const auto free = static_cast<double>(design.rows() - design.cols());
-  const Vector gains = free / 2 * (sizes.array() / (free - 1)).log1p();
-  const Vector all = contrasts.jumps(with_best(sizes));
+// The chance that a branch like those with these `sizes` reaches the `largest`.
+double tail_beyond(double largest, const Vector& sizes, double modes,
+                   double free) {
   std::vector<double> kept;
-  std::copy_if(all.data(), all.data() + all.size(), std::back_inserter(kept),
-               [](double size) { return size > 0; });
-  if (kept.size() < 2) return {gains, kNoEvidence};
+  std::copy_if(sizes.data(), sizes.data() + sizes.size(),
+               std::back_inserter(kept), [](double size) { return size > 0; });
+  if (kept.size() < 2) return kNoEvidence;
   const Eigen::Map<const Eigen::ArrayXd> others(
       kept.data(), static_cast<Index>(kept.size()));
   const double count = static_cast<double>(kept.size()) / 2;
   const double centre = others.log().mean();
   const double error =
       std::sqrt((others.log() - centre).square().mean() / count);
-  const double largest = sizes[best_of(sizes)];
-  const double modes = contrasts.modes();
   const Eigen::ArrayXd freedoms =
       Eigen::ArrayXd::LinSpaced(kTailSteps,
-                                1 / std::sqrt(std::max(free - modes, 3.0)),
-                                std::sqrt(0.5))
+                                1 / std::sqrt(std::max(free - modes, 3.0)), 1)
           .square()
           .inverse();
   Eigen::ArrayXd logliks(kTailSteps * kScaleSteps);
@@ -100,7 +88,31 @@ ShiftScan scan_jumps(const Topology& tree, double height,
                           std::lgamma(a) - std::lgamma(b) + std::lgamma(a + b));
     tails[k] = f_tail(largest / unit * b / a, 2 * a, 2 * b);
   }
-  return judged(gains, logliks, tails);
+  return averaged(logliks, tails);
+}
+
+}  // namespace
+
+ShiftScan scan_jumps(const Topology& tree, double height,
+                     const TestedCurves& curves, const Matrix& design) {
+  const auto with_best = [&](const Vector& sizes) {
+    return with_clade(tree, curves.node, design, best_of(sizes));
+  };
+  // A jump passes for inheritance, so the process is fitted again beside it.
+  const CurveContrasts first(tree, height, curves, design, design);
+  const CurveContrasts contrasts(tree, height, curves, design,
+                                 with_best(first.jumps(design).sizes()));
+  const JumpScores all = contrasts.jumps(design);
+  const Vector sizes = all.sizes();
+  const auto free = static_cast<double>(design.rows() - design.cols());
+  const Vector gains = free / 2 * (sizes.array() / (free - 1)).log1p();
+  const Index best = best_of(sizes);
+  if (best == kNone) return {gains, kNoEvidence};
+  const JumpScores others = contrasts.jumps(with_best(sizes));
+  return judged(
+      gains,
+      tail_beyond(sizes[best], others.sizes(), contrasts.modes(), free) +
+          tail_beyond(sizes[best], others.sizes_along(all, best), 1, free));
 }
 
 ShiftScan scan_steps(const Topology& tree, double height,
@@ -154,7 +166,7 @@ ShiftScan scan_steps(const Topology& tree, double height,
     logliks[k] = -(with.log_det + free * std::log(left)) / 2;
     tails[k] = f_tail(free * (whole / left - 1), 1, free);
   }
-  return judged(gains, logliks, tails);
+  return judged(gains, averaged(logliks, tails));
 }
 
 }  // namespace evocurve

@@ -24,6 +24,10 @@ struct ShiftScan {
 // curves would have all the contrasts as their freedom. Leaps, skew and
 // drifting rates give less, and so a longer tail. A tree has twice as many
 // branches as contrasts, so each counts by half.
+//
+// A long tail in a few directions is lost among the others. So the same is done
+// with the sizes in the best jump's own direction, which are of one mode, and
+// the two chances are added.
 ShiftScan scan_jumps(const Topology& tree, double height,
                      const TestedCurves& curves, const Matrix& design);
 
