@@ -13,8 +13,8 @@
 #'
 #' Under the default model each simulation learns them afresh, as the data did.
 #' Two things would make such simulations gain less than the data do, and are
-#' corrected. The learned covariance leans towards its kernel, so each of its
-#' eigenvectors gets the share of the variance that it has in the curves. And
+#' corrected. The learned covariance leans towards its kernel, so the curves'
+#' own principal components take its place, each with its share of variance. And
 #' branches that are fitted to few traits are too uneven, so they are averaged
 #' with evenly spaced ones, which count as one more trait.
 #'
@@ -87,19 +87,32 @@ fit_to_simulate <- function(fit, given, rooted) {
   if (is.null(learned)) {
     return(fit)
   }
-  curves <- t(engine_completed_curves(problem, learned$knots))
-  scale <- rep(learned$scale, each = length(learned$knots))
-  shown <- apply(learned$analysis %*% (curves / scale), 1L, stats::var)
-  shown <- pmax(shown - 1, 1e-3)
-  sizes <- colSums(learned$loadings^2)
-  learned$variances <- shown * sum(sizes * learned$variances) /
-    sum(sizes * shown)
+  learned <- with_own_axes(learned, problem)
   tree <- fit$tree
   even <- form_to_phylo(given, problem$curves$taxa, rooted)
   tree$edge.length <- (learned$traits * tree$edge.length +
     proportions(even$edge.length) * sum(tree$edge.length)) /
     (learned$traits + 1)
   with_problem(fit, with_learned(with_tree(problem, tree), learned))
+}
+
+# What was `learned`, turned to the principal axes of the curves themselves. The
+# errors are white with a variance of 1 on either set of axes. To each principal
+# variance they add that, and the number of axes over that of the contrasts.
+with_own_axes <- function(learned, problem) {
+  curves <- t(engine_completed_curves(problem, learned$knots))
+  scale <- rep(learned$scale, each = length(learned$knots))
+  scores <- t(learned$analysis %*% (curves / scale))
+  own <- eigen(stats::var(scores), symmetric = TRUE)
+  shown <- pmax(own$values - 1 - ncol(scores) / (nrow(scores) - 1), 1e-3)
+  total <- sum(colSums(learned$loadings^2) * learned$variances)
+  for (name in c("analysis", "mean", "average")) {
+    learned[[name]][] <- crossprod(own$vectors, learned[[name]])
+  }
+  learned$mean_variances[] <- crossprod(own$vectors^2, learned$mean_variances)
+  learned$loadings <- learned$loadings %*% own$vectors
+  learned$variances <- shown * total / sum(colSums(learned$loadings^2) * shown)
+  learned
 }
 
 # Simulating ten sets of curves costs little more than simulating one.

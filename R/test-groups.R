@@ -25,7 +25,8 @@ with_tested_pairs <- function(groups, fit, uncertain) {
     on.exit(tick())
     ratios <- ratios_of(array(sort(pairs[, k])[ranks], dim(ranks)))
     own <- abs(groups$mean[rows[[k]], ]) / groups$sd[rows[[k]], ]
-    pair_test(ratios, max(0, own[shown[k, ]]), groups$level, groups$band)
+    own <- max(0, own[shown[k, ]])
+    pair_test(ratios, ncol(ranks), own, groups$level, groups$band)
   })
   part <- function(name) groups[[name]][rows, , drop = FALSE]
   bands <- new_bands(part("mean"), part("sd"), vapply(tests, `[[`, 0, "reach"))
@@ -38,13 +39,17 @@ with_tested_pairs <- function(groups, fit, uncertain) {
   groups
 }
 
-# For each of the `pairs` (rows), whether both of its groups were measured at
-# each column of the `groups`. Elsewhere only the model says that they differ.
+# For each of the `pairs` (rows), whether its two groups overlap at each column
+# of the `groups`. Elsewhere only the model says that they differ.
 shown_differences <- function(pairs, table, groups) {
   channel <- as.integer(groups[["channel"]] %||% 1L)
   column <- nearest_index(groups$x, table$x) + length(table$x) * (channel - 1L)
-  known <- table$known[, column, drop = FALSE]
-  crossprod(pairs > 0, known) > 0 & crossprod(pairs < 0, known) > 0
+  shown <- apply(pairs, 2L, simplify = FALSE, function(pair) {
+    own <- pair != 0
+    known <- table$known[own, , drop = FALSE]
+    overlaps(known, scale(pair[own]), matrix(1, sum(own)))[column]
+  })
+  do.call(rbind, shown)
 }
 
 # A function of some covariates (columns). It gives the size of each one's t
@@ -71,11 +76,13 @@ surrogate_ratios <- function(fit, table, range, free) {
 }
 
 # The `p_value` of a difference whose largest ratio to its sd is `own`, and the
-# `reach` of its band, from the surrogates' `ratios`. A simultaneous band leaves
-# zero just if the test rejects.
-pair_test <- function(ratios, own, level, band) {
-  largest <- apply(ratios, 2L, max)
-  reference <- sort(if (band == "pointwise") ratios else largest)
+# `reach` of its band, from `count` surrogates. Those that have no `ratios` are
+# the groups themselves, and so are ties. A simultaneous band leaves zero just
+# if the test rejects.
+pair_test <- function(ratios, count, own, level, band) {
+  ties <- rep(own * (1 + 1e-8), count - ncol(ratios))
+  largest <- c(apply(ratios, 2L, max), ties)
+  reference <- sort(if (band == "pointwise") c(ratios, ties) else largest)
   place <- ceiling(signif(level * (length(reference) + 1), 10L))
   c(
     reach = reference[[min(place, length(reference))]],
