@@ -13,11 +13,16 @@ engine_surrogates <- function(phylo, nodes, columns) {
 
 # The `node` and the `size` of each contrast: see src/infer/curve_contrasts.h.
 # `shown` is the share of the size that the data show, and that so can follow a
-# rate. It is zero for a contrast that is not to be used.
+# rate. It is zero for a contrast that is not to be used. `height` is that of
+# the curves below it, less what the design explains.
 engine_contrast_sizes <- function(curves) {
   sizes <- cpp_contrast_sizes(curves)
   used <- (sizes$size > 0) %in% TRUE
-  c(sizes, list(shown = ifelse(used, clamp(1 - sizes$drawn, 0.05, 1), 0)))
+  sizes$shown <- ifelse(used, clamp(1 - sizes$drawn, 0.05, 1), 0)
+  heights <- qr.resid(qr(curves$design), rowSums(curves$values))
+  sums <- engine_clade_sums(curves, curves$node, cbind(heights, 1))
+  sizes$height <- (sums[, 1L] / sums[, 2L])[sizes$node]
+  sizes
 }
 
 # The share of each of those contrasts' variance that arises on the branches,

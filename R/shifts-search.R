@@ -185,13 +185,11 @@ sizes_at_nodes <- function(curves) {
   exposures <- function(branches) {
     at_nodes(engine_exposures(curves, sizes, branches))
   }
-  heights <- qr.resid(qr(curves$design), rowSums(curves$values))
-  heights <- engine_clade_sums(curves, curves$node, cbind(heights, 1))
   node <- sort(unique(sizes$node[used]))
   design <- cbind(
     at_nodes(cbind(1, sizes$shown)),
     exposures(matrix(1, length(curves$parent))),
-    heights[node, 1L] / heights[node, 2L],
+    at_nodes(sizes$height),
     curves$rate_design[node, , drop = FALSE]
   )
   factored <- qr(design, tol = 1e-3)

@@ -70,6 +70,7 @@ ratio_test <- function(sizes, exposures, own, ratios, k) {
   others <- qr(cbind(
     used,
     sizes$shown,
+    sizes$shown * sizes$height,
     rowSums(exposures),
     exposures[, -c(1L, k)]
   ))

@@ -82,6 +82,28 @@ kinds <- list(
   real = function(tree, rate, habitat, seed) shapes[[1 + seed %% 4]]$y
 )
 
+# The `mu` and the first regime's `rate` of the kinds that have them.
+truths <- list(
+  standard = c(mu = 0.8, rate = 2.5),
+  real_shaped = c(mu = 0.5, rate = 3.2),
+  skewed = c(mu = 0.8, rate = NA),
+  noisier_habitat = c(mu = 0.8, rate = 2.5),
+  own_ranges = c(mu = 0.8, rate = 2.5),
+  own_shapes = c(mu = NA, rate = mean(sin(3 * along)^2))
+)
+truth_of <- function(kind, name) c(truths[[kind]][name], NA)[[1]]
+
+# How far each tip has been drawn towards the optimum of habitat b.
+pull_of_b <- function(tree, state, mu) {
+  pull <- as.double(state == "b")
+  for (edge in seq_len(nrow(tree$edge))) {
+    ends <- tree$edge[edge, ]
+    kept <- exp(-tree$edge.length[edge] / mu)
+    pull[ends[2]] <- kept * pull[ends[1]] + (1 - kept) * pull[ends[2]]
+  }
+  pull[seq_along(tree$tip.label)]
+}
+
 # These are fitted as they were measured. Each has the `kind` of its curves, and
 # may have a `family`, a `map` of the habitat, or a way to `read` their table.
 designs <- list(
@@ -139,7 +161,7 @@ new_case <- function(kind, seed, ratio = 1) {
     tree$maps <- Map(setNames, tree$edge.length, state[tree$edge[, 2]])
   }
   data <- data.frame(taxon = tree$tip.label, regime, habitat = regime)
-  c(case, list(tree = tree, y = y, data = data))
+  c(case, list(tree = tree, y = y, data = data, state = state))
 }
 
 fit_of <- function(case, ...) {
@@ -157,11 +179,13 @@ studies <- list(
   },
   # Skewed curves have this ratio only in their logarithms.
   ratio = function(kind, seed) {
-    if (!kind %in% c("real", "skewed", "channels")) {
-      found <- pgp_rates(fit_of(new_case(kind, seed, 3), rate = ~regime))[2, ]
+    if (!kind %in% c("real", "channels")) {
+      found <- pgp_rates(fit_of(new_case(kind, seed, 3), rate = ~regime))
+      rates <- truth_of(kind, "rate") * c(1, 3)
       c(
-        threefold = found$p_value <= 0.05,
-        ratio_covered = inside(3, found$ratio_lower, found$ratio_upper)
+        threefold = found$p_value[2] <= 0.05,
+        ratio_covered = inside(3, found$ratio_lower, found$ratio_upper)[2],
+        rates_covered = mean(inside(rates, found$lower, found$upper))
       )
     }
   },
@@ -175,6 +199,34 @@ studies <- list(
   optima = function(kind, seed) {
     fit <- fit_of(new_case(kind, seed), optimum = ~regime)
     c(optima = pgp_test_effects(fit, n_draws = 199)$p_value <= 0.05)
+  },
+  # An optimum that the data cannot place is refused, and has no band.
+  optimum_bands = function(kind, seed) {
+    if (is.na(truth_of(kind, "mu"))) {
+      return(NULL)
+    }
+    case <- new_case(kind, seed)
+    pull <- pull_of_b(case$tree, case$state, truth_of(kind, "mu"))
+    case$y <- case$y + outer(pull, bump)
+    groups <- tryCatch(
+      pgp_groups(fit_of(case, optimum = ~regime), x = along),
+      evocurve_error = function(error) NULL
+    )
+    covered <- function(row, truth) {
+      if (is.null(groups)) {
+        return(NA)
+      }
+      all(inside(truth, groups$lower[row, ], groups$upper[row, ]))
+    }
+    c(
+      placed = !is.null(groups),
+      difference_covered = covered(3, bump),
+      optima_covered = if (kind == "skewed") {
+        NA
+      } else {
+        mean(c(covered(1, 0), covered(2, bump)))
+      }
+    )
   },
   bands = function(kind, seed) {
     if (kind %in% names(designs)) {
@@ -218,7 +270,8 @@ for (study in grep(given[3], names(studies), value = TRUE)) {
   for (kind in grep(given[2], c(names(kinds), names(designs)), value = TRUE)) {
     runs <- lapply(seq_len(as.integer(given[1])), studies[[study]], kind = kind)
     if (length(unlist(runs)) > 0) {
-      means <- colMeans(do.call(rbind, runs))
+      means <- colMeans(do.call(rbind, runs), na.rm = TRUE)
+      means <- means[!is.na(means)]
       cat(
         sprintf("%-16s", kind),
         sprintf("%s %.1f%%", names(means), 100 * means),
