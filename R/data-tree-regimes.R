@@ -115,9 +115,9 @@ mapped_history <- function(phylo) {
       "regimes",
       c(
         "The tree's map of regimes does not match its branches.",
-        i = "{.fn phytools::drop.tip.simmap}, {.fn phytools::ladderize.simmap}
-             and {.fn phytools::reorderSimmap} keep a map. The functions of ape
-             and {.fn phytools::rotateNodes} do not, so use those first."
+        i = "Ladderize or rotate a tree before mapping it. Afterwards, use
+             {.fn phytools::drop.tip.simmap} and {.fn phytools::reorderSimmap},
+             which keep the map."
       )
     )
   }

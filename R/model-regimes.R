@@ -44,8 +44,8 @@
 #' Do not reorder a tree after mapping it. Functions such as ape's `ladderize()`
 #' and `rotate()`, and phytools' `rotateNodes()`, move the branches and leave
 #' the map behind. The fit refuses such a tree if it can detect that, but it
-#' cannot always do so. phytools' `ladderize.simmap()`, `reorderSimmap()` and
-#' `drop.tip.simmap()` are safe.
+#' cannot always do so. phytools' `reorderSimmap()` and `drop.tip.simmap()` are
+#' safe.
 #'
 #' @section Rates:
 #' The fit's `sigma` and heritable share are those of the first regime. A regime
@@ -107,10 +107,17 @@ NULL
 # (see data-tree-regimes.R) of the `rate`, of the `optimum` or of both: see
 # problem-regimes.R.
 
-# A formula with one variable, or NULL for none.
+# A formula with one variable, or NULL for none. Regimes are always a factor, so
+# factor(code) is the same as code.
 check_regime_formula <- function(formula, name) {
   if (is.null(formula)) {
     return(NULL)
+  }
+  if (rlang::is_formula(formula, lhs = FALSE)) {
+    term <- formula[[2L]]
+    if (rlang::is_call(term, c("factor", "as.factor"), n = 1L)) {
+      formula[[2L]] <- term[[2L]]
+    }
   }
   if (
     !rlang::is_formula(formula, lhs = FALSE) ||

@@ -14,8 +14,9 @@
 #' the first regime's. It keeps the curves as they are, and compares the regime
 #' with 399 surrogates that are simulated on the tree, as [pgp_test_effects()]
 #' does. So skewed curves, a rate that drifts for other reasons and unequal
-#' noise do not pass for a difference. The results follow [set.seed()], and the
-#' smallest p-value is 0.0025.
+#' noise do not pass for a difference. It also allows for higher curves that
+#' simply vary more. The results follow [set.seed()], and the smallest p-value
+#' is 0.0025.
 #'
 #' A ratio's interval holds the estimate and every ratio that this test does not
 #' reject, so it leaves out 1 just when the p-value is at most `1 - level`. A
@@ -35,8 +36,8 @@
 #'   one row if the fit has none. It has the `rate` with its `lower` and `upper`
 #'   limits, and against the first regime the `ratio`, `ratio_lower`,
 #'   `ratio_upper` and `p_value`. The last three are `NA` for a ratio that was
-#'   not estimated. Its attribute `once` names the regimes that arose once.
-#'   `plot()` returns a ggplot object.
+#'   not estimated. Its attribute `once` names the regimes that arose once, and
+#'   `by` their variable. `plot()` returns a ggplot object.
 #' @seealso [regimes] for where regimes come from, and [pgp_shifts()] to find
 #'   them.
 #' @examples
@@ -75,6 +76,7 @@ pgp_rates <- function(fit, level = 0.95) {
   structure(
     with_ratios_reach(table, history),
     level = level,
+    by = history$name,
     once = if (!is.null(history)) {
       single_origins(node_regimes(history), problem$phylo)
     },
@@ -190,6 +192,6 @@ print.pgp_rates <- function(x, ...) {
     ))
   }
   print(as.data.frame(x), digits = 3L, row.names = FALSE)
-  write_notes(describe_single_origins(attr(x, "once")))
+  write_notes(describe_single_origins(attr(x, "once"), attr(x, "by")))
   invisible(x)
 }

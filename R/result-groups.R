@@ -37,7 +37,8 @@
 #'   with a column for each of `x`, and a row for each group and then for each
 #'   pair. `difference` says which rows are pairs, and `p_value` has their
 #'   tests. `taxa` counts each group's taxa, and `once` names the groups that
-#'   arose once.
+#'   arose once. `tidy()` gives the long table under broom's column names, with
+#'   each pair's `p.value`.
 #' @examples
 #' set.seed(1)
 #' tree <- ape::rcoal(30)
@@ -163,6 +164,20 @@ as.data.frame.pgp_groups <- function(
 }
 
 #' @export
+tidy.pgp_groups <- function(x, ...) {
+  table <- as.data.frame(x)
+  names <- c(
+    mean = "estimate",
+    sd = "std.error",
+    lower = "conf.low",
+    upper = "conf.high"
+  )
+  names(table)[match(names(names), names(table))] <- names
+  table$p.value <- unname(c(double(), x$p_value)[table$group])
+  table
+}
+
+#' @export
 print.pgp_groups <- function(x, ...) {
   sizes <- paste0(names(x$taxa), " (", x$taxa, ")")
   writeLines(strwrap(sprintf(
@@ -174,6 +189,6 @@ print.pgp_groups <- function(x, ...) {
     x$band
   )))
   print_means(x, x$difference, x$p_value)
-  write_notes(describe_single_origins(x$once))
+  write_notes(describe_single_origins(x$once, x$by))
   invisible(x)
 }

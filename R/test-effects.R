@@ -28,7 +28,7 @@ pgp_test_effects <- function(
     )
   }
   labels <- labels(covariates$terms)
-  terms <- check_among(terms %||% labels, labels, "terms")
+  terms <- check_terms(terms %||% labels, labels)
   scope <- test_scope(problem, x, channel)
   uses <- attr(covariates$terms, "factors") > 0L
   tests <- lapply(match(terms, labels), function(term) {
@@ -51,6 +51,13 @@ pgp_test_effects <- function(
   })
   tests <- structure(tests$test, windows = tests$windows, once = unlist(once))
   with_stretches(tests, level)
+}
+
+# The `labels` that `terms` name, with or without their backticks.
+check_terms <- function(terms, labels) {
+  plain <- match(terms, gsub("`", "", labels, fixed = TRUE), 0L)
+  terms[plain > 0L] <- labels[plain]
+  check_among(terms, labels)
 }
 
 #' @export

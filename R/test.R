@@ -121,8 +121,12 @@ monte_carlo_test <- function(statistic, draw, n_draws) {
 # The surrogates of a test that also gives an interval.
 interval_draws <- 399L
 
-describe_single_origins <- function(levels) {
+# `variable` is the one that has these `levels`, unless they say so themselves.
+describe_single_origins <- function(levels, variable = NULL) {
   if (length(levels) > 0L) {
+    if (!is.null(variable)) {
+      levels <- paste(toString(variable), "=", levels)
+    }
     paste(
       paste0(some_of(levels), if (length(levels) > 1L) " each"),
       "arose only once on this tree. A test can show that such a clade differs",

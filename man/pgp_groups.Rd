@@ -41,7 +41,8 @@ A list of class \code{pgp_groups}, with \link[=plot.pgp_groups]{plot()} and
 with a column for each of \code{x}, and a row for each group and then for each
 pair. \code{difference} says which rows are pairs, and \code{p_value} has their
 tests. \code{taxa} counts each group's taxa, and \code{once} names the groups that
-arose once.
+arose once. \code{tidy()} gives the long table under broom's column names, with
+each pair's \code{p.value}.
 }
 \description{
 Which groups differ, and at which x? Put the groups in the mean of the fit,

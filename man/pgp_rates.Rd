@@ -26,8 +26,8 @@ A data frame of class \code{pgp_rates}, with a row for each \code{regime}, or
 one row if the fit has none. It has the \code{rate} with its \code{lower} and \code{upper}
 limits, and against the first regime the \code{ratio}, \code{ratio_lower},
 \code{ratio_upper} and \code{p_value}. The last three are \code{NA} for a ratio that was
-not estimated. Its attribute \code{once} names the regimes that arose once.
-\code{plot()} returns a ggplot object.
+not estimated. Its attribute \code{once} names the regimes that arose once, and
+\code{by} their variable. \code{plot()} returns a ggplot object.
 }
 \description{
 With \code{rate = ~habitat} in \code{\link[=pgp_model]{pgp_model()}}, the heritable part of the curves
@@ -46,8 +46,9 @@ The test asks whether the curves changed more on a regime's branches than on
 the first regime's. It keeps the curves as they are, and compares the regime
 with 399 surrogates that are simulated on the tree, as \code{\link[=pgp_test_effects]{pgp_test_effects()}}
 does. So skewed curves, a rate that drifts for other reasons and unequal
-noise do not pass for a difference. The results follow \code{\link[=set.seed]{set.seed()}}, and the
-smallest p-value is 0.0025.
+noise do not pass for a difference. It also allows for higher curves that
+simply vary more. The results follow \code{\link[=set.seed]{set.seed()}}, and the smallest p-value
+is 0.0025.
 
 A ratio's interval holds the estimate and every ratio that this test does not
 reject, so it leaves out 1 just when the p-value is at most \code{1 - level}. A

@@ -36,8 +36,8 @@ simulations alike.
 
 Under the default model each simulation learns them afresh, as the data did.
 Two things would make such simulations gain less than the data do, and are
-corrected. The learned covariance leans towards its kernel, so each of its
-eigenvectors gets the share of the variance that it has in the curves. And
+corrected. The learned covariance leans towards its kernel, so the curves'
+own principal components take its place, each with its share of variance. And
 branches that are fitted to few traits are too uneven, so they are averaged
 with evenly spaced ones, which count as one more trait.
 

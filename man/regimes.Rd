@@ -53,8 +53,8 @@ mixture of those.
 Do not reorder a tree after mapping it. Functions such as ape's \code{ladderize()}
 and \code{rotate()}, and phytools' \code{rotateNodes()}, move the branches and leave
 the map behind. The fit refuses such a tree if it can detect that, but it
-cannot always do so. phytools' \code{ladderize.simmap()}, \code{reorderSimmap()} and
-\code{drop.tip.simmap()} are safe.
+cannot always do so. phytools' \code{reorderSimmap()} and \code{drop.tip.simmap()} are
+safe.
 }
 
 \section{Rates}{

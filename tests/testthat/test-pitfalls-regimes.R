@@ -33,7 +33,7 @@ test_that("a map that was left behind by its edges is refused", {
   tree$mapped.edge <- matrix(0, 30, 2, dimnames = list(names, NULL))
   expect_error(
     mapped_history(with_edges(tree, 30:1, FALSE)),
-    "ladderize.simmap"
+    "before mapping"
   )
   # These names are stale, but the map is sound.
   expect_equal(
@@ -99,6 +99,10 @@ test_that("factors and scaled columns are coded as lm() codes them", {
   data <- transform(case$data, mass = 1:16, g = factor(g))
   data$mass <- scale(data$mass)
   fit_of <- function(...) pgp_fit(case$y, case$tree, pgp_model(...), data)
+  expect_identical(
+    pgp_model(optimum = ~ factor(code), rate = ~ as.factor(code)),
+    pgp_model(optimum = ~code, rate = ~code)
+  )
   coded <- fit_of(mean = ~ factor(code))
   expect_identical(names(pgp_groups(coded)$taxa), c("1", "2"))
   expect_identical(pgp_groups(coded, "factor(code)")$by, "code")

@@ -54,6 +54,22 @@ test_that("a simulation learns what a search of its curves would", {
   )
 })
 
+test_that("curves of one trait are simulated along that trait", {
+  withr::local_seed(4)
+  tree <- ape::rcoal(10)
+  shape <- sin(1:24 / 3) + (1:24 > 12)
+  y <- outer(ape::rTraitCont(tree, sigma = 2), shape) + rnorm(240, sd = 0.05)
+  problem <- fit_to_problem(pgp_fit(`colnames<-`(y, 1:24), tree))
+  own <- with_own_axes(problem$learned, problem)
+  sizes <- colSums(own$loadings^2) * own$variances
+  expect_gt(sizes[1] / sum(sizes), 0.995)
+  expect_gt(abs(cor(own$loadings[, 1], prcomp(y)$rotation[, 1])), 0.9999)
+  expect_equal(
+    own$loadings %*% own$mean,
+    problem$learned$loadings %*% problem$learned$mean
+  )
+})
+
 test_that("the default model rejects a wrong tree, with gaps or without", {
   withr::local_seed(5)
   tree <- ape::compute.brlen(ape::stree(16, "balanced"), power = 0.7)

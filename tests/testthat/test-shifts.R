@@ -82,6 +82,19 @@ test_that("an inherited height under shapes that are not has no shift", {
   expect_identical(sum(found), 0L)
 })
 
+test_that("the extreme taxa of a skewed stretch are not shifts", {
+  # These have a taxon that stands out among the sizes over all the modes.
+  found <- vapply(c(19, 36), FUN.VALUE = 0L, function(seed) {
+    set.seed(seed)
+    tree <- ape::rphylo(48, 1, 0)
+    truth <- pgp_model(kernel_matern(1, 0.3), process_ou(3), noise = 0.1)
+    y <- as.matrix(pgp_simulate(tree, 0:15 / 7, truth))
+    y[, 1:8] <- exp(y[, 1:8])
+    nrow(pgp_shifts(pgp_fit(y, tree), "mean")$shifts)
+  })
+  expect_identical(found, c(0L, 0L))
+})
+
 test_that("a curve that was set aside is listed, and a vague shift is not", {
   case <- shift_case()
   case$y[5, ] <- 100 * case$y[5, ]
