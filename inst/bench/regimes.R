@@ -24,7 +24,8 @@ random_clade <- function(tree, sizes) {
 }
 
 # As real_shaped(), with a clade that evolves `ratio` times as fast, or whose
-# curves gain `jump`. The tree has that clade as a map.
+# curves gain `jump`. The tree has that clade as a map. The logarithm of the
+# rate may also `drift` everywhere, with that standard deviation at the tips.
 with_clade <- function(
   shape,
   tips,
@@ -33,7 +34,8 @@ with_clade <- function(
   ratio = 1,
   jump = 0,
   mu = 0.5,
-  share = 0.9
+  share = 0.9,
+  drift = 0
 ) {
   set.seed(seed)
   for (attempt in 1:100) {
@@ -43,6 +45,12 @@ with_clade <- function(
   }
   regime <- ifelse(clade$inside[tree$edge[, 2]], "b", "a")
   tree$maps <- Map(setNames, tree$edge.length, regime)
+  paced <- tree
+  if (drift > 0) {
+    pace <- exp(ape::rTraitCont(tree, sigma = drift, ancestor = TRUE))
+    paced$edge.length <- tree$edge.length * pace[tree$edge[, 2]]
+    paced$maps <- Map(setNames, paced$edge.length, regime)
+  }
   root <- scale(shape, scale = FALSE) / sqrt(nrow(shape) - 1)
   apart <- pgp_model(
     kernel_matern(sqrt(share), 1e-3),
@@ -51,7 +59,7 @@ with_clade <- function(
     rate = ~regime,
     ratios = c(b = ratio)
   )
-  all <- as.matrix(pgp_simulate(tree, seq_len(nrow(root)), apart, "all"))
+  all <- as.matrix(pgp_simulate(paced, seq_len(nrow(root)), apart, "all"))
   all <- all %*% root + outer(clade$inside, rep_len(jump, ncol(root)))
   y <- all[seq_len(tips), ] + rnorm(tips * ncol(all), sd = 0.02)
   list(tree = tree, y = y, all = all, node = clade$node)
@@ -195,6 +203,9 @@ peers <- function() {
   curves <- list(
     jump = function(seed) jumping(shapes$flowers, seed),
     none = function(seed) with_clade(shapes$flowers, 128, seed, c(12, 40)),
+    drift = function(seed) {
+      with_clade(shapes$flowers, 128, seed, c(12, 40), mu = Inf, drift = 1)
+    },
     fast = function(seed) quickening(shapes$flowers, seed, 128, c(12, 40))
   )
   judge <- function(kind, finder) {
@@ -202,7 +213,7 @@ peers <- function() {
       data <- curves[[kind]](seed)
       data$tree$maps <- NULL
       time <- system.time(found <- finders[[finder]](data$y, data$tree))
-      true <- sum(kind != "none" & unlist(found) == data$node)
+      true <- sum(kind %in% c("jump", "fast") & unlist(found) == data$node)
       c(true = true, false = length(unlist(found)) - true, seconds = time[[1]])
     }
   }
