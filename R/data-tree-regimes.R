@@ -139,9 +139,8 @@ mapped_history <- function(phylo) {
 # that it was made for, but some sound maps have stale names. So the map must
 # also break at fewer nodes on those edges than on the tree's own.
 is_stale_map <- function(phylo) {
-  edges <- paste(phylo$edge[, 1L], phylo$edge[, 2L], sep = ",")
-  made_for <- match(rownames(phylo[["mapped.edge"]]), edges)
-  if (!identical(sort(made_for), seq_along(edges))) {
+  made_for <- strsplit(as.character(rownames(phylo[["mapped.edge"]])), ",")
+  if (!identical(lengths(made_for), rep(2L, nrow(phylo$edge)))) {
     return(FALSE)
   }
   states <- names(unlist(unname(phylo$maps)))
@@ -151,7 +150,7 @@ is_stale_map <- function(phylo) {
     above <- match(edge[, 1L], edge[, 2L])
     sum(states[first] != states[last][above], na.rm = TRUE)
   }
-  breaks(phylo$edge[made_for, ]) < breaks(phylo$edge)
+  breaks(do.call(rbind, made_for)) < breaks(phylo$edge)
 }
 
 # Maps may lack some regimes. So that all the `trees` have one baseline, it is

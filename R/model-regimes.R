@@ -65,8 +65,9 @@
 #' first regime's optimum, and the others' differences from it. Giving a regime
 #' in `newdata` puts a node at that optimum.
 #'
-#' An optimum is known only as well as `mu` is, and its band allows for the
-#' error in `mu` to first order. If the data cannot rule out, at the 5% level, a
+#' An optimum is known only as well as `mu` is, so its band is averaged over the
+#' values of `mu` that the data allow. The band of a difference between optima
+#' allows for that to first order. If the data cannot rule out, at 5%, a
 #' `mu` of ten times the tree's height, the curves may simply be drifting. An
 #' optimum could then be any distance away, and asking for one is an error that
 #' says so. The ancestors and [pgp_test_effects()] are not affected. In that

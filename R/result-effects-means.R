@@ -20,7 +20,8 @@ means_request <- function(fit, count, x, uncertain, frame = parent.frame()) {
   request <- with_engine(request, frame)
   request$roots <- grown$nodes
   if (design_moves(request$problem$model)) {
-    request$mixture <- linearised(request$mixture, fit)
+    request$for_changes <- linearised(request$mixture, fit)
+    request$mixture <- short_of_brownian(request$mixture, fit)
   }
   request
 }
@@ -51,8 +52,23 @@ check_optima_placed <- function(fit) {
   }
 }
 
-# The mixture with a short step in place of each long one. An optimum grows
-# without bound with mu, so one far point would set the whole of its band.
+# The mixture with no mu that check_optima_placed() has ruled out. An optimum
+# grows without bound with mu, so one far point would set the whole of its band.
+short_of_brownian <- function(mixture, fit) {
+  most <- 0.99 * brownian_heights * fit$problem$height
+  point_of <- function(values) values_to_coordinates(fit$coordinates, values)
+  far <- vapply(mixture$points, near_brownian, NA, fit$problem)
+  mixture$points[far] <- lapply(mixture$points[far], function(values) {
+    point <- point_of(values)
+    point[["mu"]] <- point_of(replace(values, "mu", most))[["mu"]]
+    coordinates_to_values(fit$coordinates, point)$values
+  })
+  mixture
+}
+
+# The mixture with a short step in place of each long one. A difference between
+# optima grows with mu as its error does, so a far point would widen its band
+# towards zero, where no value of mu puts it.
 linearised <- function(mixture, fit) {
   centre <- fit$optimum$point
   share <- 0.01
@@ -108,9 +124,9 @@ mean_curves.pgp_fit <- function(
     check_optima_placed(member)
   }
   request <- means_request(member, nrow(rows), x, uncertain)
-  loose <- whole & has_loose_root(member, request$mixture)
-  bands <- mean_bands(request, rows, loose, level, band)
-  root <- loose & remembers_root(request)
+  loose <- has_loose_root(member, request$mixture)
+  bands <- mean_bands(request, rows, whole, loose, level, band)
+  root <- whole & loose & remembers_root(request)
   as_means(bands, rows, request, root, level, band)
 }
 
@@ -122,12 +138,16 @@ as_means <- function(bands, rows, request, root, level, band) {
   )
 }
 
-# `loose` says of each row whether it is a whole curve with a loose root.
-mean_bands <- function(request, rows, loose, level, band) {
-  groups <- split(seq_along(loose), loose)
+# `loose` says whether the whole curves have a loose root.
+mean_bands <- function(request, rows, whole, loose, level, band) {
+  groups <- split(seq_along(whole), whole)
   parts <- lapply(groups, function(group) {
-    request <- at_rows(request, rows[group, , drop = FALSE], any(loose[group]))
-    bands <- if (any(loose[group]) && request$type == "mean") {
+    if (!any(whole[group])) {
+      request$mixture <- request$for_changes %||% request$mixture
+      loose <- FALSE
+    }
+    request <- at_rows(request, rows[group, , drop = FALSE], loose)
+    bands <- if (loose && request$type == "mean") {
       loose_bands(request, level)
     } else {
       request_bands(request, level)
@@ -145,14 +165,15 @@ mean_bands <- function(request, rows, loose, level, band) {
 #' @export
 mean_draws.pgp_fit <- function(member, rows, whole, x, count, uncertain) {
   request <- means_request(member, nrow(rows) + 1L, x, uncertain)
-  root <- c(has_loose_root(member, request$mixture), logical(nrow(rows)))
+  loose <- has_loose_root(member, request$mixture)
   average <- colMeans(request$problem$design)
   parts <- rbind(average, rows - whole %o% average)
-  bands <- mean_bands(request, parts, root, 0.5, "pointwise")
-  request$mixture <- exactly(request$values)
-  plain <- mean_bands(request, parts, root, 0.5, "pointwise")$sd
+  is_average <- seq_len(nrow(parts)) == 1L
+  bands <- mean_bands(request, parts, is_average, loose, 0.5, "pointwise")
+  request$mixture <- request$for_changes <- exactly(request$values)
+  plain <- mean_bands(request, parts, is_average, loose, 0.5, "pointwise")$sd
   parts[-1L, ] <- parts[-1L, ] + rep(average, each = nrow(rows))
-  request <- at_rows(request, parts, root[[1L]])
+  request <- at_rows(request, parts, loose)
   errors <- engine_draw_errors(
     request$engine,
     request$values,

@@ -42,6 +42,18 @@ test_that("a map that was left behind by its edges is refused", {
   )
 })
 
+test_that("a map is refused after phytools has rotated its tree", {
+  skip_if_not_installed("phytools")
+  tree <- ape::drop.tip(painted_case()$tree, 1:3)
+  tree$edge.length[] <- 1
+  tree <- phytools::paintSubTree(tree, 15, "b", "a", stem = TRUE)
+  expect_error(mapped_history(phytools::rotateNodes(tree, 14)), "not match")
+  for (kept in list(tree, phytools::reorderSimmap(tree, "postorder"))) {
+    kept <- phytools::drop.tip.simmap(kept, "t16")
+    expect_identical(regime_levels(mapped_history(kept)), c("a", "b"))
+  }
+})
+
 test_that("maps that lack different regimes share a baseline", {
   case <- painted_case()
   rename <- function(tree, edges, name) {

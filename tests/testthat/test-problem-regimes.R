@@ -104,6 +104,26 @@ test_that("an optimum's band has the error in mu, to first order", {
   expect_gt(widening[[10]], widening[[1]])
 })
 
+test_that("an optimum's own band averages over mu, short of Brownian motion", {
+  case <- habitat_case()
+  truth <- pgp_model(kernel_matern(1, 0.1), process_ou(0.3), noise = 0.05)
+  y <- pgp_simulate(case$tree, 0:9 / 9, truth)
+  fit <- pgp_fit(y, case$tree, pgp_model(specific = 0, optimum = ~regime))
+  mixture <- parameter_mixture(fit)
+  each <- lapply(mixture$points, function(values) {
+    request <- means_request(fit, 1L, NULL, FALSE)
+    request$mixture <- exactly(values)
+    request_bands(at_rows(request, cbind(1, 0), FALSE), 0.95)
+  })
+  # The variance at the typical point, and the corners' mean square.
+  away <- lapply(each[2:4], function(own) (own$mean - each[[1]]$mean)^2)
+  variance <- each[[5]]$sd^2 + Reduce(`+`, away) / 3
+  expect_equal(pgp_effects(fit)$sd[1, ]^2, variance[1, ], ignore_attr = TRUE)
+  mixture$points[[2]][["mu"]] <- 1e4
+  mu <- short_of_brownian(mixture, fit)$points[[2]][["mu"]]
+  expect_equal(mu, 9.9 * fit$problem$height)
+})
+
 test_that("the sampler reads rates that are held", {
   case <- habitat_case()
   model <- pgp_model(
