@@ -109,10 +109,11 @@ ShiftScan scan_jumps(const Topology& tree, double height,
   const Index best = best_of(sizes);
   if (best == kNone) return {gains, kNoEvidence};
   const JumpScores others = contrasts.jumps(with_best(sizes));
-  return judged(
-      gains,
-      tail_beyond(sizes[best], others.sizes(), contrasts.modes(), free) +
-          tail_beyond(sizes[best], others.sizes_along(all, best), 1, free));
+  const double overall =
+      tail_beyond(sizes[best], others.sizes(), contrasts.modes(), free);
+  const double own =
+      tail_beyond(sizes[best], others.sizes_along(all, best), 1, free);
+  return judged(gains, std::max(overall, own));
 }
 
 ShiftScan scan_steps(const Topology& tree, double height,

@@ -26,8 +26,8 @@ struct ShiftScan {
 // branches as contrasts, so each counts by half.
 //
 // A long tail in a few directions is lost among the others. So the same is done
-// with the sizes in the best jump's own direction, which are of one mode, and
-// the two chances are added.
+// with the sizes in the best jump's own direction, which are of one mode. A
+// jump must stand out in both ways, so its chance is the greater of the two.
 ShiftScan scan_jumps(const Topology& tree, double height,
                      const TestedCurves& curves, const Matrix& design);
 
