@@ -49,15 +49,20 @@ check_count <- function(value, name = deparse(substitute(value))) {
   as.integer(value)
 }
 
-# simulate()'s `seed`, which holds until the calling function returns.
+# simulate()'s `seed`, which holds until the calling function returns. It gives
+# the attribute "seed" that stats::simulate() describes.
 local_given_seed <- function(seed, frame = parent.frame()) {
   if (is.null(seed)) {
-    return(invisible())
+    if (!exists(".Random.seed", globalenv(), inherits = FALSE)) {
+      stats::runif(1L)
+    }
+    return(get(".Random.seed", globalenv()))
   }
   if (!is_number(seed) || abs(seed) > .Machine$integer.max) {
     abort_argument("seed", "one whole number, or NULL", seed)
   }
   withr::local_seed(seed, frame)
+  structure(seed, kind = as.list(RNGkind()))
 }
 
 check_level <- function(value, name = deparse(substitute(value))) {

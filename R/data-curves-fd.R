@@ -1,4 +1,5 @@
-# The bases of fda's functional data, as its getbasismatrix() defines them.
+# The names and the bases of fda's functional data. The bases are as its
+# getbasismatrix() defines them.
 
 # The `values` of each basis function (columns) at `x`. By default there are as
 # many positions as functions, placed so that they determine the curve.
@@ -42,4 +43,14 @@ fd_fourier <- function(count, period, ends, x) {
   values <- ifelse(col(angles) %% 2L == 0L, sin(angles), cos(angles))
   values[, 1L] <- sqrt(0.5)
   list(x = x, values = values / sqrt(period / 2))
+}
+
+# The first of the `held` vectors that names `count` things. One may be a list
+# of a title and the names. fda makes up names such as "reps 1", which come last
+# and do not serve where true ones are `needed`.
+fd_names <- function(held, count, needed) {
+  held <- lapply(held, function(own) if (is.list(own)) own[2L][[1L]] else own)
+  held <- lapply(held[lengths(held) == count], as.character)
+  is_own <- function(own) !all(grepl("^(rep|value|var)s? ?\\d*$", own))
+  Find(is_own, held) %||% if (!needed) held[1L][[1L]]
 }

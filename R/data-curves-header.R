@@ -27,6 +27,7 @@ find_header <- function(grid, format, arguments) {
     c(which(full | no_corner), 1L)[1L]
   }
   if (known[header] == 0L) {
+    check_bare_numbers(grid, top, header, format, arguments)
     check_unknown_header(grid, top, header, format)
   }
   report_titles(grid, top, header)
@@ -78,6 +79,29 @@ is_known_header <- function(cells, arguments) {
   )
   cells <- trimws(lower_case(cells))
   cells %in% lower_case(words) | (names_axis(cells) & cells != "x")
+}
+
+# An instrument often saves one curve as positions and readings, with no names.
+check_bare_numbers <- function(grid, top, header, format, arguments) {
+  x <- parse_numbers(top[seq(header, nrow(top)), 1L], format)
+  bare <- length(x) > 2L &&
+    is_monotone(x) &&
+    !anyNA(parse_numbers(top[header, ], format)) &&
+    all(grid$counts[-seq_len(header)] == grid$counts[[header]])
+  if (bare && !any(c("taxon", "x", "layout") %in% names(arguments))) {
+    abort(
+      "file",
+      c(
+        "The table has no header: line {grid$lines[header]} holds only numbers,
+         and so does the first column.",
+        i = "Put a line above it, with {.field x} over the positions and a
+             taxon's name over each column of readings.",
+        i = "If each taxon has its own file, read them with
+             {.fn utils::read.table} and join them into one table with the
+             columns {.field taxon}, {.field x} and {.field y}."
+      )
+    )
+  }
 }
 
 # Text followed by numbers may be the first row of a table with no header.

@@ -218,7 +218,8 @@ names_axis <- function(header) {
 # The word that makes a header the name of an axis, or NA.
 axis_word <- function(header) {
   pattern <- paste0(
-    "^(x|wl|nm|hz|wave ?(length|number)s?|frequency|time|date|temperature)",
+    "^(x|wl|nm|hz|wave ?(length|number)s?|frequency|time|date|",
+    "temp(erature)?|days?|hours?|age|dose|ph)",
     "([^a-z0-9][^0-9]*)?$"
   )
   header <- sub("[.]{3}\\d+$", "", lower_case(header))

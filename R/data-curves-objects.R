@@ -8,24 +8,27 @@
 #' | pavo | `rspec` | `wl` | |
 #' | spectrolab | `spectra` | The bands | |
 #' | geomorph | An array, or `gpagen` | The landmark's number | Dimensions |
+#' | | `geomorph.data.frame` | The same, of its `coords` | Dimensions |
 #' | Momocs | `Out`, `Opn`, `Ldk` | The point's number | `x` and `y` |
-#' | fda | `fd` | A point for each basis function | Any variables |
+#' | fda | `fd`, `fdSmooth` | A point for each basis function | Any variables |
 #'
 #' An array is landmarks by dimensions by specimens. Shapes must be aligned
 #' already, and outlines must start at the same place. Outlines with unequal
 #' numbers of points are placed by the share of their length, from 0 to 1. An
-#' `fd` must have a B-spline or a Fourier basis.
+#' `fd` must have a B-spline or a Fourier basis. Its curves are named by its
+#' `fdnames`, or else by the columns of its coefficients.
 #'
 #' Specimens are taken to be named by their taxa, unless `taxon` is given.
 #' Those of one taxon become its individuals.
 #'
 #' @param data One of the objects above.
 #' @param x A numeric vector of positions in place of those above, or `NULL`.
-#'   An `fd` is evaluated at them.
+#'   An `fd` is evaluated at them. For an `rspec` it may be a string: the name
+#'   of the column of wavelengths.
 #' @param ... Must be empty.
 #' @param taxon The taxon of each specimen, in any form that [as_curves()]
-#'   takes. A string names a column of the metadata of `spectra`, or of the
-#'   `fac` of Momocs.
+#'   takes. A string names a column of the metadata of `spectra`, of the `fac`
+#'   of Momocs, or of a `geomorph.data.frame`.
 #' @inheritParams as_curves
 #' @return Curves, as from [as_curves()].
 #' @examples
@@ -66,16 +69,40 @@ as_curves.gpagen <- function(data, x = NULL, ...) {
 
 #' @rdname as_curves-objects
 #' @export
-as_curves.rspec <- function(data, x = NULL, ..., taxon = NULL, na = NULL) {
+as_curves.geomorph.data.frame <- function(data, x = NULL, ..., taxon = NULL) {
+  parts <- unclass(data)
+  shapes <- Filter(function(part) length(dim(part)) == 3L, parts)
+  coords <- if (length(shapes) == 1L) {
+    shapes[[1L]]
+  } else {
+    object_part(data, "coords", is.array)
+  }
+  as_curves(coords, x, ..., taxon = metadata_taxa(taxon, parts))
+}
+
+#' @rdname as_curves-objects
+#' @export
+as_curves.rspec <- function(
+  data,
+  x = NULL,
+  ...,
+  taxon = NULL,
+  drop = NULL,
+  na = NULL
+) {
   check_dots_empty(...)
-  wavelengths <- object_part(data, "wl", is.numeric)
-  spectra <- unclass(check_frame(data))[names(data) != "wl"]
+  table <- without_columns(as_table(check_frame(data)), drop)
+  key <- find_roles(table$headers, list(x = if (is.character(x)) x else "wl"))$x
+  wavelengths <- column_numbers(table, key[[1L]])
+  own <- value_columns(table, key)
+  spectra <- stats::setNames(table$columns[own], table$headers[own])
   values <- array(
     as_values(unlist(spectra, use.names = FALSE)),
     c(nrow(data), 1L, length(spectra)),
     list(NULL, NULL, names(spectra))
   )
-  array_curves(values, x %||% wavelengths, taxon, na)
+  x <- if (is.null(x) || is.character(x)) wavelengths else x
+  array_curves(values, x, taxon, na)
 }
 
 #' @rdname as_curves-objects
@@ -96,11 +123,14 @@ as_curves.spectra <- function(data, x = NULL, ..., taxon = NULL, na = NULL) {
 #' @export
 as_curves.Coo <- function(data, x = NULL, ..., taxon = NULL, na = NULL) {
   check_dots_empty(...)
+  as_shape <- function(m) if (is.data.frame(m)) as.matrix(m) else m
   shapes <- object_part(data, "coo", function(coo) {
+    is_shape <- function(m) is.numeric(m) && is.matrix(m)
     is.list(coo) &&
       length(unique(vapply(coo, NCOL, 0L))) == 1L &&
-      all(vapply(coo, function(m) is.numeric(m) && is.matrix(m), NA))
+      all(vapply(lapply(coo, as_shape), is_shape, NA))
   })
+  shapes <- lapply(shapes, as_shape)
   taxon <- metadata_taxa(taxon, unclass(data)[["fac"]])
   # Momocs closes an outline by repeating its first point.
   closed <- inherits(data, "Out")
@@ -156,13 +186,18 @@ as_curves.fd <- function(data, x = NULL, ..., taxon = NULL, na = NULL) {
     abort("curves", "The {.cls fd} must have a coefficient for each function.")
   }
   values <- basis$values %*% matrix(coefs, shape[[1L]])
-  # smooth.basis() keeps the names in `fdnames` alone.
   names <- lapply(2:3, function(k) {
-    held <- list(dimnames(coefs)[k][[1L]], unclass(data)[["fdnames"]][k][[1L]])
-    Find(function(names) length(names) == shape[[k]], held)
+    held <- list(unclass(data)[["fdnames"]][k][[1L]], dimnames(coefs)[k][[1L]])
+    fd_names(held, shape[[k]], needed = k == 2L && is.null(taxon))
   })
   values <- array(values, c(length(basis$x), shape[-1L]), c(list(NULL), names))
   array_curves(aperm(values, c(1L, 3L, 2L)), basis$x, taxon, na)
+}
+
+#' @rdname as_curves-objects
+#' @export
+as_curves.fdSmooth <- function(data, x = NULL, ...) {
+  as_curves(object_part(data, "fd", function(fd) inherits(fd, "fd")), x, ...)
 }
 
 # nolint end

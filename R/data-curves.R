@@ -21,7 +21,7 @@
 #'   it, then `x` and `y` are read as the two coordinates of an outline.
 #' * **Transposed**: a row for each x and a column for each curve, named by its
 #'   taxon, as spectrometers save it. The positions are in the first column,
-#'   which has a name such as `x`, `wl` or `wavelength`, or in the column that
+#'   which has a name such as `x`, `wl`, `temp` or `day`, or in the column that
 #'   `x` names. If there are several columns of that name, each curve takes its
 #'   positions from the nearest one to its left.
 #'

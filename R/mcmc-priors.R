@@ -160,14 +160,14 @@ prior_draws <- function(prior, count) {
 simulate.pgp_priors <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
-  local_given_seed(seed)
+  seed <- local_given_seed(seed)
   columns <- lapply(object[names(object) != "root"], prior_draws, nsim)
   dating <- attr(object, "dating")
   if (!is.null(dating)) {
     ages <- replicate(nsim, prior_form(dating, object$root)$age)
     columns <- c(columns, age_variables(dating, ages))
   }
-  list2DF(columns)
+  structure(list2DF(columns), seed = seed)
 }
 
 #' @export

@@ -83,7 +83,7 @@ simulate.pgp_result <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
   mixture <- members(object, .Machine$integer.max)
-  local_given_seed(seed)
+  seed <- local_given_seed(seed)
   source <- sample.int(length(mixture$weight), nsim, TRUE, mixture$weight)
   groups <- split(seq_len(nsim), source)
   tick <- local_ticker("Simulating", total = length(groups))
@@ -92,7 +92,7 @@ simulate.pgp_result <- function(object, nsim = 1, seed = NULL, ...) {
     sets[own] <- stats::simulate(mixture$fit(source[[own[[1L]]]]), length(own))
     tick()
   }
-  sets
+  new_simulations(sets, seed)
 }
 
 # A Monte Carlo `test` depends on the tree, and not on any estimate.

@@ -19,7 +19,8 @@
 #' @param seed A number for [set.seed()], which holds for this call only, or
 #'   `NULL`.
 #' @param ... Unused.
-#' @return A list of `nsim` sets of curves, each of class `pgp_curves`.
+#' @return A list of `nsim` sets of curves, each of class `pgp_curves`. Its
+#'   attribute `seed` lets you repeat them, as in [stats::simulate()].
 #' @examples
 #' tree <- ape::rcoal(10)
 #' truth <- pgp_model(kernel_matern(1, 0.2), process_ou(1), noise = 0.1)
@@ -31,14 +32,21 @@
 simulate.pgp_fit <- function(object, nsim = 1, seed = NULL, ...) {
   check_dots_empty(...)
   nsim <- check_count(nsim)
-  local_given_seed(seed)
+  seed <- local_given_seed(seed)
   local_ticker("Simulating")
   sets <- draw_data(object, nsim)
   family <- family_of(object)
-  if (is.null(family)) {
-    return(sets)
+  if (!is.null(family)) {
+    sets <- lapply(sets, function(latent) {
+      draw_readings(family, family$curves, latent$y)
+    })
   }
-  lapply(sets, function(latent) draw_readings(family, family$curves, latent$y))
+  new_simulations(sets, seed)
+}
+
+# R prints a "listof" without its attributes, and a seed may be 626 numbers.
+new_simulations <- function(sets, seed) {
+  structure(sets, seed = seed, class = c("listof", "list"))
 }
 
 # A member's sets of working curves. Under a family they lack their known

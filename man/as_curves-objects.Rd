@@ -4,39 +4,48 @@
 \alias{as_curves-objects}
 \alias{as_curves.array}
 \alias{as_curves.gpagen}
+\alias{as_curves.geomorph.data.frame}
 \alias{as_curves.rspec}
 \alias{as_curves.spectra}
 \alias{as_curves.Coo}
 \alias{as_curves.fd}
+\alias{as_curves.fdSmooth}
 \title{Curves from other packages' objects}
 \usage{
 \method{as_curves}{array}(data, x = NULL, ..., taxon = NULL, na = NULL)
 
 \method{as_curves}{gpagen}(data, x = NULL, ...)
 
-\method{as_curves}{rspec}(data, x = NULL, ..., taxon = NULL, na = NULL)
+\method{as_curves}{geomorph.data.frame}(data, x = NULL, ..., taxon = NULL)
+
+\method{as_curves}{rspec}(data, x = NULL, ..., taxon = NULL, drop = NULL, na = NULL)
 
 \method{as_curves}{spectra}(data, x = NULL, ..., taxon = NULL, na = NULL)
 
 \method{as_curves}{Coo}(data, x = NULL, ..., taxon = NULL, na = NULL)
 
 \method{as_curves}{fd}(data, x = NULL, ..., taxon = NULL, na = NULL)
+
+\method{as_curves}{fdSmooth}(data, x = NULL, ...)
 }
 \arguments{
 \item{data}{One of the objects above.}
 
 \item{x}{A numeric vector of positions in place of those above, or \code{NULL}.
-An \code{fd} is evaluated at them.}
+An \code{fd} is evaluated at them. For an \code{rspec} it may be a string: the name
+of the column of wavelengths.}
 
 \item{...}{Must be empty.}
 
 \item{taxon}{The taxon of each specimen, in any form that \code{\link[=as_curves]{as_curves()}}
-takes. A string names a column of the metadata of \code{spectra}, or of the
-\code{fac} of Momocs.}
+takes. A string names a column of the metadata of \code{spectra}, of the \code{fac}
+of Momocs, or of a \code{geomorph.data.frame}.}
 
 \item{na}{A character or numeric vector: what means not measured, beside \code{NA}
 and empty cells, and in a file \code{N/A}, \verb{#N/A} and \code{NaN}. A number matches a
 measurement by value, so \code{-999} also finds \code{-999.00}.}
+
+\item{drop}{A character or numeric vector: the columns to leave out.}
 }
 \value{
 Curves, as from \code{\link[=as_curves]{as_curves()}}.
@@ -51,15 +60,17 @@ are. None of their packages need be installed.
    pavo \tab \code{rspec} \tab \code{wl} \tab  \cr
    spectrolab \tab \code{spectra} \tab The bands \tab  \cr
    geomorph \tab An array, or \code{gpagen} \tab The landmark's number \tab Dimensions \cr
+    \tab \code{geomorph.data.frame} \tab The same, of its \code{coords} \tab Dimensions \cr
    Momocs \tab \code{Out}, \code{Opn}, \code{Ldk} \tab The point's number \tab \code{x} and \code{y} \cr
-   fda \tab \code{fd} \tab A point for each basis function \tab Any variables \cr
+   fda \tab \code{fd}, \code{fdSmooth} \tab A point for each basis function \tab Any variables \cr
 }
 
 
 An array is landmarks by dimensions by specimens. Shapes must be aligned
 already, and outlines must start at the same place. Outlines with unequal
 numbers of points are placed by the share of their length, from 0 to 1. An
-\code{fd} must have a B-spline or a Fourier basis.
+\code{fd} must have a B-spline or a Fourier basis. Its curves are named by its
+\code{fdnames}, or else by the columns of its coefficients.
 
 Specimens are taken to be named by their taxa, unless \code{taxon} is given.
 Those of one taxon become its individuals.

@@ -100,7 +100,7 @@ If there is a column called \code{point} or \code{landmark}, and \code{x} turns 
 it, then \code{x} and \code{y} are read as the two coordinates of an outline.
 \item \strong{Transposed}: a row for each x and a column for each curve, named by its
 taxon, as spectrometers save it. The positions are in the first column,
-which has a name such as \code{x}, \code{wl} or \code{wavelength}, or in the column that
+which has a name such as \code{x}, \code{wl}, \code{temp} or \code{day}, or in the column that
 \code{x} names. If there are several columns of that name, each curve takes its
 positions from the nearest one to its left.
 }

@@ -78,8 +78,9 @@ The regime is the first term of the mean. \code{\link[=pgp_effects]{pgp_effects(
 first regime's optimum, and the others' differences from it. Giving a regime
 in \code{newdata} puts a node at that optimum.
 
-An optimum is known only as well as \code{mu} is, and its band allows for the
-error in \code{mu} to first order. If the data cannot rule out, at the 5\% level, a
+An optimum is known only as well as \code{mu} is, so its band is averaged over the
+values of \code{mu} that the data allow. The band of a difference between optima
+allows for that to first order. If the data cannot rule out, at 5\%, a
 \code{mu} of ten times the tree's height, the curves may simply be drifting. An
 optimum could then be any distance away, and asking for one is an error that
 says so. The ancestors and \code{\link[=pgp_test_effects]{pgp_test_effects()}} are not affected. In that

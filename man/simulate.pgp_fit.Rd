@@ -17,7 +17,8 @@
 \item{...}{Unused.}
 }
 \value{
-A list of \code{nsim} sets of curves, each of class \code{pgp_curves}.
+A list of \code{nsim} sets of curves, each of class \code{pgp_curves}. Its
+attribute \code{seed} lets you repeat them, as in \code{\link[stats:simulate]{stats::simulate()}}.
 }
 \description{
 Simulates other data sets that the fitted model might have produced, at the

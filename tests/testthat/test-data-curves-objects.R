@@ -83,3 +83,42 @@ test_that("fda's curves are evaluated", {
   expect_equal(unname(both[, 1:3]), -unname(both[, 4:6]))
   expect_error(as_curves(fd(diag(2), type = "power")), "eval.fd")
 })
+
+test_that("shapes may be data frames, or part of a geomorph.data.frame", {
+  shapes <- array(c(1:12)^2, c(3, 2, 2), list(NULL, NULL, c("A", "B")))
+  coo <- apply(shapes, 3, as.data.frame, simplify = FALSE)
+  out <- structure(list(coo = coo), class = c("Out", "Coo"))
+  expect_identical(as_curves(out), as_curves(shapes))
+  out$coo$A$V1 <- letters[1:3]
+  expect_error(as_curves(out), "no sound coo")
+  frame <- list(size = 1:2, form = shapes, sp = c("Q", "P"))
+  class(frame) <- "geomorph.data.frame"
+  expect_identical(as_curves(frame), as_curves(shapes))
+  expect_identical(as_curves(frame, taxon = "sp")$taxa, c("Q", "P"))
+  frame$other <- -shapes
+  expect_error(as_curves(frame), "no sound coords")
+})
+
+test_that("an rspec takes the name of its x, and columns to drop", {
+  rspec <- data.frame(wl = 300:301, A = 1:2, white = 100, B = 3:4)
+  class(rspec) <- c("rspec", "data.frame")
+  expect_identical(
+    as.matrix(as_curves(rspec, x = "wl", drop = "white")),
+    rbind(A = c(`300` = 1, `301` = 2), B = 3:4)
+  )
+  expect_identical(as_curves(rspec, x = 5:6)$x, c(5, 6))
+})
+
+test_that("an fd is named by its fdnames, and never by fda's made-up names", {
+  basis <- list(type = "fourier", nbasis = 3, rangeval = 0:1, params = 1)
+  coefs <- cbind(`reps 1` = 1:3, `reps 2` = 4:6)
+  named <- function(names) {
+    names <- list("time", names, "values")
+    structure(list(coefs = coefs, basis = basis, fdnames = names), class = "fd")
+  }
+  expect_identical(as_curves(named(c("A", "B")))$taxa, c("A", "B"))
+  fd <- named(list("Species", c("A", "B")))
+  smooth <- structure(list(fd = fd), class = "fdSmooth")
+  expect_identical(as_curves(smooth)$taxa, c("A", "B"))
+  expect_error(as_curves(named(colnames(coefs))), "Give their taxa")
+})

@@ -157,3 +157,11 @@ test_that("a decimal comma in every cell is not the separator", {
   expect_identical(curves$x, c(1.5, 2.5))
   expect_identical(curves$y, c(0.1, 0.3, 0.2, 0.4))
 })
+
+test_that("bare columns lack a header, and temp may run down the rows", {
+  file <- withr::local_tempfile(lines = c("400,0.1", "410,0.2", "420,0.4"))
+  expect_error(read_curves(file), "no header", class = "evocurve_error_file")
+  table <- data.frame(temp = c(10, 30, 20), A = c(1, 3, 2), B = 4:6)
+  expect_identical(as_curves(table), as_curves(table, x = "temp"))
+  expect_identical(as_curves(table)$taxa, c("A", "B"))
+})

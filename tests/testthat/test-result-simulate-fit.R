@@ -28,3 +28,17 @@ test_that("a fit at the Brownian limit simulates curves like its data", {
     expect_equal(lapply(centred, spread), lapply(raw, spread))
   }
 })
+
+test_that("simulations carry their seed, as those of lm() do", {
+  data <- simulated(tips = 8)
+  fit <- pgp_fit(data$y, data$tree)
+  expected <- attr(simulate(lm(mpg ~ 1, mtcars), seed = 3), "seed")
+  pooled <- update(fit, tree = c(data$tree, data$tree))
+  for (result in list(fit, pooled)) {
+    expect_identical(attr(simulate(result, seed = 3), "seed"), expected)
+    first <- simulate(result, 2)
+    assign(".Random.seed", attr(first, "seed"), globalenv())
+    expect_identical(simulate(result, 2), first)
+  }
+  expect_lt(length(capture.output(first)), 20)
+})
