@@ -169,10 +169,11 @@ note_geometric <- function(x) {
     c(
       "The positions grow by factors, so the fit takes the smallest as nearly",
       "one place. Curves of this kind are better fitted on a logarithmic x:",
+      "refit after curves <- as_curves(curves) and",
       if (x[[1L]] == 0) {
-        sprintf("refit after curves$x <- log10(pmax(curves$x, %.2g)).", zero)
+        sprintf("curves$x <- log10(pmax(curves$x, %.2g)).", zero)
       } else {
-        "refit after curves$x <- log10(curves$x)."
+        "curves$x <- log10(curves$x)."
       }
     )
   )

@@ -26,9 +26,20 @@ engine_log_mass <- function(family, y, trials, mean, sd) {
   c(cpp_log_mass(family, cbind(y, trials, mean, pmax(sd^2, 1e-14))))
 }
 
-# `points` has the columns that cpp_step_sites() names.
-engine_step_sites <- function(family, points, share) {
-  step <- cpp_step_sites(family, points, share)
+# `points` has the columns that cpp_step_sites() names. Those that are `limited`
+# hold a limit on eta, whatever the family.
+engine_step_sites <- function(family, points, share, limited = FALSE) {
+  step <- matrix(0, nrow(points), 4L)
+  step[!limited, ] <- cpp_step_sites(
+    family,
+    points[!limited, , drop = FALSE],
+    share
+  )
+  step[limited, ] <- cpp_step_sites(
+    list(name = "gaussian"),
+    points[limited, , drop = FALSE],
+    share
+  )
   list(
     y = step[, 1L],
     variance = step[, 2L],

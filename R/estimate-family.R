@@ -77,7 +77,14 @@ settle_sites <- function(problem, values, family) {
   tick <- local_ticker("Fitting the readings")
   points <- setdiff(site_points(family), problem$slips$point)
   readings <- site_outcomes(family)
-  known <- (link_errors(family)[points] %||% 0)^2
+  known <- link_errors(family)^2
+  if (length(known) == 0L) {
+    known <- double(nrow(readings))
+  }
+  limits <- count_limits(family)
+  readings[limits$point, ] <- cbind(limits$mean, limits$side)
+  known <- replace(known, limits$point, limits$variance)[points]
+  limited <- points %in% limits$point
   share <- 1
   gaps <- double()
   for (sweep in seq_len(100L)) {
@@ -88,12 +95,12 @@ settle_sites <- function(problem, values, family) {
     # A limit's known error belongs to its latent value.
     table[, 4L] <- table[, 4L] + known
     table[, 6L] <- pmax(table[, 6L] - known, 1e-300)
-    step <- engine_step_sites(family, table, share)
+    step <- engine_step_sites(family, table, share, limited)
     gaps[[sweep]] <- sqrt(mean(step$gap^2))
     if (gaps[[sweep]] < site_tolerance(problem)) break
     if (sweep > 1L && gaps[[sweep]] > 0.9 * gaps[[sweep - 1L]]) {
       share <- max(share / 2, 0.2)
-      step <- engine_step_sites(family, table, share)
+      step <- engine_step_sites(family, table, share, limited)
     }
     problem <- with_readings(
       problem,

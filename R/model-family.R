@@ -17,8 +17,9 @@
 #' | `"poisson"` | A count | Mean `exp(eta)`, times any `trials`: the exposure |
 #'
 #' If you give no family, it is `"binomial"` for curves that have `trials`, and
-#' `"gaussian"` for any others. If you choose `"gaussian"` or `"positive"` for
-#' curves with `trials`, the proportion `y / trials` is fitted.
+#' `"gaussian"` for any others, unless they are running totals. If you choose
+#' `"gaussian"` or `"positive"` for curves with `trials`, the proportion
+#' `y / trials` is fitted.
 #'
 #' @section The transform of a positive curve:
 #' This is a Box-Cox transform. Its power \eqn{p} lies between 0, which is a
@@ -36,10 +37,11 @@
 #' A known `se` is carried through the transform.
 #'
 #' @section Censored readings:
-#' Under the Gaussian and positive families, a reading such as `<0.01` or `>3`
-#' is used for just what it says: the value lay on that side of the limit. This
-#' is a Tobit model. [as_curves()] says how to enter such readings, and plots
-#' show them at their limits.
+#' A reading such as `<0.01` or `>3` is used for just what it says: the value
+#' lay on that side of the limit. This is a Tobit model. [as_curves()] says how
+#' to enter such readings, and plots show them at their limits. A count of
+#' `>300` means 301 or more, and one of `<5` means 4 or fewer. So write "5 or
+#' more" as `>4`.
 #'
 #' @section Running totals:
 #' If you recount one dish of seeds each day, the counts never fall. If you
@@ -51,6 +53,14 @@
 #' then weighted by what it adds to its neighbours, and the curves get the
 #' matching `shape`. Give each dish its own `individual`. To decide the matter
 #' yourself, give `running = TRUE` or `FALSE` to [pgp_model()].
+#'
+#' Totals may also come with no `trials` and no family, as counts, shares or
+#' percentages. They are fitted as Poisson totals, in your own unit, if they
+#' climb from zero in whole steps and in the bursts that chance events make. A
+#' smooth growth curve does not do that. The fit cannot tell if you counted only
+#' a few times, or if percentages come from dishes of unequal size. A message
+#' then suggests `running = TRUE`. Counts with their `trials` give narrower
+#' bands, and survivors always need their `trials`.
 #'
 #' @section Which scale are the results on?:
 #' Curves are on the scale of the data, and are per trial if there are `trials`.

@@ -111,8 +111,8 @@
 #'   except in the kernel model: see [pgp_outliers()].
 #' @param shape A string: `"increasing"`, `"decreasing"` or `"peaked"`, if you
 #'   know that every true curve is so. `NULL` allows any curve.
-#' @param running `TRUE` or `FALSE`: whether counts are running totals of the
-#'   same individuals. `NULL` decides that from the counts: see [families].
+#' @param running `TRUE` or `FALSE`: whether readings are running totals of the
+#'   same individuals. `NULL` decides that from the data: see [families].
 #' @param sigma,lambda,mu Positive numbers, or `NULL` to estimate them: see
 #'   [kernels] and [processes].
 #' @return A model, of class `pgp_model`.

@@ -5,13 +5,20 @@
 #   repeated            the taxa of any curves that were entered twice
 #   power, shift, unit  the link of a positive curve
 #   running             whether counts are totals: see running_direction()
+#   step                what one event adds to them: see totals_family()
 #   log_factor          what the readings add to the working curves' likelihood
 # It is NULL if the readings are their own working curves. `input` is what the
 # user gave for `curves`.
 new_family <- function(model, curves, input = NULL) {
   family <- list(name = family_name(model, curves))
-  if (is_plain(model, curves) && !isTRUE(model[["running"]])) {
-    return(NULL)
+  if (is_plain(model, curves)) {
+    totals <- if (may_be_totals(model, curves)) {
+      totals_family(curves, model[["running"]])
+    }
+    if (is.null(totals) && !isTRUE(model[["running"]])) {
+      return(NULL)
+    }
+    family <- totals %||% family
   }
   check_family_columns(family, curves)
   curves <- checked_range(family, curves, input)
@@ -22,7 +29,11 @@ new_family <- function(model, curves, input = NULL) {
     )
   }
   family$curves <- with_some_trials(curves)
-  family$running <- running_direction(family, model[["running"]])
+  family$running <- if (is.null(family[["step"]])) {
+    running_direction(family, model[["running"]])
+  } else {
+    1
+  }
   # Equal counts or limits are no sign of a curve that was entered twice.
   exact <- !is_count(family) && is.null(c(curves$trials, curves$censored))
   if (is.null(model$amplitude) && exact) {
@@ -42,15 +53,6 @@ is_plain <- function(model, curves) {
 }
 
 check_family_columns <- function(family, curves) {
-  if (is_count(family) && any(curves$censored != 0L)) {
-    abort(
-      "family",
-      c(
-        "Counts cannot be censored.",
-        i = "Large counts can be fitted with {.code family = \"positive\"}."
-      )
-    )
-  }
   if (family$name == "binomial" && is.null(curves$trials)) {
     abort(
       "family",
@@ -92,7 +94,7 @@ checked_range <- function(family, curves, input = NULL) {
   }
   if (is_count(family)) {
     refuse(
-      y < 0 | y != round(y),
+      y < 0 | (y != round(y) & is.null(family[["step"]])),
       "{.field y} must be a whole number, zero or more"
     )
   }
@@ -102,6 +104,14 @@ checked_range <- function(family, curves, input = NULL) {
       trials != round(trials) | trials < y,
       "{.field trials} must be a whole number, and no fewer than {.field y}",
       "If they are an exposure, give {.code family = \"poisson\"}."
+    )
+  }
+  if (is_count(family)) {
+    most <- if (family$name == "binomial") trials else Inf
+    refuse(
+      (curves$censored < 0L & y == 0) | (curves$censored > 0L & y == most),
+      "a censored count must leave some count possible",
+      "{.code >5} means 6 or more, and {.code <5} means 4 or fewer."
     )
   }
   refuse(trials == 0 & y != 0, "{.field y} must be 0 where {.field trials} is")
@@ -238,10 +248,30 @@ limit_sides <- function(family) {
 site_outcomes <- function(family) {
   curves <- family$curves
   if (is_count(family)) {
-    return(recount_weights(family) * cbind(curves$y, curves$trials %||% 1))
+    weights <- recount_weights(family) / count_step(family)
+    return(weights * cbind(curves$y, curves$trials %||% 1))
   }
   y <- per_trial(curves)$y
   cbind(if (has_link(family)) link_of(family, y) else y, limit_sides(family))
+}
+
+# Which of the counts `curves` are censored, and for each of those its `side`
+# and the `mean` and `variance` of a limit on eta. A count reaches k when eta
+# passes the log of a gamma variable, or the logit of a beta one, and those are
+# taken as normal.
+count_limits <- function(family, curves = family$curves) {
+  point <- if (is_count(family)) which(curves$censored != 0L) else integer()
+  side <- as.integer(curves$censored[point])
+  k <- curves$y[point] + (side > 0L)
+  trials <- as.double(curves$trials[point] %||% rep(1, length(point)))
+  binomial <- family$name == "binomial"
+  rest <- trials - k + 1
+  list(
+    point = point,
+    side = side,
+    mean = digamma(k) - if (binomial) digamma(rest) else log(trials),
+    variance = trigamma(k) + if (binomial) trigamma(rest) else 0
+  )
 }
 
 # Each point's known standard error on the link scale, or NULL. The secant is

@@ -10,6 +10,11 @@ recount_steps <- function(curves) {
   list(from = sorted[same], to = sorted[same + 1L], curve = curve)
 }
 
+# What one event adds to a count: see problem-totals.R.
+count_step <- function(family) {
+  family[["step"]] %||% 1
+}
+
 # 1 if the counts are totals that rise, -1 if they fall as survivors do, and
 # otherwise NULL. Unless the model says, they are totals if they turn back less
 # than a tenth as often as independent counts would, and that is often enough
@@ -19,7 +24,7 @@ running_direction <- function(family, given = NULL) {
   steps <- if (is_count(family)) recount_steps(curves)
   trials <- curves$trials %||% rep(1, length(curves$y))
   obstacle <- if (!is_count(family)) {
-    "The readings are not counts."
+    "The readings are not counts, and do not climb unevenly as totals do."
   } else if (any(trials[steps$from] != trials[steps$to])) {
     "The trials change along a curve."
   }
@@ -58,6 +63,7 @@ recount_weights <- function(family) {
   steps <- recount_steps(curves)
   trials <- curves$trials %||% 1
   y <- if (family$running < 0) trials - curves$y else curves$y
+  y <- y / count_step(family)
   own <- stats::ave(y, steps$curve, FUN = max)
   lent <- stats::ave(y / pmax(own, 1), point_bins(curves))
   y <- y + lent + 1e-6
@@ -86,14 +92,28 @@ draw_running_totals <- function(family, curves, mean) {
       chance <- clamp(gain / (1 - last(mean) + 1e-300), 0, 1)
       stats::rbinom(length(at), trials[at] - last(y), chance)
     } else {
-      stats::rpois(length(at), trials[at] * gain)
+      draw_counts(family, trials[at] * gain)
     }
   }
   if (falling) trials - y else y
 }
 
+draw_counts <- function(family, mean) {
+  count_step(family) * stats::rpois(length(mean), mean / count_step(family))
+}
+
 note_running <- function(family) {
-  if (!is.null(family[["running"]])) {
+  if (!is.null(family[["step"]])) {
+    new_note(
+      "running",
+      c(
+        "The readings were taken as running totals of events, each of which",
+        sprintf("adds %s.", format_number(family$step, 2L)),
+        "If they are not, give pgp_model(running = FALSE). If they count part",
+        "of a known number, give counts and their trials for narrower bands."
+      )
+    )
+  } else if (!is.null(family[["running"]])) {
     new_note(
       "running",
       c(

@@ -25,6 +25,11 @@ with_stored_family <- function(fit, family) {
   fit$problem$curves <- fit$curves
   fit$curves <- family$curves
   fit$family <- family[names(family) != "curves"]
+  if (!is.null(family[["step"]])) {
+    # Under a family that is named, the readings would be the counts themselves.
+    fit$model$running <- fit$problem$given$model$running <- TRUE
+    return(fit)
+  }
   fit$model$family <- family$name
   if (family$name != family_name(fit$problem$given$model, fit$curves)) {
     fit$problem$given$model$family <- family$name

@@ -54,6 +54,7 @@ response_bands <- function(family, bands, trials = NULL) {
     ends <- lapply(ends, inverse_link, family = family)
     return(c(ends, moments["sd"])[band_parts])
   }
+  trials <- trials / count_step(family)
   mean <- moments$mean
   sampling <- mean - (family$name == "binomial") * (mean^2 + moments$sd^2)
   limit <- function(edge) {
@@ -161,7 +162,7 @@ draws_on_scale <- function(result, family, scale, type = "curve") {
   if (result$scale == "response") {
     result$draws <- inverse_link(family, result$draws)
     if (family$name == "poisson" && identical(type, "observation")) {
-      result$draws[] <- stats::rpois(length(result$draws), result$draws)
+      result$draws[] <- draw_counts(family, result$draws)
     }
   }
   result
@@ -178,14 +179,14 @@ draw_readings <- function(family, curves, eta) {
   if (!is_count(family)) {
     return(censored_like(per_trial(curves), mean))
   }
-  curves$y <- as.double(if (!is.null(family[["running"]])) {
+  y <- as.double(if (!is.null(family[["running"]])) {
     draw_running_totals(family, curves, mean)
   } else if (family$name == "binomial") {
     stats::rbinom(count, trials, mean)
   } else {
     stats::rpois(count, trials * mean)
   })
-  curves
+  censored_like(curves, y)
 }
 
 # The `curves` with the readings `y`. A reading that was exact had the furthest

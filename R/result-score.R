@@ -20,7 +20,9 @@ held_out_points <- function(family, curves, mean, sd, level, scored_as = NULL) {
     sd = bands$sd,
     outside = y < bands$lower | y > bands$upper,
     density = if (is_count(family)) {
-      engine_log_mass(family, curves$y, trials, mean, sd)
+      step <- count_step(family)
+      engine_log_mass(family, curves$y / step, trials / step, mean, sd) -
+        log(step)
     } else {
       continuous_density(family, y, trials, mean, sd, scored_as)
     }
@@ -29,11 +31,16 @@ held_out_points <- function(family, curves, mean, sd, level, scored_as = NULL) {
   at <- which(curves$censored != 0L)
   if (length(at) > 0L) {
     side <- curves$censored[at]
-    limit <- if (has_link(family)) link_of(family, y[at]) else y[at]
+    limit <- if (is_count(family)) {
+      count_limits(family, curves)
+    } else {
+      list(mean = if (has_link(family)) link_of(family, y[at]) else y[at])
+    }
     near <- ifelse(side < 0L, bands$lower[at], bands$upper[at])
     points$outside[at] <- side * (y[at] - near) > 0
     points$y[at] <- side * pmax(side * y[at], side * bands$mean[at])
-    reach <- side * (mean[at] - limit) / sd[at]
+    reach <- side * (mean[at] - limit$mean) /
+      sqrt(sd[at]^2 + (limit$variance %||% 0))
     points$density[at] <- stats::pnorm(reach, log.p = TRUE)
   }
   points

@@ -22,8 +22,9 @@ plus the individual's own part and the noise. So for counts, \code{within} and
 
 
 If you give no family, it is \code{"binomial"} for curves that have \code{trials}, and
-\code{"gaussian"} for any others. If you choose \code{"gaussian"} or \code{"positive"} for
-curves with \code{trials}, the proportion \code{y / trials} is fitted.
+\code{"gaussian"} for any others, unless they are running totals. If you choose
+\code{"gaussian"} or \code{"positive"} for curves with \code{trials}, the proportion
+\code{y / trials} is fitted.
 }
 \section{The transform of a positive curve}{
 
@@ -44,10 +45,11 @@ A known \code{se} is carried through the transform.
 
 \section{Censored readings}{
 
-Under the Gaussian and positive families, a reading such as \verb{<0.01} or \verb{>3}
-is used for just what it says: the value lay on that side of the limit. This
-is a Tobit model. \code{\link[=as_curves]{as_curves()}} says how to enter such readings, and plots
-show them at their limits.
+A reading such as \verb{<0.01} or \verb{>3} is used for just what it says: the value
+lay on that side of the limit. This is a Tobit model. \code{\link[=as_curves]{as_curves()}} says how
+to enter such readings, and plots show them at their limits. A count of
+\verb{>300} means 301 or more, and one of \verb{<5} means 4 or fewer. So write "5 or
+more" as \verb{>4}.
 }
 
 \section{Running totals}{
@@ -61,6 +63,14 @@ often than independent counts would, and it says so in a note. Each count is
 then weighted by what it adds to its neighbours, and the curves get the
 matching \code{shape}. Give each dish its own \code{individual}. To decide the matter
 yourself, give \code{running = TRUE} or \code{FALSE} to \code{\link[=pgp_model]{pgp_model()}}.
+
+Totals may also come with no \code{trials} and no family, as counts, shares or
+percentages. They are fitted as Poisson totals, in your own unit, if they
+climb from zero in whole steps and in the bursts that chance events make. A
+smooth growth curve does not do that. The fit cannot tell if you counted only
+a few times, or if percentages come from dishes of unequal size. A message
+then suggests \code{running = TRUE}. Counts with their \code{trials} give narrower
+bands, and survivors always need their \code{trials}.
 }
 
 \section{Which scale are the results on?}{

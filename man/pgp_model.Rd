@@ -69,8 +69,8 @@ except in the kernel model: see \code{\link[=pgp_outliers]{pgp_outliers()}}.}
 \item{shape}{A string: \code{"increasing"}, \code{"decreasing"} or \code{"peaked"}, if you
 know that every true curve is so. \code{NULL} allows any curve.}
 
-\item{running}{\code{TRUE} or \code{FALSE}: whether counts are running totals of the
-same individuals. \code{NULL} decides that from the counts: see \link{families}.}
+\item{running}{\code{TRUE} or \code{FALSE}: whether readings are running totals of the
+same individuals. \code{NULL} decides that from the data: see \link{families}.}
 
 \item{sigma, lambda, mu}{Positive numbers, or \code{NULL} to estimate them: see
 \link{kernels} and \link{processes}.}

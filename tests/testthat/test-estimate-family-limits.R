@@ -34,7 +34,7 @@ test_that("limits leave the curves and the noise where they are", {
   }
   expect_error(pgp_components(long, case$tree), "censored")
   counts <- pgp_model(family = "poisson")
-  expect_error(pgp_fit(long, case$tree, counts), "censored")
+  expect_error(pgp_fit(long, case$tree, counts), "whole number")
 })
 
 test_that("a reading just below zero is at most zero", {
@@ -61,4 +61,28 @@ test_that("a Poisson count takes any exposure, in any unit", {
   expect_equal(predict(daily)$mean, 24 * predict(hourly)$mean, tolerance = 0.02)
   expect_gt(max(simulate(hourly)[[1]]$y), 3)
   expect_error(pgp_fit(long, case$tree), "If they are an exposure")
+})
+
+test_that("a censored count has the probability of all the counts beyond it", {
+  tree <- ape::read.tree(text = "(A:1,B:1);")
+  chances <- list(
+    poisson = function(k, eta) ppois(k, 12 * exp(eta)),
+    binomial = function(k, eta) pbinom(k, 12, plogis(eta))
+  )
+  for (family in names(chances)) {
+    # The two taxa are independent, and each eta is standard normal.
+    model <- pgp_model(
+      kernel_matern(1, 1), process_ou(1e-6),
+      specific = 0, noise = 0, mean = ~0, family = family
+    )
+    at_most <- function(k) {
+      integrate(\(eta) chances[[family]](k, eta) * dnorm(eta), -9, 9)$value
+    }
+    table <- data.frame(taxon = c("A", "B"), x = 0, y = c(">8", "<5"))
+    table$trials <- 12
+    loglik <- pgp_loglik(table, tree, model)
+    expect_lt(abs(loglik - log((1 - at_most(8)) * at_most(4))), 0.02)
+    table$y[[2]] <- "<0"
+    expect_error(pgp_loglik(table, tree, model), "4 or fewer")
+  }
 })

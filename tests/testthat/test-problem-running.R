@@ -22,7 +22,7 @@ test_that("totals are told from independent counts, unless the model says", {
   apart <- rbinom(280, 25, truth)
   expect_null(direction(apart))
   expect_equal(direction(apart, running = TRUE), 1)
-  plain <- counted(totals)[1:3]
+  plain <- counted(apart)[1:3]
   expect_error(pgp_fit(plain, tree, pgp_model(running = TRUE)), "not counts")
 })
 
@@ -53,4 +53,39 @@ test_that("the bands of totals cover, and neither they nor new totals fall", {
   again <- as.matrix(simulate(fit)[[1]])
   expect_true(has_shape(again, "increasing"))
   expect_equal(mean(again), mean(totals), tolerance = 0.25)
+})
+
+test_that("totals with no family are known in any unit, and growth is not", {
+  step <- function(y, ...) {
+    new_family(pgp_model(...), as_curves(counted(y)[1:3]))$step
+  }
+  expect_equal(step(totals), 1)
+  expect_equal(step(totals / 25), 0.04)
+  expect_null(step(totals, running = FALSE))
+  expect_null(step(totals, family = "gaussian"))
+  expect_null(expect_silent(step(rbinom(280, 25, truth))))
+  for (top in c(10, 100, 1000)) {
+    expect_message(expect_null(step(round(top * truth))), "running = TRUE")
+  }
+  unequal <- round(100 * totals / 21:40, 1)
+  expect_message(expect_null(step(unequal)), "running = TRUE")
+  # One seed adds from 2.5% to 4.8%. Few events make the estimate err upwards.
+  expect_gt(step(unequal, running = TRUE), 100 / 40)
+  expect_lt(step(unequal, running = TRUE), 2 * 100 / 21)
+})
+
+test_that("percentages are fitted as their counts are, and the fit says so", {
+  counts <- pgp_fit(counted(totals)[1:3], tree, pgp_model(family = "poisson"))
+  fit <- pgp_fit(counted(4 * totals)[1:3], tree)
+  expect_output(print(fit), "running totals")
+  for (type in c("curve", "observation")) {
+    expected <- predict(counts, type = type)$upper
+    found <- predict(fit, type = type)$upper
+    expect_equal(found, 4 * expected, tolerance = 0.02)
+  }
+  bands <- predict(fit, 1:20)
+  inside <- bands$lower < 100 * truth & 100 * truth < bands$upper
+  expect_gt(mean(inside[truth > 0.02]), 0.9)
+  expect_true(all(simulate(fit)[[1]]$y %% 4 == 0))
+  expect_identical(update(fit)$family, fit$family)
 })
