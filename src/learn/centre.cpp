@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "model/any_matern.h"
+#include "observe/constants.h"
 
 namespace evocurve {
 
@@ -19,7 +20,6 @@ Centre::Centre(const Span& span, std::shared_ptr<const Kernel> kernel,
                Vector shape)
     : span_(span),
       kernel_(std::move(kernel)),
-      free_(free),
       channels_(Matrix::NullaryExpr(shape.size(), channels.cols(),
                                     [&](Index i, Index c) {
                                       return channels(span.layout().channel[i],
@@ -50,27 +50,20 @@ Centre::Centre(const Span& span, std::shared_ptr<const Kernel> kernel,
     places_(cell) = static_cast<int>(distances_.size()) - 1;
   }
   table_.setZero(static_cast<Index>(distances_.size()), 3);
+  if (free) matern_.emplace(distances_, constants.smoothest);
 }
 
 void Centre::set_kernel(const Vector& point) {
   if (point.segment<2>(kLogLength) == tabulated_) return;
   tabulated_ = point.segment<2>(kLogLength);
-  constexpr double kStep = 1e-3;
-  const auto kernel_at = [&](double step) {
-    return with_smoothness(kernel_,
-                           free_ ? std::exp(point[kLogSmoothness] + step) : 0);
-  };
-  const auto kernel = kernel_at(0);
-  const auto smoother = kernel_at(kStep);
-  const auto rougher = kernel_at(-kStep);
   const double lambda = std::exp(point[kLogLength]);
+  if (matern_) {
+    table_ = matern_->at(lambda, std::exp(point[kLogSmoothness]));
+    return;
+  }
   for (Index k = 0; k < table_.rows(); ++k) {
-    const Correlation c = kernel->apart(distances_[k], lambda);
+    const Correlation c = kernel_->apart(distances_[k], lambda);
     table_.row(k) << c.value, c.slope, 0;
-    if (!free_) continue;
-    table_(k, 2) = (smoother->apart(distances_[k], lambda).value -
-                    rougher->apart(distances_[k], lambda).value) /
-                   (2 * kStep);
   }
 }
 

@@ -8,8 +8,10 @@
 #define EVOCURVE_LEARN_CENTRE_H
 
 #include <memory>
+#include <optional>
 #include <vector>
 
+#include "learn/matern_table.h"
 #include "observe/readings.h"
 
 namespace evocurve {
@@ -38,7 +40,7 @@ class Centre {
   Centre(const Span& span, std::shared_ptr<const Kernel> kernel, bool free,
          const Matrix& channels, Vector log_amplitude, Vector shape);
 
-  bool is_free() const { return free_; }
+  bool is_free() const { return matern_.has_value(); }
   const Vector& shape() const { return shape_; }
   bool has_heights() const { return !shape_.isZero(0); }
 
@@ -52,8 +54,8 @@ class Centre {
 
   const Span& span_;
   std::shared_ptr<const Kernel> kernel_;
-  bool free_;
-  Matrix channels_;  // their correlation with each value
+  std::optional<MaternTable> matern_;  // if the smoothness is free
+  Matrix channels_;                    // their correlation with each value
   Vector log_amplitude_;
   Vector shape_;
   Vector spanned_shape_;

@@ -1,4 +1,5 @@
-// A unit of scatter.h that is not whole, and what it says of its u.
+// A unit of scatter.h that is not whole, and what it says of its u. Units that
+// were read alike are held as one, since only their values differ.
 //
 // Its readings have the information J about the knots. Had it c whole curves
 // they would have E^-1, where E = (noise Q + W) / c. Their least-squares values
@@ -8,6 +9,7 @@
 #define EVOCURVE_LEARN_PARTIAL_CURVE_H
 
 #include <optional>
+#include <vector>
 
 #include "observe/modes.h"
 
@@ -19,17 +21,24 @@ struct WhiteEvidence {
   bool missing;
   // V. If it is missing, further rows complete its columns to orthonormal ones.
   Matrix columns;
-  // V' u, or u itself if V is missing.
-  Vector values;
-  double deviance = 0;  // but for the squares that score() gives
+  // V' u, or u itself if V is missing, with a column for each unit.
+  Matrix values;
+  // The units' deviance is the sum of these and the squares that scores()
+  // gives.
+  double log_det = 0;
+  double squares = 0;
   // K itself, once add_precision() has found V to have many columns.
   Matrix precision = Matrix();
 
-  // Whether add_gradient() leaves out one mean_variance.
-  bool omits_mean() const { return missing && precision.size() == 0; }
+  // The rest are summed over the units.
+  double units() const { return static_cast<double>(values.cols()); }
+  // How many times add_gradient() leaves out the mean_variance.
+  double omitted() const {
+    return missing && precision.size() == 0 ? units() : 0;
+  }
   void add_precision(Matrix& result);  // to its lower triangle
-  // K (u - mean). Adds (u - mean)' K (u - mean) to `squares`.
-  Vector score(const Vector& mean, double& squares) const;
+  // Each K (u - mean). Adds (u - mean)' K (u - mean) to `total`.
+  Matrix scores(const Vector& mean, double& total) const;
   // Adds K mean_variance K - K to the lower triangle of `sum`.
   // Returns the trace of K - K mean_variance K.
   double add_gradient(const Matrix& mean_variance, Matrix& sum) const;
@@ -37,9 +46,16 @@ struct WhiteEvidence {
 
 class PartialCurve {
  public:
-  // A taxon's curve that `has_individuals` has no form as a shortfall.
-  PartialCurve(const ReducedCurves& sampled, Readings::Range curves, int copies,
+  // Each of the `units` is some curves. A taxon's curve that `has_individuals`
+  // has no form as a shortfall.
+  PartialCurve(const ReducedCurves& sampled, std::vector<Readings::Range> units,
                bool has_individuals);
+
+  bool has_known_errors() const { return has_known_errors_; }
+
+  // Whether two units' first difference in how they were read puts `a` first.
+  static bool precedes(const Readings& readings, Readings::Range a,
+                       Readings::Range b);
 
   // `error` is c E at this noise, and W has the root `within_root`.
   void set_noise(double noise2, const Matrix& error, const Matrix& within_root);
@@ -49,21 +65,25 @@ class PartialCurve {
                                         const Matrix& upper) const;
 
  private:
-  Matrix columns_of(int curve, const Matrix& within_root);
+  Matrix columns_of(int place, const Vector& average,
+                    const Matrix& within_root);
+  std::optional<WhiteEvidence> as_shortfall(const Cholesky& factor) const;
+  Matrix condensed(const Matrix& products, double squares);
 
   const ReducedCurves& sampled_;
-  Readings::Range curves_;
-  int copies_;
+  std::vector<Readings::Range> units_;
+  int copies_ = 0;
+  bool has_known_errors_ = false;
   double noise2_ = 0;
 
   // Independent readings of variance 1. Each is a column: its weights on the
-  // knots, and then its value.
+  // knots, and then its value in each unit.
   Matrix columns_;
   Matrix unshared_;     // their covariance given u
   double log_det_ = 0;  // of what standardised them
-  bool plain_ = true;   // whether the noise is their only error
+  double squares_ = 0;  // that they leave of the true readings
 
-  const Shortfall* lacking_ = nullptr;
+  std::vector<const Shortfall*> shortfalls_;  // if the units have that form
 };
 
 }  // namespace evocurve

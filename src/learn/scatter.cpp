@@ -1,6 +1,7 @@
 #include "learn/scatter.h"
 
 #include <cmath>
+#include <map>
 #include <utility>
 
 #include "learn/mean_prior.h"
@@ -62,6 +63,7 @@ void CurveSample::add_group(const std::vector<Readings::Range>& units,
   Group group;
   Matrix whole(terms + size, design.rows());
   Index wholes = 0;
+  std::vector<Index> rest;
   for (Index k = 0; k < design.rows(); ++k) {
     const Readings::Range range = units[k];
     bool is_whole = true;
@@ -76,8 +78,8 @@ void CurveSample::add_group(const std::vector<Readings::Range>& units,
     ++units_;
     share_ += 1.0 / copies;
     if (!is_whole) {
-      group.units.emplace_back(curves_, range, copies, within_root_.cols() > 0);
-      group.terms.emplace_back(design.row(k));
+      rest.push_back(k);
+      group.readings += points;
       shows_noise_ = shows_noise_ || copies > 1 || size < readings.cells();
       continue;
     }
@@ -104,12 +106,37 @@ void CurveSample::add_group(const std::vector<Readings::Range>& units,
   accumulate(1, whole.bottomRows(size), whole.bottomRows(size).transpose(),
              whole_sum_, Fill::kLower);
   whole_count_ += static_cast<double>(wholes - axes.cols());
-  const auto partial = static_cast<Index>(group.units.size());
+  const auto partial = static_cast<Index>(rest.size());
   count_ += static_cast<double>(wholes - axes.cols());
   if (partial == 0 || partial + axes.cols() <= terms) return;
   count_ += static_cast<double>(partial + axes.cols() - terms);
   partial_units_ += static_cast<double>(partial);
+  group.readings += static_cast<double>(axes.cols() * size);
+  add_partial(units, design, rest, group);
   groups_.push_back(std::move(group));
+}
+
+// These `rows` of the units, gathered by their terms and by how they were read.
+void CurveSample::add_partial(const std::vector<Readings::Range>& units,
+                              const Matrix& design,
+                              const std::vector<Index>& rows, Group& group) {
+  const Readings& readings = curves_.readings;
+  const auto precedes = [&](Index a, Index b) {
+    for (Index j = 0; j < design.cols(); ++j) {
+      if (design(a, j) != design(b, j)) return design(a, j) < design(b, j);
+    }
+    return PartialCurve::precedes(readings, units[a], units[b]);
+  };
+  std::map<Index, std::vector<Readings::Range>, decltype(precedes)> kinds(
+      precedes);
+  for (const Index row : rows) kinds[row].push_back(units[row]);
+  for (auto& [row, alike] : kinds) {
+    group.units.emplace_back(curves_, std::move(alike),
+                             within_root_.cols() > 0);
+    group.terms.emplace_back(design.row(row));
+    has_known_errors_ =
+        has_known_errors_ || group.units.back().has_known_errors();
+  }
 }
 
 void CurveSample::set_noise(double noise2) {
@@ -132,7 +159,9 @@ std::optional<double> CurveSample::add_group_terms(const Group& group,
   const Index size = upper.rows();
   const Index terms = group.anchors.rows() - size;
   std::vector<std::pair<Vector, WhiteEvidence>> rows;  // with their terms
-  double deviance = 0;
+  double log_det = 0;
+  double squares = 0;
+  Index count = group.anchors.cols();
   for (Index k = 0; k < group.anchors.cols(); ++k) {
     const auto anchor = group.anchors.col(k);
     rows.emplace_back(
@@ -144,12 +173,15 @@ std::optional<double> CurveSample::add_group_terms(const Group& group,
   for (std::size_t k = 0; k < group.units.size(); ++k) {
     std::optional<WhiteEvidence> own = group.units[k].whitened(factor, upper);
     if (!own) return {};
-    deviance += own->deviance;
+    log_det += own->log_det;
+    squares += own->squares;
+    count += own->values.cols();
     rows.emplace_back(group.terms[k], std::move(*own));
   }
 
   Matrix gram = kronecker(Matrix::Identity(terms, terms), prior);
-  gram.diagonal().array() += 1e-12 * static_cast<double>(rows.size());
+  const double ridge = 1e-12 * static_cast<double>(count);
+  gram.diagonal().array() += ridge;
   Matrix mean = Matrix::Zero(size, terms);
   // Rows in a run that have the same terms share their work of order D^2.
   const auto ends_run = [&](std::size_t k) {
@@ -159,8 +191,9 @@ std::optional<double> CurveSample::add_group_terms(const Group& group,
   const Vector zero = Vector::Zero(size);
   for (std::size_t row = 0; row < rows.size(); ++row) {
     auto& [x, evidence] = rows[row];
-    double squares = 0;
-    mean += evidence.score(zero, squares) * x.transpose();
+    double unused = 0;
+    mean +=
+        Vector(evidence.scores(zero, unused).rowwise().sum()) * x.transpose();
     evidence.add_precision(own);
     if (!ends_run(row)) continue;
     mirror(own);
@@ -178,27 +211,36 @@ std::optional<double> CurveSample::add_group_terms(const Group& group,
     sums.mean_df -=
         inner(prior, mean_variance.block(j * size, j * size, size, size));
   }
-  deviance += system->log_det() + sums.mean_squares +
-              static_cast<double>(mean.size()) * std::log(mean_size_);
+  log_det += system->log_det() +
+             static_cast<double>(mean.size()) * std::log(mean_size_);
 
   double missing = 0;  // rows of the run so far
-  Matrix scores(size, rows.size());
+  double seen = 0;
+  Matrix scores(size, count);
+  Index column = 0;
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const auto& [x, evidence] = rows[row];
-    scores.col(static_cast<Index>(row)) =
-        evidence.score(times(mean, x), deviance);
+    scores.middleCols(column, evidence.values.cols()) =
+        evidence.scores(times(mean, x), squares);
+    column += evidence.values.cols();
     if (sums.sum.size() == 0) continue;
     if (row == 0 || ends_run(row - 1)) {
       own.setZero();
       for (Index j = 0; j < terms; ++j)
         add_terms(x[j] * x, mean_variance.middleCols(j * size, size), own);
     }
-    sums.seen += evidence.add_gradient(own, sums.sum);
-    missing += evidence.omits_mean() ? 1 : 0;
+    seen += evidence.add_gradient(own, sums.sum);
+    missing += evidence.omitted();
     if (ends_run(row)) sums.sum += std::exchange(missing, 0) * own;
   }
   accumulate(1, scores, scores.transpose(), sums.sum, Fill::kLower);
-  return -deviance / 2;
+  sums.seen += seen;
+  // The readings' covariance is in proportion to the noise, Omega and the
+  // mean's prior together. So the derivative in the first is what the others
+  // leave.
+  sums.noise_score += squares - group.readings + seen - scores.squaredNorm() +
+                      sums.mean_df - ridge * mean_variance.trace();
+  return -(log_det + squares + sums.mean_squares) / 2;
 }
 
 std::optional<double> CurveSample::pass(const Cholesky& factor, double noise2,
@@ -227,6 +269,18 @@ std::optional<double> CurveSample::noise_gain(const Matrix& covariance,
   if (!factor) return {};
   const std::optional<double> height = pass(*factor, noise2, none);
   return height ? std::optional(*height - scatter.loglik) : std::nullopt;
+}
+
+std::optional<double> CurveSample::noise_slope(const Matrix& covariance,
+                                               const Scatter& scatter,
+                                               double noise2) {
+  const double whole = (squares_ / noise2 - (df_ - fitted_)) / 2;
+  if (!shows_noise_ || held_noise2_) return whole;
+  if (!has_known_errors_) return whole + scatter.noise_score / 2;
+  constexpr double kStep = 1e-5;
+  const std::optional<double> gain =
+      noise_gain(covariance, scatter, noise2 * std::exp(kStep));
+  return gain ? std::optional(*gain / kStep) : std::nullopt;
 }
 
 std::optional<Scatter> CurveSample::expected(const Matrix& covariance,

@@ -33,6 +33,9 @@ struct Scatter {
   // The derivative in log mean_size is half the first of these less the second.
   double mean_squares = 0;
   double mean_df = 0;
+  // Twice the derivative in log noise of the units that are not whole, if they
+  // have no other error.
+  double noise_score = 0;
   double log_det = 0;  // of the Omega under which it was expected
 };
 
@@ -78,6 +81,9 @@ class CurveSample {
   // covariance would gain at another noise.
   std::optional<double> noise_gain(const Matrix& covariance,
                                    const Scatter& scatter, double noise2);
+  // Its derivative in log noise, at the noise under which it was expected.
+  std::optional<double> noise_slope(const Matrix& covariance,
+                                    const Scatter& scatter, double noise2);
 
  private:
   // Units that share a mean. The `anchors` hold all that the whole ones say of
@@ -86,6 +92,7 @@ class CurveSample {
     std::vector<PartialCurve> units;
     std::vector<Vector> terms;  // of each
     Matrix anchors;
+    double readings = 0;  // of both
   };
 
   double leftover(double noise2) const {
@@ -93,6 +100,9 @@ class CurveSample {
   }
   void add_group(const std::vector<Readings::Range>& units,
                  const Matrix& design);
+  void add_partial(const std::vector<Readings::Range>& units,
+                   const Matrix& design, const std::vector<Index>& rows,
+                   Group& group);
   void set_noise(double noise2);
   // With Omega = upper' upper, adds to the lower triangle of upper G upper' if
   // that `sum` is not empty. `prior` is the mean's precision in those
@@ -113,6 +123,7 @@ class CurveSample {
   std::optional<double> held_noise2_;
   // If each has at most a reading at each knot, Omega holds all of its noise.
   bool shows_noise_ = false;
+  bool has_known_errors_ = false;
 
   bool of_taxa_ = false;
   Cholesky mean_shape_;  // of R

@@ -16,6 +16,14 @@ constexpr int kMostCycles = 20;
 
 double noise_at(const Vector& point) { return std::exp(point[kLogNoise]); }
 
+// Once the mean's prior is too wide, the bound is nearly linear in its size.
+void trust(const Peak& /*from*/, Quadratic& step) {
+  Vector longest = Vector::Constant(kHyperparameters, 2);
+  longest[kLogMeanSize] = 6;
+  step.lower = step.lower.cwiseMax(-longest);
+  step.upper = step.upper.cwiseMin(longest);
+}
+
 }  // namespace
 
 Wishart::Wishart(Centre& centre, CurveSample& sample, double lambda,
@@ -24,7 +32,8 @@ Wishart::Wishart(Centre& centre, CurveSample& sample, double lambda,
       sample_(sample),
       size_(static_cast<int>(sample.span().size())),
       noise2_(noise2),
-      tolerance_(tolerance_for((sample.count() + 1) * size_)),
+      tolerance_(
+          tolerance_for((sample.count() + 1) * sample.span().layout().size())),
       median_(Vector::Zero(kHyperparameters)),
       precision_(median_.size()) {
   const Layout& layout = sample.span().layout();
@@ -94,8 +103,9 @@ WishartFit Wishart::run(Vector point) {
   if (!sample_.is_whole()) {
     Height first = bound(point);
     first.curvature = peak.height.curvature;
-    peak = climb({[&](const Vector& at) { return bound(at); }, lower_, upper_},
-                 Peak{point, first}, {tolerance_, 100, nullptr, true});
+    peak = climb(
+        {[&](const Vector& at) { return bound(at); }, lower_, upper_, trust},
+        Peak{point, first}, {tolerance_, 100, nullptr, true});
     if (bounded_ != peak.point) peak.height.value = bound(peak.point).value;
     if (!std::isfinite(peak.height.value) || !set_variance_terms(peak.point))
       throw SingularCovariance();
@@ -229,14 +239,15 @@ bool Wishart::set_variance_terms(const Vector& point) {
   constexpr double kStep = 0.01;
   mean_squares_ = scatter_.mean_squares * std::exp(point[kLogMeanSize]);
   const double noise2 = noise_at(point);
-  const std::optional<double> below =
-      sample_.noise_gain(covariance_, scatter_, noise2 * std::exp(-kStep));
-  const std::optional<double> above =
+  const std::optional<double> slope =
+      sample_.noise_slope(covariance_, scatter_, noise2);
+  const std::optional<double> gain =
       sample_.noise_gain(covariance_, scatter_, noise2 * std::exp(kStep));
-  if (!below || !above) return false;
-  const double bend = -(*above + *below) / (std::cosh(kStep) - 1);
-  squares_ = std::max(bend, 0.0) * noise2;
-  df_ = (std::max(bend, 0.0) * std::sinh(kStep) - (*above - *below)) / kStep;
+  if (!slope || !gain) return false;
+  const double bend = std::max(
+      2 * (*slope * kStep - *gain) / (std::expm1(-kStep) + kStep), 0.0);
+  squares_ = bend * noise2;
+  df_ = bend - 2 * *slope;
   return true;
 }
 
@@ -277,12 +288,11 @@ double Wishart::gain_of(const Vector& point, const Sweep& sweep) const {
 }
 
 // EM with squared extrapolation (Varadhan and Roland 2008). It ends once its
-// gains are a small part of the first, so it grows exact as a climb settles.
-Wishart::Sweep Wishart::best_sweep(const Vector& point) {
+// gains are under `enough` plus a small part of the first.
+Wishart::Sweep Wishart::best_sweep(const Vector& point, double enough) {
   const Matrix scale = scale_matrix(point, centre_.at(point));
   Sweep first =
       sweep(point, scale, next_covariance(point, scale, scatter_, covariance_));
-  double enough = tolerance_;
   if (std::isfinite(first.value) && gain_of(point, first) < enough)
     return first;
   for (int cycle = 0; cycle < kMostCycles && std::isfinite(first.value);
@@ -290,8 +300,8 @@ Wishart::Sweep Wishart::best_sweep(const Vector& point) {
     Sweep second = sweep(point, scale, first.to);
     const double gain = second.value - first.value;
     if (!(gain > 0)) break;
-    if (gain < enough) return second;
     if (cycle == 0) enough += 0.03 * gain;
+    if (gain < enough || gain_of(point, second) < enough) return second;
     const auto size = [&](const Matrix& change) {
       return second.factor.whitened(second.factor.whitened(change).transpose())
           .norm();
@@ -307,22 +317,25 @@ Wishart::Sweep Wishart::best_sweep(const Vector& point) {
   return first;
 }
 
+// EM need only be exact beside what the step to this point has promised.
 Height Wishart::bound(const Vector& point) {
   sample_.set_mean_size(std::exp(point[kLogMeanSize]));
+  const double promised =
+      bounded_.size() > 0 ? std::abs(slope_.dot(point - bounded_)) : 0;
   bounded_ = point;
-  Sweep best = best_sweep(point);
+  Sweep best = best_sweep(point, tolerance_ + 0.1 * promised);
   if (!std::isfinite(best.value)) return {kImpossible};
   covariance_ = std::move(best.from);
   scatter_ = std::move(best.scatter);
-  constexpr double kStep = 1e-4;
-  const std::optional<double> noisier = sample_.noise_gain(
-      covariance_, scatter_, noise_at(point) * std::exp(kStep));
+  const std::optional<double> noisier =
+      sample_.noise_slope(covariance_, scatter_, noise_at(point));
   Height result = marginal(point);
   if (!noisier || !std::isfinite(result.value)) return {kImpossible};
   result.value += scatter_.entropy;
-  result.gradient[kLogNoise] += *noisier / kStep;
+  result.gradient[kLogNoise] += *noisier;
   result.gradient[kLogMeanSize] +=
       (scatter_.mean_squares - scatter_.mean_df) / 2;
+  slope_ = result.gradient;
   return result;
 }
 

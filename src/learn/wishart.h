@@ -87,7 +87,7 @@ class Wishart {
   Height with_scatter(const Vector& point);
   Sweep sweep(const Vector& point, const Matrix& scale, Matrix from);
   double gain_of(const Vector& point, const Sweep& sweep) const;
-  Sweep best_sweep(const Vector& point);
+  Sweep best_sweep(const Vector& point, double enough);
   Height bound(const Vector& point);
   WishartFit summary(const Peak& peak);
 
@@ -105,6 +105,7 @@ class Wishart {
   Scatter scatter_{};
   Matrix scatter_root_;  // empty unless it has few columns
   Vector bounded_;       // the last point of bound()
+  Vector slope_ = Vector::Zero(kHyperparameters);  // and its gradient
   double df_ = 0;
   double squares_ = 0;
   double mean_squares_ = 0;

@@ -30,13 +30,14 @@ Matrix pivoted_cholesky(Matrix covariance, double scale, Index max_rank) {
     const Index pending = rank % kBlock;
     if (pending == 0 && rank > 0) {
       const auto block = root.middleCols(rank - kBlock, kBlock);
-      accumulate(-1, block, block.transpose(), covariance);
+      accumulate(-1, block, block.topRows(remaining.size()).transpose(),
+                 covariance);
     }
     const auto recent = root.middleCols(rank - pending, pending);
-    root.col(rank) =
-        (covariance.col(pivot) - recent * recent.row(pivot).transpose()) /
-        std::sqrt(variance);
-    remaining -= root.col(rank).cwiseAbs2();
+    root.col(rank) = covariance.col(pivot);
+    accumulate(-1, recent, recent.row(pivot).transpose(), root.col(rank));
+    root.col(rank) /= std::sqrt(variance);
+    remaining -= root.col(rank).head(remaining.size()).cwiseAbs2();
     remaining[pivot] = 0;
   }
   return root.leftCols(rank);
@@ -128,14 +129,18 @@ Spectrum diagonalise(const Matrix& covariance, bool try_low_rank) {
 }
 
 Matrix covariance_root(const Matrix& covariance, double scale) {
-  return pivoted_cholesky(covariance, scale, covariance.rows());
+  return pivoted_cholesky(covariance, scale, covariance.cols());
 }
 
 Matrix graded_root(const Matrix& covariance) {
-  const Vector sd = covariance.diagonal().cwiseMax(1e-290).cwiseSqrt();
+  Vector sd = Vector::Ones(covariance.rows());
+  sd.head(covariance.cols()) =
+      covariance.diagonal().cwiseMax(1e-290).cwiseSqrt();
   const Vector unit = sd.cwiseInverse();
   return sd.asDiagonal() *
-         covariance_root(unit.asDiagonal() * covariance * unit.asDiagonal(), 1);
+         covariance_root(unit.asDiagonal() * covariance *
+                             unit.head(covariance.cols()).asDiagonal(),
+                         1);
 }
 
 Orthogonalised orthogonalise(const Matrix& design) {

@@ -23,7 +23,8 @@ Spectrum diagonalise(const Matrix& covariance, bool try_low_rank = false);
 // of size `scale`, by pivoted Cholesky. The covariance may be singular.
 Matrix covariance_root(const Matrix& covariance, double scale);
 
-// The same, to the rounding error of each variable's own variance.
+// The same, to the rounding error of each variable's own variance. Any further
+// rows are covariances of other variables with those, and get rows of F too.
 Matrix graded_root(const Matrix& covariance);
 
 // design = basis * triangle, where `basis` has orthonormal columns.

@@ -30,6 +30,34 @@ EVOCURVE_INLINE void add_multiple(double scale, const double* from, double* to,
   });
 }
 
+// A smaller pivot belongs to a knot that the readings do not determine.
+constexpr double kLeastPivot = 1e-6;
+
+EVOCURVE_INLINE double inverse_pivot(double pivot) {
+  return pivot > kLeastPivot ? 1 / pivot : 0;
+}
+
+EVOCURVE_INLINE Lanes inverse_pivot(const Lanes& pivot) {
+  const Lanes inverse = 1 / pivot;
+  return {pivot.low > kLeastPivot ? inverse.low : Lanes::Quad{},
+          pivot.high > kLeastPivot ? inverse.high : Lanes::Quad{}};
+}
+
+template <class Entry>
+EVOCURVE_INLINE void eliminate(BandOf<Entry>& band) {
+  const auto size = static_cast<int>(band.size());
+  for (int k = 0; k < size; ++k) {
+    band[k][0] = inverse_pivot(band[k][0]);
+    EVOCURVE_UNROLL
+    for (int j = 1; j < 4; ++j) {
+      if (k + j >= size) break;
+      const Entry ratio = band[k][j] * band[k][0];
+      EVOCURVE_UNROLL
+      for (int i = j; i < 4; ++i) band[k + j][i - j] -= ratio * band[k][i];
+    }
+  }
+}
+
 }  // namespace
 
 Band whole_band(const Layout& layout) {
@@ -37,7 +65,7 @@ Band whole_band(const Layout& layout) {
   for (int c = 0; c < layout.channels(); ++c) {
     for (Index k = 0; k < layout.grid.size(); ++k) {
       if (layout.is_read(k, c))
-        add_to_band(layout.stencil(c, layout.grid[k]), 1, result);
+        add_to_band(layout.stencil(c, layout.grid[k]), 1.0, result);
     }
   }
   return result;
@@ -70,15 +98,10 @@ Matrix times_band(const Matrix& rows, const Layout& layout, const Band& band) {
   return result;
 }
 
-void factorise_band(Band& band) {
-  const auto size = static_cast<int>(band.size());
-  for (int k = 0; k < size; ++k) {
-    band[k][0] = band[k][0] > 1e-6 ? 1 / band[k][0] : 0;
-    for (int j = 1; j < 4 && k + j < size; ++j) {
-      const double ratio = band[k][j] * band[k][0];
-      for (int i = j; i < 4; ++i) band[k + j][i - j] -= ratio * band[k][i];
-    }
-  }
+void factorise_band(Band& band) { eliminate(band); }
+
+void factorise_band(BandOf<Lanes>& band) {
+  vectorised([&] { eliminate(band); });
 }
 
 Matrix whitened_sums(const Band& factor, Matrix rows) {

@@ -11,16 +11,20 @@
 namespace evocurve {
 
 // Row k holds the entries of knot k with itself and the next three.
-using Band = std::vector<std::array<double, 4>>;
+template <class Entry>
+using BandOf = std::vector<std::array<Entry, 4>>;
+using Band = BandOf<double>;
 
 // Adds `weight` times the stencil's outer product.
-inline void add_to_band(const Stencil& stencil, double weight, Band& band) {
+template <class Entry>
+EVOCURVE_INLINE void add_to_band(const Stencil& stencil, const Entry& weight,
+                                 BandOf<Entry>& band) {
   EVOCURVE_UNROLL
   for (int a = 0; a < 4; ++a) {
-    const double own = weight * stencil.weight[a];
+    const Entry own = stencil.weight[a] * weight;
     EVOCURVE_UNROLL
     for (int b = a; b < 4; ++b)
-      band[stencil.knot[a]][b - a] += own * stencil.weight[b];
+      band[stencil.knot[a]][b - a] += stencil.weight[b] * own;
   }
 }
 
@@ -34,6 +38,7 @@ Matrix times_band(const Matrix& rows, const Layout& layout, const Band& band);
 // Turns the band of an open curve into its factor L D L'. Row k then holds
 // 1 / D and D L. A knot that the readings do not determine gets a zero.
 void factorise_band(Band& band);
+void factorise_band(BandOf<Lanes>& band);
 
 // Each row r' becomes (D^-1/2 L^-1 r)', or (L^-T D^-1/2 r)'.
 Matrix whitened_sums(const Band& factor, Matrix rows);

@@ -19,102 +19,165 @@ struct Leftover {
   Cells df;
 };
 
-EVOCURVE_INLINE void solve_band(const Band& band, std::vector<Lanes>& values) {
+EVOCURVE_INLINE void solve_band(const BandOf<Lanes>& band,
+                                std::vector<Lanes>& values) {
   const auto size = static_cast<int>(band.size());
   for (int k = 0; k < size; ++k) {
+    const Lanes scaled = band[k][0] * values[k];
     for (int j = 1; j < 4 && k + j < size; ++j)
-      values[k + j] -= band[k][j] * band[k][0] * values[k];
+      values[k + j] -= band[k][j] * scaled;
   }
   for (int k = size - 1; k >= 0; --k) {
-    for (int j = 1; j < 4 && k + j < size; ++j)
-      values[k] -= band[k][j] * values[k + j];
-    values[k] = band[k][0] * values[k];
+    Lanes own = values[k];
+    for (int j = std::min(3, size - k - 1); j > 0; --j)
+      own -= band[k][j] * values[k + j];
+    values[k] = band[k][0] * own;
   }
 }
 
-// Up to eight curves in a row that were read at the same cells in one order.
-struct Batch {
-  Readings::Range points;  // of the first
-  int curves;
-  bool follows;  // whether the batch before it has those cells too
-};
-
-std::vector<Batch> batches_of(const Readings& readings) {
-  std::vector<Batch> result;
-  for (int curve = 0; curve < readings.curves(); ++curve) {
-    const Readings::Range own = readings.points_of(curve);
-    const bool alike = readings.follows(curve);
-    if (alike && result.back().curves < kLanes) {
-      ++result.back().curves;
-    } else {
-      result.push_back({own, 1, alike});
+// The curves in batches of eight, one in each lane. A batch has an entry for
+// each cell at which any of its curves was read.
+class Batches {
+ public:
+  // `y` stands for the readings' values.
+  Batches(const Readings& readings, const double* y)
+      : readings_(readings),
+        repeats_{Cells::Zero(readings.positions(), readings.channels()),
+                 Cells::Zero(readings.positions(), readings.channels())} {
+    std::vector<int> entry(repeats_.df.size(), kNone);
+    for (int first = 0; first < readings.curves(); first += kLanes)
+      add(first, y, entry);
+    for (const Run& run : runs_) {
+      for (std::size_t k = 0; k < run.cells.size(); ++k) {
+        repeats_.df(run.cells[k]) +=
+            sum(run.counts[k]) * static_cast<double>(run.means.size());
+      }
     }
   }
-  return result;
-}
 
-// Adds to the `squares` and the `points` of each cell.
-EVOCURVE_INLINE void add_residuals(const Readings& readings, const double* all,
-                                   const Batch& batch,
-                                   const std::vector<Stencil>& stencils,
-                                   const Band& band, Cells& squares,
-                                   Cells& points) {
-  const auto y = [&](int point) EVOCURVE_INLINED {
-    return load(all + point, batch.points.size(), batch.curves);
-  };
-  std::vector<Lanes> values(band.size(), Lanes::all(0));
-  for (int point = batch.points.begin; point < batch.points.end; ++point) {
-    const Stencil& stencil = stencils[readings.cell(point)];
-    const Lanes own = y(point);
-    EVOCURVE_UNROLL
-    for (int k = 0; k < 4; ++k)
-      values[stencil.knot[k]] += stencil.weight[k] * own;
-  }
-  solve_band(band, values);
-  for (int point = batch.points.begin; point < batch.points.end; ++point) {
-    const int cell = readings.cell(point);
-    Lanes left = y(point);
-    EVOCURVE_UNROLL
-    for (int k = 0; k < 4; ++k)
-      left -= stencils[cell].weight[k] * values[stencils[cell].knot[k]];
-    squares(cell) += sum(left * left);
-    points(cell) += batch.curves;
-  }
-}
-
-Leftover leftover_of(const Readings& readings, const double* y,
-                     const std::vector<Batch>& batches, const Places& places) {
-  const Knots knots{knots_at(readings, places)};
-  const int channels = readings.channels();
-  std::vector<Stencil> stencils;  // of each cell
-  stencils.reserve(static_cast<std::size_t>(channels) * readings.positions());
-  for (int cell = 0; cell < channels * readings.positions(); ++cell) {
-    stencils.push_back(
-        knots.at(readings.x()[cell % readings.positions()])
-            .shifted(cell / readings.positions() * knots.size()));
-  }
-  Band band;
-  Eigen::ArrayXXd squares =
-      Eigen::ArrayXXd::Zero(readings.positions(), channels);
-  Eigen::ArrayXXd points = squares;
-  Eigen::ArrayXXd rank = Eigen::ArrayXXd::Zero(knots.size(), channels);
-  for (const Batch& batch : batches) {
-    count_work(50.0 * batch.points.size());
-    if (!batch.follows) {
+  Leftover leftover(const Places& places) const {
+    const Knots knots{knots_at(readings_, places)};
+    const int positions = readings_.positions();
+    std::vector<Stencil> stencils(repeats_.df.size());  // of each cell
+    for (int k = 0; k < positions; ++k) {
+      const Stencil stencil = knots.at(readings_.x()[k]);
+      for (int c = 0; c < readings_.channels(); ++c)
+        stencils[c * positions + k] = stencil.shifted(c * knots.size());
+    }
+    Leftover result = repeats_;
+    Cells rank = Cells::Zero(knots.size(), readings_.channels());
+    BandOf<Lanes> band;
+    std::vector<Lanes> values;
+    for (const Run& run : runs_) {
+      count_work(100.0 *
+                 static_cast<double>(run.cells.size() * run.means.size()));
       band.assign(rank.size(), {});
-      for (int point = batch.points.begin; point < batch.points.end; ++point)
-        add_to_band(stencils[readings.cell(point)], 1, band);
+      vectorised([&] {
+        for (std::size_t k = 0; k < run.cells.size(); ++k)
+          add_to_band(stencils[run.cells[k]], run.counts[k], band);
+      });
       factorise_band(band);
+      for (Index k = 0; k < rank.size(); ++k) {
+        int determined = 0;
+        for (int lane = 0; lane < kLanes; ++lane)
+          determined += band[k][0][lane] > 0 ? 1 : 0;
+        rank(k) += determined * static_cast<double>(run.means.size());
+      }
+      for (const std::vector<Lanes>& means : run.means) {
+        values.assign(band.size(), Lanes{});
+        vectorised([&] {
+          add_residuals(run, means, stencils, band, values, result.squares);
+        });
+      }
     }
-    for (Index k = 0; k < rank.size(); ++k)
-      rank(k) += band[k][0] > 0 ? batch.curves : 0;
-    vectorised([&] {
-      add_residuals(readings, y, batch, stencils, band, squares, points);
-    });
+    for (int k = 0; k < knots.size(); ++k)
+      result.df.row(places[k]) -= rank.row(k);
+    return result;
   }
-  for (int k = 0; k < knots.size(); ++k) points.row(places[k]) -= rank.row(k);
-  return {std::move(squares), std::move(points)};
-}
+
+ private:
+  // Batches in a row that have as many readings at the same cells.
+  struct Run {
+    std::vector<int> cells;
+    std::vector<Lanes> counts;
+    std::vector<std::vector<Lanes>> means;  // of each batch's readings there
+  };
+
+  // Whether a batch has one reading at each of the cells of the one before it.
+  bool repeats_last(int first) const {
+    if (first < kLanes || first + kLanes > readings_.curves()) return false;
+    for (int curve = first - kLanes + 1; curve < first + kLanes; ++curve) {
+      if (!readings_.follows(curve)) return false;
+    }
+    return readings_.copies(first) == 1;
+  }
+
+  // `entry` is scratch, which has kNone for each cell.
+  void add(int first, const double* y, std::vector<int>& entry) {
+    if (repeats_last(first)) {
+      const Readings::Range points = readings_.points_of(first);
+      std::vector<Lanes>& means = runs_.back().means.emplace_back();
+      means.reserve(points.size());
+      vectorised([&] {
+        for (int point = points.begin; point < points.end; ++point)
+          means.push_back(load(y + point, points.size(), kLanes));
+      });
+      return;
+    }
+    Run& run = runs_.emplace_back();
+    const int lanes = std::min(kLanes, readings_.curves() - first);
+    for (int point = readings_.points_of(first).begin;
+         point < readings_.points_of(first + lanes - 1).end; ++point) {
+      int& own = entry[readings_.cell(point)];
+      if (own != kNone) continue;
+      own = static_cast<int>(run.cells.size());
+      run.cells.push_back(readings_.cell(point));
+    }
+    run.counts.assign(run.cells.size(), Lanes{});
+    std::vector<Lanes>& means = run.means.emplace_back(run.counts);
+    for (int lane = 0; lane < lanes; ++lane) {
+      const auto [begin, end] = readings_.points_of(first + lane);
+      for (int point = begin; point < end; ++point) {
+        const int k = entry[readings_.cell(point)];
+        const double count = run.counts[k][lane] + 1;
+        const double apart = y[point] - means[k][lane];
+        const double move = apart / count;
+        run.counts[k].set(lane, count);
+        means[k].set(lane, means[k][lane] + move);
+        repeats_.squares(readings_.cell(point)) += apart * (apart - move);
+      }
+    }
+    for (const int cell : run.cells) entry[cell] = kNone;
+  }
+
+  // Fits one batch's `values` at the knots, which start at zero.
+  EVOCURVE_INLINE static void add_residuals(
+      const Run& run, const std::vector<Lanes>& means,
+      const std::vector<Stencil>& stencils, const BandOf<Lanes>& band,
+      std::vector<Lanes>& values, Cells& squares) {
+    const std::size_t size = run.cells.size();
+    for (std::size_t k = 0; k < size; ++k) {
+      const Stencil stencil = stencils[run.cells[k]];
+      const Lanes total = run.counts[k] * means[k];
+      EVOCURVE_UNROLL
+      for (int j = 0; j < 4; ++j)
+        values[stencil.knot[j]] += stencil.weight[j] * total;
+    }
+    solve_band(band, values);
+    for (std::size_t k = 0; k < size; ++k) {
+      const Stencil& stencil = stencils[run.cells[k]];
+      Lanes left = means[k];
+      EVOCURVE_UNROLL
+      for (int j = 0; j < 4; ++j)
+        left -= stencil.weight[j] * values[stencil.knot[j]];
+      squares(run.cells[k]) += sum(run.counts[k] * left * left);
+    }
+  }
+
+  const Readings& readings_;
+  std::vector<Run> runs_;
+  Leftover repeats_;  // their squares about those means, and all the readings
+};
 
 // The knots that split the interval between two. Half its positions would save
 // nothing, so a short one takes them all.
@@ -163,13 +226,12 @@ Detail resolve_detail(const Readings& readings,
                       double most, const Eigen::ArrayXd& visible) {
   const double length = usual_length(readings);
   Eigen::ArrayXd noise = Eigen::ArrayXd::Zero(readings.channels());
-  const std::vector<Batch> batches = batches_of(readings);
+  const Batches batches(readings, y.data());
   // Every round adds a knot, or is the last.
   for (;;) {
-    const Leftover coarse = leftover_of(readings, y.data(), batches, places);
-    const Leftover fine =
-        leftover_of(readings, y.data(), batches,
-                    finer_places(places, 2 * readings.positions() / length));
+    const Leftover coarse = batches.leftover(places);
+    const Leftover fine = batches.leftover(
+        finer_places(places, 2 * readings.positions() / length));
     // Repeats aside, curves that the finer knots pass through show no noise.
     const Eigen::ArrayXd df = fine.df.colwise().sum();
     noise =

@@ -16,6 +16,8 @@ namespace {
 // A span must have at most this share of the knots' dimensions, which more than
 // halves the work.
 constexpr double kSaving = 0.75;
+// A smaller saving than this would not pay for the search.
+constexpr double kWorthTrying = 0.1;
 
 // The variance between readings that share an x, in each channel.
 Eigen::ArrayXd spread_of(const Readings& readings) {
@@ -137,11 +139,13 @@ class Reducer {
           best.detail.enough ? std::min(best.cost, most_) : most_;
       const Candidate next = candidate(k, shapes.residuals(k),
                                        with_unshared(fewest_, shapes, k), most);
-      if (next.beats(best)) {
-        best = next;
-      } else if (best.shapes > 0) {
+      const bool gains = next.beats(best);
+      if (gains) best = next;
+      if (!gains && best.shapes > 0) break;
+      // Halving the shapes can save no more than their number.
+      if (best.detail.enough &&
+          static_cast<double>(k) / 2 < kWorthTrying * most)
         break;
-      }
     }
     if (best.shapes == 0) return reduction_of(best.detail);
     Reduction result = reduction_of(fine);

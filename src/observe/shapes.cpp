@@ -58,7 +58,7 @@ void Shapes::gather() {
       const int channel = layout_.channel[stencil.knot[0]];
       stencil.spread(readings_.y(point) - layout_.centre[channel],
                      sums.col(curve).data());
-      if (!follows) add_to_band(stencil, 1, runs_.back().band);
+      if (!follows) add_to_band(stencil, 1.0, runs_.back().band);
     }
   }
   sums_ = sums.transpose() *

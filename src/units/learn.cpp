@@ -7,6 +7,7 @@
 #include "learn/learned_route.cpp"
 #include "learn/learned_route_draw.cpp"
 #include "learn/learned_route_points.cpp"
+#include "learn/matern_table.cpp"
 #include "learn/mean_prior.cpp"
 #include "learn/partial_curve.cpp"
 #include "learn/projection.cpp"
