@@ -41,3 +41,24 @@ test_that("the fit is the vignette's estimator, with gaps or without", {
     expect_lt(max(abs(errors)), 1e-3, label = names(which.max(abs(errors))))
   }
 })
+
+# Negligible known errors make every taxon's design its own, and the slope in
+# the noise a difference. So neither shortcut is taken.
+test_that("taxa that were read alike give what they would give apart", {
+  withr::local_seed(5)
+  tree <- ape::rcoal(24)
+  truth <- pgp_model(kernel_matern(1, 0.3), process_ou(1), noise = 0.2)
+  points <- as.data.frame(pgp_simulate(tree, 1:150 / 150, truth))
+  place <- round(150 * points$x)
+  kind <- match(points$taxon, tree$tip.label) %% 3
+  # One kind lacks a stretch, one has two positions in five, and one has few.
+  seen <- cbind(place > 20, place %% 5 < 2, place %% 12 == 0)
+  points <- points[seen[cbind(seq_along(kind), kind + 1)], ]
+  alike <- pgp_fit(points, tree)
+  points$se <- stats::runif(nrow(points), 1e-6, 2e-6)
+  apart <- pgp_fit(points, tree)
+  expect_equal(coef(alike), coef(apart), tolerance = 1e-3)
+  expected <- pgp_ancestors(apart)
+  moved <- (pgp_ancestors(alike)$mean - expected$mean) / expected$sd
+  expect_lt(max(abs(moved)), 0.005)
+})
