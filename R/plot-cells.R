@@ -22,8 +22,7 @@ tip_points <- function(prediction, layout, channels, departure) {
   if (outline) {
     depart(points, average_curve(points))
   } else if (departure) {
-    measured <- observed_points(one_channel(prediction, channels))
-    depart(points, average_curve(measured))
+    depart(points, average_of(one_channel(prediction, channels)))
   } else {
     points
   }

@@ -44,11 +44,22 @@ is_outline <- function(channels) {
 }
 
 # What node_series() gives, with at most `most` points on a curve, for each
-# `channel` in turn. Bands are cut off at each channel's own range.
-channel_series <- function(prediction, nodes, departure, channels, most) {
+# `channel` in turn. Bands are cut off at each channel's own range. The
+# `average` may be left out, since it would flatten a far lower curve.
+channel_series <- function(
+  prediction,
+  nodes,
+  departure,
+  channels,
+  most,
+  average = TRUE
+) {
   parts <- lapply(channels %||% list(NULL), function(channel) {
     series <- node_series(one_channel(prediction, channel), nodes, departure)
     series <- lapply(series, thin_series, most = most)
+    if (!average) {
+      series$average <- series$average[0L, ]
+    }
     range <- shown_range(series)
     for (end in c("lower", "upper")) {
       band <- series$estimate[[end]]
@@ -94,6 +105,8 @@ one_channel <- function(object, channel) {
   } else {
     object$x[kept]
   }
+  average <- object[["average"]]
+  object$average <- average[average$channel == channel, ]
   object$channel <- NULL
   object
 }

@@ -2,10 +2,14 @@
 #'
 #' Draws a line for each taxon. Up to seven taxa are told apart by colour. Of
 #' more than 500, the plot shows 500 evenly spaced in the data, and says so.
-#' Each channel has its own panel.
+#' Each channel has its own panel, but closed outlines are drawn as shapes.
 #'
 #' @param x Curves, as from [as_curves()].
-#' @param departure `TRUE` to subtract the average curve from every curve.
+#' @param departure `TRUE` to subtract the average reading at each x from every
+#'   curve.
+#' @param channel For curves with channels, a character vector. One name draws
+#'   that channel against x. Two draw the second against the first, as an
+#'   outline. `NULL` draws all the channels, or a closed outline as its shape.
 #' @inheritParams plot.pgp_prediction
 #' @param ... Unused.
 #' @return A ggplot object.
@@ -19,11 +23,18 @@ plot.pgp_curves <- function(
   departure = FALSE,
   xlab = NULL,
   ylab = NULL,
+  channel = NULL,
   ...
 ) {
   check_dots_empty(...)
-  check_flag(departure)
+  period <- if (!check_flag(departure)) outline_period(x)
+  held <- list(channel = x$channel, period = period)
+  channels <- choose_channels(held, channel, every = TRUE)
+  check_outline_options(channels, departure)
   points <- as.data.frame(x)
+  if (!is.null(channels)) {
+    points <- droplevels(points[points$channel %in% channels, ])
+  }
   taxa <- x$taxa[has_points(x)]
   shown <- taxa[evenly(length(taxa), 500L)]
   series <- points[points$taxon %in% shown, ]
@@ -31,20 +42,37 @@ plot.pgp_curves <- function(
     series <- depart_by_channel(series, points)
   }
   series$taxon <- factor(series$taxon, shown)
-  series$curve <- series_curves(series)
-  series <- thin_series(series, 1000L, series$curve)
   count <- shown_of(length(shown), length(taxa), "taxa")
-  panels <- if (!is.null(x$channel)) list(channel_facets(), sparse_x_scale())
+  titles <- if (is_outline(channels)) channels else c("x", y_title(departure))
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
-    taxon_layers(series) +
-    panels +
+    (if (is_outline(channels)) {
+      shape_layers(series, channels, period)
+    } else {
+      curve_layers(series)
+    }) +
     ggplot2::labs(
-      x = "x",
-      y = y_title(departure),
+      x = titles[[1L]],
+      y = titles[[2L]],
       caption = if (!is.null(count)) paste0("Lines show ", count, ".")
     ) +
     axis_labels(xlab, ylab, departure) +
     plot_theme()
+}
+
+curve_layers <- function(series) {
+  series$curve <- series_curves(series)
+  list(
+    taxon_layers(thin_series(series, 1000L, series$curve)),
+    if (!is.null(series$channel)) list(channel_facets(), sparse_x_scale())
+  )
+}
+
+shape_layers <- function(series, channels, period) {
+  series$node <- series_curves(series[names(series) != "channel"])
+  shapes <- traced_series(series, channels, period)
+  shapes$curve <- shapes$node
+  shapes$taxon <- series$taxon[match(shapes$node, series$node)]
+  list(taxon_layers(shapes, geom = ggplot2::geom_path), ggplot2::coord_fixed())
 }
 
 depart_by_channel <- function(series, points) {
@@ -55,30 +83,32 @@ depart_by_channel <- function(series, points) {
   do.call(rbind, Map(depart, by_channel(series), averages))
 }
 
-taxon_layers <- function(series) {
+taxon_layers <- function(series, ...) {
   if (nlevels(series$taxon) > length(series_colours)) {
-    return(bundle_layers(series, nlevels(series$taxon)))
+    return(bundle_layers(series, nlevels(series$taxon), ...))
   }
   list(
     line_layers(
       series,
       ggplot2::aes(group = .data$curve, colour = .data$taxon),
       series$curve,
-      linewidth = 0.5
+      linewidth = 0.5,
+      ...
     ),
     taxon_scale(levels(series$taxon))
   )
 }
 
 # Lines of one colour, the fainter the more (`count`) share a panel.
-bundle_layers <- function(series, count) {
+bundle_layers <- function(series, count, ...) {
   line_layers(
     series,
     ggplot2::aes(group = .data$curve),
     series$curve,
     linewidth = 0.35,
     colour = plot_colours[["estimate"]],
-    alpha = bundle_alpha(count)
+    alpha = bundle_alpha(count),
+    ...
   )
 }
 
@@ -110,6 +140,7 @@ plot.pgp_draws <- function(
   channel = NULL,
   xlab = NULL,
   ylab = NULL,
+  free_y = FALSE,
   ...
 ) {
   check_dots_empty(...)
@@ -118,9 +149,10 @@ plot.pgp_draws <- function(
   chosen <- choose_nodes(x, nodes)
   shown <- select_panels(chosen, panel_limit(nodes))
   channels <- choose_channels(x, channel)
+  check_outline_options(channels, FALSE, check_flag(free_y))
   titles <- node_titles(x, shown, dimnames(x$draws)[[2L]])
   count <- shown_of(n_draws, total, "draws")
-  draw_panels(x, channels, shown, n_draws, titles) +
+  draw_panels(x, channels, shown, n_draws, titles, free_y) +
     ggplot2::labs(
       caption = plot_caption(
         if (!is.null(count)) paste0("Lines show ", count, "."),
@@ -130,11 +162,11 @@ plot.pgp_draws <- function(
     axis_labels(xlab, ylab)
 }
 
-draw_panels <- function(draws, channels, nodes, count, titles) {
+draw_panels <- function(draws, channels, nodes, count, titles, free_y) {
   series <- draw_series(one_channel(draws, channels[1L]), nodes, count)
   if (length(channels) < 2L) {
     return(
-      panel_canvas(titles, "y") +
+      panel_canvas(titles, "y", y_scales(free_y)) +
         channel_label(channels) +
         bundle_layers(thin_series(series, 500L, series$curve), count)
     )
@@ -143,13 +175,7 @@ draw_panels <- function(draws, channels, nodes, count, titles) {
   series$x <- series$y
   series$y <- draw_series(one_channel(draws, channels[2L]), nodes, count)$y
   outline_canvas(titles, channels) +
-    ggplot2::geom_path(
-      ggplot2::aes(group = .data$curve),
-      series[rows, ],
-      linewidth = 0.3,
-      colour = plot_colours[["estimate"]],
-      alpha = bundle_alpha(count)
-    )
+    bundle_layers(series[rows, ], count, geom = ggplot2::geom_path)
 }
 
 draw_series <- function(draws, nodes, count) {

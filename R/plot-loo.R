@@ -32,13 +32,15 @@ plot.pgp_loo <- function(
   channel = NULL,
   xlab = NULL,
   ylab = NULL,
+  free_y = FALSE,
   ...
 ) {
   check_dots_empty(...)
   style <- check_choice(style, c("panels", "scatter"))
   check_flag(departure)
+  check_flag(free_y)
   channel <- choose_channels(x, channel, most = 1L)
-  x <- one_channel(x, channel)
+  x <- one_channel(with_fitted_average(x), channel)
   rows <- match(choose_nodes(x, nodes), x$node)
   points <- loo_points(x)
   points <- points[points$row %in% rows, ]
@@ -51,7 +53,7 @@ plot.pgp_loo <- function(
     format(100 * x$level)
   )
   plot <- if (style == "panels") {
-    plot_loo_panels(x, points, panel_limit(nodes), departure, coverage)
+    plot_loo_panels(x, points, panel_limit(nodes), departure, coverage, free_y)
   } else {
     plot_loo_scatter(x, points, departure) +
       ggplot2::labs(caption = plot_caption(coverage))
@@ -60,7 +62,7 @@ plot.pgp_loo <- function(
   plot + channel_label(channel) + axis_labels(xlab, ylab, departure)
 }
 
-plot_loo_panels <- function(loo, points, most, departure, coverage) {
+plot_loo_panels <- function(loo, points, most, departure, coverage, free_y) {
   error <- sqrt(tapply((points$y - points$predicted)^2, points$row, mean))
   ranked <- order(error)
   shown <- ranked[evenly(length(ranked), most)]
@@ -75,14 +77,14 @@ plot_loo_panels <- function(loo, points, most, departure, coverage) {
     if (is.null(count)) "Taxa run" else paste0(count, ", evenly"),
     "from the best predicted to the worst."
   )
-  series_panels(loo, nodes, titles, departure) +
+  series_panels(loo, nodes, titles, departure, free_y = free_y) +
     ggplot2::labs(caption = plot_caption(order, coverage))
 }
 
 plot_loo_scatter <- function(loo, points, departure) {
   if (departure) {
     error <- points$y - points$predicted
-    points <- depart(points, average_curve(observed_points(loo)))
+    points <- depart(points, average_of(loo))
     points$predicted <- points$y - error
   }
   limits <- range(points$y, points$predicted)

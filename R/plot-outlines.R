@@ -1,6 +1,37 @@
 # Two channels drawn against each other, at equal scales. In an outline's
 # series `x` and `y` are the two channels, and the rows follow the position.
 
+# The kernel's `period`, or else one turn of `curves` that trace closed shapes.
+outline_period <- function(curves, period = NULL) {
+  if (!is.null(period) || is.null(closed_outlines(curves))) {
+    return(period)
+  }
+  x <- measured_positions(curves)
+  diff(range(x)) + mean(diff(x))
+}
+
+# The same for a member of a result.
+member_period <- function(member) {
+  problem <- member_problem(member)
+  outline_period(problem$curves, problem$model$kernel$period)
+}
+
+check_outline_options <- function(channels, departure, free_y = FALSE) {
+  asked <- c("departure", "free_y")[c(departure, free_y)]
+  if (length(asked) > 0L && is_outline(channels)) {
+    abort(
+      "argument",
+      "An outline has no {.arg {asked}}. Name one {.arg channel}."
+    )
+  }
+}
+
+# The outlines in a `series` that has a `channel`, with one for each `node`.
+traced_series <- function(series, channels, period) {
+  parts <- lapply(channels, function(own) series[series$channel == own, ])
+  join_channels(parts[[1L]], parts[[2L]], period)
+}
+
 # What node_series() gives, for outlines.
 joined_series <- function(prediction, channels, nodes) {
   parts <- lapply(channels, function(channel) {

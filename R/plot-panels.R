@@ -2,7 +2,14 @@
 
 panel_limit <- function(nodes) if (is.null(nodes)) 16L else 100L
 
-plot_node_panels <- function(prediction, nodes, most, departure, channels) {
+plot_node_panels <- function(
+  prediction,
+  nodes,
+  most,
+  departure,
+  channels,
+  free_y
+) {
   layout <- if (!is.null(prediction$tree)) tree_layout(prediction$tree)
   split <- length(channels) > 1L && !is_outline(channels)
   if (split) {
@@ -14,7 +21,7 @@ plot_node_panels <- function(prediction, nodes, most, departure, channels) {
     node_titles(prediction, shown),
     if (!is.null(layout) && !split) joined_tips(prediction$tree, layout, shown)
   )
-  series_panels(prediction, shown, titles, departure, channels) +
+  series_panels(prediction, shown, titles, departure, channels, free_y) +
     ggplot2::labs(caption = panel_caption(shown, nodes))
 }
 
@@ -63,18 +70,28 @@ series_panels <- function(
   nodes,
   titles,
   departure,
-  channels = NULL
+  channels = NULL,
+  free_y = FALSE
 ) {
   if (is_outline(channels)) {
     return(outline_panels(prediction, channels, nodes, titles))
   }
-  series <- channel_series(prediction, nodes, departure, channels, 1000L)
+  series_of <- function(nodes) {
+    channel_series(prediction, nodes, departure, channels, 1000L, !free_y)
+  }
+  series <- if (free_y) {
+    do.call(Map, c(rbind, lapply(nodes, series_of)))
+  } else {
+    series_of(nodes)
+  }
   series <- lapply(series, in_panels, nodes, channels)
-  channel_canvas(titles, channels, y_title(departure)) +
+  channel_canvas(titles, channels, y_title(departure), y_scales(free_y)) +
     series_layers(series, prediction, linewidth = 0.5, dots = TRUE) +
     ggplot2::geom_blank(data = series$range) +
     channel_label(channels)
 }
+
+y_scales <- function(free_y) if (free_y) "free_y" else "fixed"
 
 # With several `channels`, a node has a panel for each.
 in_panels <- function(series, nodes, channels = NULL) {

@@ -11,12 +11,12 @@ plot.pgp_path <- function(
 ) {
   check_dots_empty(...)
   channel <- choose_channels(x, channel, 1L)
-  x <- one_channel(x, channel)
+  x <- one_channel(with_fitted_average(x), channel)
   paths <- unique(x$towards)
   shown <- utils::head(paths, panel_limit(NULL))
   series <- band_series(x, which(x$towards %in% shown))
   if (check_flag(departure)) {
-    series <- depart(series, average_curve(observed_points(x)))
+    series <- depart(series, average_of(x))
   }
   series <- thin_series(series, 1000L)
   series$depth <- x$depth[series$node]

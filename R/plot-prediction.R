@@ -1,7 +1,8 @@
 #' Plot reconstructed or predicted curves
 #'
 #' Draws curves with their bands: on the tree, beside it, or in panels. The
-#' measured curves and their average are drawn too, for comparison.
+#' measured curves and their average are drawn too, for comparison. If the taxa
+#' were measured at different x, that is the average of their fitted curves.
 #'
 #' | `style` | Shows | The default for |
 #' |---|---|---|
@@ -13,16 +14,18 @@
 #' On the tree, all the boxes have the same scale, which is given above the
 #' plot. Boxes never overlap. If they cannot all fit, the plot shows the
 #' ancestors of the largest clades and some evenly spaced tips, and its caption
-#' says how many. Each tip that has a box is named. A band that is many times as
-#' wide as the rest is cut off.
+#' says how many. Up to 40 tips are all named, and a tip's box is centred on its
+#' name. On a larger tree only the tips with boxes are named. A band that is
+#' many times as wide as the rest is cut off.
 #'
 #' The heat map has a row for each tip. It shows the tips' predicted curves if
 #' `x` holds every tip, and otherwise their readings, with gaps in grey. The
 #' most extreme 1% of the values share the colours at the ends of the scale.
 #' Five ancestors of distinct clades have a panel each, and their numbers are
 #' marked on the tree. You may choose up to eight yourself, with `nodes`. Up to
-#' 250 tips are all named if the figure gives each 1.5 mm of height, and only
-#' some are if it is shorter. Any regimes colour the branches.
+#' 250 tips are all named if the figure gives each 1.6 mm of height, and only
+#' some are if it is shorter. Names are abbreviated where they would otherwise
+#' be under 5 points in size. Any regimes colour the branches.
 #'
 #' The defaults suit a figure about 180 mm wide. For a single column of 85 mm,
 #' choose a few `nodes` or a larger `inset_size`. You may add any ggplot theme.
@@ -39,17 +42,20 @@
 #' @param style A string: one of the styles below, or `"auto"`.
 #' @param nodes The nodes to draw, given as in [predict()]. `NULL` stands for
 #'   all in `x`. There are at most 16 panels, or 100 for nodes named here.
-#' @param departure `TRUE` to subtract the average observed curve from every
-#'   curve, which shows differences that are small beside the common shape.
+#' @param departure `TRUE` to subtract the average curve from every curve,
+#'   which shows differences that are small beside the common shape.
 #' @param inset_size The height of a box on the tree as a share of the tree's
 #'   height, a number from 0.01 to 0.25. `NULL` suits it to the tree.
 #' @param channel For curves with channels, a character vector. One name draws
 #'   that channel against x. Two draw the second against the first, as an
-#'   outline. `NULL` makes an outline of two that were fitted with
-#'   [kernel_periodic()]. Otherwise it gives every channel its own y axis in the
-#'   styles `"panels"` and `"ages"`, and takes the first in other plots.
+#'   outline. `NULL` makes an outline of two that trace closed shapes, or that
+#'   were fitted with [kernel_periodic()]. Otherwise it gives every channel its
+#'   own y axis in the styles `"panels"` and `"ages"`, and takes the first in
+#'   other plots.
 #' @param xlab,ylab Strings that name the axes, or `NULL`. Beside a tree, they
 #'   name the curves' axes.
+#' @param free_y `TRUE` to give each panel its own y axis, for curves of very
+#'   different heights. The average curve is then left out.
 #' @param ... For a fit, the other arguments on this page. Otherwise unused.
 #' @return A ggplot object.
 #' @examples
@@ -77,6 +83,7 @@ plot.pgp_prediction <- function(
   channel = NULL,
   xlab = NULL,
   ylab = NULL,
+  free_y = FALSE,
   ...
 ) {
   check_dots_empty(...)
@@ -84,26 +91,14 @@ plot.pgp_prediction <- function(
   check_flag(departure)
   check_inset_size(inset_size)
   chosen <- choose_nodes(x, nodes)
-  if (style == "auto") {
-    style <- auto_style(x, chosen, boxed = !is.null(inset_size))
-  }
-  if (is.null(x$tree) && style != "panels") {
-    abort(
-      "argument",
-      c(
-        "These curves were fitted without a tree, so none can be drawn.",
-        i = "Use {.code style = \"panels\"}."
-      )
-    )
+  style <- choose_style(style, x, chosen, !is.null(inset_size), free_y)
+  if (!departure && !free_y) {
+    x$period <- outline_period(x$curves, x[["period"]])
   }
   every <- style %in% c("panels", "ages")
   channels <- choose_channels(x, channel, every = every)
-  if (departure && is_outline(channels)) {
-    abort(
-      "argument",
-      "An outline has no {.arg departure}. Name one {.arg channel}."
-    )
-  }
+  check_outline_options(channels, departure, free_y)
+  x <- with_fitted_average(x)
   axes <- axis_titles(xlab, ylab %||% scale_title(x), channels, departure)
   labels <- ggplot2::labs(x = axes[[1L]], y = axes[[2L]])
   most <- panel_limit(nodes)
@@ -115,7 +110,8 @@ plot.pgp_prediction <- function(
   figure <- switch(
     style,
     tree = plot_on_tree(x, chosen, departure, channels, inset_size, axes),
-    panels = plot_node_panels(x, chosen, most, departure, channels) + labels,
+    panels = plot_node_panels(x, chosen, most, departure, channels, free_y) +
+      labels,
     heatmap = plot_heatmap(x, chosen, named, departure, channels, axes),
     ages = plot_ages(x, chosen, departure, channels) + labels
   )
@@ -146,6 +142,27 @@ check_inset_size <- function(size) {
   if (!is.null(size) && !(is_number(size) && size >= 0.01 && size <= 0.25)) {
     abort_argument("inset_size", "one number from 0.01 to 0.25", size)
   }
+}
+
+choose_style <- function(style, prediction, nodes, boxed, free_y) {
+  check_flag(free_y)
+  if (style == "auto") {
+    style <- if (free_y) "panels" else auto_style(prediction, nodes, boxed)
+  }
+  if (style != "panels" && (is.null(prediction$tree) || free_y)) {
+    abort(
+      "argument",
+      c(
+        if (free_y) {
+          "Only panels can have a {.arg free_y}."
+        } else {
+          "These curves were fitted without a tree, so none can be drawn."
+        },
+        i = "Use {.code style = \"panels\"}."
+      )
+    )
+  }
+  style
 }
 
 # `boxed` says that the user has sized the boxes, and so wants them.

@@ -37,6 +37,33 @@ average_curve <- function(points) {
   data.frame(x = x, y = y)
 }
 
+# A prediction holds its `fit` unless all the taxa share a grid. This adds the
+# `average` of their fitted curves, to which every taxon counts at every x.
+with_fitted_average <- function(prediction) {
+  fit <- prediction[["fit"]]
+  if (is.null(fit)) {
+    return(prediction)
+  }
+  problem <- member_problem(fit)
+  nodes <- measured_nodes(problem)
+  asked <- if (!is.matrix(prediction$x)) prediction$x
+  fitted <- stats::predict(
+    fit,
+    nodes[evenly(length(nodes), 1000L)],
+    sort(union(default_positions(problem), asked)),
+    parameter_uncertainty = FALSE,
+    scale = prediction[["scale"]] %||% "response"
+  )
+  average <- data.frame(x = fitted$x, y = unname(colMeans(fitted$mean)))
+  average$channel <- fitted$channel
+  replace(prediction, "average", list(average))
+}
+
+# The average curve of a prediction of one channel.
+average_of <- function(prediction) {
+  prediction[["average"]] %||% average_curve(observed_points(prediction))
+}
+
 # Takes `average` from a series, holding it level beyond its ends.
 depart <- function(series, average) {
   level <- interpolate(list(x = average$x, value = average$y), series$x)
@@ -64,7 +91,7 @@ thin_series <- function(series, most, curve = series$node) {
 # what was `observed`, and the `average` curve, over the prediction's span of x.
 node_series <- function(prediction, nodes, departure) {
   points <- observed_points(prediction)
-  average <- average_curve(points)
+  average <- average_of(prediction)
   rows <- stats::na.omit(match(nodes, prediction$node))
   series <- list(
     estimate = band_series(prediction, rows, prediction$node),
@@ -123,11 +150,18 @@ series_curves <- function(series) {
 }
 
 # Lines, and a point for each curve of one value. `mapping` must set the group.
-line_layers <- function(series, mapping, curve = NULL, linewidth, ...) {
+line_layers <- function(
+  series,
+  mapping,
+  curve = NULL,
+  linewidth,
+  ...,
+  geom = ggplot2::geom_line
+) {
   lone <- is_lone(curve %||% series_curves(series))
   list(
     if (!all(lone)) {
-      ggplot2::geom_line(mapping, series[!lone, ], linewidth = linewidth, ...)
+      geom(mapping, series[!lone, ], linewidth = linewidth, ...)
     },
     if (any(lone)) {
       ggplot2::geom_point(mapping, series[lone, ], size = 2.5 * linewidth, ...)

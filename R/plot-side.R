@@ -71,14 +71,14 @@ side_panels <- function(prediction, nodes, departure, channels, edges) {
   )
 }
 
-# Two or a few more, within `range`.
+# About three, within `range`.
 round_values <- function(range) {
-  for (count in 2:5) {
+  for (count in 2:7) {
     values <- pretty(range, count)
     values <- values[values >= range[[1L]] & values <= range[[2L]]]
-    if (length(values) > 1L) break
+    if (length(values) > 2L) break
   }
-  values
+  if (length(values) > 4L) values[c(TRUE, FALSE)] else values
 }
 
 # Round values in `range`, and where they fall if it spans the `edges`.

@@ -2,12 +2,12 @@
 # size.
 
 # The smallest size, in points, at which a name can still be read in print.
-least_points <- 4
+least_points <- 5
 
 # Labels at `x` and `y`, all of one size: `points`, or less to fit their `room`,
 # a share of the panel's width. Labels in rows a `step` of its height apart fit
-# that too, and below the least size only some are drawn. `drop` lowers them by
-# so many points.
+# that too, and below the least size only some are drawn. Labels that are too
+# wide at that size are abbreviated. `drop` lowers them by so many points.
 fitted_text_layer <- function(data, points, step = 1, drop = 0, ...) {
   style <- list(...)
   draw_panel <- function(data, panel_params, coord) {
@@ -54,11 +54,16 @@ makeContent.pgp_fitted_text <- function(x) {
     )
   }
   size <- min(x$points, round(every * row))
-  needed <- vapply(
-    text$label,
-    function(label) text_width(grid::textGrob(label, gp = font(size))),
-    0
-  )
+  widths <- function(labels, size) {
+    width <- function(label) text_width(grid::textGrob(label, gp = font(size)))
+    vapply(labels, width, 0, USE.NAMES = FALSE)
+  }
+  fitting <- fitted_size(size, x$room[kept], widths(text$label, size))
+  if (fitting < min(size, least_points)) {
+    fitting <- min(size, least_points)
+    room <- grid::convertWidth(grid::unit(x$room[kept], "npc"), "pt", TRUE)
+    text$label <- abbreviated(text$label, \(own) widths(own, fitting) / room)
+  }
   grid::setChildren(
     x,
     grid::gList(grid::textGrob(
@@ -67,9 +72,33 @@ makeContent.pgp_fitted_text <- function(x) {
       grid::unit(text$y, "npc") - grid::unit(x$drop, "pt"),
       hjust = x$style$hjust %||% 0,
       vjust = x$style$vjust %||% 0.4,
-      gp = font(fitted_size(size, x$room[kept], needed))
+      gp = font(fitting)
     ))
   )
+}
+
+# A binomial that overflows keeps three letters of its genus, or else one.
+# Anything that still overflows loses its middle. `fill` gives the labels'
+# shares of their room.
+abbreviated <- function(labels, fill) {
+  for (more in c(2L, 0L)) {
+    over <- fill(labels) > 1
+    genus <- sprintf("^([A-Z][a-z]{%d})[a-z.]{2,} (?=[a-z])", more)
+    labels[over] <- sub(genus, "\\1. ", labels[over], perl = TRUE)
+  }
+  whole <- labels
+  for (kept in rev(seq_len(max(nchar(whole))))) {
+    over <- fill(labels) > 1
+    if (!any(over)) break
+    size <- nchar(whole)
+    cut <- paste0(
+      substr(whole, 1L, ceiling(kept * 2 / 3)),
+      "..",
+      substring(whole, size - kept %/% 3L + 1L)
+    )
+    labels <- ifelse(over & size > kept + 2L, cut, labels)
+  }
+  labels
 }
 
 # The size at which text that is `needed` points wide at `size` fits its `room`.

@@ -1,24 +1,27 @@
 # A tree with empty insets, to which a caller adds the layers that fill them.
 
+# Beyond so many, only the tips that have boxes are named.
+most_named_tips <- 40L
+
 # `layout` is from tree_layout(), `boxes` from place_insets(), and `contents`
 # are layers in the same coordinates, drawn over the boxes and under the text.
 tree_canvas <- function(prediction, layout, boxes, slot, contents, square) {
   tree <- prediction$tree
   tips <- boxes$node[layout$tip[boxes$node]]
+  named <- if (sum(layout$tip) <= most_named_tips) which(layout$tip) else tips
   ggplot2::ggplot(mapping = ggplot2::aes(.data$x, .data$y)) +
     guide_layer(layout, tips, tip_column(slot)) +
     branch_layer(layout, "branch", prediction[["regime"]]) +
     box_layers(layout, boxes) +
     contents +
     number_layer(tree, layout, boxes, slot) +
-    tree_frame(tree, layout, tips, square)
+    tree_frame(tree, layout, named, if (square) 1)
 }
 
 # The axes and theme of a plot of a tree. The names of the `tips` are an axis,
-# so they get their room and size from any theme, and never overlap. A `square`
-# tree keeps its shape on any device.
-tree_frame <- function(tree, layout, tips, square = FALSE) {
-  coord <- if (square) ggplot2::coord_fixed else ggplot2::coord_cartesian
+# so they get their room and size from any theme, and never overlap. A tree with
+# a `ratio`, as coord_fixed() takes it, keeps its shape on any device.
+tree_frame <- function(tree, layout, tips, ratio = NULL) {
   tips <- tips[order(layout$y[tips])]
   named <- length(tips) > 0L
   list(
@@ -32,7 +35,11 @@ tree_frame <- function(tree, layout, tips, square = FALSE) {
     ),
     ggplot2::labs(y = NULL),
     ggplot2::expand_limits(y = c(0, 1)),
-    coord(clip = "off"),
+    if (is.null(ratio)) {
+      ggplot2::coord_cartesian(clip = "off")
+    } else {
+      ggplot2::coord_fixed(ratio, clip = "off")
+    },
     plot_theme(),
     ggplot2::theme(
       panel.border = ggplot2::element_blank(),

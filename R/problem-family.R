@@ -10,15 +10,9 @@
 # It is NULL if the readings are their own working curves. `input` is what the
 # user gave for `curves`.
 new_family <- function(model, curves, input = NULL) {
-  family <- list(name = family_name(model, curves))
-  if (is_plain(model, curves)) {
-    totals <- if (may_be_totals(model, curves)) {
-      totals_family(curves, model[["running"]])
-    }
-    if (is.null(totals) && !isTRUE(model[["running"]])) {
-      return(NULL)
-    }
-    family <- totals %||% family
+  family <- chosen_family(model, curves)
+  if (is.null(family)) {
+    return(NULL)
   }
   check_family_columns(family, curves)
   curves <- checked_range(family, curves, input)
@@ -43,6 +37,18 @@ new_family <- function(model, curves, input = NULL) {
     family <- c(family, estimate_link(per_trial(family$curves), model))
   }
   family
+}
+
+# Its `name` and any `step`, or NULL if the readings need no family.
+chosen_family <- function(model, curves) {
+  named <- list(name = family_name(model, curves))
+  if (!is_plain(model, curves)) {
+    return(named)
+  }
+  totals <- if (may_be_totals(model, curves)) {
+    totals_family(curves, model[["running"]])
+  }
+  totals %||% if (isTRUE(model[["running"]])) named
 }
 
 # Whether the readings are Gaussian as they stand.

@@ -14,6 +14,10 @@ reported_bands <- function(bands, fit, scale) {
     abort("argument", "These pooled slopes need {.code scale = \"link\"}.")
   }
   bands <- shaped_bands(bands, shape)
+  if (!on_grid_route(weight_fits(member)[[1L]][["problem"]])) {
+    # The readings' own average would follow whoever was measured at each x.
+    bands$fit <- member
+  }
   bands_on_scale(bands, family_of(member), scale)
 }
 

@@ -171,7 +171,7 @@ predict_slopes <- function(arguments) {
     result[[part]] <- mean
     result[[part]][] <- do.call(rbind, lapply(rows, `[[`, part))
   }
-  result[c("curves", "discounted")] <- NULL
+  result[c("curves", "discounted", "fit")] <- NULL
   class(result) <- c("pgp_slopes", class(result))
   replace(result, c("band", names(plan$columns)), c(band, plan$columns))
 }

@@ -57,7 +57,7 @@
 #'     [regime][pgp_rates] `node_51`.
 #'
 #'   `plot()` returns a ggplot object: the tree, and each change with its 95%
-#'   band.
+#'   band. A jump in closed outlines is drawn as the shapes before and after it.
 #' @examples
 #' set.seed(1)
 #' tree <- ape::rcoal(40)

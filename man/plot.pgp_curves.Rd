@@ -4,15 +4,20 @@
 \alias{plot.pgp_curves}
 \title{Plot measured curves}
 \usage{
-\method{plot}{pgp_curves}(x, departure = FALSE, xlab = NULL, ylab = NULL, ...)
+\method{plot}{pgp_curves}(x, departure = FALSE, xlab = NULL, ylab = NULL, channel = NULL, ...)
 }
 \arguments{
 \item{x}{Curves, as from \code{\link[=as_curves]{as_curves()}}.}
 
-\item{departure}{\code{TRUE} to subtract the average curve from every curve.}
+\item{departure}{\code{TRUE} to subtract the average reading at each x from every
+curve.}
 
 \item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
 name the curves' axes.}
+
+\item{channel}{For curves with channels, a character vector. One name draws
+that channel against x. Two draw the second against the first, as an
+outline. \code{NULL} draws all the channels, or a closed outline as its shape.}
 
 \item{...}{Unused.}
 }
@@ -22,7 +27,7 @@ A ggplot object.
 \description{
 Draws a line for each taxon. Up to seven taxa are told apart by colour. Of
 more than 500, the plot shows 500 evenly spaced in the data, and says so.
-Each channel has its own panel.
+Each channel has its own panel, but closed outlines are drawn as shapes.
 }
 \examples{
 set.seed(1)

@@ -11,6 +11,7 @@
   channel = NULL,
   xlab = NULL,
   ylab = NULL,
+  free_y = FALSE,
   ...
 )
 }
@@ -25,12 +26,16 @@ first ones are taken, so every panel shows the same joint draws.}
 
 \item{channel}{For curves with channels, a character vector. One name draws
 that channel against x. Two draw the second against the first, as an
-outline. \code{NULL} makes an outline of two that were fitted with
-\code{\link[=kernel_periodic]{kernel_periodic()}}. Otherwise it gives every channel its own y axis in the
-styles \code{"panels"} and \code{"ages"}, and takes the first in other plots.}
+outline. \code{NULL} makes an outline of two that trace closed shapes, or that
+were fitted with \code{\link[=kernel_periodic]{kernel_periodic()}}. Otherwise it gives every channel its
+own y axis in the styles \code{"panels"} and \code{"ages"}, and takes the first in
+other plots.}
 
 \item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
 name the curves' axes.}
+
+\item{free_y}{\code{TRUE} to give each panel its own y axis, for curves of very
+different heights. The average curve is then left out.}
 
 \item{...}{Unused.}
 }

@@ -9,6 +9,8 @@
   what = c("both", "curves", "differences"),
   xlab = NULL,
   ylab = NULL,
+  pairs = NULL,
+  channel = NULL,
   ...
 )
 }
@@ -20,6 +22,14 @@
 \item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
 name the curves' axes.}
 
+\item{pairs}{A character vector: the differences to draw, such as
+\code{"open - forest"}. \code{NULL} takes as many as fill 16 panels, from the
+smallest p-value up.}
+
+\item{channel}{For curves with channels, a character vector. One name draws
+that channel against x. Two draw the second against the first, as an
+outline. \code{NULL} draws all the channels, or a closed outline as its shape.}
+
 \item{...}{Unused.}
 }
 \value{
@@ -28,6 +38,10 @@ A ggplot object.
 \description{
 Draws the groups' curves on one panel, and each pair's difference on its own,
 with its band and a line at zero. Each channel has its own panels.
+}
+\details{
+Closed outlines are drawn as shapes. A pair's panel then has both groups'
+shapes, and a dark line joins them at each point where they clearly differ.
 }
 \examples{
 set.seed(1)

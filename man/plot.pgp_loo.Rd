@@ -12,6 +12,7 @@
   channel = NULL,
   xlab = NULL,
   ylab = NULL,
+  free_y = FALSE,
   ...
 )
 }
@@ -26,14 +27,17 @@ than 16 taxa it shows 16, evenly spaced from the best to the worst.
 \item{nodes}{The taxa to draw, given as in \code{\link[=predict]{predict()}}, or \code{NULL} for all.
 Up to 100 named here get a panel.}
 
-\item{departure}{\code{TRUE} to subtract the average observed curve from every
-curve, which shows differences that are small beside the common shape.}
+\item{departure}{\code{TRUE} to subtract the average curve from every curve,
+which shows differences that are small beside the common shape.}
 
 \item{channel}{A string: for curves with channels, the one to draw. \code{NULL}
 takes the first.}
 
 \item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
 name the curves' axes.}
+
+\item{free_y}{\code{TRUE} to give each panel its own y axis, for curves of very
+different heights. The average curve is then left out.}
 
 \item{...}{Unused.}
 }

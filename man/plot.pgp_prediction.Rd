@@ -14,6 +14,7 @@
   channel = NULL,
   xlab = NULL,
   ylab = NULL,
+  free_y = FALSE,
   ...
 )
 
@@ -29,20 +30,24 @@ fitted curves.}
 \item{nodes}{The nodes to draw, given as in \code{\link[=predict]{predict()}}. \code{NULL} stands for
 all in \code{x}. There are at most 16 panels, or 100 for nodes named here.}
 
-\item{departure}{\code{TRUE} to subtract the average observed curve from every
-curve, which shows differences that are small beside the common shape.}
+\item{departure}{\code{TRUE} to subtract the average curve from every curve,
+which shows differences that are small beside the common shape.}
 
 \item{inset_size}{The height of a box on the tree as a share of the tree's
 height, a number from 0.01 to 0.25. \code{NULL} suits it to the tree.}
 
 \item{channel}{For curves with channels, a character vector. One name draws
 that channel against x. Two draw the second against the first, as an
-outline. \code{NULL} makes an outline of two that were fitted with
-\code{\link[=kernel_periodic]{kernel_periodic()}}. Otherwise it gives every channel its own y axis in the
-styles \code{"panels"} and \code{"ages"}, and takes the first in other plots.}
+outline. \code{NULL} makes an outline of two that trace closed shapes, or that
+were fitted with \code{\link[=kernel_periodic]{kernel_periodic()}}. Otherwise it gives every channel its
+own y axis in the styles \code{"panels"} and \code{"ages"}, and takes the first in
+other plots.}
 
 \item{xlab, ylab}{Strings that name the axes, or \code{NULL}. Beside a tree, they
 name the curves' axes.}
+
+\item{free_y}{\code{TRUE} to give each panel its own y axis, for curves of very
+different heights. The average curve is then left out.}
 
 \item{...}{For a fit, the other arguments on this page. Otherwise unused.}
 }
@@ -51,7 +56,8 @@ A ggplot object.
 }
 \description{
 Draws curves with their bands: on the tree, beside it, or in panels. The
-measured curves and their average are drawn too, for comparison.
+measured curves and their average are drawn too, for comparison. If the taxa
+were measured at different x, that is the average of their fitted curves.
 }
 \details{
 \tabular{lll}{
@@ -66,16 +72,18 @@ measured curves and their average are drawn too, for comparison.
 On the tree, all the boxes have the same scale, which is given above the
 plot. Boxes never overlap. If they cannot all fit, the plot shows the
 ancestors of the largest clades and some evenly spaced tips, and its caption
-says how many. Each tip that has a box is named. A band that is many times as
-wide as the rest is cut off.
+says how many. Up to 40 tips are all named, and a tip's box is centred on its
+name. On a larger tree only the tips with boxes are named. A band that is
+many times as wide as the rest is cut off.
 
 The heat map has a row for each tip. It shows the tips' predicted curves if
 \code{x} holds every tip, and otherwise their readings, with gaps in grey. The
 most extreme 1\% of the values share the colours at the ends of the scale.
 Five ancestors of distinct clades have a panel each, and their numbers are
 marked on the tree. You may choose up to eight yourself, with \code{nodes}. Up to
-250 tips are all named if the figure gives each 1.5 mm of height, and only
-some are if it is shorter. Any regimes colour the branches.
+250 tips are all named if the figure gives each 1.6 mm of height, and only
+some are if it is shorter. Names are abbreviated where they would otherwise
+be under 5 points in size. Any regimes colour the branches.
 
 The defaults suit a figure about 180 mm wide. For a single column of 85 mm,
 choose a few \code{nodes} or a larger \code{inset_size}. You may add any ggplot theme.

@@ -36,7 +36,9 @@ test_that("effects have a panel and a y axis for each channel", {
 })
 
 test_that("channels that are no outline each have their own y axis", {
-  tips <- predict(outline_fit(kernel_matern(0.1, 2)), 1:2)
+  fit <- outline_fit(kernel_matern(0.1, 2))
+  arcs <- subset(as.data.frame(fit$curves), x <= 7)
+  tips <- predict(update(fit, curves = arcs), 1:2)
   plot <- plot(tips)
   expect_equal(drawn(plot, "GeomLine", "estimate")$y, c(t(tips$mean)))
   ranges <- lapply(

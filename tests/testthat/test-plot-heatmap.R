@@ -10,7 +10,7 @@ test_that("a heat map holds each tip's curve on the tip's row", {
   expect_equal(cells(plot(tips)), unname(tips$mean))
   expect_equal(
     cells(plot(fit, departure = TRUE)),
-    unname(sweep(y, 2, colMeans(y, na.rm = TRUE)))
+    unname(sweep(y, 2, colMeans(tips$mean)))
   )
 })
 

@@ -13,17 +13,17 @@ test_that("a panel draws one channel against the other, and closes it", {
   expect_draws_silently(plot)
 })
 
-test_that("an arc, or a curve with no period, stays open", {
+test_that("an arc stays open, and a closed shape needs no periodic kernel", {
   arc <- predict(outline_fit(), 9, x = c(3, 1, 2))
   expect_equal(
     drawn(plot(arc), "GeomPath", "estimate")$x,
     unname(arc$mean[1, c(2, 3, 1)])
   )
-  open <- predict(outline_fit(kernel_matern(0.1, 2)), 9)
-  plot <- plot(open, channel = c("v", "u"))
+  closed <- predict(outline_fit(kernel_matern(0.1, 2)), 9)
+  plot <- plot(closed, channel = c("v", "u"))
   expect_equal(
     drawn(plot, "GeomPath", "estimate")$x,
-    unname(open$mean[1, 13:24])
+    unname(closed$mean[1, c(13:24, 13)])
   )
 })
 
