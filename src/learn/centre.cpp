@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstdint>
+#include <unordered_map>
 #include <utility>
 
 #include "model/any_matern.h"
@@ -28,27 +30,34 @@ Centre::Centre(const Span& span, std::shared_ptr<const Kernel> kernel,
       log_amplitude_(std::move(log_amplitude)),
       shape_(std::move(shape)),
       spanned_shape_(span.coordinates(shape_)),
-      places_(shape_.size(), shape_.size()),
+      places_(Eigen::MatrixXi::Zero(shape_.size(), shape_.size())),
       tabulated_(NAN, NAN),
       at_knots_(Matrix::Zero(shape_.size(), shape_.size())) {
   const Layout& layout = span.layout();
   const int size = layout.size();
-  std::vector<std::pair<double, int>> pairs;
+  const double rounding = 1e-13 * layout.x.cwiseAbs().maxCoeff();
+  std::unordered_map<std::int64_t, int> numbers;  // by the order of meeting
+  std::vector<std::pair<double, int>> met;
   for (int j = 0; j < size; ++j) {
     for (int i = j; i < size; ++i) {
-      const double apart = std::abs(layout.x[i] - layout.x[j]);
-      pairs.emplace_back(channels_(i, layout.channel[j]) == 0 ? 0 : apart,
-                         i + j * size);
+      const double apart = channels_(i, layout.channel[j]) == 0
+                               ? 0
+                               : std::abs(layout.x[i] - layout.x[j]);
+      const auto [entry, added] =
+          numbers.try_emplace(static_cast<std::int64_t>(apart / rounding),
+                              static_cast<int>(met.size()));
+      if (added) met.emplace_back(apart, entry->second);
+      places_(i, j) = entry->second;
     }
   }
-  std::sort(pairs.begin(), pairs.end(),
-            [](const auto& a, const auto& b) { return a.first < b.first; });
-  const double rounding = 1e-13 * layout.x.cwiseAbs().maxCoeff();
-  for (const auto& [distance, cell] : pairs) {
+  std::sort(met.begin(), met.end());
+  std::vector<int> ranks(met.size());
+  for (const auto& [distance, number] : met) {
     if (distances_.empty() || distance - distances_.back() > rounding)
       distances_.push_back(distance);
-    places_(cell) = static_cast<int>(distances_.size()) - 1;
+    ranks[number] = static_cast<int>(distances_.size()) - 1;
   }
+  places_ = places_.unaryExpr([&](int number) { return ranks[number]; });
   table_.setZero(static_cast<Index>(distances_.size()), 3);
   if (free) matern_.emplace(distances_, constants.smoothest);
 }

@@ -13,11 +13,17 @@ using Mask = Eigen::Array<bool, Eigen::Dynamic, 1>;
 Mask covered_knots(const Readings& readings, const Layout& layout, int taxon,
                    const std::vector<int>& nearest) {
   std::vector<int> cells;
-  const Readings::Range range = readings.points_of_taxon(taxon);
-  for (int point = range.begin; point < range.end; ++point)
-    cells.push_back(readings.cell(point));
-  std::sort(cells.begin(), cells.end());
-  cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  const Readings::Range curves = readings.curves_of(taxon);
+  for (int curve = curves.begin; curve < curves.end; ++curve) {
+    if (curve > curves.begin && readings.follows(curve)) continue;
+    const auto [begin, end] = readings.points_of(curve);
+    for (int point = begin; point < end; ++point)
+      cells.push_back(readings.cell(point));
+    const auto own = cells.end() - (end - begin);
+    if (!std::is_sorted(own, cells.end())) std::sort(own, cells.end());
+    std::inplace_merge(cells.begin(), own, cells.end());
+    cells.erase(std::unique(cells.begin(), cells.end()), cells.end());
+  }
   const int positions = readings.positions();
   Mask covered = Mask::Constant(layout.size(), false);
   for (auto first = cells.begin(); first != cells.end();) {
@@ -61,7 +67,11 @@ Estimates partial_estimates(const Leaves& leaves, int taxon,
   const Vector total =
       spread * basis.variances.array() + 1 / leaves.copies[taxon];
   const Matrix covariances = basis.loadings * total.asDiagonal();
-  Matrix response = message.weigh(covariances.transpose()).transpose();
+  // The message is symmetric, so a full one needs no transposes.
+  Matrix response =
+      message.is_full()
+          ? times(covariances, message.precision)
+          : Matrix(message.weigh(covariances.transpose()).transpose());
   return {times(covariances, shift), row_dots(response, covariances),
           std::move(response), Mask()};
 }
@@ -87,7 +97,7 @@ Table tabulate(const Readings& readings, const Layout& layout,
         partial_estimates(leaves, taxon, basis, spread);
     own.covered = covered_knots(readings, layout, taxon, nearest);
     const Vector counts = own.covered.cast<double>();
-    target += counts.asDiagonal() * own.response;
+    add_scaled_rows(counts, own.response, target);
     count += counts;
   }
   target = count.cwiseMax(1).cwiseInverse().asDiagonal() * target;

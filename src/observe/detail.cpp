@@ -19,19 +19,22 @@ struct Leftover {
   Cells df;
 };
 
+// The last three values are kept in registers. The band's entries beyond its
+// last knot are zero.
 EVOCURVE_INLINE void solve_band(const BandOf<Lanes>& band,
                                 std::vector<Lanes>& values) {
-  const auto size = static_cast<int>(band.size());
-  for (int k = 0; k < size; ++k) {
+  std::array<Lanes, 3> near{};
+  for (std::size_t k = 0; k < band.size(); ++k) {
+    values[k] -= near[0];
     const Lanes scaled = band[k][0] * values[k];
-    for (int j = 1; j < 4 && k + j < size; ++j)
-      values[k + j] -= band[k][j] * scaled;
+    near = {near[1] + band[k][1] * scaled, near[2] + band[k][2] * scaled,
+            band[k][3] * scaled};
   }
-  for (int k = size - 1; k >= 0; --k) {
-    Lanes own = values[k];
-    for (int j = std::min(3, size - k - 1); j > 0; --j)
-      own -= band[k][j] * values[k + j];
-    values[k] = band[k][0] * own;
+  near = {};
+  for (std::size_t k = band.size(); k-- > 0;) {
+    values[k] = band[k][0] * (values[k] - band[k][3] * near[2] -
+                              band[k][2] * near[1] - band[k][1] * near[0]);
+    near = {values[k], near[0], near[1]};
   }
 }
 
@@ -68,6 +71,7 @@ class Batches {
     Cells rank = Cells::Zero(knots.size(), readings_.channels());
     BandOf<Lanes> band;
     std::vector<Lanes> values;
+    std::vector<Lanes> squares;
     for (const Run& run : runs_) {
       count_work(100.0 *
                  static_cast<double>(run.cells.size() * run.means.size()));
@@ -83,12 +87,15 @@ class Batches {
           determined += band[k][0][lane] > 0 ? 1 : 0;
         rank(k) += determined * static_cast<double>(run.means.size());
       }
+      squares.assign(run.cells.size(), Lanes{});
       for (const std::vector<Lanes>& means : run.means) {
         values.assign(band.size(), Lanes{});
         vectorised([&] {
-          add_residuals(run, means, stencils, band, values, result.squares);
+          add_residuals(run, means, stencils, band, values, squares);
         });
       }
+      for (std::size_t k = 0; k < run.cells.size(); ++k)
+        result.squares(run.cells[k]) += sum(squares[k]);
     }
     for (int k = 0; k < knots.size(); ++k)
       result.df.row(places[k]) -= rank.row(k);
@@ -150,18 +157,25 @@ class Batches {
     for (const int cell : run.cells) entry[cell] = kNone;
   }
 
-  // Fits one batch's `values` at the knots, which start at zero.
+  // Fits one batch's `values` at the knots, which start at zero. Adds to the
+  // `squares` of each entry.
   EVOCURVE_INLINE static void add_residuals(
       const Run& run, const std::vector<Lanes>& means,
       const std::vector<Stencil>& stencils, const BandOf<Lanes>& band,
-      std::vector<Lanes>& values, Cells& squares) {
+      std::vector<Lanes>& values, std::vector<Lanes>& squares) {
     const std::size_t size = run.cells.size();
-    for (std::size_t k = 0; k < size; ++k) {
-      const Stencil stencil = stencils[run.cells[k]];
-      const Lanes total = run.counts[k] * means[k];
+    // Entries between the same knots are added up before they are stored.
+    for (std::size_t k = 0; k < size;) {
+      const std::array<int, 4> knots = stencils[run.cells[k]].knot;
+      std::array<Lanes, 4> sums{};
+      for (; k < size && stencils[run.cells[k]].knot[1] == knots[1]; ++k) {
+        const Lanes total = run.counts[k] * means[k];
+        EVOCURVE_UNROLL
+        for (int j = 0; j < 4; ++j)
+          sums[j] += stencils[run.cells[k]].weight[j] * total;
+      }
       EVOCURVE_UNROLL
-      for (int j = 0; j < 4; ++j)
-        values[stencil.knot[j]] += stencil.weight[j] * total;
+      for (int j = 0; j < 4; ++j) values[knots[j]] += sums[j];
     }
     solve_band(band, values);
     for (std::size_t k = 0; k < size; ++k) {
@@ -170,7 +184,7 @@ class Batches {
       EVOCURVE_UNROLL
       for (int j = 0; j < 4; ++j)
         left -= stencil.weight[j] * values[stencil.knot[j]];
-      squares(run.cells[k]) += sum(run.counts[k] * left * left);
+      squares[k] += run.counts[k] * left * left;
     }
   }
 
