@@ -169,9 +169,9 @@ growth <- function() {
     c(200, 2000), c(200, 20000), c(1000, 100), c(1e4, 100), c(1e5, 100)
   )
   for (size in sizes) {
-    # Longer curves than can be simulated are interpolated, with new noise.
+    # Long curves are interpolated from the same 50 points, with new noise.
     data <- standard_simulation(size[1], min(size[2], 2000), 5)
-    if (size[2] > 2000) {
+    if (size[2] >= 2000) {
       data$y <- t(apply(data$y[, c(TRUE, logical(39))], 1, function(y) {
         spline(y, n = size[2])$y + rnorm(size[2], sd = 0.1)
       }))
@@ -187,27 +187,53 @@ growth <- function() {
   }
 }
 
-# The largest moves that knots cause, in standard errors.
-knots <- function() {
-  data <- standard_simulation(100, 300, 6)
-  fits <- lapply(c("dense", "auto"), function(route) {
-    pgp_fit(data$y, data$tree, control = pgp_control(route = route))
-  })
-  bands <- lapply(fits, pgp_ancestors)
-  print(
-    c(
-      abs(coef(fits[[1]]) - coef(fits[[2]])) / sqrt(diag(vcov(fits[[1]]))),
-      ancestors = sqrt(
-        mean(((bands[[1]]$mean - bands[[2]]$mean) / bands[[1]]$sd)^2)
-      )
-    ),
-    digits = 2
+# How far one fit lies from a `finer` one, in standard errors.
+moves <- function(fit, finer) {
+  bands <- pgp_ancestors(finer)
+  moved <- (pgp_ancestors(fit)$mean - bands$mean) / bands$sd
+  c(
+    abs(coef(fit) - coef(finer)) / sqrt(diag(vcov(finer))),
+    ancestors = sqrt(mean(moved^2))
   )
+}
+
+# What knots and shared shapes change, against keeping every position.
+knots <- function() {
+  sets <- list(standard = standard_simulation(100, 300, 6))
+  if (nzchar(Sys.getenv("EVOCURVE_DATA"))) {
+    sets$plants <- splined_like("plant_spectra", 100, 300)
+  }
+  every <- pgp_control(route = "dense")
+  found <- sapply(sets, function(set) {
+    moves(pgp_fit(set$y, set$tree), pgp_fit(set$y, set$tree, control = every))
+  })
+  print(found, digits = 2)
+}
+
+# What the limits on those change, for curves that are rough enough to meet them.
+limits <- function() {
+  constants <- utils::getFromNamespace("engine_constants", "evocurve")
+  usual <- constants()[c("most_knots", "most_modes")]
+  tree <- yule_tree(200)
+  rough <- pgp_model(kernel_matern(1, 0.15, 1 / 2), process_ou(0.8), 0.2)
+  rough$values[["noise"]] <- 0.05
+  table <- function(points) {
+    long(as.matrix(pgp_simulate(tree, seq_len(points) / points, rough)))
+  }
+  sets <- list(whole = table(1000), `known se` = table(300))
+  sets$`known se`$se <- runif(200 * 300, 0.005, 0.02)
+  found <- sapply(sets, function(points) {
+    fit <- pgp_fit(points, tree)
+    do.call(constants, as.list(10 * usual))
+    on.exit(do.call(constants, as.list(usual)))
+    moves(fit, pgp_fit(points, tree))
+  })
+  print(found, digits = 2)
 }
 
 parts <- c(
   "tables", "scattered", "verbs", "specimens", "others", "summaries", "knots",
-  "growth"
+  "limits", "growth"
 )
 asked <- commandArgs(trailingOnly = TRUE)
 for (part in if (length(asked) > 0) asked else parts) {

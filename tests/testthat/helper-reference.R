@@ -1,6 +1,7 @@
 # The default estimator in dense R, written from vignette("methods"), whose
 # steps and symbols it follows. It shares no code with the package. It takes
-# one channel on a short grid, Gaussian readings, and the mean ~1.
+# one channel on a short grid, Gaussian readings, and the mean ~1. So every
+# position is a knot, and there are no shared shapes.
 
 reference_matern <- function(r, nu) {
   t <- sqrt(2 * nu) * r
