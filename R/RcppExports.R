@@ -81,6 +81,10 @@ cpp_number_pairs <- function(first, second) {
     .Call(`_evocurve_cpp_number_pairs`, first, second)
 }
 
+cpp_surely_distinct <- function(first, second) {
+    .Call(`_evocurve_cpp_surely_distinct`, first, second)
+}
+
 cpp_which_among <- function(index, wanted) {
     .Call(`_evocurve_cpp_which_among`, index, wanted)
 }

@@ -75,7 +75,9 @@ as.matrix.pgp_curves <- function(x, ...) {
 
 # With a decimal point whatever R prints, so that they can be read back.
 position_names <- function(x) {
-  sub(getOption("OutDec"), ".", as.character(x), fixed = TRUE)
+  mark <- getOption("OutDec")
+  names <- as.character(x)
+  if (mark == ".") names else sub(mark, ".", names, fixed = TRUE)
 }
 
 # Lays out `values`, one for each point, as taxa by columns.

@@ -59,11 +59,11 @@ may_repeat <- function(curves) {
 # They are then copies, and would otherwise prove that there is no noise.
 copied_points <- function(curves) {
   owners <- point_individuals(curves)
-  cells <- owners + as.double(max(owners)) * (channel_columns(curves) - 1)
-  # Counting is far quicker than sorting, where the cells are few enough.
-  if (max(cells) <= 4 * length(cells) && max(tabulate(cells)) == 1L) {
+  columns <- channel_columns(curves)
+  if (surely_distinct(owners, columns)) {
     return(NULL)
   }
+  cells <- owners + as.double(max(owners)) * (columns - 1)
   again <- which(data.table::rowid(cells) > 1L)
   if (all(curves$y[again] == curves$y[match(cells[again], cells)])) again
 }

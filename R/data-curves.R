@@ -227,8 +227,9 @@ matrix_to_curves <- function(y, x, individual = NULL, channel = NULL) {
     row <- as.integer((cells - 1L) %% rows) + 1L
     values <- y[cells]
   } else {
-    column <- rep.int(seq_len(ncol(y)), rep.int(rows, ncol(y)))
-    row <- rep.int(seq_len(rows), ncol(y))
+    column <- col(y)
+    row <- row(y)
+    dim(column) <- dim(row) <- NULL
     values <- y
   }
   new_curves(

@@ -16,3 +16,8 @@ which_among <- function(index, wanted) {
 number_pairs <- function(first, second) {
   cpp_number_pairs(first, second)
 }
+
+# TRUE only if no pair of these indices is there twice. FALSE proves nothing.
+surely_distinct <- function(first, second) {
+  cpp_surely_distinct(first, second)
+}

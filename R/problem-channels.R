@@ -30,7 +30,7 @@ result_columns <- function(problem, x) {
 
 column_names <- function(problem, x) {
   columns <- result_columns(problem, position_names(x))
-  do.call(paste, c(rev(columns), sep = ":"))
+  Reduce(function(x, channel) paste(channel, x, sep = ":"), columns)
 }
 
 # `count` holds how many values each channel has at the one `point`.

@@ -252,6 +252,17 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_surely_distinct
+bool cpp_surely_distinct(const Rcpp::IntegerVector& first, const Rcpp::IntegerVector& second);
+RcppExport SEXP _evocurve_cpp_surely_distinct(SEXP firstSEXP, SEXP secondSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type first(firstSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::IntegerVector& >::type second(secondSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_surely_distinct(first, second));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_which_among
 std::vector<int> cpp_which_among(const Rcpp::IntegerVector& index, const Rcpp::LogicalVector& wanted);
 RcppExport SEXP _evocurve_cpp_which_among(SEXP indexSEXP, SEXP wantedSEXP) {
@@ -1005,6 +1016,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_position_moments", (DL_FUNC) &_evocurve_cpp_position_moments, 2},
     {"_evocurve_cpp_all_within", (DL_FUNC) &_evocurve_cpp_all_within, 2},
     {"_evocurve_cpp_number_pairs", (DL_FUNC) &_evocurve_cpp_number_pairs, 2},
+    {"_evocurve_cpp_surely_distinct", (DL_FUNC) &_evocurve_cpp_surely_distinct, 2},
     {"_evocurve_cpp_which_among", (DL_FUNC) &_evocurve_cpp_which_among, 2},
     {"_evocurve_cpp_open", (DL_FUNC) &_evocurve_cpp_open, 3},
     {"_evocurve_cpp_close", (DL_FUNC) &_evocurve_cpp_close, 1},

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <unordered_map>
+#include <utility>
 #include <vector>
 
 #include "bind.h"
@@ -97,6 +98,27 @@ Rcpp::IntegerVector cpp_number_pairs(const Rcpp::IntegerVector& first,
                    return last.second;
                  });
   return result;
+}
+
+// Whether no pair of indices is there twice. It is false, too, if the pairs are
+// so sparse that counting them would be slower than sorting.
+// [[Rcpp::export(rng = false)]]
+bool cpp_surely_distinct(const Rcpp::IntegerVector& first,
+                         const Rcpp::IntegerVector& second) {
+  const Eigen::Map<const Eigen::ArrayXi> rows(first.begin(), first.size());
+  const Eigen::Map<const Eigen::ArrayXi> columns(second.begin(), second.size());
+  bind::require(rows.size() > 0 && rows.size() == columns.size() &&
+                    rows.min(columns).minCoeff() >= 1,
+                "a point belongs to no taxon or position");
+  const Eigen::Index height = rows.maxCoeff();
+  const Eigen::Index cells = height * columns.maxCoeff();
+  if (cells > 32 * rows.size()) return false;
+  std::vector<char> seen(cells);
+  for (Eigen::Index i = 0; i < rows.size(); ++i) {
+    if (std::exchange(seen[rows[i] - 1 + height * (columns[i] - 1)], 1) != 0)
+      return false;
+  }
+  return true;
 }
 
 // which(wanted[index]), without its two vectors of the length of `index`.

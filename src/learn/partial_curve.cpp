@@ -156,8 +156,8 @@ Matrix PartialCurve::columns_of(int place, const Vector& average,
   return factor.whitened(std::move(result));
 }
 
-void PartialCurve::set_noise(double noise2, const Matrix& error,
-                             const Matrix& within_root) {
+void PartialCurve::set_noise(double noise2, const Vector& average,
+                             const Matrix& error, const Matrix& within_root) {
   const double before = std::exchange(noise2_, noise2);
   if (!shortfalls_.empty()) return;
   if (!has_known_errors_ && within_root.cols() == 0 && columns_.size() > 0) {
@@ -169,7 +169,6 @@ void PartialCurve::set_noise(double noise2, const Matrix& error,
   }
   const Index size = error.rows();
   const auto count = static_cast<Index>(units_.size());
-  const Vector average = sampled_.span.values(sampled_.average);
   log_det_ = squares_ = 0;
   columns_.resize(size + count, 0);
   for (int place = 0; place < units_[0].size(); ++place) {

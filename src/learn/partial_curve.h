@@ -57,8 +57,10 @@ class PartialCurve {
   static bool precedes(const Readings& readings, Readings::Range a,
                        Readings::Range b);
 
+  // The curves' `average` is at the knots.
   // `error` is c E at this noise, and W has the root `within_root`.
-  void set_noise(double noise2, const Matrix& error, const Matrix& within_root);
+  void set_noise(double noise2, const Vector& average, const Matrix& error,
+                 const Matrix& within_root);
   // Omega has this `factor`, and is upper' upper. Empty if a covariance is
   // singular.
   std::optional<WhiteEvidence> whitened(const Cholesky& factor,

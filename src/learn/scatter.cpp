@@ -142,9 +142,10 @@ void CurveSample::add_partial(const std::vector<Readings::Range>& units,
 void CurveSample::set_noise(double noise2) {
   if (noise2 == noise2_) return;
   const Matrix error = whole_error(noise2);
+  const Vector average = span().values(curves_.average);
   for (Group& group : groups_) {
     for (PartialCurve& unit : group.units)
-      unit.set_noise(noise2, error, within_root_);
+      unit.set_noise(noise2, average, error, within_root_);
   }
   noise2_ = noise2;
 }

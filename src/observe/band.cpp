@@ -1,5 +1,6 @@
 #include "observe/band.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "linalg/loose.h"
@@ -22,13 +23,17 @@ EVOCURVE_INLINE void each_neighbour(const Layout& layout, const Band& band,
   }
 }
 
-EVOCURVE_INLINE void add_multiple(double scale, const double* from, double* to,
-                                  Index size) {
-  each_run(size, [&](Index row, Index height) EVOCURVE_INLINED {
-    store(load(to + row, 1, height) + scale * load(from + row, 1, height),
-          to + row, height);
-  });
-}
+// A row of the band in full: the knot itself and three on either side.
+struct Neighbours {
+  std::array<int, 7> knot{};
+  std::array<double, 7> entry{};
+  int count = 0;
+
+  void add(int other, double value) {
+    knot[count] = other;
+    entry[count++] = value;
+  }
+};
 
 // A smaller pivot belongs to a knot that the readings do not determine.
 constexpr double kLeastPivot = 1e-6;
@@ -82,18 +87,27 @@ Matrix unbanded(const Layout& layout, const Band& band) {
 }
 
 Matrix times_band(const Matrix& rows, const Layout& layout, const Band& band) {
-  Matrix result = Matrix::Zero(rows.rows(), rows.cols());
+  std::vector<Neighbours> all(layout.size());
+  for (int k = 0; k < layout.size(); ++k) all[k].add(k, band[k][0]);
+  each_neighbour(layout, band, [&](int a, int b, double entry) {
+    all[a].add(b, entry);
+    all[b].add(a, entry);
+  });
+  Matrix result(rows.rows(), rows.cols());
   vectorised([&] {
-    const auto add = [&](int from, int to, double entry) EVOCURVE_INLINED {
-      add_multiple(entry, rows.col(from).data(), result.col(to).data(),
-                   rows.rows());
-    };
-    for (int k = 0; k < layout.size(); ++k) add(k, k, band[k][0]);
-    each_neighbour(layout, band,
-                   [&](int a, int b, double entry) EVOCURVE_INLINED {
-                     add(a, b, entry);
-                     add(b, a, entry);
-                   });
+    const Index size = rows.rows();
+    // The last run overlaps the one before it, so that it is whole too.
+    const Index height = std::min<Index>(size, kLanes);
+    for (int k = 0; k < layout.size(); ++k) {
+      const Neighbours& own = all[k];
+      for (Index first = 0; first < size; first += kLanes) {
+        const Index row = std::min(first, size - height);
+        Lanes total{};
+        for (int j = 0; j < own.count; ++j)
+          total += own.entry[j] * load(&rows(row, own.knot[j]), 1, height);
+        store(total, &result(row, k), height);
+      }
+    }
   });
   return result;
 }
