@@ -65,15 +65,18 @@ wide band. Gross errors are set aside before anything is learned: see
 
 Curves of over 64 positions are held as their values at knots, and the fit
 says so. Knots are added wherever the curves have visible detail beyond their
-noise. There are at most 512 over all channels, and fewer if many curves have
-gaps or known errors: 200 for 30 such curves, and 64 for 1,000. Any detail
-that they miss counts as noise, and the fit says how much. Channels
-that were read at different x each have their own knots.
+noise. Channels that were read at different x each have their own knots.
 
-Learning takes time in proportion to the cube of the knots. Most curves need
-30 to 70 of them, and leaf spectra 200 to 300. For 200 such spectra a fit
-takes under a second if they are whole, some seconds with gaps or known
-errors, and up to a minute if they lie on different grids.
+Most curves need 30 to 70 knots. Leaf spectra need 200 to 300, but they share
+their detail, so they are held as a coarse curve plus a few shared shapes.
+That takes about 50 numbers for each curve. A fit of 200 such spectra takes a
+tenth of a second, or about a second if they all have gaps or known errors.
+
+Learning takes time in proportion to the cube of those numbers. So there are
+at most 512 of them over all channels, and fewer if many curves have gaps or
+known errors: 200 for 30 such curves, and 64 for 1,000. Only rough curves,
+each with fine detail of its own, need so many. Any detail that is left out
+counts as noise, and the fit says how much.
 }
 
 \section{The kernel model}{
