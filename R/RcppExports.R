@@ -173,6 +173,10 @@ cpp_learn <- function(structure, data, settings) {
     .Call(`_evocurve_cpp_learn`, structure, data, settings)
 }
 
+cpp_fit_settings <- function(structure, data, inherited, held) {
+    .Call(`_evocurve_cpp_fit_settings`, structure, data, inherited, held)
+}
+
 cpp_retabulate <- function(data) {
     .Call(`_evocurve_cpp_retabulate`, data)
 }

@@ -126,6 +126,7 @@ pgp_components <- function(
     amplitude = 1,
     mean = mean
   )
+  data <- taxon_data(curves, model, data, "pgp_components()")
   problem <- new_problem(
     weight_curves(seq_along(grid$measured), grid),
     tree,

@@ -16,7 +16,8 @@ check_curves <- function(curves) {
     se = are_errors(parts[["se"]], count),
     channel = are_groups(parts[["channel"]], count),
     trials = are_errors(parts[["trials"]], count),
-    censored = are_sides(parts[["censored"]], count)
+    censored = are_sides(parts[["censored"]], count),
+    covariates = are_rows(parts[["covariates"]], count)
   )
   if (!all(sound)) {
     part <- names(sound)[!sound][[1L]]
@@ -42,7 +43,8 @@ curves_rules <- c(
   se = "a number, zero or more, for each y",
   channel = "a factor's level for each y, with no level unused",
   trials = "a number, zero or more, for each y",
-  censored = "-1L, 0L or 1L for each y"
+  censored = "-1L, 0L or 1L for each y",
+  covariates = "a data frame with a row for each y"
 )
 
 are_names <- function(names) {
@@ -74,4 +76,8 @@ are_errors <- function(se, count) {
 
 are_sides <- function(sides, count) {
   is.null(sides) || is.integer(sides) && are_indices(sides + 2L, count, 3L)
+}
+
+are_rows <- function(frame, count) {
+  is.null(frame) || is.data.frame(frame) && nrow(frame) == count
 }

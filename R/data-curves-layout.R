@@ -56,7 +56,8 @@ find_roles <- function(headers, named) {
   roles <- list()
   for (role in names(Filter(function(n) !is.null(n) && !isFALSE(n), named))) {
     names <- named[[role]]
-    most <- if (role %in% c("y", roles_of_readings)) length(names) else 1L
+    several <- role %in% c("y", "covariates", roles_of_readings)
+    most <- if (several) length(names) else 1L
     if (!is.character(names) || !length(names) %in% seq_len(most)) {
       abort_argument(role, "the name of one column", names)
     }

@@ -136,7 +136,9 @@ as.data.frame.pgp_curves <- function(
     trials = x$trials,
     censored = if (!is.null(x$censored)) side_marks[x$censored + 2L]
   )
-  list2DF(Filter(Negate(is.null), columns))
+  columns <- Filter(Negate(is.null), columns)
+  further <- setdiff(names(x[["covariates"]]), names(columns))
+  list2DF(c(columns, x[["covariates"]][further]))
 }
 
 #' @rdname pgp_curves
@@ -171,6 +173,9 @@ keep_points <- function(curves, kept) {
     curves$trials[kept]
   )
   result$censored <- curves[["censored"]][kept]
+  if (!is.null(curves[["covariates"]])) {
+    result$covariates <- list2DF(lapply(curves$covariates, `[`, kept))
+  }
   # Working curves have these: see first_working_curves().
   result$screened <- curves[["screened"]][kept]
   result$power <- curves[["power"]]

@@ -51,7 +51,8 @@ long_curves <- function(table, roles, map = NULL) {
   curves <- check_measured(if (all(kept)) curves else keep_points(curves, kept))
   curves <- with_marks(curves, marked, function(marks) marks[kept])
   report_unused(table, roles, measured, curves)
-  curves
+  rows <- stacked(seq_along(measured))[kept]
+  with_table_covariates(curves, table, further_columns(table, roles), rows)
 }
 
 check_long_roles <- function(table, roles, needed) {
@@ -113,7 +114,11 @@ wide_curves <- function(table, x, roles, map = NULL) {
   key <- roles[["taxon"]] %||% name_column(table, is.null(map))
   indices <- value_columns(
     table,
-    c(key, roles[["individual"]], roles[["channel"]], roles[["trials"]][1L])
+    c(
+      key,
+      unlist(roles[c("individual", "channel", "covariates")]),
+      roles[["trials"]][1L]
+    )
   )
   marked <- table_matrix(table, indices)
   y <- marked$values
@@ -140,6 +145,12 @@ wide_curves <- function(table, x, roles, map = NULL) {
     totals <- ifelse(measured, 0, NA)
     curves$trials <- at_points(trial_counts(table, roles$trials[[1L]], totals))
   }
+  curves <- with_table_covariates(
+    curves,
+    table,
+    roles[["covariates"]],
+    at_points(seq_len(nrow(y)))
+  )
   with_marks(curves, marked, at_points)
 }
 

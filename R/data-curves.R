@@ -26,9 +26,10 @@
 #'   positions from the nearest one to its left.
 #'
 #' Column names are recognised in upper or lower case. `NA` means not measured.
-#' Values that share a taxon and an x are taken as repeated measurements. If
-#' they differ in some other column, such as a treatment, a message names that
-#' column.
+#' Values that share a taxon and an x are taken as repeated measurements. A long
+#' table's other columns, such as a treatment or a study, are kept with the
+#' curves, so that the mean in [pgp_model()] can name them. If repeats differ in
+#' such a column, a message says so.
 #'
 #' @section Standard errors and limits of detection:
 #' A known standard error may stand in a column `se` or `SEM`, or in the cell
@@ -80,6 +81,8 @@
 #'   or of a Poisson count's exposure. `FALSE` ignores a column of that name.
 #' @param sd,n Character vectors, likewise: where `y` is a mean, the columns of
 #'   the readings' standard deviation and of their number.
+#' @param covariates A character vector: the columns that describe a curve or a
+#'   reading, such as its sex or its study. Only a wide table needs it.
 #' @param drop A character or numeric vector: the columns to leave out.
 #' @param na A character or numeric vector: what means not measured, beside `NA`
 #'   and empty cells, and in a file `N/A`, `#N/A` and `NaN`. A number matches a
@@ -91,7 +94,8 @@
 #'   long data). Each measured point has an entry in `taxon` and `column`,
 #'   which index those two, in `y`, and in `individual`, `se`, `channel`,
 #'   `trials` and `censored` (-1 below `y`, 1 above it, or 0) unless they are
-#'   `NULL`. See [pgp_curves] for its methods.
+#'   `NULL`. `covariates` is `NULL`, or a data frame with a row for each point.
+#'   See [pgp_curves] for its methods.
 #' @seealso [read_curves()] to read a file.
 #' @export
 #' @examples
@@ -126,6 +130,7 @@ as_curves.default <- function(
   n = NULL,
   trials = NULL,
   channel = NULL,
+  covariates = NULL,
   drop = NULL,
   na = NULL,
   layout = c("auto", "long", "wide", "transposed")
@@ -140,7 +145,8 @@ as_curves.default <- function(
     sd = sd,
     n = n,
     trials = trials,
-    channel = channel
+    channel = channel,
+    covariates = covariates
   )
   prepared <- function(table) {
     table$format <- with_codes(table$format, na)

@@ -15,33 +15,40 @@ engine_predict <- function(engine, mixture, nodes, x, type, ...) {
   engine_bands(engine, mixture, solve, ...)
 }
 
-# The `mean` and `sd` of the curve at each point. Where taxa have their own x
-# they are asked in batches, each at its own positions: larger ones predict more
-# cells that nobody measured, and each costs a pass over the tree.
-engine_curve_at_points <- function(engine, values) {
+# The `mean` and `sd` of the curve at each point. Any settings have these `rows`.
+engine_curve_at_points <- function(
+  engine,
+  values,
+  rows = engine$problem$settings$rows
+) {
   problem <- engine$problem
-  curve_of <- function(taxa, x, cells) {
-    nodes <- measured_nodes(problem)[taxa]
-    bands <- engine_predict(engine, exactly(values), nodes, x, "curve")
-    lapply(bands[c("mean", "sd")], `[`, cells)
-  }
-  points <- problem_points(problem)
-  taxa <- seq_along(problem$measured)
-  sparsity <- length(taxa) * (length(problem$x) / length(points$y))
-  if (sparsity <= 4) {
-    return(curve_of(taxa, problem$x, point_cells(problem)))
-  }
-  channel <- as.integer(problem$curves$channel %||% rep(1L, length(points$y)))
-  batch <- points$taxon %% as.integer(ceiling(sqrt(sparsity) / 2))
+  curves <- problem$curves
+  unit <- problem$settings$of_point %||% problem_points(problem)$taxon
+  nodes <- problem$node[curves$taxon[match(seq_len(max(unit)), unit)]]
+  points <- list(x = curves$x[curves$column], channel = curves$channel %||% 1L)
+  at_points(points, unit, function(units, x) {
+    asked <- structure(nodes[units], settings = rows[units, , drop = FALSE])
+    engine_predict(engine, exactly(values), asked, x, "curve")
+  })
+}
+
+# The `mean` and `sd` at each of some `points`, which have an `x` and a `channel`.
+# `bands(units, x)` gives the curves of some of their units. Where those have
+# their own x they are asked in batches, each at its own positions: larger ones
+# predict more cells that nobody wants, and each costs a pass over the tree.
+at_points <- function(points, unit, bands) {
+  sparsity <- max(unit) * (length(unique(points$x)) / length(unit))
+  small <- sparsity * length(unit) < 1e6
+  batch <- unit %% as.integer(if (small) 1 else ceiling(sqrt(sparsity) / 2))
+  channel <- rep_len(as.integer(points$channel), length(unit))
   parts <- lapply(split(seq_along(batch), batch), function(own) {
-    rows <- unique(points$taxon[own])
-    columns <- unique(points$position[own])
+    rows <- unique(unit[own])
+    x <- sort(unique(points$x[own]))
     cells <- cbind(
-      match(points$taxon[own], rows),
-      match(points$position[own], columns) +
-        length(columns) * (channel[own] - 1L)
+      match(unit[own], rows),
+      match(points$x[own], x) + length(x) * (channel[own] - 1L)
     )
-    curve_of(rows, problem$x[columns], cells)
+    lapply(bands(rows, x)[c("mean", "sd")], `[`, cells)
   })
   lapply(c(mean = "mean", sd = "sd"), function(name) {
     unsplit(lapply(parts, `[[`, name), batch)

@@ -9,10 +9,8 @@ engine_learn <- function(problem, method, start = double()) {
   if (is.null(problem$curves$se)) {
     abort_if_noise_needed(problem, replace(given, is.na(given), 1))
   }
-  model$process <- process_ou()
-  model$regimes <- NULL
   learned <- cpp_learn(
-    engine_structure(problem$phylo, model, length(problem$curves$y)),
+    learning_structure(problem),
     engine_data(problem),
     list(
       height = if (learns_on_tree(problem)) problem$height else 0,
@@ -20,6 +18,11 @@ engine_learn <- function(problem, method, start = double()) {
       reduce = problem$reduce,
       any_matern = isTRUE(model$kernel$any_nu),
       start = start,
+      whole = if (is.null(problem$settings$removed)) {
+        double()
+      } else {
+        problem$curves$y
+      },
       power = problem$curves$power %||% NA_real_,
       reml = method == "REML",
       lambda = given[["lambda"]],
@@ -49,6 +52,13 @@ engine_learn <- function(problem, method, start = double()) {
     )
   }
   learned
+}
+
+learning_structure <- function(problem) {
+  model <- problem$model
+  model$process <- process_ou()
+  model$regimes <- NULL
+  engine_structure(problem$phylo, model, length(problem$curves$y))
 }
 
 # problem$learned, with the table of the problem's own curves.
@@ -128,6 +138,7 @@ model_data <- function(problem) {
     channels = channel_count(problem),
     mean_basis = problem$mean_basis,
     learned = problem$learned,
+    settings = settings_data(problem),
     amendments = matrix(as.double(unlist(problem$slips[1:3])), ncol = 3L)
   )
 }

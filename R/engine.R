@@ -46,7 +46,9 @@ engine_query <- function(model, nodes, x, type, joint = TRUE) {
     amplitude = amplitude_at(model$amplitude, x),
     layer = match(type, c("mean", "heritable"), nomatch = 3L),
     reading = type == "observation",
-    joint = joint
+    joint = joint,
+    settings = query_settings(model, nodes, type),
+    changes = isTRUE(model$settings$changes)
   )
 }
 

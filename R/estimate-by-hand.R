@@ -56,6 +56,7 @@ pgp_objective <- function(
   tree <- check_branches(branches, ages, required_tree(tree))
   curves <- as_curves(curves)
   check_gaussian(model, curves, "pgp_objective()")
+  data <- taxon_data(curves, model, data, "pgp_objective()")
   problem <- new_problem(curves, tree, model, data = data)
   if (branches != "fixed") {
     check_free_branches(model)

@@ -20,7 +20,9 @@ fit_family <- function(problem, family, method, start, control) {
     for (round in seq_len(30L)) {
       fit <- fit_problem(problem, method, start, control)
       sites <- settle_sites(fit_to_problem(fit), fit$values, family)
-      if (sites$first_gap < site_tolerance(problem)) break
+      if (sites$first_gap < site_tolerance(problem)) {
+        break
+      }
       problem <- with_readings(problem, sites$y, sites$se)
       start <- as_start(fit)
     }
@@ -54,7 +56,7 @@ learn_with_sites <- function(problem, family, method) {
   for (round in seq_len(6L)) {
     start <- as.double(problem$learned$point)
     problem <- unfitted(problem)
-    problem <- with_learned(problem, engine_learn(problem, method, start))
+    problem <- with_learning(problem, method, start)
     reference <- with_model(problem, plain)
     values <- c(learned_start(reference), settled_values(problem))
     sites <- settle_sites(reference, values, family)
@@ -62,7 +64,9 @@ learn_with_sites <- function(problem, family, method) {
     parts <- c("heritable", "specific2", "within2", "noise2")
     variances <- unlist(problem$learned[parts])
     moved <- max(abs(variances - before)) / sum(variances)
-    if (sites$first_gap < 0.05 || moved < 0.03) break
+    if (sites$first_gap < 0.05 || moved < 0.03) {
+      break
+    }
     before <- variances
   }
   problem <- with_learned(problem, engine_retabulate(problem))
@@ -97,7 +101,9 @@ settle_sites <- function(problem, values, family) {
     table[, 6L] <- pmax(table[, 6L] - known, 1e-300)
     step <- engine_step_sites(family, table, share, limited)
     gaps[[sweep]] <- sqrt(mean(step$gap^2))
-    if (gaps[[sweep]] < site_tolerance(problem)) break
+    if (gaps[[sweep]] < site_tolerance(problem)) {
+      break
+    }
     if (sweep > 1L && gaps[[sweep]] > 0.9 * gaps[[sweep - 1L]]) {
       share <- max(share / 2, 0.2)
       step <- engine_step_sites(family, table, share, limited)

@@ -36,6 +36,7 @@ pgp_loglik <- function(
   }
   model <- check_model(model)
   model$amplitude <- model$amplitude %||% 1
+  data <- taxon_data(curves, model, data, "pgp_loglik()")
   family <- new_family(model, curves)
   tree <- required_tree(tree)
   problem <- working_problem(family, curves, tree, model, data = data)

@@ -127,9 +127,9 @@ pgp_fit <- function(
   method <- check_choice(method, c("REML", "ML"))
   control <- check_control(control)
   tree <- check_branches(branches, ages, tree)
-  readings <- as_curves(curves)
-  check_outlines(readings)
   model <- check_model(model)
+  readings <- as_model_curves(curves, model)
+  check_outlines(readings)
   readings <- with_known_covariates(readings, model, data, tree)
   family <- new_family(model, readings, curves)
   problem <- working_problem(family, readings, tree, model, control$route, data)
@@ -187,7 +187,7 @@ fit_learned <- function(problem, method, start, control) {
   start <- check_start(start, c(free, names(dated_nodes(problem$timing))))
   guess <- NULL
   if (is.null(problem$learned)) {
-    problem <- with_learned(problem, engine_learn(problem, method))
+    problem <- with_learning(problem, method)
     problem <- with_table_effects(problem)
     guess <- learned_start(problem)
   }

@@ -3,16 +3,16 @@
 # They give each taxon's errors to within a tenth.
 own_draws <- 200L
 
-# The result's model for unrelated taxa with one mean. Anything else would pass
-# from the fit into the features.
+# The result's model for unrelated taxa with one mean, and any terms that vary
+# within them. Anything else would pass from the fit into the features.
 unrelated_fit <- function(fit) {
   member <- members(fit)$reference
   model <- pgp_model()
   if (inherits(member, "pgp_fit")) {
     model <- member$problem$given$model %||% member$model
+    model$mean <- within_formula(member$model)
   }
   model[c("rate", "optimum", "ratios")] <- list(~1, NULL, NULL)
-  model$mean <- ~1
   model$kernel$values[["sigma"]] <- NA_real_
   curves <- result_curves(fit)
   curves <- curves[has_points(curves), ]

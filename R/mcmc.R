@@ -189,7 +189,7 @@ with_clock <- function(fit) {
       "{.code sample_tree = TRUE} needs a tree of three tips or more."
     )
   }
-  if (!is.null(problem$model$covariates)) {
+  if (!is.null(mean_coding(problem$model))) {
     abort(
       "covariates",
       c(

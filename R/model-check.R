@@ -21,9 +21,9 @@ model_parts <- c(
   "robust"
 )
 
-# The `covariates` and `regimes` of a fit's model are made anew by the next fit.
+# A fit's `covariates`, `regimes` and `settings` are made anew by the next fit.
 new_model <- function(parts) {
-  optional <- c("shape", "running", "covariates", "regimes")
+  optional <- c("shape", "running", "covariates", "regimes", "settings")
   unknown <- setdiff(names(parts), c(model_parts, optional))
   if (!is.list(parts) || length(unknown) > 0L) {
     abort_edited_model(unknown)

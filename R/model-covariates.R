@@ -83,14 +83,13 @@ covariate_nodes <- function(names, phylo) {
   match_taxa(distinct, phylo)[match(names, distinct)]
 }
 
-# A node may have several rows if they agree, as in a long table of curves. A
-# blank cell or a "?" is a missing value, not a level.
+# A node may have several rows if they agree, as in a long table of curves.
 rows_by_node <- function(data, node, phylo) {
   first <- match(node, node)
   for (name in names(data)) {
     check_covariate(data[[name]], name)
     if (is_text(data[[name]])) {
-      data[[name]][data[[name]] %in% c("", "?")] <- NA
+      data[[name]][is_unknown(data[[name]])] <- NA
     }
     values <- as.matrix(data[[name]])
     repeated <- values[first, , drop = FALSE]
@@ -102,7 +101,10 @@ rows_by_node <- function(data, node, phylo) {
         c(
           "{.field {name}} has several values for
            {.val {node_names(phylo)[clash]}}.",
-          i = "A covariate has one value for each taxon."
+          i = "A covariate of individuals needs a column {.field individual} in
+               both {.arg data} and the curves. One of single readings is a
+               column of the curves' own table. To predict those, use
+               {.fn augment}."
         )
       )
     }
@@ -152,15 +154,23 @@ check_covariate <- function(values, name) {
   }
 }
 
+newdata_variables <- function(model) {
+  union(names(model$covariates$data), setting_variables(model$settings))
+}
+
+newdata_names <- function(newdata, model) {
+  covariate_names(newdata, call("+", model$mean, model$optimum))
+}
+
 # The same for the `newdata` of a prediction at `nodes`. Rows without names go
 # with those nodes in order.
 match_newdata <- function(newdata, model, nodes, phylo) {
-  if (!has_covariates(model)) {
+  if (!has_covariates(model) && !has_settings(model)) {
     abort("argument", "{.arg newdata} is given, but the mean has no covariate.")
   }
   newdata <- as.data.frame(check_frame(newdata))
-  names <- covariate_names(newdata, mean_formula(model))
-  variables <- names(model$covariates$data)
+  names <- newdata_names(newdata, model)
+  variables <- newdata_variables(model)
   if (!any(variables %in% names(newdata))) {
     abort(
       "covariates",
@@ -184,4 +194,9 @@ match_newdata <- function(newdata, model, nodes, phylo) {
     )
   }
   rows_by_node(newdata[intersect(variables, names(newdata))], nodes, phylo)
+}
+
+# A blank cell or a "?" is a missing value, not a level.
+is_unknown <- function(values) {
+  is.na(values) | if (is_text(values)) values %in% c("", "?") else FALSE
 }

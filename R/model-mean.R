@@ -39,7 +39,7 @@ in_formula <- function(code, formula) {
 }
 
 has_covariates <- function(model) {
-  !is.numeric(model$mean[[2L]]) || !is.null(model$optimum)
+  !is.numeric(taxon_formula(model)[[2L]]) || !is.null(model$optimum)
 }
 
 # `node` holds the nodes that have curves.
@@ -56,7 +56,8 @@ with_covariates <- function(model, data, phylo, node) {
     }
     return(model)
   }
-  covariates <- match_covariates(data, model$mean, phylo)
+  formula <- taxon_formula(model)
+  covariates <- match_covariates(data, formula, phylo)
   names <- node_names(phylo)[node]
   rows <- match(node, covariates$node)
   if (anyNA(rows)) {
@@ -69,7 +70,7 @@ with_covariates <- function(model, data, phylo, node) {
       )
     )
   }
-  coding <- new_coding(model$mean, covariates$data[rows, , drop = FALSE], names)
+  coding <- new_coding(formula, covariates$data[rows, , drop = FALSE], names)
   design <- coding$design
   coding$design <- design[
     match(seq_len(node_count(phylo)), node),
@@ -80,8 +81,10 @@ with_covariates <- function(model, data, phylo, node) {
   model
 }
 
-# `data` has a row for each of the measured `taxa`.
-new_coding <- function(formula, data, taxa) {
+# `data` has a row for each taxon with a curve, or for each reading: `unit` says
+# which. `taxa` names them.
+new_coding <- function(formula, data, taxa, unit = "taxon") {
+  data <- data[intersect(all.vars(formula), names(data))]
   check_complete(data, taxa)
   frame <- in_formula(
     stats::model.frame(
@@ -93,13 +96,14 @@ new_coding <- function(formula, data, taxa) {
     formula
   )
   check_complete(frame, taxa)
-  check_varying(frame)
+  check_varying(frame, unit)
   terms <- attr(frame, "terms")
   design <- in_formula(stats::model.matrix(terms, frame), formula)
-  check_estimable(design)
+  check_estimable(design, unit)
   rownames(design) <- NULL
   list(
     terms = terms,
+    variables = names(data),
     levels = stats::.getXlevels(terms, frame),
     contrasts = attr(design, "contrasts"),
     assign = attr(design, "assign"),
@@ -115,7 +119,7 @@ check_complete <- function(frame, taxa) {
       abort(
         "covariates",
         c(
-          "{.field {name}} is missing or not finite for {.val {taxa[bad]}}.",
+          "{.field {name}} is missing or not finite for {.val {unique(taxa[bad])}}.",
           i = "Every taxon with a curve needs its covariates. Give the values,
                or leave those curves out."
         )
@@ -124,24 +128,31 @@ check_complete <- function(frame, taxa) {
   }
 }
 
-check_varying <- function(frame) {
+check_varying <- function(frame, unit) {
   constant <- names(frame)[vapply(frame, function(v) NROW(unique(v)), 0) < 2]
   if (length(constant) > 0L) {
     abort(
       "covariates",
-      "{.field {constant}} {?is/are} the same for every taxon with a curve. Drop
-       {?it/them} from the mean."
+      "{.field {constant}} {?is/are} the same for every
+       {counted_units[[unit]][[1]]}. Drop {cli::qty(constant)}{?it/them} from
+       the mean."
     )
   }
 }
 
-check_estimable <- function(design) {
+counted_units <- list(
+  taxon = c("taxon with a curve", "taxa that have curves"),
+  reading = c("reading", "readings")
+)
+
+check_estimable <- function(design, unit = "taxon") {
+  units <- counted_units[[unit]][[2L]] # nolint: object_usage_linter.
   if (nrow(design) <= ncol(design)) {
     abort(
       "covariates",
       c(
         "The mean has {ncol(design)} effect curves, so it needs more than the
-         {nrow(design)} taxa that have curves.",
+         {nrow(design)} {units}.",
         i = "Use fewer terms, or check that no numbers are held as text."
       )
     )
@@ -153,16 +164,42 @@ check_estimable <- function(design) {
       "covariates",
       c(
         "The effect{?s} of {.field {aliased}} cannot be told from the others.",
-        i = "Among the taxa with curves, one column of the design is a
-             combination of the rest. Drop a term, or merge levels."
+        i = "Among the {units}, one column of the design is a combination of the
+             rest. Drop a term, or merge levels."
       )
     )
   }
 }
 
+# The rows of a coding for a `frame` of its variables, none of which is missing.
+coded_frame <- function(coding, frame) {
+  formula <- stats::formula(coding$terms)
+  frame <- in_formula(
+    stats::model.frame(
+      coding$terms,
+      frame,
+      xlev = coding$levels,
+      na.action = stats::na.pass
+    ),
+    formula
+  )
+  rows <- stats::model.matrix(
+    coding$terms,
+    frame,
+    contrasts.arg = coding$contrasts
+  )
+  if (!all(is.finite(rows))) {
+    abort(
+      "covariates",
+      "{.code {deparse1(formula)}} is not finite at those values."
+    )
+  }
+  rows
+}
+
 mean_design <- function(model, nodes) {
   if (is.null(model$covariates)) {
-    return(matrix(1, length(nodes), !identical(model$mean[[2L]], 0)))
+    return(matrix(1, length(nodes), !identical(taxon_formula(model)[[2L]], 0)))
   }
   design <- model$covariates$design[nodes, , drop = FALSE]
   if (anyNA(design)) {

@@ -194,7 +194,7 @@ check_ratios_given <- function(model) {
 
 # The mean, with the regime of any optimum as its first term.
 mean_formula <- function(model) {
-  formula <- model$mean
+  formula <- taxon_formula(model)
   if (!is.null(model$optimum)) {
     formula[[2L]] <- call("+", model$optimum[[2L]], formula[[2L]])
   }

@@ -2,7 +2,8 @@
 #'
 #' Draws each effect curve with its band and a line at zero, in a panel with its
 #' own scale. Each channel has its own panels. A factor's effect is headed by
-#' its level and the baseline that it is measured from.
+#' its level and the baseline that it is measured from. The curves of more than
+#' 12 nodes or studies share a panel, without their bands.
 #'
 #' @param x The result of [pgp_effects()].
 #' @param terms A character vector of the terms to draw, such as `"diet"` or
@@ -23,12 +24,35 @@ plot.pgp_effects <- function(x, terms = NULL, xlab = NULL, ylab = NULL, ...) {
   check_dots_empty(...)
   terms <- check_among(terms %||% x$term, unique(x$term), "terms")
   rows <- which(x$term %in% terms)
+  if (!is.null(x[["of"]]) && length(rows) > 12L) {
+    return(
+      overlaid_effects(x, rows) +
+        axis_labels(xlab, ylab %||% scale_title(x, "Effect"))
+    )
+  }
   series <- in_panels(mean_series(x, rows), rows, levels(x$channel))
   titles <- wrapped_titles((x[["label"]] %||% rownames(x$mean))[rows])
   channel_canvas(titles, levels(x$channel), "Effect", "free_y") +
     change_layers(series, plot_colours[["estimate"]]) +
     ggplot2::labs(caption = means_caption(x, rows)) +
     axis_labels(xlab, ylab %||% scale_title(x, "Effect"))
+}
+
+# A panel for each term, with a line for each of its nodes or levels.
+overlaid_effects <- function(effects, rows) {
+  series <- mean_series(effects, rows)
+  terms <- unique(effects$term[rows])
+  of_term <- replace(series, "node", list(effects$term[series$node]))
+  series$panel <- in_panels(of_term, terms, levels(effects$channel))$panel
+  layers <- change_layers(series, plot_colours[["estimate"]])
+  channel_canvas(
+    wrapped_titles(terms),
+    levels(effects$channel),
+    "Effect",
+    "free_y"
+  ) +
+    layers[names(layers) != "band"] +
+    ggplot2::labs(caption = "A line for each estimate. Bands are not shown.")
 }
 
 # These `rows` of effects or of groups.
@@ -51,7 +75,7 @@ change_layers <- function(series, colour) {
       colour = plot_colours[["average"]],
       linewidth = 0.3
     ),
-    band_layer(series, colour),
+    band = band_layer(series, colour),
     node_lines(series, colour)
   )
 }

@@ -10,10 +10,25 @@ with_design <- function(problem, design) {
 }
 
 # The problem in which the first nodes are asked about at these `rows` of the
-# design. The data keep their own.
-with_query_rows <- function(problem, rows) {
-  problem$model$covariates <- list(design = rows)
+# design. The data keep their own. Any further columns are the start of a
+# setting's row, and rows that are `changes` lack the taxon's own curve.
+with_query_rows <- function(problem, rows, changes = FALSE) {
+  own <- seq_len(ncol(problem$design))
+  problem$model$covariates <- list(design = rows[, own, drop = FALSE])
+  if (has_settings(problem$model)) {
+    asked <- widened_rows(problem, rows)[, -own, drop = FALSE]
+    problem$model$settings[c("asked", "changes")] <- list(asked, changes)
+  }
   problem
+}
+
+# Rows of the design, with zeros for any terms within taxa that they lack.
+widened_rows <- function(problem, rows) {
+  if (!has_settings(problem$model)) {
+    return(rows)
+  }
+  count <- ncol(problem$design) + ncol(problem$settings$rows)
+  cbind(rows, matrix(0, nrow(rows), count - ncol(rows)))
 }
 
 # The curves less the covariates' effects by least squares, so that their spread
@@ -78,25 +93,4 @@ with_twin <- function(problem, twin) {
     problem$model$covariates$guess <- NULL
   }
   problem
-}
-
-# As in a regression, a taxon that lacks a covariate of the mean is left out. If
-# half of them do, the table is at fault, and with_covariates() says so.
-with_known_covariates <- function(curves, model, data, tree) {
-  if (is.null(data) || is.numeric(model$mean[[2L]])) {
-    return(curves)
-  }
-  phylo <- if (is.null(tree)) star_tree(curves$taxa) else check_tree(tree)
-  found <- match_covariates(data, model$mean, phylo)
-  known <- found$node[stats::complete.cases(found$data)]
-  measured <- has_points(curves)
-  lacking <- measured & !match_taxa(curves$taxa, phylo) %in% known
-  if (!any(lacking) || 2L * sum(lacking) >= sum(measured)) {
-    return(curves)
-  }
-  inform(
-    "covariates",
-    c("!" = "Left out {.val {curves$taxa[lacking]}}: a covariate is missing.")
-  )
-  keep_points(curves, which(!lacking[curves$taxon]))
 }

@@ -3,9 +3,11 @@
 # the table of the curves that the tree's side reads.
 
 # A single x has no covariance to learn, and a process or a kernel that cannot
-# be pruned has no table. Both are fitted as the kernel model.
+# be pruned has no table. Both are fitted as the kernel model, unless terms vary
+# within taxa.
 learns_covariance <- function(model, x) {
-  is.null(model$amplitude) && !needs_dense(model) && length(x) > 1L
+  has_settings(model) ||
+    is.null(model$amplitude) && !needs_dense(model) && length(x) > 1L
 }
 
 is_learned <- function(problem) {
@@ -28,7 +30,7 @@ with_learned_route <- function(problem, route, renewed) {
   problem$stacked <- FALSE
   problem$complete <- engine_on_common_grid(problem, point_replicates(problem))
   problem$channels <- learned_channels(problem)
-  if (problem$model$mean_basis == "auto") {
+  if (problem$model$mean_basis == "auto" && length(problem$x) > 1L) {
     problem$mean_basis <- "smooth"
     problem$basis <- new_basis(problem, 1L, problem$x)
   } else {
@@ -41,10 +43,11 @@ with_learned_route <- function(problem, route, renewed) {
   if (is.null(problem$learned)) {
     return(problem)
   }
-  with_learned(
-    problem,
-    if (renewed) engine_retabulate(problem) else problem$learned
-  )
+  if (renewed) {
+    problem <- with_sized_settings(problem, held = TRUE)
+    problem$learned <- engine_retabulate(problem)
+  }
+  with_learned(problem, problem$learned)
 }
 
 # `slips` has a row for each `point` that does not count as it stands: the `y`

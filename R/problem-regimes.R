@@ -166,9 +166,13 @@ with_optima <- function(model, data, phylo, node) {
       )
     )
   }
-  table <- node_table(data, model["mean"], phylo)
+  table <- node_table(data, list(taxon_formula(model)), phylo)
   table[[history$name]] <- structure(state, contrasts = history$contrasts)
-  plain <- replace(model, "mean", list(mean_formula(model)))
+  plain <- replace(
+    model,
+    c("mean", "settings"),
+    list(mean_formula(model), NULL)
+  )
   given <- union(node, attr(table, "given"))
   covariates <- with_covariates(plain, table[given, ], phylo, node)$covariates
   history$coding <- covariates$design[

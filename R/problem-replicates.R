@@ -36,7 +36,7 @@ with_layout <- function(problem) {
 # The curve of each point, numbered over all taxa, or NULL if each taxon is one.
 point_replicates <- function(problem) {
   if (has_individuals(problem)) {
-    point_individuals(problem$curves)
+    point_individuals(individual_curves(problem))
   } else if (problem$stacked) {
     stacked_curves(problem)
   }

@@ -11,6 +11,7 @@
 #   repeated    the taxa of any curves that were entered twice
 #   measured    which of curves$taxa have data
 #   design      of the mean, with a row for each of those
+#   settings    if terms vary within taxa: see problem-settings.R
 #   x           the distinct positions that have data, increasing
 #   complete    whether all curves lie on one grid: see with_layout()
 #   stacked     whether a taxon's repeated measurements count as whole curves
@@ -51,11 +52,12 @@ new_problem <- function(curves, tree, model, route = "auto", data = NULL) {
     check_process(model$process, phylo)
     node <- match_taxa(curves$taxa, tree)
   }
-  measured <- has_points(curves)
-  model <- with_regimes(model, data, phylo, node[measured])
+  placed <- placed_covariates(curves, model, data)
+  curves <- placed$curves
+  model <- with_terms(model, placed, phylo, node)
   problem <- list(tree = tree, phylo = phylo, model = model, node = node)
   problem$given <- given
-  if (is.null(model$amplitude)) {
+  if (is.null(model$amplitude) && !has_settings(model)) {
     single <- without_repeats(curves)
     curves <- single$curves
     problem$repeated <- single$taxa
@@ -78,7 +80,8 @@ with_curves <- function(problem, curves, route = "auto") {
   problem$measured <- which(has_points(curves))
   problem$design <- mean_design(problem$model, measured_nodes(problem))
   check_design(problem)
-  problem$model <- with_individuals(problem$model, curves)
+  problem <- with_settings(problem, renewed)
+  problem$model <- with_individuals(problem$model, individual_curves(problem))
   if (learns) {
     return(with_learned_route(problem, route, renewed))
   }
@@ -149,7 +152,8 @@ measured_nodes <- function(problem) {
   problem$node[problem$measured]
 }
 
-# Each point's index into `measured` and into `x`, and its value.
+# Each point's index into `measured` and into `x`, and its value without any terms
+# that vary within taxa.
 problem_points <- function(problem) {
   curves <- problem$curves
   renumber <- function(index, from, to) {
@@ -158,7 +162,7 @@ problem_points <- function(problem) {
   list(
     taxon = renumber(curves$taxon, seq_along(curves$taxa), problem$measured),
     position = renumber(curves$column, curves$x, problem$x),
-    y = curves$y
+    y = adjusted_curves(problem)$y
   )
 }
 

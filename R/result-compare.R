@@ -96,7 +96,7 @@ pgp_compare <- function(
       score <- if (enough) {
         unless_failed(
           held_out_score(
-            curves,
+            placed_covariates(curves, models[[name]], data)$curves,
             function(kept) fit_model(models[[name]], kept),
             folds,
             scoring_family(families),
@@ -255,20 +255,8 @@ predict_fold <- function(fold, curves, fit_curves, scored_as) {
     "evocurve_message"
   )
   family <- result_family(fit)
-  x <- curves$x[curves$column[out]]
-  bands <- stats::predict(
-    fit,
-    nodes = curves$taxa[fold],
-    x = unique(x),
-    type = "observation",
-    scale = "link"
-  )
-  column <- match(x, unique(x))
-  if (!is.null(curves$channel)) {
-    column <- column - 1L + match(curves$channel[out], bands$channel)
-  }
-  cells <- cbind(match(curves$taxon[out], fold), column)
   held <- keep_points(curves, which(out))
-  sd <- sqrt(bands$sd[cells]^2 + (link_errors(family, held) %||% 0)^2)
-  held_out_points(family, held, bands$mean[cells], sd, 0.95, scored_as)
+  moments <- reading_moments(fit, as.data.frame(held), "observation")
+  sd <- sqrt(moments$sd^2 + (link_errors(family, held) %||% 0)^2)
+  held_out_points(family, held, moments$mean, sd, 0.95, scored_as)
 }

@@ -5,14 +5,29 @@
 # `model$covariates$guess` holds the `fit` of the covariates, the nodes and
 # columns that are `unknown`, and the `sd` of each node on the fit's scale.
 with_node_covariates <- function(problem, nodes, newdata = NULL) {
+  if (is.null(newdata)) {
+    return(with_taxon_covariates(problem, nodes, NULL))
+  }
+  own <- given <- match_newdata(newdata, problem$model, nodes, problem$phylo)
+  own$data <- own$data[
+    names(own$data) %in% names(problem$model$covariates$data)
+  ]
+  problem <- with_taxon_covariates(
+    problem,
+    nodes,
+    if (length(own$data) > 0L) own
+  )
+  with_asked_settings(problem, nodes, given)
+}
+
+# The same for the covariates that taxa have, of which some may be `given`.
+with_taxon_covariates <- function(problem, nodes, given) {
   model <- problem$model
   covariates <- model$covariates
-  if (is.null(newdata) && !anyNA(covariates$design[nodes, ])) {
+  if (is.null(given) && !anyNA(covariates$design[nodes, ])) {
     return(problem)
   }
-  given <- NULL
-  if (!is.null(newdata)) {
-    given <- match_newdata(newdata, model, nodes, problem$phylo)
+  if (!is.null(given)) {
     covariates[c("data", "node")] <- overlay_covariates(covariates, given)
   }
   design <- covariates$design

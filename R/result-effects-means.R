@@ -104,7 +104,9 @@ at_rows <- function(request, rows, loose) {
 loose_bands <- function(request, level) {
   engine_mix(request$mixture, normal_reach(level), function(values) {
     request$mixture <- exactly(values)
-    if (near_brownian(values, request$problem)) request$type <- "heritable"
+    if (near_brownian(values, request$problem)) {
+      request$type <- "heritable"
+    }
     request_bands(request, level)
   })
 }
@@ -166,7 +168,9 @@ mean_bands <- function(request, rows, whole, loose, level, band) {
 mean_draws.pgp_fit <- function(member, rows, whole, x, count, uncertain) {
   request <- means_request(member, nrow(rows) + 1L, x, uncertain)
   loose <- has_loose_root(member, request$mixture)
-  average <- colMeans(request$problem$design)
+  rows <- widened_rows(request$problem, rows)
+  average <- t(colMeans(request$problem$design))
+  average <- c(widened_rows(request$problem, average))
   parts <- rbind(average, rows - whole %o% average)
   is_average <- seq_len(nrow(parts)) == 1L
   bands <- mean_bands(request, parts, is_average, loose, 0.5, "pointwise")
@@ -191,7 +195,8 @@ mean_draws.pgp_fit <- function(member, rows, whole, x, count, uncertain) {
 
 #' @rdname pgp_draws
 #' @export
-pgp_draws.pgp_groups <- function( # nolint: object_name_linter.
+pgp_draws.pgp_groups <- function(
+  # nolint: object_name_linter.
   fit,
   x = NULL,
   n_draws = 1000,
@@ -207,7 +212,8 @@ pgp_draws.pgp_groups <- function( # nolint: object_name_linter.
 
 #' @rdname pgp_draws
 #' @export
-pgp_draws.pgp_effects <- function( # nolint: object_name_linter.
+pgp_draws.pgp_effects <- function(
+  # nolint: object_name_linter.
   fit,
   x = NULL,
   n_draws = 1000,
@@ -218,7 +224,10 @@ pgp_draws.pgp_effects <- function( # nolint: object_name_linter.
   if (is.null(fit[["fit"]])) {
     abort("argument", "These effects hold no fit: call {.fn pgp_effects}.")
   }
-  whole <- constant_columns(member_problem(members(fit$fit)$reference)$design)
+  if (!is.null(fit[["of"]])) {
+    abort("argument", "Only the effects that all taxa share can be drawn.")
+  }
+  whole <- whole_effects(member_problem(members(fit$fit)$reference))
   draw_means(fit, effect_rows, TRUE, whole, x, n_draws, parameter_uncertainty)
 }
 

@@ -18,6 +18,14 @@
 #' measured. Give `x` to leave such a stretch out. Optima that the data cannot
 #' place are refused: see [regimes].
 #'
+#' @section Treatments, sexes and studies:
+#' A covariate may also differ between the individuals of a taxon, or between
+#' single readings. Its effect is read in the same way. With a term such as
+#' `(forcing | taxon)`, each node has its own response to that covariate, which
+#' `nodes` asks for. The effect that is listed without `nodes` is then the one
+#' that the root inherited. With `(1 | study)`, `by = "study"` gives each
+#' study's departure from the species' curves. See `vignette("studies")`.
+#'
 #' @section The intercept near Brownian motion:
 #' Under an Ornstein-Uhlenbeck process, the intercept is the curve towards which
 #' lineages are pulled. If `mu` is over ten times the tree's height, the pull is
@@ -35,6 +43,10 @@
 #' lacks a covariate is left out, with a message. A fit keeps the functions and
 #' single values that the formula names, and nothing else of its environment.
 #'
+#' If both `data` and the curves have a column `individual`, `data` may have a
+#' row for each individual. A variable that `data` lacks is looked for among the
+#' columns of the curves' own table.
+#'
 #' @section Covariates of ancestors:
 #' A node's curve depends on its covariates, so [predict()][predict.pgp_fit] and
 #' [pgp_draws()] need them for ancestors too. They take the first of these that
@@ -51,11 +63,16 @@
 #'
 #' @param fit A `pgp_fit`, or another [pgp_result].
 #' @inheritParams predict.pgp_fit
+#' @param nodes `NULL` for the effects that all taxa share, or a vector of the
+#'   names or numbers of the nodes whose own responses are wanted.
+#' @param by `NULL`, or a string: the grouping whose levels' curves are wanted,
+#'   as the fit prints it.
 #' @return A list of class `pgp_effects`, with [plot()][plot.pgp_effects] and
 #'   `as.data.frame()` methods. `mean`, `sd`, `lower` and `upper` are matrices
 #'   with a row for each effect and a column for each of `x`. `term` names the
 #'   term of each row, `root` says whether the row is the root's curve, and
-#'   `channel` names any channel of each column.
+#'   `channel` names any channel of each column. With `nodes` or `by`, `of`
+#'   names the node or the level of each row.
 #' @examples
 #' set.seed(1)
 #' tree <- ape::rcoal(30)
@@ -74,27 +91,51 @@ pgp_effects <- function(
   x = NULL,
   level = 0.95,
   band = c("pointwise", "simultaneous"),
-  parameter_uncertainty = TRUE
+  parameter_uncertainty = TRUE,
+  nodes = NULL,
+  by = NULL
 ) {
   fit <- opened(fit)
+  if (!is.null(nodes) && !is.null(by)) {
+    abort("argument", "Give {.arg nodes} or {.arg by}, not both.")
+  }
+  if (is_mixture(fit) && !is.null(nodes)) {
+    return(pooled_responses(fit, nodes, parameter_uncertainty, x, level, band))
+  }
   if (is_mixture(fit)) {
-    return(pool_means(fit, pgp_effects, parameter_uncertainty, x, level, band))
+    uncertain <- parameter_uncertainty
+    return(pool_means(fit, pgp_effects, uncertain, x, level, band, by = by))
   }
   check_level(level)
   band <- check_choice(band, c("pointwise", "simultaneous"))
-  problem <- member_problem(fit)
-  covariates <- problem$model$covariates
-  rows <- effect_rows(problem)
-  whole <- constant_columns(problem$design)
-  means <- mean_curves(fit, rows, whole, x, level, band, parameter_uncertainty)
-  terms <- c("(Intercept)", labels(covariates$terms))
-  about <- list(
-    label = effect_labels(covariates),
-    term = terms[(covariates$assign %||% 0L) + 1L],
-    fit = fit
-  )
-  effects <- structure(c(means, about), class = "pgp_effects")
+  effects <- if (!is.null(nodes)) {
+    node_responses(fit, nodes, x, level, band, parameter_uncertainty)
+  } else if (!is.null(by)) {
+    level_curves(fit, by, x, level, band, parameter_uncertainty)
+  } else {
+    fixed_effects(fit, x, level, band, parameter_uncertainty)
+  }
+  effects <- structure(c(effects, list(fit = fit)), class = "pgp_effects")
   bands_on_scale(effects, family_of(fit), "link")
+}
+
+fixed_effects <- function(fit, x, level, band, uncertain) {
+  problem <- member_problem(fit)
+  coding <- mean_coding(problem$model)
+  rows <- effect_rows(problem)
+  terms <- c("(Intercept)", labels(coding$terms))
+  c(
+    mean_curves(fit, rows, whole_effects(problem), x, level, band, uncertain),
+    list(
+      label = effect_labels(coding),
+      term = terms[(coding$assign %||% 0L) + 1L]
+    )
+  )
+}
+
+# Which effects are whole curves.
+whole_effects <- function(problem) {
+  problem$model$settings$fixed$whole %||% constant_columns(problem$design)
 }
 
 # Near the Brownian limit sigma is as large as mu lets it be, so the root may be
@@ -128,7 +169,7 @@ effect_rows <- function(problem) {
     abort("argument", "A fit with {.code mean = ~0} has no effect curve.")
   }
   names <- colnames(problem$model$covariates$design) %||% "(Intercept)"
-  `rownames<-`(diag(count), names)
+  problem$model$settings$fixed$map %||% `rownames<-`(diag(count), names)
 }
 
 # nolint start: object_name_linter. The generic names its arguments.
@@ -140,7 +181,8 @@ as.data.frame.pgp_effects <- function(
   ...
 ) {
   # nolint end
-  long_bands(x, list(term = x$term, effect = rownames(x$mean)))
+  rows <- list(term = x$term, effect = rownames(x$mean))
+  long_bands(x, c(rows, unclass(x)[intersect(c("of", "node"), names(x))]))
 }
 
 #' @export
@@ -162,8 +204,8 @@ describe_root <- function(effects, rows = TRUE) {
   }
 }
 
-engine_at_rows <- function(engine, rows) {
-  replace(engine, "problem", list(with_query_rows(engine$problem, rows)))
+engine_at_rows <- function(engine, ...) {
+  replace(engine, "problem", list(with_query_rows(engine$problem, ...)))
 }
 
 # The `mean` and `sd` of the mean curve at each of `rows` of the design, as

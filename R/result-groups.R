@@ -95,7 +95,7 @@ latent_groups <- function(fit, by, x, level, band, parameter_uncertainty) {
   whole <- seq_len(nrow(rows)) <= nrow(groups$rows)
   means <- mean_curves(fit, rows, whole, x, level, band, parameter_uncertainty)
   about <- c(
-    groups[c("by", "taxa", "group")],
+    groups[c("by", "taxa", "members")],
     list(difference = !whole, fit = fit)
   )
   structure(c(means, about), class = "pgp_groups")
@@ -103,13 +103,21 @@ latent_groups <- function(fit, by, x, level, band, parameter_uncertainty) {
 
 # A row of the design for each group, which is the mean of the taxa's rows if
 # all were in it. With the variables that they are `by`, their counts of `taxa`,
-# and the `group` of each measured taxon.
+# and their `members`. Those have a column for each group: the `settings` that
+# are in it, and the `taxa` that could be. `group` tells the latter apart.
 group_rows <- function(problem, by) {
-  covariates <- problem$model$covariates
+  model <- problem$model
   nodes <- measured_nodes(problem)
+  covariates <- model$covariates
   data <- covariates$data[match(nodes, covariates$node), , drop = FALSE]
-  by <- check_grouping(by, data, covariates$levels)
-  group <- interaction(data[by], drop = TRUE, sep = ", ", lex.order = TRUE)
+  units <- data
+  taxon <- seq_along(nodes)
+  if (has_settings(model)) {
+    units <- setting_frame(problem)[coded_variables(model$settings$fixed)]
+    taxon <- problem_points(problem)$taxon[problem$settings$first]
+  }
+  by <- check_grouping(by, units, mean_coding(model)$levels)
+  group <- crossed(units[by])
   if (nlevels(group) > most_compared) {
     abort(
       "argument",
@@ -121,14 +129,44 @@ group_rows <- function(problem, by) {
       )
     )
   }
+  first <- match(levels(group), group)
+  of_taxa <- intersect(by, names(data))
   covariates$node <- nodes
-  rows <- lapply(match(levels(group), group), function(taxon) {
-    covariates$data <- data
-    covariates$data[by] <- data[rep(taxon, length(nodes)), by, drop = FALSE]
-    colMeans(coded_rows(covariates, nodes, problem$phylo))
-  })
-  rows <- do.call(rbind, stats::setNames(rows, levels(group)))
-  list(rows = rows, by = by, taxa = c(table(group)), group = group)
+  rows <- do.call(
+    rbind,
+    lapply(taxon[first], function(own) {
+      if (length(of_taxa) == 0L) {
+        return(colMeans(problem$design))
+      }
+      covariates$data <- data
+      covariates$data[of_taxa] <- data[
+        rep(own, length(nodes)),
+        of_taxa,
+        drop = FALSE
+      ]
+      colMeans(coded_rows(covariates, nodes, problem$phylo))
+    })
+  )
+  if (has_settings(model)) {
+    rows <- fixed_rows(model$settings, rows, units[first, by, drop = FALSE])
+    rows <- rows %*% model$settings$fixed$map
+  }
+  among <- if (length(of_taxa) > 0L) crossed(data[of_taxa])
+  code <- as.integer(among %||% integer(length(nodes)))
+  list(
+    rows = `rownames<-`(rows, levels(group)),
+    by = by,
+    taxa = c(table(group[!duplicated(cbind(group, taxon))])),
+    members = list(
+      group = among,
+      taxa = outer(code, code[taxon[first]], "=="),
+      settings = indicators(group)
+    )
+  )
+}
+
+crossed <- function(variables) {
+  interaction(variables, drop = TRUE, sep = ", ", lex.order = TRUE)
 }
 
 # `levels` are those of the formula's factors, such as factor(code).

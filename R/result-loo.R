@@ -87,13 +87,16 @@ leave_one_out.pgp_fit <- function(member, level, uncertain) {
   }
   nodes <- measured_nodes(problem)
   request <- new_request(member, nodes, problem$x, "observation", uncertain)
+  request$curves <- adjusted_curves(problem)
   own <- has_own_positions(problem)
-  if (own) loo_at_own_x(request, level) else loo_at_all_x(request, level)
+  loo <- if (own) loo_at_own_x(request, level) else loo_at_all_x(request, level)
+  loo$removed <- problem$settings$removed
+  loo
 }
 
 loo_at_all_x <- function(request, level) {
   problem <- request$problem
-  curves <- problem$curves
+  curves <- request$curves
   bands <- engine_leave_one_out(
     local_engine(problem),
     request$mixture,
@@ -119,7 +122,7 @@ loo_at_all_x <- function(request, level) {
 # row holds its own, and `x` is a matrix too.
 loo_at_own_x <- function(request, level) {
   problem <- request$problem
-  curves <- problem$curves
+  curves <- request$curves
   at <- problem_points(problem)
   errors <- engine_point_errors(local_engine(problem), request$mixture)
   column <- own_columns(at$taxon, at$position)

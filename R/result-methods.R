@@ -119,9 +119,8 @@ mean_at_points.pgp_fit <- function(member) {
   )$mean
   taxon <- problem_points(problem)$taxon
   column <- (point_cells(problem) - 1) %/% length(problem$measured) + 1
-  rowSums(
-    problem$design[taxon, , drop = FALSE] * t(effects)[column, , drop = FALSE]
-  )
+  design <- problem$design[taxon, , drop = FALSE]
+  rowSums(design * t(effects)[column, , drop = FALSE]) + removed_terms(problem)
 }
 
 #' The tree of a fit

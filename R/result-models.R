@@ -35,7 +35,8 @@ counted_likelihood <- function(fit) {
 }
 
 #' @export
-draw_data.pgp_fit <- function(object, nsim) { # nolint: object_name_linter.
+draw_data.pgp_fit <- function(object, nsim) {
+  # nolint: object_name_linter.
   problem <- fit_to_problem(object)
   known <- is.null(family_of(object))
   if (!is_learned(problem)) {
@@ -44,7 +45,7 @@ draw_data.pgp_fit <- function(object, nsim) { # nolint: object_name_linter.
   engine <- local_engine(problem)
   sets <- engine_simulate_readings(engine, object$values, nsim, known)
   lapply(seq_len(nsim), function(set) {
-    replace(problem$curves, "y", list(sets[, set]))
+    replace(problem$curves, "y", list(sets[, set] + removed_terms(problem)))
   })
 }
 

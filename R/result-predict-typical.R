@@ -24,7 +24,7 @@ asks_typical <- function(result, nodes, newdata) {
   }
   problem <- member_problem(members(result)$reference)
   newdata <- as.data.frame(check_frame(newdata))
-  names <- covariate_names(newdata, mean_formula(problem$model))
+  names <- newdata_names(newdata, problem$model)
   is.null(names) || !any(names_a_node(names, problem$phylo))
 }
 
@@ -79,12 +79,12 @@ deal_draws <- function(members, count, draw) {
 typical_taxa <- function(member, newdata) {
   newdata <- as.data.frame(newdata)
   problem <- member_problem(member)
-  variables <- intersect(names(problem$model$covariates$data), names(newdata))
+  variables <- intersect(newdata_variables(problem$model), names(newdata))
   values <- lapply(variables, function(name) {
     shown <- as.matrix(format(newdata[[name]], digits = 3L))
     paste(name, "=", trimws(apply(shown, 1L, toString)), recycle0 = TRUE)
   })
-  labels <- covariate_names(newdata, mean_formula(problem$model)) %||%
+  labels <- newdata_names(newdata, problem$model) %||%
     do.call(paste, c(values, sep = ", "))
   if (nrow(newdata) == 0L) {
     abort("covariates", "{.arg newdata} has no rows.")

@@ -16,10 +16,9 @@ member_query <- function(result, most, nodes, newdata, parameter_uncertainty) {
       newdata = newdata
     )
   )
-  formula <- mean_formula(problem$model)
   if (
     !is.null(newdata) &&
-      !is.null(covariate_names(check_frame(newdata), formula))
+      !is.null(newdata_names(check_frame(newdata), problem$model))
   ) {
     given <- match_newdata(newdata, problem$model, query$asked, problem$phylo)
     query$given <- c(given, list(there = members$locate(given$node)$node))

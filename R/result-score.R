@@ -91,7 +91,7 @@ loo_on_data_scale <- function(loo, family) {
   known <- link_errors(family)
   loo$latent <- list(
     family = family,
-    mean = loo$mean[cells],
+    mean = loo$mean[cells] + (loo[["removed"]] %||% 0),
     sd = sqrt(sd[cells]^2 + (known %||% 0)^2)
   )
   sd <- sqrt(sd^2 + in_cells(known)^2)

@@ -5,11 +5,13 @@
 variance_terms <- function(problem, values, height = problem$height) {
   values <- engine_values(values)
   process <- problem$model$process
+  barred <- barred_terms(problem)
   c(
     heritable = values[["sigma"]]^2 *
       accrued_variance(process, values[["mu"]], height)[[1L]],
     values[c("specific", "within")]^2,
-    noise = values[["noise"]]^2 / amplitude_power(problem$model, problem$x)
+    noise = values[["noise"]]^2 / amplitude_power(problem$model, problem$x),
+    stats::setNames(barred$variance, rownames(barred))
   )
 }
 
@@ -49,7 +51,7 @@ share_path <- function(fit, engine) {
       }
       start <- list(values = fit$values, times = engine$problem$timing$times)
       if ("specific" %in% fit$estimated) {
-        left <- (1 - value) * sum(terms) - sum(terms[c("within", "noise")])
+        left <- (1 - value) * sum(terms) - sum(terms[-1:-2])
         start$values[["specific"]] <- sqrt(max(left, 0))
       }
       score <- score_at_share(engine, fit$method, value)
@@ -62,15 +64,16 @@ share_path <- function(fit, engine) {
 score_at_share <- function(engine, method, share) {
   problem <- engine$problem
   power <- amplitude_power(problem$model, problem$x)
+  barred <- barred_terms(problem)$variance
   function(values, order) {
     accrued <- accrued_variance(
       problem$model$process,
       values[["mu"]],
       problem$height
     )
-    rates <- c(specific = 1, within = 1, noise = 1 / power) *
-      share / (1 - share) / accrued[[1L]]
-    sigma2 <- sum(rates * values[names(rates)]^2)
+    odds <- share / (1 - share) / accrued[[1L]]
+    rates <- c(specific = 1, within = 1, noise = 1 / power) * odds
+    sigma2 <- sum(rates * values[names(rates)]^2, odds * barred)
     values[["sigma"]] <- sqrt(sigma2)
     slope <- diag(length(values))
     dimnames(slope) <- list(names(values), names(values))

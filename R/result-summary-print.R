@@ -61,6 +61,7 @@ print.pgp_fit <- function(x, ...) {
   if (length(ages) > 12L) {
     writeLines(sprintf("and %d more ages: see coef().", length(ages) - 12L))
   }
+  writeLines(describe_terms(term_table(x)))
   write_notes(note_texts(x))
   invisible(x)
 }
@@ -100,6 +101,7 @@ print.summary.pgp_fit <- function(x, ...) {
       stats::AIC(x$loglik)
     )
   ))
+  writeLines(describe_terms(x$terms))
   write_notes(x$notes)
   invisible(x)
 }

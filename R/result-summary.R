@@ -100,6 +100,7 @@ summary.pgp_fit <- function(object, ...) {
       regime = regime_levels(problem$model$regimes$rate)[1L],
       heritable_share = heritable_share(object),
       shares = variance_shares(object),
+      terms = term_table(object),
       intervals = derived_intervals(object, table),
       traits = trait_count(problem),
       brownian = at_brownian_limit(object),

@@ -203,17 +203,6 @@ residuals.pgp_result <- function(object, type = c("response", "loo"), ...) {
   curves_matrix(curves, (points$y - points$predicted) / points$sd)
 }
 
-#' @rdname tidiers
-#' @export
-augment.pgp_result <- function(x, ...) {
-  check_dots_empty(...)
-  curves <- result_curves(x)
-  table <- as.data.frame(curves)
-  table$.fitted <- reported_points(x)
-  table$.resid <- per_trial(curves)$y - table$.fitted
-  table
-}
-
 #' @export
 logLik.pgp_result <- function(object, ...) abort_not_one_fit(object)
 

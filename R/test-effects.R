@@ -16,8 +16,8 @@ pgp_test_effects <- function(
     return(with_stretches(tests, level))
   }
   problem <- fit_to_problem(fit)
-  covariates <- problem$model$covariates
-  if (is.null(covariates)) {
+  labels <- labels(mean_coding(problem$model)$terms)
+  if (length(labels) == 0L) {
     abort(
       "argument",
       c(
@@ -27,20 +27,16 @@ pgp_test_effects <- function(
       )
     )
   }
-  labels <- labels(covariates$terms)
   terms <- check_terms(terms %||% labels, labels)
   scope <- test_scope(problem, x, channel)
-  uses <- attr(covariates$terms, "factors") > 0L
-  tests <- lapply(match(terms, labels), function(term) {
-    containing <- which(colSums(uses[, term] & !uses) == 0L)
-    design <- split_design(
-      problem$design,
-      covariates$assign == term,
-      !covariates$assign %in% containing
-    )
-    test <- test_columns(fit, design$tested, design$base, scope, n_draws)
-    lapply(test, function(table) data.frame(term = labels[[term]], table))
+  varying <- varying_terms(problem$model)
+  tests <- lapply(terms, function(term) {
+    test <- if (term %in% varying) test_varying_term else test_taxon_term
+    lapply(test(fit, term, scope, n_draws), function(table) {
+      data.frame(term, table)
+    })
   })
+  covariates <- problem$model$covariates
   tests <- do.call(Map, c(rbind, tests))
   variables <- all.vars(stats::reformulate(terms))
   once <- lapply(intersect(variables, names(covariates$data)), function(name) {
@@ -51,6 +47,24 @@ pgp_test_effects <- function(
   })
   tests <- structure(tests$test, windows = tests$windows, once = unlist(once))
   with_stretches(tests, level)
+}
+
+test_taxon_term <- function(fit, term, scope, n_draws) {
+  problem <- fit_to_problem(fit)
+  columns <- term_columns(problem$model$covariates, term)
+  design <- split_design(problem$design, columns$own, !columns$containing)
+  test_columns(fit, design$tested, design$base, scope, n_draws)
+}
+
+# Which columns of a coding are a term's `own`, and which belong to it or to a
+# term `containing` it.
+term_columns <- function(coding, term) {
+  term <- match(term, labels(coding$terms))
+  uses <- attr(coding$terms, "factors") > 0L
+  list(
+    own = coding$assign == term,
+    containing = coding$assign %in% which(colSums(uses[, term] & !uses) == 0L)
+  )
 }
 
 # The `labels` that `terms` name, with or without their backticks.
@@ -89,16 +103,25 @@ test_columns <- function(fit, columns, base, scope, n_draws) {
   null <- null_fit(fit, under_default(with_design(fit_to_problem(fit), base)))
   columns <- qr.Q(qr(columns))
   scan <- window_scan(null, scope, columns)
-  observed <- scan$evidence(columns, ncol(columns))
   surrogate <- surrogates(columns, fit_to_problem(null))
-  # Surrogates are scored a batch at a time.
+  test_windows(
+    scan$windows,
+    scan$evidence(columns, ncol(columns)),
+    function(batch) scan$evidence(surrogate(batch), ncol(columns)),
+    ncol(columns),
+    n_draws
+  )
+}
+
+# The same from the `observed` evidence in each of the `windows`. `reference`
+# gives that of a batch of draws under the null hypothesis.
+test_windows <- function(windows, observed, reference, df, n_draws) {
   batch <- min(n_draws, 64L)
   largest <- double()
   used <- 0L
   draw <- function() {
     if (used == length(largest)) {
-      evidence <- scan$evidence(surrogate(batch), ncol(columns))
-      largest <<- c(largest, apply(evidence, 2L, max))
+      largest <<- c(largest, apply(reference(batch), 2L, max))
     }
     used <<- used + 1L
     largest[[used]]
@@ -106,9 +129,9 @@ test_columns <- function(fit, columns, base, scope, n_draws) {
   test <- monte_carlo_test(max(observed), draw, n_draws)
   reached <- colSums(outer(largest[seq_len(used)], drop(observed), ">="))
   list(
-    test = data.frame(df = ncol(columns), test),
+    test = data.frame(df, test),
     windows = data.frame(
-      scan$windows,
+      windows,
       p_value = pmax((reached + 1) / (used + 1), test$p_value)
     )
   )

@@ -4,30 +4,32 @@
 # The `groups` with the bands and the `p_value`s that surrogates give their
 # differences in `fit`. Unless they are `uncertain`, the model is taken as true.
 with_tested_pairs <- function(groups, fit, uncertain) {
-  group <- groups$group
-  groups$group <- NULL
+  members <- groups$members
+  groups$members <- NULL
   problem <- member_problem(fit)
-  groups$once <- arisen_once(group, problem)
+  groups$once <- if (!is.null(members$group)) {
+    arisen_once(members$group, problem)
+  }
   free <- nrow(problem$design) - ncol(problem$design) - 1L
   if (!uncertain || !inherits(fit, "pgp_fit") || free < 1L) {
     return(groups)
   }
-  fit <- default_fit(fit)
-  table <- knot_table(fit)
-  ratios_of <- surrogate_ratios(fit, table, range(groups$x), free)
-  pairs <- indicators(group) %*% t(each_pair(levels(group)))
-  ranks <- engine_surrogates(problem$phylo, measured_nodes(problem), pairs)
-  ranks <- ranks(clamp(ceiling(2 / (1 - groups$level)), interval_draws, 2e4))
+  count <- clamp(ceiling(2 / (1 - groups$level)), interval_draws, 2e4)
+  reference <- pair_references(default_fit(fit), members, groups, count, free)
   rows <- which(groups$difference)
-  shown <- shown_differences(pairs, table, groups)
   tick <- local_ticker("Testing", total = length(rows))
   tests <- lapply(seq_along(rows), function(k) {
     on.exit(tick())
-    ratios <- ratios_of(array(sort(pairs[, k])[ranks], dim(ranks)))
-    own <- abs(groups$mean[rows[[k]], ]) / groups$sd[rows[[k]], ]
-    own <- max(0, own[shown[k, ]])
-    pair_test(ratios, ncol(ranks), own, groups$level, groups$band)
+    found <- reference(k)
+    claimed <- abs(groups$mean[rows[[k]], ]) / groups$sd[rows[[k]], ]
+    claimed <- max(0, claimed[found$shown])
+    # A band widens as far as the model claims more than the comparisons show.
+    own <- min(claimed, found$own)
+    test <- pair_test(found$ratios, count, own, groups$level, groups$band)
+    test[["reach"]] <- test[["reach"]] * max(1, claimed / own, na.rm = TRUE)
+    c(test, found["shown"])
   })
+  shown <- do.call(rbind, lapply(tests, `[[`, "shown"))
   part <- function(name) groups[[name]][rows, , drop = FALSE]
   bands <- new_bands(part("mean"), part("sd"), vapply(tests, `[[`, 0, "reach"))
   groups$lower[rows, ] <- ifelse(shown, bands$lower, pmin(bands$lower, 0))
@@ -39,17 +41,44 @@ with_tested_pairs <- function(groups, fit, uncertain) {
   groups
 }
 
-# For each of the `pairs` (rows), whether its two groups overlap at each column
-# of the `groups`. Elsewhere only the model says that they differ.
-shown_differences <- function(pairs, table, groups) {
+# A function of a pair's number. It gives the `ratios` of `count` made-up pairs,
+# and at which columns of the `groups` a difference can be `shown`. Groups of
+# other taxa are made up by surrogates, and those of the same taxa by flips.
+pair_references <- function(fit, members, groups, count, free) {
+  problem <- fit_to_problem(fit)
+  each <- t(each_pair(names(groups$taxa)))
+  pairs <- members$taxa %*% each
+  apart <- colSums(pairs != 0) > 0L
+  if (any(apart)) {
+    table <- knot_table(fit)
+    ratios_of <- surrogate_ratios(fit, table, range(groups$x), free)
+    nodes <- measured_nodes(problem)
+    ranks <- engine_surrogates(
+      problem$phylo,
+      nodes,
+      pairs[, apart, drop = FALSE]
+    )
+    ranks <- ranks(count)
+  }
+  function(k) {
+    if (!apart[[k]]) {
+      return(flipped_ratios(fit, members$settings %*% each[, k], groups, count))
+    }
+    list(
+      ratios = ratios_of(array(sort(pairs[, k])[ranks], dim(ranks))),
+      shown = shown_difference(pairs[, k], table, groups)
+    )
+  }
+}
+
+# Whether the two groups of a `pair` overlap at each column of the `groups`.
+# Elsewhere only the model says that they differ.
+shown_difference <- function(pair, table, groups) {
   channel <- as.integer(groups[["channel"]] %||% 1L)
   column <- nearest_index(groups$x, table$x) + length(table$x) * (channel - 1L)
-  shown <- apply(pairs, 2L, simplify = FALSE, function(pair) {
-    own <- pair != 0
-    known <- table$known[own, , drop = FALSE]
-    overlaps(known, scale(pair[own]), matrix(1, sum(own)))[column]
-  })
-  do.call(rbind, shown)
+  own <- pair != 0
+  known <- table$known[own, , drop = FALSE]
+  overlaps(known, scale(pair[own]), matrix(1, sum(own)))[column]
 }
 
 # A function of some covariates (columns). It gives the size of each one's t

@@ -50,8 +50,21 @@ window_scan <- function(fit, scope, tested) {
     clear_modes(map, noise)
   })
   maps <- do.call(rbind, modes)
-  window <- rep(seq_along(modes), vapply(modes, nrow, 0L))
-  rank <- sequence(tabulate(window, length(modes)))
+  in_windows <- window_evidence(windows, vapply(modes, nrow, 0L), free)
+  evidence <- function(columns, count) {
+    columns <- orthonormal_sets(contrasts_of(columns), count)
+    along <- engine_product(maps, engine_product(t(contrasts), columns))
+    in_windows(along, count)
+  }
+  list(windows = windows, evidence = evidence)
+}
+
+# A function of sets of `count` unit vectors in `free` dimensions, given by their
+# parts `along` each window's modes. The windows have these `sizes` of modes. It
+# gives the evidence in each window (rows) of each set.
+window_evidence <- function(windows, sizes, free) {
+  window <- rep(seq_along(sizes), sizes)
+  rank <- sequence(sizes)
   tried <- which(log2(rank) %% 1 == 0 | !duplicated(window, fromLast = TRUE))
   sums <- outer(window[tried], window, "==") * outer(rank[tried], rank, ">=")
   window <- window[tried]
@@ -59,10 +72,8 @@ window_scan <- function(fit, scope, tested) {
   # Each width has an equal share of the error rate, as has each k within it.
   width <- (windows$last - windows$first)[window]
   penalty <- log(stats::ave(width, width, FUN = length))
-  evidence <- function(columns, count) {
-    columns <- orthonormal_sets(contrasts_of(columns), count)
-    along <- engine_product(maps, engine_product(t(contrasts), columns))
-    set <- (seq_len(ncol(columns)) - 1L) %/% count
+  function(along, count) {
+    set <- (seq_len(ncol(along)) - 1L) %/% count
     trace <- engine_product(sums, t(rowsum(t(along^2), set)))
     scores <- pillai_surprise(trace, rank, count, free) - penalty
     best <- matrix(-Inf, nrow(windows), ncol(scores))
@@ -72,7 +83,6 @@ window_scan <- function(fit, scope, tested) {
     }
     best
   }
-  list(windows = windows, evidence = evidence)
 }
 
 # Columns of noise whose squares add up to about these variances, and which are

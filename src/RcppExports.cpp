@@ -522,6 +522,19 @@ BEGIN_RCPP
     return rcpp_result_gen;
 END_RCPP
 }
+// cpp_fit_settings
+SEXP cpp_fit_settings(const Rcpp::List& structure, const Rcpp::List& data, bool inherited, bool held);
+RcppExport SEXP _evocurve_cpp_fit_settings(SEXP structureSEXP, SEXP dataSEXP, SEXP inheritedSEXP, SEXP heldSEXP) {
+BEGIN_RCPP
+    Rcpp::RObject rcpp_result_gen;
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type structure(structureSEXP);
+    Rcpp::traits::input_parameter< const Rcpp::List& >::type data(dataSEXP);
+    Rcpp::traits::input_parameter< bool >::type inherited(inheritedSEXP);
+    Rcpp::traits::input_parameter< bool >::type held(heldSEXP);
+    rcpp_result_gen = Rcpp::wrap(cpp_fit_settings(structure, data, inherited, held));
+    return rcpp_result_gen;
+END_RCPP
+}
 // cpp_retabulate
 Rcpp::List cpp_retabulate(const Rcpp::List& data);
 RcppExport SEXP _evocurve_cpp_retabulate(SEXP dataSEXP) {
@@ -1039,6 +1052,7 @@ static const R_CallMethodDef CallEntries[] = {
     {"_evocurve_cpp_own_traits", (DL_FUNC) &_evocurve_cpp_own_traits, 2},
     {"_evocurve_cpp_moved_draws", (DL_FUNC) &_evocurve_cpp_moved_draws, 4},
     {"_evocurve_cpp_learn", (DL_FUNC) &_evocurve_cpp_learn, 3},
+    {"_evocurve_cpp_fit_settings", (DL_FUNC) &_evocurve_cpp_fit_settings, 4},
     {"_evocurve_cpp_retabulate", (DL_FUNC) &_evocurve_cpp_retabulate, 1},
     {"_evocurve_cpp_completed_curves", (DL_FUNC) &_evocurve_cpp_completed_curves, 2},
     {"_evocurve_cpp_slips", (DL_FUNC) &_evocurve_cpp_slips, 1},

@@ -103,7 +103,15 @@ MeanBasis checked(MeanBasis basis) {
 }
 
 Query checked(Query query, int nodes, Index terms) {
-  query.nodes = distinct_nodes(std::move(query.nodes), nodes);
+  if (query.settings.size() == 0) {
+    query.nodes = distinct_nodes(std::move(query.nodes), nodes);
+  } else {
+    const auto [least, most] =
+        std::minmax_element(query.nodes.begin(), query.nodes.end());
+    require(
+        query.settings.rows() == query.size() && *least >= 0 && *most < nodes,
+        "its settings do not match its nodes");
+  }
   require(query.design.rows() == query.size() && query.design.cols() == terms,
           "its design does not match its covariates");
   return query;

@@ -6,6 +6,7 @@
 
 #include "bind.h"
 #include "bind_check.h"
+#include "bind_settings.h"
 #include "learn/completion.h"
 #include "learn/learned_route.h"
 #include "observe/constants.h"
@@ -109,7 +110,7 @@ Rcpp::List wrap_estimation(Estimation estimation) {
 }
 
 bool is_increasing(const Vector& x) {
-  return x.size() >= 2 && x.allFinite() &&
+  return x.size() >= 1 && x.allFinite() &&
          (x.tail(x.size() - 1).array() > x.head(x.size() - 1).array()).all();
 }
 
@@ -216,23 +217,34 @@ Measurements measurements(const Rcpp::List& list, const Data& data) {
   return result;
 }
 
+std::optional<FlatMean> flat_mean(const Rcpp::List& list, const Data& data,
+                                  const Layout& layout) {
+  const auto form = Rcpp::as<std::string>(list["mean_basis"]);
+  if (form == "smooth") return std::nullopt;
+  return FlatMean{
+      form == "spline"
+          ? data.basis.design(Vector::Ones(1), layout.knots.x).matrix()
+          : Matrix()};
+}
+
 }  // namespace
 
 std::unique_ptr<Route> learned_route(const Structure& structure,
                                      const Data& data, const Rcpp::List& list) {
   Measurements measured = measurements(list, data);
   Estimation estimation = own_estimation(list, measured);
-  std::optional<FlatMean> flat;
-  const auto form = Rcpp::as<std::string>(list["mean_basis"]);
-  if (form == "pointwise") flat = FlatMean{};
-  if (form == "spline") {
-    flat = FlatMean{
-        data.basis.design(Vector::Ones(1), estimation.learned.layout.knots.x)
-            .matrix()};
+  std::optional<FlatMean> flat =
+      flat_mean(list, data, estimation.learned.layout);
+  std::optional<SizedSettings> sized;
+  if (!Rf_isNull(list["settings"])) {
+    const Rcpp::List own = list["settings"];
+    Settings given = settings(own, measured);
+    const Vector point = sizes_point(own, given);
+    sized.emplace(SizedSettings{std::move(given), sizes_at(point)});
   }
-  return std::make_unique<LearnedRoute>(structure, std::move(measured),
-                                        data.node, data.design,
-                                        std::move(estimation), std::move(flat));
+  return std::make_unique<LearnedRoute>(
+      structure, std::move(measured), data.node, data.design,
+      std::move(estimation), std::move(flat), std::move(sized));
 }
 
 }  // namespace evocurve::bind
@@ -246,6 +258,9 @@ SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data,
   const evocurve::Structure model = bind::structure(structure);
   const evocurve::Data measured = bind::data(data);
   Rcpp::NumericMatrix channels = settings["channels"];
+  const Rcpp::NumericVector whole = settings["whole"];
+  bind::require(whole.size() == 0 || whole.size() == measured.points.y.size(),
+                "its readings do not match its points");
   const evocurve::LearnOptions options{measured.node,
                                        measured.design,
                                        settings["height"],
@@ -260,7 +275,8 @@ SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data,
                                        settings["noise2"],
                                        settings["within2"],
                                        bind::view(channels),
-                                       bind::vector(settings["start"])};
+                                       bind::vector(settings["start"]),
+                                       bind::vector(whole)};
   try {
     const evocurve::Estimation estimation =
         evocurve::learn(model, bind::measurements(data, measured), options);
@@ -277,7 +293,32 @@ SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data,
   }
 }
 
-// The same, with the table of these other curves.
+// The sizes of the terms that vary within taxa, or NULL if the covariance is
+// singular. If they are `held`, the settings' own are taken as they stand.
+// [[Rcpp::export(rng = false)]]
+SEXP cpp_fit_settings(const Rcpp::List& structure, const Rcpp::List& data,
+                      bool inherited, bool held) {
+  const evocurve::Structure model = bind::structure(structure);
+  const evocurve::Data measured = bind::data(data);
+  const evocurve::Measurements points = bind::measurements(data, measured);
+  const evocurve::Estimation estimation =
+      bind::estimation_of(data["learned"], points.channels);
+  const Rcpp::List own = data["settings"];
+  const evocurve::Settings settings = bind::settings(own, points);
+  const bool started = held || Rf_xlength(own["point"]) > 0;
+  try {
+    return bind::wrap(fit_settings(
+        model, points, settings, estimation, measured.node, measured.design,
+        bind::flat_mean(data, measured, estimation.learned.layout),
+        {inherited,
+         started ? bind::sizes_point(own, settings) : evocurve::Vector(),
+         held}));
+  } catch (const evocurve::SingularCovariance&) {
+    return R_NilValue;
+  }
+}
+
+// What was learned, with the table of these other curves.
 // [[Rcpp::export(rng = false)]]
 Rcpp::List cpp_retabulate(const Rcpp::List& data) {
   const evocurve::Data measured = bind::data(data);
@@ -340,6 +381,9 @@ Rcpp::NumericVector cpp_constants(const Rcpp::List& changes) {
   visit("prior_spread", own.prior_spread);
   visit("prior_decay", own.prior_decay);
   visit("root_limit", own.root_limit);
+  visit("term_detail", own.term_detail);
+  visit("term_shapes", own.term_shapes);
+  visit("shared_shapes", own.shared_shapes);
   return result;
 }
 

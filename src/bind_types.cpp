@@ -193,7 +193,9 @@ Query query(const Rcpp::List& list) {
           axis(list),
           static_cast<Layer>(Rcpp::as<int>(list["layer"]) - 1),
           list["joint"],
-          list["reading"]};
+          list["reading"],
+          matrix(list["settings"]),
+          list["changes"]};
 }
 
 Rcpp::XPtr<Engine> open_engine(const Rcpp::List& model,

@@ -92,13 +92,20 @@ class Learner {
       : structure_(structure),
         options_(options),
         readings_(measurements),
+        reduction_(
+            options.whole.size() == 0
+                ? choose_knots(readings_, options.reduce)
+                : choose_knots(Readings(measurements.with(
+                                   {options.whole.data(), options.whole.size()},
+                                   measurements.individual)),
+                               options.reduce)),
         terms_(options.design),
         plan_(structure, options.node),
         tree_(plan_, terms_.design) {}
 
   Estimation run() {
     const Marginals marginals =
-        set_units(options_, terms_, readings_, learned_);
+        set_units(options_, terms_, reduction_, readings_, learned_);
     learned_.root_limit = terms_.constant ? constants.root_limit : 0;
     plan_.limit_root(learned_.root_limit);
     curves_.emplace(readings_, Span(layout(), marginals.span),
@@ -341,6 +348,7 @@ class Learner {
   const Structure& structure_;
   const LearnOptions& options_;
   Readings readings_;
+  Reduction reduction_;
   Terms terms_;
   TreePlan plan_;
   std::optional<ReducedCurves> curves_;

@@ -92,6 +92,9 @@ struct LearnOptions {
   double within2;
   Matrix channels;  // their covariance, or empty
   Vector start;     // the `point` of like curves, or empty
+  // If terms were taken out of the readings, those with them. The knots must
+  // hold those terms too.
+  Vector whole;
 };
 
 // Thrown if the curves are all equal, or their scale would overflow.

@@ -4,7 +4,6 @@
 #include <cmath>
 #include <utility>
 
-#include "linalg/factor.h"
 #include "solver/point_route.h"
 
 namespace evocurve {
@@ -69,13 +68,15 @@ class CurveTable {
 LearnedRoute::LearnedRoute(const Structure& structure,
                            Measurements measurements, std::vector<int> node,
                            const Matrix& design, Estimation estimation,
-                           std::optional<FlatMean> flat)
+                           std::optional<FlatMean> flat,
+                           std::optional<SizedSettings> settings)
     : structure_(structure),
       measurements_(std::move(measurements)),
       node_(std::move(node)),
       terms_(design),
       estimation_(std::move(estimation)),
-      flat_(std::move(flat)) {}
+      flat_(std::move(flat)),
+      settings_(std::move(settings)) {}
 
 Score LearnedRoute::score(const Parameters& parameters, Criterion criterion,
                           Order order) {
@@ -92,43 +93,51 @@ Score LearnedRoute::score(const Parameters& parameters, Criterion criterion,
   return score;
 }
 
-bool LearnedRoute::prepare(const Parameters& parameters) {
-  const Layout& layout = learned().layout;
-  const ModeBasis& basis = learned().basis;
-  if (!tree_) {
-    leaves_ = leaves_under(learned(), readings_under(layout, measurements_));
+void LearnedRoute::set_parameters(const Parameters& parameters) {
+  if (!plan_) {
     plan_ = std::make_unique<TreePlan>(structure_, node_);
     plan_->limit_root(learned().root_limit);
-    tree_ = std::make_unique<ModeTree>(*plan_, terms_.design);
   }
   plan_->set_branches(parameters);
   Parameters scaled = parameters;
   scaled.sigma2 /= std::pow(learned().unit, 2);
   scaled.specific2 /= std::pow(learned().unit, 2);
-  if (version_ == plan_->version() && scaled.sigma2 == solved_.sigma2 &&
-      scaled.specific2 == solved_.specific2) {
-    return true;
+  if (version_ != plan_->version() || scaled.sigma2 != solved_.sigma2 ||
+      scaled.specific2 != solved_.specific2) {
+    tree_solved_ = whole_solved_ = false;
   }
   solved_ = scaled;
-  version_ = -1;
-  if (!leaves_.prune(basis.variances, scaled, *tree_)) return false;
-  MeanPrior prior =
-      flat_ ? MeanPrior{Matrix::Zero(tree_->modes(), terms_.size()), Matrix()}
-            : mean_prior(learned().mean_spread, *tree_, layout, basis, terms_);
-  if (flat_ && flat_->splines.size() > 0) {
-    prior.basis =
-        times(basis.analysis,
-              layout.held(kronecker(
-                  Matrix::Identity(layout.channels(), layout.channels()),
-                  flat_->splines)));
-    // A span may not tell all the splines apart.
-    if (tree_->modes() < layout.size())
-      prior.basis = graded_root(outer_square(prior.basis));
-    prior.precision.setZero(prior.basis.cols(), terms_.size());
-  }
-  if (!tree_->set_prior(prior)) return false;
   version_ = plan_->version();
-  return true;
+}
+
+bool LearnedRoute::prepare(const Parameters& parameters) {
+  const Layout& layout = learned().layout;
+  const ModeBasis& basis = learned().basis;
+  set_parameters(parameters);
+  if (!tree_) {
+    leaves_ = leaves_under(learned(), readings_under(layout, measurements_));
+    tree_ = std::make_unique<ModeTree>(*plan_, terms_.design);
+  }
+  tree_solved_ =
+      tree_solved_ ||
+      (leaves_.prune(basis.variances, solved_, *tree_) &&
+       tree_->set_prior(flat_ ? flat_prior(*flat_, layout, basis, terms_.size())
+                              : mean_prior(learned().mean_spread, *tree_,
+                                           layout, basis, terms_)));
+  return tree_solved_;
+}
+
+bool LearnedRoute::prepare_whole(const Parameters& parameters,
+                                 const Query* query) {
+  if (!settings_) return prepare(parameters);
+  set_parameters(parameters);
+  if (!whole_) {
+    whole_ = std::make_unique<SettingTree>(
+        *plan_, measurements_, settings_->settings, learned(), terms_, flat_);
+  }
+  if (query != nullptr && whole_->want(*query)) whole_solved_ = false;
+  whole_solved_ = whole_solved_ || whole_->solve(solved_, settings_->sizes);
+  return whole_solved_;
 }
 
 const Projection& LearnedRoute::projection(const Vector& x, bool extended) {
@@ -147,7 +156,7 @@ double LearnedRoute::within_variance() const {
 
 // What the knots miss of a curve is part of the noise.
 double LearnedRoute::white_variance(const Query& query) const {
-  if (query.layer == Layer::kMean) return 0;
+  if (!departs(query)) return 0;
   return (query.reading ? 1 : learned().missed) * learned().errors.noise2;
 }
 
@@ -167,28 +176,38 @@ Vector LearnedRoute::added_variances(const Query& query,
 bool LearnedRoute::gaussian_moments(const Parameters& parameters,
                                     const Query& query, bool variances,
                                     Moments& result) {
-  if (!prepare(parameters)) return false;
-  const Projection& to_x =
-      projection(query.axis.x, query.layer != Layer::kMean);
+  if (!prepare_whole(parameters, &query)) return false;
+  const Projection& to_x = projection(query.axis.x, departs(query));
   const Matrix design = times(query.design, terms_.map);
-  CurveTable curves(to_x, tree_->modes(), query.size());
-  tree_->curves(query, design, variances,
-                [&](int row, const Vector& mean, const Matrix& covariance) {
-                  curves.add(row, mean, covariance);
-                });
+  CurveTable curves(to_x, learned().basis.variances.size(), query.size());
+  // What is no part of a taxon's departure, and is not extended by the kernel.
+  Matrix smooth(query.size(), learned().basis.variances.size());
+  if (whole_) {
+    whole_->curves(query, variances,
+                   [&](int row, const Vector& mean, const Vector& part,
+                       const Matrix& covariance) {
+                     curves.add(row, mean, covariance);
+                     smooth.row(row) = part;
+                   });
+  } else {
+    tree_->curves(query, design, variances,
+                  [&](int row, const Vector& mean, const Matrix& covariance) {
+                    curves.add(row, mean, covariance);
+                  });
+  }
   // The centre is part of the constant term, which an effect's row lacks.
   const Vector level =
       terms_.constant ? Vector(design.col(0)) : Vector::Zero(query.size());
   curves.write(level, prior_variances(query), added_variances(query, to_x),
                structure_.threads, result);
-  if (to_x.mean_loadings().size() > 0 && terms_.size() > 0) {
+  if (to_x.mean_loadings().size() == 0 || terms_.size() == 0) return true;
+  if (!whole_) {
     Matrix beta = tree_->beta_terms();
     if (terms_.constant) beta.col(0) = learned().average;
-    add_product(
-        Panels(design),
-        Panels(times(beta.transpose(), to_x.mean_loadings().transpose())),
-        result.mean, structure_.threads);
+    smooth = times(design, beta.transpose());
   }
+  add_product(Panels(smooth), Panels(to_x.mean_loadings().transpose()),
+              result.mean, structure_.threads);
   return true;
 }
 
@@ -203,13 +222,18 @@ bool LearnedRoute::predict(const Parameters& parameters, const Query& query,
   return true;
 }
 
+bool LearnedRoute::is_whole(int taxon) const {
+  return whole_ ? whole_->readings().is_whole_taxon(taxon)
+                : leaves_.is_whole(taxon);
+}
+
 // At the measured positions, a whole taxon has no variance beyond its errors.
 bool LearnedRoute::has_scales(const Query& query) const {
-  return query.layer == Layer::kCurve &&
+  return query.layer == Layer::kCurve && departs(query) &&
          std::any_of(query.nodes.begin(), query.nodes.end(), [&](int node) {
            const int row = plan_->row_of(node);
            return row != kNone &&
-                  (!leaves_.is_whole(row) || projection_->is_extended());
+                  (!is_whole(row) || projection_->is_extended());
          });
 }
 

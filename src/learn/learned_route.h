@@ -7,14 +7,17 @@
 #include <optional>
 
 #include "learn/projection.h"
+#include "learn/setting_tree.h"
 #include "learn/table_likelihood.h"
 #include "solver/modes/mode_tree.h"
 
 namespace evocurve {
 
-// An explicit form of the mean: flat on the knots, or on these splines there.
-struct FlatMean {
-  Matrix splines;  // a row for each knot, or empty
+// Terms that vary within taxa, with their sizes. The measurements are then the
+// readings without them, and serve whatever is not a prediction.
+struct SizedSettings {
+  Settings settings;
+  SettingSizes sizes;
 };
 
 class LearnedRoute final : public Route {
@@ -22,7 +25,8 @@ class LearnedRoute final : public Route {
   // The structure and R's vectors must outlive the route.
   LearnedRoute(const Structure& structure, Measurements measurements,
                std::vector<int> node, const Matrix& design,
-               Estimation estimation, std::optional<FlatMean> flat);
+               Estimation estimation, std::optional<FlatMean> flat,
+               std::optional<SizedSettings> settings);
 
   // The learning has fitted lambda and within already, and they enter by normal
   // likelihoods in their logarithms. Predictions use the learning's values of
@@ -55,8 +59,13 @@ class LearnedRoute final : public Route {
     raw.amendments.resize(0, 3);
     return readings_under(learned().layout, raw);
   }
+  // Brings the plan and `solved_` up to date.
+  void set_parameters(const Parameters& parameters);
   // Reduces the curves, if that is not done yet, and solves the tree.
   bool prepare(const Parameters& parameters);
+  // The same with any settings, for a query if there is one.
+  bool prepare_whole(const Parameters& parameters, const Query* query);
+  void setting_cavities(Matrix& result) const;
   const Projection& projection(const Vector& x, bool extended);
   // The variance that a new reading adds to each column of its taxon's curve.
   Vector reading_variances(const Projection& to_x) const;
@@ -67,6 +76,11 @@ class LearnedRoute final : public Route {
   Matrix scale_factors(const Query& query, const Projection& to_x,
                        const Matrix& variances) const;
   bool has_scales(const Query& query) const;
+  bool is_whole(int taxon) const;
+  // Whether a taxon's departure is part of the queried curves.
+  static bool departs(const Query& query) {
+    return query.layer != Layer::kMean && !query.changes;
+  }
   bool gaussian_moments(const Parameters& parameters, const Query& query,
                         bool variances, Moments& result);
   double within_variance() const;
@@ -88,13 +102,17 @@ class LearnedRoute final : public Route {
   Terms terms_;
   Estimation estimation_;
   std::optional<FlatMean> flat_;
+  std::optional<SizedSettings> settings_;
 
   std::unique_ptr<TableLikelihood> likelihood_;
   std::unique_ptr<TreePlan> plan_;
   Leaves leaves_;
   std::unique_ptr<ModeTree> tree_;
-  Parameters solved_{};  // in the layout's units
-  int version_ = -1;     // of the plan, when the tree was solved
+  std::unique_ptr<SettingTree> whole_;  // if there are settings
+  Parameters solved_{};                 // in the layout's units
+  int version_ = -1;                    // of the plan, at those
+  bool tree_solved_ = false;
+  bool whole_solved_ = false;
 
   std::unique_ptr<Projection> projection_;
   std::pair<Vector, bool> projected_;

@@ -70,16 +70,22 @@ Matrix LearnedRoute::prior_draws(const Query& query, const Matrix& root,
 bool LearnedRoute::draw_errors(const Parameters& parameters, const Query& query,
                                int count, const NormalSource& normals,
                                Panels& result) {
-  if (!prepare(parameters)) return false;
-  const Projection& to_x =
-      projection(query.axis.x, query.layer != Layer::kMean);
-  Matrix modes(Index{query.size()} * count, tree_->modes());
-  const Matrix design = times(query.design, terms_.map);
-  const Matrix beta = tree_->beta_draws(count, normals);
-  tree_->draw(query, beta, normals, [&](int target, Matrix& errors) {
-    add_terms(design.row(target), beta, errors);
+  if (!prepare_whole(parameters, &query)) return false;
+  const Projection& to_x = projection(query.axis.x, departs(query));
+  Matrix modes(Index{query.size()} * count, learned().basis.variances.size());
+  const auto keep = [&](int target, const Matrix& errors) {
     modes.middleRows(Index{target} * count, count) = errors.transpose();
-  });
+  };
+  if (whole_) {
+    whole_->draw(query, count, normals, keep);
+  } else {
+    const Matrix design = times(query.design, terms_.map);
+    const Matrix beta = tree_->beta_draws(count, normals);
+    tree_->draw(query, beta, normals, [&](int target, Matrix& errors) {
+      add_terms(design.row(target), beta, errors);
+      keep(target, errors);
+    });
+  }
   const Index rows = modes.rows();
   Matrix errors = times(modes, to_x.loadings().transpose());
   const Matrix rest = to_x.rest_root();

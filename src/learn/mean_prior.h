@@ -17,6 +17,47 @@ namespace evocurve {
 
 Matrix mean_correlation(const Layout& layout);  // R
 
+// An explicit form of the mean: flat on the knots, or on these splines there.
+struct FlatMean {
+  Matrix splines;  // a row for each knot, or empty
+};
+MeanPrior flat_prior(const FlatMean& flat, const Layout& layout,
+                     const ModeBasis& basis, Index terms);
+
+// The priors' covariances in the modes. If the modes are independent, they and
+// all that is made from them hold only their diagonals.
+class MeanCovariances {
+ public:
+  MeanCovariances(const Layout& layout, const ModeBasis& basis,
+                  bool independent);
+
+  // A column for the mean, and one for an effect. `sizes` are a and b.
+  Matrix variances(const Vector& sizes) const;
+  // The first of the `terms` is the mean, if it is `constant`.
+  MeanPrior prior(const Vector& sizes, Index terms, bool constant) const;
+
+  // Twice the log-likelihood's derivative in each size is its `energy` less
+  // what is `expected`. `moved` has R times each term's score.
+  struct Score {
+    Eigen::Array2d energy = Eigen::Array2d::Zero();
+    Eigen::Array2d expected = Eigen::Array2d::Zero();
+    Matrix moved;
+  };
+  // The tree has that prior, in its first modes.
+  Score score(const ModeTree& tree, const MeanPrior& prior,
+              bool constant) const;
+
+ private:
+  Matrix product(const Matrix& left, const Matrix& right) const {
+    return independent_ ? Matrix(left.cwiseProduct(right)) : times(left, right);
+  }
+  Matrix covariance(double size) const;
+
+  Matrix smooth_;
+  Vector own_;
+  bool independent_;
+};
+
 struct MeanSpread {
   // In each mode: a column for the mean, and one for an effect.
   Matrix variances;

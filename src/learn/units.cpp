@@ -4,7 +4,6 @@
 #include <vector>
 
 #include "observe/constants.h"
-#include "observe/reduction.h"
 
 namespace evocurve {
 namespace {
@@ -201,8 +200,8 @@ Vector take_heights(const Readings& readings, const Layout& layout,
 }  // namespace
 
 Marginals set_units(const LearnOptions& options, const Terms& terms,
-                    Readings& readings, Learned& learned) {
-  const Reduction reduction = choose_knots(readings, options.reduce);
+                    const Reduction& reduction, Readings& readings,
+                    Learned& learned) {
   const int channels = readings.channels();
   const Vector& x = readings.x();
   const bool closed = options.period > x[x.size() - 1] - x[0];

@@ -3,6 +3,7 @@
 #define EVOCURVE_LEARN_UNITS_H
 
 #include "learn/learn.h"
+#include "observe/reduction.h"
 
 namespace evocurve {
 
@@ -23,7 +24,8 @@ struct Marginals {
 // correlation, and puts the readings in that layout. Each channel then has a
 // variance of 1 about the mean. The average is zero unless that has a constant.
 Marginals set_units(const LearnOptions& options, const Terms& terms,
-                    Readings& readings, Learned& learned);
+                    const Reduction& reduction, Readings& readings,
+                    Learned& learned);
 
 }  // namespace evocurve
 

@@ -22,6 +22,7 @@ double Knots::distance(double a, double b) const {
 
 Stencil Knots::at(double position) const {
   const int last = size() - 1;
+  if (last == 0) return {{0, 0, 0, 0}, {0, 1, 0, 0}};
   const bool closed = period > 0;
   position = closed ? position - period * std::floor((position - x[0]) / period)
                     : std::clamp(position, x[0], x[last]);
@@ -62,6 +63,7 @@ Stencil Knots::at(double position) const {
 
 Vector Knots::widths() const {
   const int last = size() - 1;
+  if (last == 0) return Vector::Ones(1);
   Vector gaps(size() + 1);
   gaps.segment(1, last) = x.tail(last) - x.head(last);
   gaps[0] = period > 0 ? period - span() : gaps[1];

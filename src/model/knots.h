@@ -30,13 +30,14 @@ struct Stencil {
 };
 
 struct Knots {
-  Vector x;  // increasing, at least two
+  Vector x;  // increasing
   // Longer than their range. Zero for an open curve, which is constant beyond
   // the outer knots.
   double period = 0;
 
   int size() const { return static_cast<int>(x.size()); }
-  double span() const { return x[size() - 1] - x[0]; }
+  // Any length serves a single knot.
+  double span() const { return size() > 1 ? x[size() - 1] - x[0] : 1; }
   double distance(double a, double b) const;
   Stencil at(double position) const;
   // The share of the range of x that each knot stands for.

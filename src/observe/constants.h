@@ -47,6 +47,16 @@ struct Constants {
   // The root's variance about the mean is at most this many times what accrues
   // over the tree. Near Brownian motion it would undo the mean's smooth prior.
   double root_limit = 4;
+
+  // A study's curve, or a taxon's own slope, is a constant plus enough shapes
+  // to leave out only this share of their variance. Its size is a tenth of
+  // theirs.
+  double term_detail = 0.01;
+  // A study has at most so many of those, and a slope half as many.
+  double term_shapes = 16;
+  // Over all the studies, whose solution costs the cube of this. Past 64
+  // studies each has fewer shapes.
+  double shared_shapes = 1024;
 };
 
 // Only the study of these numbers changes them.

@@ -31,6 +31,19 @@ struct Measurements {
   // value that stands for it, and what the square of its standard error gains.
   // If that is infinite the reading is left out.
   Matrix amendments;
+
+  // The same points with other values, in other curves.
+  Measurements with(const Eigen::Map<const Vector>& y,
+                    const Eigen::Map<const Eigen::VectorXi>& curves) const {
+    return {{points.taxon, points.position, y},
+            channel,
+            curves,
+            se,
+            x,
+            taxa,
+            channels,
+            amendments};
+  }
 };
 
 struct Evidence {

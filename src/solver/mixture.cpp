@@ -65,6 +65,7 @@ bool mix(const Predictor& predict, const Vector& weights,
 }
 
 std::vector<int> sort_in_preorder(const Topology& tree, Query& query) {
+  if (query.settings.size() > 0) return {};
   const std::vector<int> places = preorder_places(tree.parent, query.nodes);
   const Query given = query;
   for (int row = 0; row < query.size(); ++row) {

@@ -62,6 +62,11 @@ struct Query {
   bool joint = true;
   // Whether a new reading is meant. The observation layer adds its errors.
   bool reading = false;
+  // A row for each node, if there are terms that vary within taxa: see
+  // learn/settings.h. Nodes may then repeat.
+  Matrix settings = Matrix();
+  // Whether the rows are changes to a curve, as a taxon's own response is.
+  bool changes = false;
 
   int size() const { return static_cast<int>(nodes.size()); }
   // The variances of h and s that count towards the layer.

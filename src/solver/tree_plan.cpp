@@ -72,12 +72,15 @@ void TreePlan::set_branches(const Parameters& parameters) {
     }
   });
   if (root_limit_ > 0) {
-    const std::vector<double> accrued = variances(0);
     double& root = steps_[0].branch.variance;
-    root = std::min(
-        root, root_limit_ * *std::max_element(accrued.begin(), accrued.end()));
+    root = std::min(root, root_limit_ * accrued());
   }
   set_loadings();
+}
+
+double TreePlan::accrued() const {
+  const std::vector<double> all = variances(0);
+  return *std::max_element(all.begin(), all.end());
 }
 
 std::vector<double> TreePlan::variances(double at_root) const {

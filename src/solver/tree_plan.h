@@ -53,6 +53,10 @@ class TreePlan {
     return steps_[step_of_[node]].branch;
   }
   int row_of(int node) const { return row_of_[node]; }
+  // That of a step's branch, as set_branches() last had it. Zero at the root.
+  double length(int step) const {
+    return step == 0 || node_[step] == kNone ? 0 : lengths_[node_[step]];
+  }
   int parent_of(int step) const { return parent_[step]; }
 
   // For each step, its place among `nodes`, or kNone.
@@ -60,6 +64,8 @@ class TreePlan {
 
   // The largest variance gained along one branch.
   double branch_variance() const { return branch_variance_; }
+  // The most that any node accrues below the root.
+  double accrued() const;
   // The variance of each queried node's h and s, where a = 1.
   Vector prior_variances(const Parameters& parameters,
                          const Query& query) const;

@@ -10,3 +10,4 @@
 #include "solver/modes/mode_tree.cpp"
 #include "solver/modes/mode_tree_down.cpp"
 #include "solver/modes/mode_tree_draw.cpp"
+#include "solver/modes/mode_tree_shared.cpp"

@@ -128,6 +128,9 @@ dense_between <- function(dense, a, b) {
     dense$tree[a$node, b$node] +
     (a$own && b$own) * dense$specific * outer(a$node, b$node, "==")
   total <- tree * along(dense$sigma)
+  if (!is.null(dense$terms)) {
+    total <- total + dense$terms(a, b)
+  }
   if (is.null(dense$metric)) {
     return(total)
   }
@@ -143,10 +146,11 @@ dense_points <- function(dense, kept = TRUE) {
   data <- dense$data[kept, ]
   read <- dense$read[kept, ]
   curve <- paste(data$node, data$individual)
-  known <- ((data$se %||% 0) / dense$scale[kept])^2
+  known <- ((data[["se"]] %||% 0) / dense$scale[kept])^2
   c(
     dense_values(data$node, dense$rows[data$node, , drop = FALSE], read),
     list(
+      setting = data,
       errors = outer(curve, curve, "==") *
         (read %*% dense$within %*% t(read)) +
         diag(dense$learned$reading_noise2 + known, nrow(data))
@@ -331,7 +335,13 @@ learned_case <- function(design, tips = if (is("long")) 4L else 8L) {
   tree <- ape::rtree(tips + 1L)
   nodes <- c(seq_len(tips), if (is("ancestors")) tips + c(2L, 4L))
   table <- learned_table(is, tree, nodes)
-  mean <- if (is("covariates")) ~ mass + diet else if (is("no mean")) ~0 else ~1
+  mean <- if (is("covariates")) {
+    ~ mass + diet
+  } else if (is("no mean")) {
+    ~0
+  } else {
+    ~1
+  }
   traits <- data.frame(
     taxon = node_names(tree),
     mass = rnorm(max(tree$edge), 2),

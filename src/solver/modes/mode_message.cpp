@@ -1,5 +1,6 @@
 #include "solver/modes/mode_message.h"
 
+#include <algorithm>
 #include <optional>
 #include <utility>
 
@@ -26,6 +27,19 @@ void add_to_diagonal(const Vector& values, Block covariance) {
     covariance += values;
   } else {
     covariance.diagonal() += values;
+  }
+}
+
+void MeanEvidence::weigh(const ConstBlock& beta, Block result) const {
+  if (gram.size() > 0) accumulate(1, gram, beta, result);
+  const Index modes = diagonals.rows();
+  const Index count = size / modes;
+  for (Index j = 0; j < count; ++j) {
+    for (Index k = 0; k < count; ++k) {
+      add_scaled_rows(diagonals.col(std::max(j, k) + std::min(j, k) * count),
+                      beta.middleRows(k * modes, modes),
+                      result.middleRows(j * modes, modes));
+    }
   }
 }
 
@@ -57,8 +71,6 @@ void ModeMessage::attach_mean(const Vector& x, MeanEvidence& mean) {
 
 void ModeMessage::join(const ModeMessage& child, double decay,
                        MeanEvidence& mean) {
-  // A smaller decay changes nothing, and its powers would be subnormal.
-  if (std::abs(decay) < 1e-30) decay = 0;
   diagonal += (decay * decay) * child.diagonal;
   mean_diagonals += decay * child.mean_diagonals;
   if (child.is_diagonal()) return;
@@ -71,6 +83,20 @@ void ModeMessage::join(const ModeMessage& child, double decay,
   sign = child.sign;
   append(child.root, decay, root);
   append(child.mean_root, 1, mean_root);
+}
+
+ModeMessage ModeMessage::decayed(const Vector& decays) const {
+  ModeMessage result;
+  result.sign = sign;
+  result.diagonal = diagonal.cwiseProduct(decays.cwiseAbs2());
+  result.mean_diagonals = scaled_rows(decays, mean_diagonals);
+  result.mean_root = mean_root;
+  if (root.size() > 0) result.root = scaled_rows(decays, root);
+  if (is_full()) {
+    result.precision = decays.asDiagonal() * precision * decays.asDiagonal();
+    result.cross = scaled_rows(decays, cross);
+  }
+  return result;
 }
 
 // Until it is complete, a full message also has its diagonals, and only
@@ -157,7 +183,8 @@ bool ModeMessage::cross_full(const Vector& variances, MeanEvidence& mean) {
     gain.setIdentity(modes, modes);
     return true;
   }
-  const Vector sd = variances.cwiseSqrt();
+  // A slope gains nothing at the root, where the curve does.
+  const Vector sd = variances.cwiseSqrt().cwiseMax(1e-50);
   Matrix system = sd.asDiagonal() * precision * sd.asDiagonal();
   system.diagonal().array() += 1;
   const std::optional<Cholesky> factor = Cholesky::of(std::move(system));
@@ -175,16 +202,15 @@ bool ModeMessage::cross_full(const Vector& variances, MeanEvidence& mean) {
   return true;
 }
 
-void ModeMessage::pass(const Vector& variances,
-                       Eigen::Ref<Vector> shift) const {
+void ModeMessage::pass(const Vector& variances, Block shift) const {
   if (is_full()) {
     shift = times(gain.transpose(), shift);
     return;
   }
-  Vector seen;
+  Matrix seen;
   if (root.size() > 0)
-    seen = times(root.transpose(), Vector(variances.cwiseProduct(shift)));
-  shift.array() *= kept.array();
+    seen = times(root.transpose(), scaled_rows(variances, shift));
+  add_scaled_rows(kept, shift, shift, 0);
   if (root.size() > 0) accumulate(-sign, root, seen, shift);
 }
 
@@ -227,11 +253,11 @@ Matrix ModeMessage::unexplained(const Matrix& seen) const {
   return result;
 }
 
-void ModeMessage::take_cross(const Vector& values, Vector& moments) const {
+void ModeMessage::take_cross(const ConstBlock& values, Block moments) const {
   if (is_full()) return accumulate(-1, cross.transpose(), values, moments);
   for (Index j = 0; j < mean_diagonals.cols(); ++j) {
-    moments.segment(j * values.size(), values.size()) -=
-        mean_diagonals.col(j).cwiseProduct(values);
+    add_scaled_rows(-mean_diagonals.col(j), values,
+                    moments.middleRows(j * values.rows(), values.rows()));
   }
   if (root.size() > 0)
     accumulate(-sign, mean_root, times(root.transpose(), values), moments);
@@ -243,16 +269,18 @@ void ModeMessage::add_precision(Block result) const {
   if (root.size() > 0) accumulate(sign, root, root.transpose(), result);
 }
 
-void ModeMessage::add_change(const Vector& variances, double scale,
+void ModeMessage::add_change(const Vector& variances, const Vector& part,
                              Block result) const {
   if (is_full()) {
-    result += gain * (scale * variances).asDiagonal();
+    result +=
+        part.asDiagonal() * gain * part.cwiseProduct(variances).asDiagonal();
     return;
   }
-  add_to_diagonal(scale * variances.cwiseProduct(kept), result);
+  add_to_diagonal(part.array().square() * variances.array() * kept.array(),
+                  result);
   if (root.size() == 0) return;
-  const Matrix moved = scaled_rows(variances, root);
-  accumulate(-sign * scale, moved, moved.transpose(), result);
+  const Matrix moved = scaled_rows(part.cwiseProduct(variances), root);
+  accumulate(-sign, moved, moved.transpose(), result);
 }
 
 }  // namespace evocurve

@@ -27,6 +27,8 @@ struct MeanEvidence {
     if (gram.rows() != size) gram.setZero(size, size);
     return gram;
   }
+  // Adds the precision times beta, once `gram` has both its triangles.
+  void weigh(const ConstBlock& beta, Block result) const;
 };
 
 struct ModeMessage {
@@ -56,6 +58,8 @@ struct ModeMessage {
   void attach_mean(const Vector& x, MeanEvidence& mean);
   // Adds a child's message, from above its branch.
   void join(const ModeMessage& child, double decay, MeanEvidence& mean);
+  // The same evidence about a curve whose modes decay each at their own rate.
+  ModeMessage decayed(const Vector& decays) const;
   // After the last child.
   void complete();
   // The same evidence, about u less independent normal terms. False if that is
@@ -64,7 +68,7 @@ struct ModeMessage {
 
   // The rest are for a message that has crossed a branch of these `variances`.
   // h from above the branch, given that from below.
-  void pass(const Vector& variances, Eigen::Ref<Vector> shift) const;
+  void pass(const Vector& variances, Block shift) const;
   // result = J * state + B * beta. `beta` has no rows if there is no mean. At
   // low rank, `seen` is left as U' * state + W' * beta.
   void pull(const ConstBlock& state, const ConstBlock& beta, Matrix& result,
@@ -73,11 +77,12 @@ struct ModeMessage {
   // I - seen [U; W], where pull() has left `seen` for the posterior covariance.
   Matrix unexplained(const Matrix& seen) const;
   // moments -= B' * values.
-  void take_cross(const Vector& values, Vector& moments) const;
-  // These add J, and `scale` times the covariance of the branch's change given
+  void take_cross(const ConstBlock& values, Block moments) const;
+  // These add J, and the covariance of a `part` of the branch's change given
   // the data and its start. A result of one column stands for a diagonal.
   void add_precision(Block result) const;
-  void add_change(const Vector& variances, double scale, Block result) const;
+  void add_change(const Vector& variances, const Vector& part,
+                  Block result) const;
 
  private:
   void make_full(MeanEvidence& mean);

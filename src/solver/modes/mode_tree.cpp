@@ -1,6 +1,7 @@
 // The passes towards the root, and the posterior of the mean.
 #include "solver/modes/mode_tree.h"
 
+#include <cmath>
 #include <utility>
 
 #include "linalg/interrupt.h"
@@ -30,10 +31,31 @@ ModeTree::ModeTree(const TreePlan& plan, Matrix design,
       links_.push_back({link_of_[step], kNone, kNone, first[row] + k});
   }
   messages_.resize(links_.size());
+  shared_.resize(links_.size());
 }
 
-bool ModeTree::prune(const Vector& variances, const Parameters& parameters,
-                     const Source& source) {
+// An ancestor's own data hang from it, as the next link.
+int ModeTree::link_at(int node) const {
+  const int index = link_of_[plan_.step_of(node)];
+  return plan_.row_of(node) == links_[index].row ? index : index + 1;
+}
+
+void ModeTree::gains(int index, Layer layer, Vector& result) const {
+  const Link& link = links_[index];
+  const bool all = link.row == kNone || layer == Layer::kCurve;
+  result = (all ? link.gained : link.heritable) * variances_;
+  auto slopes = result.tail(slopes_.specific.size());
+  slopes = link.length * slopes_.heritable;
+  if (all && link.row != kNone) slopes += slopes_.specific;
+}
+
+Vector ModeTree::specific_variances() const {
+  Vector result = specific2_ * variances_;
+  result.tail(slopes_.specific.size()) = slopes_.specific;
+  return result;
+}
+
+void ModeTree::reset(const Vector& variances, const Parameters& parameters) {
   variances_ = variances;
   specific2_ = parameters.specific2;
   if (terms() > 0) evidence_.size = modes() * terms();
@@ -42,6 +64,15 @@ bool ModeTree::prune(const Vector& variances, const Parameters& parameters,
   beta_root_.resize(0, 0);
   moments_.resize(0);
   for (ModeMessage& message : messages_) message.reset(modes(), terms());
+}
+
+bool ModeTree::prune(const Vector& variances, const Parameters& parameters,
+                     const Source& source) {
+  reset(variances, parameters);
+  return prune_links(parameters, source);
+}
+
+bool ModeTree::prune_links(const Parameters& parameters, const Source& source) {
   Vector gained;
   Vector x;
   for (int index = size() - 1; index >= 0; --index) {
@@ -50,13 +81,15 @@ bool ModeTree::prune(const Vector& variances, const Parameters& parameters,
     count_work(20.0 * static_cast<double>(modes()));
     if (link.step != kNone) {
       const Transition& branch = plan_.steps()[link.step].branch;
-      link.decay = branch.decay;
+      // A smaller decay changes nothing, and its powers would be subnormal.
+      link.decay = std::abs(branch.decay) < 1e-30 ? 0 : branch.decay;
       link.heritable = parameters.sigma2 * branch.variance;
+      link.length = plan_.length(link.step);
     }
     const bool is_curve = link.leaf != kNone && leaves_[link.leaf].is_curve;
     link.gained = link.heritable + (link.row == kNone ? 0 : specific2_) +
                   (is_curve ? parameters.within2 : 0);
-    gained = link.gained * variances_;
+    gains(index, Layer::kCurve, gained);
     if (link.leaf == kNone ? !message.cross_branch(gained, evidence_)
                            : !source(link.leaf, gained, message)) {
       return false;
@@ -65,31 +98,53 @@ bool ModeTree::prune(const Vector& variances, const Parameters& parameters,
       x = design_.row(leaves_[link.leaf].row);
       message.attach_mean(x, evidence_);
     }
-    if (index > 0) messages_[link.parent].join(message, link.decay, evidence_);
+    cross_shared(index, gained);
+    if (index > 0) hand_up(index);
   }
   const ModeMessage& top = messages_[0];
   if (top.root.size() > 0) {
     accumulate(top.sign, top.mean_root, top.mean_root.transpose(),
                evidence_.full(), Fill::kLower);
   }
-  diagonal_ = top.is_diagonal();
+  diagonal_ = top.is_diagonal() && shared_gram_.size() == 0;
   return true;
+}
+
+void ModeTree::hand_up(int index) {
+  ModeMessage& parent = messages_[links_[index].parent];
+  if (slopes_.specific.size() == 0)
+    return parent.join(messages_[index], links_[index].decay, evidence_);
+  Vector decays = Vector::Ones(modes());
+  decay(index, decays);
+  parent.join(messages_[index].decayed(decays), 1, evidence_);
 }
 
 void ModeTree::solve(const Shifts& shifts) {
   shifts_.setZero(modes(), size());
   moments_.setZero(evidence_.size);
+  solve_links(shifts);
+}
+
+void ModeTree::pass(int index, const Vector& gained, const ConstBlock& moved,
+                    Block shifts, Block moments) const {
+  messages_[index].take_cross(moved, moments.topRows(evidence_.size));
+  shared_[index].take(moved, moments.bottomRows(shared_gram_.cols()));
+  messages_[index].pass(gained, shifts);
+}
+
+void ModeTree::solve_links(const Shifts& shifts) {
   Vector gained;
   Vector moved;
+  explained_ = 0;
   for (int index = size() - 1; index >= 0; --index) {
     const Link& link = links_[index];
     if (!informs(index)) continue;
     auto shift = shifts_.col(index);
-    gained = link.gained * variances_;
+    gains(index, Layer::kCurve, gained);
     if (link.leaf == kNone) {
       moved = gained.cwiseProduct(shift);
-      messages_[index].take_cross(moved, moments_);
-      messages_[index].pass(gained, shift);
+      pass(index, gained, moved, shift, moments_);
+      explained_ += moved.dot(shift);
     } else {
       shifts(link.leaf, gained, messages_[index], shift, moments_);
       for (Index j = 0; j < terms(); ++j) {
@@ -97,7 +152,10 @@ void ModeTree::solve(const Shifts& shifts) {
             design_(leaves_[link.leaf].row, j) * shift;
       }
     }
-    if (index > 0) shifts_.col(link.parent) += link.decay * shift;
+    if (index == 0) break;
+    moved = shift;
+    decay(index, moved);
+    shifts_.col(link.parent) += moved;
   }
   estimate_beta();
 }
@@ -115,6 +173,7 @@ double ModeTree::log_det(Criterion criterion) const {
 bool ModeTree::set_diagonal_prior(const MeanPrior& prior) {
   beta_root_.resize(evidence_.size, terms());
   beta_covariance_.resize(evidence_.size, terms());
+  beta_log_det_ = 0;
   Matrix gram(terms(), terms());
   for (Index mode = 0; mode < modes(); ++mode) {
     for (Index k = 0; k < gram.size(); ++k)
@@ -122,6 +181,7 @@ bool ModeTree::set_diagonal_prior(const MeanPrior& prior) {
     gram.diagonal() += prior.precision.row(mode);
     const std::optional<Cholesky> factor = Cholesky::of(gram);
     if (!factor) return false;
+    beta_log_det_ += factor->log_det();
     const Matrix root = factor->inverse_root();
     for (Index j = 0; j < terms(); ++j) {
       beta_root_.row(j * modes() + mode) = root.row(j);
@@ -147,8 +207,8 @@ bool ModeTree::set_prior(const MeanPrior& prior) {
     gram.block(j * modes(), j * modes(), modes(), modes()) +=
         prior.blocks[j == 0 ? 0 : 1];
   }
-  const Matrix basis =
-      kronecker(Matrix::Identity(terms(), terms()), prior.basis);
+  Matrix basis = kronecker(Matrix::Identity(terms(), terms()), prior.basis);
+  add_shared(prior.shared, gram, basis);
   if (basis.size() > 0) {
     mirror(gram);
     gram = times(basis.transpose(), times(gram, basis));
@@ -169,20 +229,20 @@ bool ModeTree::set_prior(const MeanPrior& prior) {
 
 // Once there are both moments and a prior.
 void ModeTree::estimate_beta() {
-  if (moments_.size() != beta_root_.rows()) return;
-  if (!diagonal_) {
-    beta_ = times(beta_root_, times(beta_root_.transpose(), moments_));
-    return;
-  }
-  beta_.setZero(moments_.size());
+  if (moments_.size() == beta_root_.rows()) beta_ = beta_given(moments_);
+}
+
+Matrix ModeTree::beta_given(const ConstBlock& moments) const {
+  if (!diagonal_)
+    return times(beta_root_, times(beta_root_.transpose(), moments));
+  Matrix result = Matrix::Zero(moments.rows(), moments.cols());
   for (Index k = 0; k < terms(); ++k) {
-    const Vector products = beta_root_.col(k).cwiseProduct(moments_);
-    const Vector white =
-        Eigen::Map<const Matrix>(products.data(), modes(), terms())
-            .rowwise()
-            .sum();
-    beta_ += beta_root_.col(k).cwiseProduct(white.replicate(terms(), 1));
+    const Matrix products = scaled_rows(beta_root_.col(k), moments);
+    Matrix white = Matrix::Zero(modes(), moments.cols());
+    add_terms(Vector::Ones(terms()), products, white);
+    add_scaled_rows(beta_root_.col(k), white.replicate(terms(), 1), result);
   }
+  return result;
 }
 
 }  // namespace evocurve

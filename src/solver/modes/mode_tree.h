@@ -6,10 +6,16 @@
 // A taxon's specific part lengthens the branch of its data. The mean is either
 // sum_j x_j beta_j in the same modes, for the taxon's row x of a design, or is
 // known only to the leaves. Messages are those of mode_message.h.
+//
+// Readings may also have terms of their own: see TaxonEvidence. Then u ends
+// with any slopes, and beta with any coefficients that taxa share across the
+// tree. A link holds only those that are used below it, so its cost does not
+// depend on the others.
 #ifndef EVOCURVE_SOLVER_MODES_MODE_TREE_H
 #define EVOCURVE_SOLVER_MODES_MODE_TREE_H
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "solver/modes/mode_message.h"
@@ -25,6 +31,34 @@ struct MeanPrior {
   // If there are any, they stand for `precision`: the whole precision matrix of
   // the first term, and that of each later one.
   std::vector<Matrix> blocks = {};
+  Vector shared = Vector();  // the precision of each shared coefficient
+};
+
+// The part of a message's B that concerns the shared coefficients.
+struct SharedCross {
+  std::vector<int> columns;  // which those are, increasing
+  Matrix cross;
+
+  // moments -= cross' * values, over all the shared coefficients.
+  void take(const ConstBlock& values, Block moments) const;
+};
+
+// What the readings say where a taxon's do not all have one row of the design.
+struct TaxonEvidence {
+  // Of each taxon, from below its branch and with the mean attached.
+  std::vector<ModeMessage> messages;
+  std::vector<SharedCross> shared;
+  MeanEvidence mean;
+  // A column for each shared coefficient: its precision with the mean's, and
+  // then with the shared ones.
+  Matrix shared_gram;
+};
+
+// The variances of the last modes, which follow Brownian motion from zero at
+// the root, whatever the process of the others is.
+struct SlopeVariances {
+  Vector heritable;  // over a unit of length
+  Vector specific;
 };
 
 // The posterior of a step's u. Its `covariance` is that with u, and then with
@@ -44,6 +78,10 @@ struct Share {
   Matrix variance;  // of r under the posterior
   Matrix seen;      // as ModeMessage::pull() leaves it for `pulled`
 };
+
+// The place of each of `some` among `all`. Both are increasing.
+std::vector<int> places_among(const std::vector<int>& some,
+                              const std::vector<int>& all);
 
 // A taxon's curve, given the other taxa. Its covariance is `variances` on the
 // diagonal plus root root', which may be vast in a few directions.
@@ -70,6 +108,7 @@ class ModeTree {
     double decay = 1;
     double heritable = 0;  // the part of v
     double gained = 0;     // v
+    double length = 0;
   };
 
   // The plan must outlive it. Without `leaves`, each taxon is one. `size` is
@@ -91,12 +130,43 @@ class ModeTree {
   bool set_prior(const MeanPrior& prior);
   void solve(const Shifts& shifts);
 
+  // For readings with terms of their own, these stand for prune() and solve().
+  // load() comes first, and its evidence must outlive the tree. The belief at
+  // each of the `wanted` nodes will also span that shared coefficient.
+  void load(const TaxonEvidence& evidence,
+            const std::vector<std::pair<int, int>>& wanted = {});
+  bool prune(const Vector& variances, const SlopeVariances& slopes,
+             const Parameters& parameters);
+  // `shifts` has the h of each taxon in turn, and then that of beta.
+  void solve(const Vector& shifts);
+  // The posterior mean of all those, and its product with `shifts`.
+  Vector means() const;
+  double explained() const { return explained_ + moments_.dot(beta_); }
+  // That product for each pair of columns, which are other shifts.
+  Matrix explained(const Matrix& shifts) const;
+  // The shared coefficients that the belief at a node spans, after the mean's.
+  const std::vector<int>& shared_at(int node) const {
+    return shared_[link_at(node)].columns;
+  }
+  // The rows of the mean's coefficients, and of those shared `columns`.
+  Matrix local(const std::vector<int>& columns, const ConstBlock& all) const;
+  // The same rows and columns of a covariance of beta, after a block that is
+  // left for their covariance with u.
+  void local_covariance(const std::vector<int>& columns, const Matrix& all,
+                        Matrix& result) const;
+  // Multiplies the rows of a parent's u by a link's decay.
+  void decay(int index, Block rows) const {
+    rows.topRows(modes() - slopes_.specific.size()) *= links_[index].decay;
+  }
+
   const std::vector<Link>& links() const { return links_; }
   const LeafPlace& leaf(int index) const { return leaves_[index]; }
   const ModeMessage& message(int index) const { return messages_[index]; }
   // Whether the modes are independent.
   bool is_diagonal() const { return diagonal_; }
   Index modes() const { return variances_.size(); }
+  // The columns of one block of a covariance.
+  Index width() const { return diagonal_ ? 1 : modes(); }
   // The sum of log |I + v Lambda J|, and log |X' V^-1 X| under a flat prior.
   double log_det(Criterion criterion) const;
 
@@ -145,8 +215,6 @@ class ModeTree {
 
  private:
   Index terms() const { return design_.cols(); }
-  // The columns of one block of a covariance.
-  Index width() const { return diagonal_ ? 1 : modes(); }
   int size() const { return static_cast<int>(links_.size()); }
   bool informs(int index) const {
     return links_[index].step == kNone ||
@@ -154,6 +222,31 @@ class ModeTree {
   }
   bool set_diagonal_prior(const MeanPrior& prior);
   void estimate_beta();
+  Matrix beta_given(const ConstBlock& moments) const;
+  // Takes some h across a link's branch, and their part out of the moments.
+  // `moved` is h times the variances that are `gained`.
+  void pass(int index, const Vector& gained, const ConstBlock& moved,
+            Block shifts, Block moments) const;
+  void reset(const Vector& variances, const Parameters& parameters);
+  bool prune_links(const Parameters& parameters, const Source& source);
+  void hand_up(int index);  // a link's message, to its parent
+  void solve_links(const Shifts& shifts);
+  // The variances that a link's modes gain, or those of them in the layer.
+  void gains(int index, Layer layer, Vector& result) const;
+  Vector specific_variances() const;
+  int link_at(int node) const;
+
+  // Takes a link's shared part across its branch, and adds it to its parent's.
+  void cross_shared(int index, const Vector& gained);
+  // Extends the mean's precision and any basis by the shared coefficients.
+  void add_shared(const Vector& precision, Matrix& gram, Matrix& basis) const;
+  // The belief from above a link's branch, given its parent's.
+  void inherit(int index, const ModeBelief& above, ModeBelief& belief) const;
+  // ModeMessage::pull(), where `beta` has the link's own shared rows last.
+  void pull(int index, const ConstBlock& state, const ConstBlock& beta,
+            Matrix& result, Matrix& seen, Fill fill = Fill::kAll) const;
+  void spread_share(int index, const ModeBelief& belief, Matrix& rows,
+                    Share& share) const;
 
   // Where the curves of a query are read.
   struct Reads {
@@ -161,8 +254,8 @@ class ModeTree {
     std::vector<bool> wanted;
   };
   Reads reads_of(const Query& query) const;
-  // How much of a link's own change belongs to the layer.
-  double part_in(int index, Layer layer) const;
+  // How much of a link's own change belongs to the layer, in each mode.
+  Vector part_in(int index, Layer layer) const;
   // Called at a link with its share, and whether any link below it is wanted.
   // If so, it must advance the belief from above.
   using Move = std::function<void(int, const Share&, bool, ModeBelief&)>;
@@ -171,8 +264,8 @@ class ModeTree {
                const Move& move) const;
   void descend(const Matrix* of_beta, const Arrival& arrive) const;
   void flip(const ConstBlock& blocks, Block result) const;
-  // Adds `part` of a link's own change to the belief from above it.
-  void advance(int index, const Share& share, double part,
+  // Adds the layer's part of a link's own change to the belief from above it.
+  void advance(int index, const Share& share, Layer layer,
                ModeBelief& belief) const;
   void with_mean(const ModeBelief& belief, const Vector& x, Vector& mean,
                  Matrix& covariance) const;
@@ -191,6 +284,12 @@ class ModeTree {
   Matrix shifts_;                      // and h
   MeanEvidence evidence_;
   Vector moments_;
+
+  const TaxonEvidence* loaded_ = nullptr;
+  SlopeVariances slopes_;
+  std::vector<SharedCross> shared_;  // from above each link's branch
+  Matrix shared_gram_;
+  double explained_ = 0;  // by the branches
 
   bool diagonal_ = true;
   Vector beta_;

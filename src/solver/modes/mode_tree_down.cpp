@@ -12,9 +12,7 @@ ModeTree::Reads ModeTree::reads_of(const Query& query) const {
   Reads reads{std::vector<int>(size(), kNone),
               std::vector<bool>(size(), false)};
   for (int target = 0; target < query.size(); ++target) {
-    int index = link_of_[plan_.step_of(query.nodes[target])];
-    // An ancestor's own data hang from it, as the next link.
-    if (plan_.row_of(query.nodes[target]) != links_[index].row) ++index;
+    const int index = link_at(query.nodes[target]);
     reads.target[index] = target;
     reads.wanted[index] = true;
   }
@@ -24,11 +22,14 @@ ModeTree::Reads ModeTree::reads_of(const Query& query) const {
   return reads;
 }
 
-double ModeTree::part_in(int index, Layer layer) const {
-  const Link& link = links_[index];
-  if (link.row == kNone || link.gained == 0) return 1;
-  return (link.heritable + (layer == Layer::kCurve ? specific2_ : 0)) /
-         link.gained;
+Vector ModeTree::part_in(int index, Layer layer) const {
+  if (links_[index].row == kNone || layer == Layer::kCurve)
+    return Vector::Ones(modes());
+  Vector own;
+  Vector all;
+  gains(index, layer, own);
+  gains(index, Layer::kCurve, all);
+  return (all.array() > 0).select(own.cwiseQuotient(all), 1);
 }
 
 // A row of blocks becomes the column of their transposes.
@@ -36,6 +37,45 @@ void ModeTree::flip(const ConstBlock& blocks, Block result) const {
   if (!diagonal_) return transpose(blocks, result);
   for (Index j = 0; j < blocks.cols(); ++j)
     result.middleRows(j * modes(), modes()) = blocks.col(j);
+}
+
+// `belief` may be `above` itself.
+void ModeTree::inherit(int index, const ModeBelief& above,
+                       ModeBelief& belief) const {
+  belief.mean = above.mean;
+  decay(index, belief.mean);
+  if (above.covariance.size() == 0) return;
+  if (shared_gram_.size() == 0 || index == 0) {
+    belief.covariance = above.covariance;
+  } else {
+    const Index first = modes() + evidence_.size;
+    const std::vector<int> places = places_among(
+        shared_[index].columns, shared_[links_[index].parent].columns);
+    Matrix own(modes(), first + static_cast<Index>(places.size()));
+    own.leftCols(first) = above.covariance.leftCols(first);
+    for (Index k = first; k < own.cols(); ++k)
+      own.col(k) = above.covariance.col(first + places[k - first]);
+    belief.covariance = std::move(own);
+  }
+  decay(index, belief.covariance);
+  belief.covariance.leftCols(width() - slopes_.specific.size()) *=
+      links_[index].decay;
+}
+
+// `rows` are those of beta in the covariance of u and beta, less the first
+// block.
+void ModeTree::spread_share(int index, const ModeBelief& belief, Matrix& rows,
+                            Share& share) const {
+  flip(belief.covariance.rightCols(rows.cols() - width()),
+       rows.leftCols(width()));
+  pull(index, belief.covariance, rows, share.pulled, share.seen);
+  share.flipped.resize(modes() + rows.rows(), width());
+  flip(share.pulled, share.flipped);
+  Matrix seen;
+  pull(index, share.flipped.topRows(modes()),
+       share.flipped.bottomRows(rows.rows()), share.variance, seen,
+       Fill::kLower);
+  if (!diagonal_) mirror(share.variance);
 }
 
 // A link's last wanted child takes over its belief, so a comb holds only a few.
@@ -47,15 +87,20 @@ void ModeTree::descend(const std::vector<bool>& wanted, const Matrix* of_beta,
   }
   std::vector<ModeBelief> slots(1);
   slots[0].mean.setZero(modes());
-  Share share;
-  Matrix rows;  // those of beta, in the covariance of u and beta
-  if (of_beta != nullptr) {
-    rows.resize(of_beta->rows(), width() + of_beta->cols());
-    rows.rightCols(of_beta->cols()) = *of_beta;
-    slots[0].covariance.setZero(modes(), rows.cols());
-    share.flipped.resize(modes() + rows.rows(), width());
-  }
+  // Beta's mean and covariance, with these shared coefficients.
+  Matrix beta;
+  Matrix rows;
+  const std::vector<int>* spanned = nullptr;
+  const auto span = [&](const std::vector<int>& columns) {
+    if (spanned != nullptr && *spanned == columns) return;
+    spanned = &columns;
+    beta = local(columns, beta_);
+    if (of_beta != nullptr) local_covariance(columns, *of_beta, rows);
+  };
+  span(shared_[0].columns);
+  if (of_beta != nullptr) slots[0].covariance.setZero(modes(), rows.cols());
   std::vector<std::size_t> slot_of(size(), 0);
+  Share share;
   Matrix pulled;
   Matrix seen;
   for (int index = 0; index < size(); ++index) {
@@ -66,26 +111,12 @@ void ModeTree::descend(const std::vector<bool>& wanted, const Matrix* of_beta,
       slot_of[index] = slot_of[parent] + (last_child[parent] == index ? 0 : 1);
       if (slot_of[index] == slots.size()) slots.emplace_back();
     }
-    const ModeBelief& above = slots[index > 0 ? slot_of[parent] : 0];
     ModeBelief& belief = slots[slot_of[index]];
-    const ModeMessage& message = messages_[index];
-    const double decay = links_[index].decay;
-    belief.mean = decay * above.mean;
-    message.pull(belief.mean, beta_, pulled, seen);
+    inherit(index, slots[index > 0 ? slot_of[parent] : 0], belief);
+    span(shared_[index].columns);
+    pull(index, belief.mean, beta, pulled, seen);
     share.mean = shifts_.col(index) - pulled;
-    if (of_beta != nullptr) {
-      const Index rest = of_beta->cols();
-      belief.covariance.resize(modes(), rows.cols());
-      belief.covariance << (decay * decay) * above.covariance.leftCols(width()),
-          decay * above.covariance.rightCols(rest);
-      flip(belief.covariance.rightCols(rest), rows.leftCols(width()));
-      message.pull(belief.covariance, rows, share.pulled, share.seen);
-      flip(share.pulled, share.flipped);
-      message.pull(share.flipped.topRows(modes()),
-                   share.flipped.bottomRows(rows.rows()), share.variance, seen,
-                   Fill::kLower);
-      if (!message.is_diagonal()) mirror(share.variance);
-    }
+    if (of_beta != nullptr) spread_share(index, belief, rows, share);
     move(index, share, last_child[index] != kNone, belief);
   }
 }
@@ -97,7 +128,7 @@ void ModeTree::descend(const Matrix* of_beta, const Arrival& arrive) const {
   descend(informing, of_beta,
           [&](int index, const Share& share, bool goes_on, ModeBelief& belief) {
             arrive(index, belief, share);
-            if (goes_on) advance(index, share, 1, belief);
+            if (goes_on) advance(index, share, Layer::kCurve, belief);
           });
 }
 
@@ -105,12 +136,12 @@ void ModeTree::descend(bool covariances, const Arrival& arrive) const {
   descend(covariances ? &beta_covariance_ : nullptr, arrive);
 }
 
-// The curve is u + t r and a term of its own, where t is part * v Lambda.
-void ModeTree::advance(int index, const Share& share, double part,
+// The curve is u + t r and a term of its own, where t is the layer's part of
+// v Lambda.
+void ModeTree::advance(int index, const Share& share, Layer layer,
                        ModeBelief& belief) const {
-  const double gained = links_[index].gained;
-  if (gained == 0) return;
-  const Vector t = (part * gained) * variances_;
+  Vector t;
+  gains(index, layer, t);
   belief.mean += t.cwiseProduct(share.mean);
   if (belief.covariance.size() == 0) return;
   add_scaled_rows(-t, share.pulled, belief.covariance);
@@ -124,19 +155,21 @@ void ModeTree::advance(int index, const Share& share, double part,
     own.col(j) += t[j] * (t.cwiseProduct(share.variance.col(j)) -
                           share.flipped.col(j).head(modes()));
   }
-  messages_[index].add_change(gained * variances_, part * part, own);
-  if (part < 1) add_to_diagonal((1 - part) * t, own);
+  const Vector part = part_in(index, layer);
+  add_to_diagonal(t - part.cwiseProduct(t), own);
+  gains(index, Layer::kCurve, t);
+  messages_[index].add_change(t, part, own);
 }
 
 void ModeTree::smooth(
     const Query& query, bool covariances,
     const std::function<void(int, const ModeBelief&)>& visit) const {
   const Reads reads = reads_of(query);
-  const Vector specific = specific2_ * variances_;
+  const Vector specific = specific_variances();
   const auto read = [&](int index, const Share& share, bool /*goes_on*/,
                         ModeBelief& belief) {
     // Only the last link of a path has less than all of its change.
-    advance(index, share, part_in(index, query.layer), belief);
+    advance(index, share, query.layer, belief);
     const int target = reads.target[index];
     if (target == kNone) return;
     if (query.layer == Layer::kMean) {

@@ -45,6 +45,7 @@ void ModeTree::draw(const Query& query, const Matrix& beta,
   for (int index = 1; index < size(); ++index)
     waiting[links_[index].parent] += reads.wanted[index] ? 1 : 0;
   std::vector<Matrix> drawn(size());
+  Vector gained;
   Matrix change;
   Matrix seen;
   for (int index = 0; index < size(); ++index) {
@@ -53,23 +54,23 @@ void ModeTree::draw(const Query& query, const Matrix& beta,
     const ModeMessage& message = messages_[index];
     Matrix curve = Matrix::Zero(modes(), count);
     if (index > 0) {
-      curve = link.decay * drawn[link.parent];
+      curve = drawn[link.parent];
+      decay(index, curve);
       if (--waiting[link.parent] == 0) drawn[link.parent] = Matrix();
     }
-    const Vector gained = link.gained * variances_;
-    message.pull(curve, beta, change, seen);
+    gains(index, Layer::kCurve, gained);
+    pull(index, curve, local(shared_[index].columns, beta), change, seen);
     add_scaled_rows(-gained, change, change, 0);
     Matrix own = Matrix::Zero(modes(), message.is_diagonal() ? 1 : modes());
-    message.add_change(gained, 1, own);
+    message.add_change(gained, Vector::Ones(modes()), own);
     add_normal(own, normals, change);
     if (waiting[index] > 0) drawn[index] = curve + change;
     if (reads.target[index] == kNone) continue;
-    const double part = part_in(index, query.layer);
+    const Vector part = part_in(index, query.layer);
     const bool specific = link.row == kNone && query.layer == Layer::kCurve;
-    curve += part * change;
-    add_normal(
-        (specific ? specific2_ : part * (1 - part) * link.gained) * variances_,
-        normals, curve);
+    add_scaled_rows(part, change, curve);
+    gained.array() *= part.array() * (1 - part.array());
+    add_normal(specific ? specific_variances() : gained, normals, curve);
     if (query.layer == Layer::kMean) curve.setZero();
     visit(reads.target[index], curve);
   }

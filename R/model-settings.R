@@ -1,0 +1,370 @@
+# Terms of the mean that vary within taxa. A setting is the values that some
+# readings have of their variables. With any, `model$settings` holds:
+#   taxa       the formula of the other terms, which `model$covariates` codes
+#   reference  for each variable, its mean, or the share of each of its values
+#   fixed      the coding of all the terms without a bar, with `map`, which
+#              turns its rows into those of the engine: the taxa's design, and
+#              then columns that are zero at the reference
+#   slopes     the coding of the taxa's own slopes, with a `centre` and a `scale`
+#   groups     for each of the groupings' columns: its `name`, the variables that
+#              it is `by`, its `keys`, and the `column` of a coding `of` it
+#   basis      the variables and the design of as many taxa as that has columns
+#   asked      rows for a query: see with_asked_settings()
+# The engine's row for a setting is that of src/learn/settings.h.
+
+has_settings <- function(model) {
+  !is.null(model$settings)
+}
+
+# That of all the terms without a bar.
+mean_coding <- function(model) {
+  model$settings$fixed %||% model$covariates
+}
+
+taxon_formula <- function(model) {
+  model$settings$taxa %||% model$mean
+}
+
+# The model with `settings$taxa`, if any of these `varying` variables are in its
+# mean, or it has a bar.
+with_taxon_formula <- function(model, varying) {
+  formula <- model$mean
+  if (length(varying) == 0L && !has_bars(formula)) {
+    return(model)
+  }
+  fixed <- split_bars(formula)$fixed
+  own <- vapply(
+    fixed,
+    function(term) any(label_variables(term) %in% varying),
+    NA
+  )
+  constant <- attr(stats::terms(formula), "intercept") == 1L
+  model$settings$taxa <- formula_of(fixed[!own], formula, constant || any(own))
+  model
+}
+
+# Completes `model$settings`. `frame` has every variable for each reading, and
+# `design` the rows of their taxa.
+with_setting_coding <- function(model, frame, design, varying) {
+  formula <- model$mean
+  parts <- split_bars(formula)
+  check_slopes(parts$slopes, varying)
+  # Slopes vary about an effect that is estimated.
+  lacking <- Filter(x = parts$slopes, function(term) {
+    !any(label_variables(term) %in% label_variables(parts$fixed))
+  })
+  whole <- replace(model, "settings", list(NULL))
+  whole$mean <- formula_of(
+    c(parts$fixed, lacking),
+    formula,
+    attr(stats::terms(formula), "intercept") == 1L
+  )
+  settings <- model$settings
+  settings$fixed <- new_coding(
+    mean_formula(whole),
+    frame,
+    frame$taxon,
+    "reading"
+  )
+  settings$slopes <- column_coding(formula_of(parts$slopes, formula), frame)
+  settings$groups <- do.call(c, lapply(parts$groups, group_columns, frame))
+  check_levels(settings$groups)
+  codings <- lapply(settings$groups, `[[`, "of")
+  codings <- c(settings[c("slopes", "fixed")], codings)
+  coded <- lapply(codings, coded_variables)
+  coded$fixed <- intersect(coded$fixed, varying)
+  settings$reference <- reference_values(
+    frame[unique(unlist(coded))],
+    unlist(lapply(codings, function(coding) names(coding$levels)))
+  )
+  model$settings <- with_fixed_map(settings, frame, design, varying)
+  model
+}
+
+coded_variables <- function(coding) {
+  intersect(all.vars(coding$terms), coding$variables)
+}
+
+check_slopes <- function(slopes, varying) {
+  fixed <- Filter(
+    function(term) !any(label_variables(term) %in% varying),
+    slopes
+  )
+  if (length(fixed) > 0L) {
+    abort(
+      "covariates",
+      c(
+        "No taxon was measured at more than one value of {.field {fixed}}, so
+         none shows a response of its own.",
+        i = "Write it without the bar."
+      )
+    )
+  }
+}
+
+# A coding whose columns, but the constant, are centred and scaled.
+column_coding <- function(formula, frame) {
+  coding <- new_coding(formula, frame, frame$taxon, "reading")
+  varies <- coding$assign > 0L
+  coding$centre <- colMeans(coding$design) * varies
+  centred <- sweep(coding$design, 2L, coding$centre)
+  coding$scale <- sqrt(colMeans(centred^2))
+  coding$design <- NULL
+  coding
+}
+
+coded_columns <- function(coding, frame) {
+  rows <- coded_frame(coding, frame)
+  sweep(sweep(rows, 2L, coding$centre), 2L, coding$scale, "/")
+}
+
+group_columns <- function(group, frame) {
+  check_complete(frame[group$by], frame$taxon)
+  of <- column_coding(group$of, frame)
+  by <- paste(group$by, collapse = ":")
+  keys <- sort(unique(group_keys(group$by, frame)), method = "radix")
+  lapply(seq_along(of$scale), function(column) {
+    name <- names(of$scale)[[column]]
+    name <- if (of$assign[[column]] == 0L) by else paste(name, "|", by)
+    list(name = name, by = group$by, keys = keys, of = of, column = column)
+  })
+}
+
+group_keys <- function(by, frame) {
+  do.call(paste, c(unname(frame[by]), sep = ":"))
+}
+
+# Over all the groupings. Their solution costs the cube of this.
+most_levels <- 2000L
+
+level_counts <- function(groups) {
+  vapply(groups, function(group) length(group$keys), 0L)
+}
+
+check_levels <- function(groups) {
+  counts <- level_counts(groups)
+  names <- vapply(groups, `[[`, "", "name") # nolint: object_usage_linter.
+  if (any(counts < 2L)) {
+    abort(
+      "covariates",
+      "{.field {names[counts < 2]}} is the same for every reading. Drop it from
+       the mean."
+    )
+  }
+  if (sum(counts) > most_levels) {
+    abort(
+      "size",
+      c(
+        "{.field {names}} {?has/have} {sum(counts)} levels, and the limit is
+         {most_levels}.",
+        i = "If each level is one curve, name it as {.arg individual} in
+             {.fn as_curves}."
+      )
+    )
+  }
+}
+
+# `factors` are the terms that have levels, such as factor(code).
+reference_values <- function(frame, factors) {
+  Map(frame, names(frame), f = function(values, name) {
+    if (is.numeric(values) && !name %in% label_variables(factors)) {
+      return(list(values = mean(values), shares = 1))
+    }
+    distinct <- unique(values)
+    list(
+      values = distinct,
+      shares = tabulate(match(values, distinct)) / length(values)
+    )
+  })
+}
+
+with_fixed_map <- function(settings, frame, design, varying) {
+  whole <- settings$fixed$design
+  settings$fixed$design <- whole[0L, , drop = FALSE]
+  taxa <- seq_len(ncol(design))
+  first <- qr(t(design))$pivot[taxa]
+  own <- setdiff(coded_variables(settings$fixed), varying)
+  settings$basis <- list(
+    data = frame[first, own, drop = FALSE],
+    design = design[first, , drop = FALSE]
+  )
+  factored <- qr(cbind(design, whole))
+  if (factored$rank > ncol(whole) || !any(constant_columns(whole))) {
+    abort(
+      "covariates",
+      "A mean with terms that vary within taxa needs an intercept."
+    )
+  }
+  added <- factored$pivot[seq_len(ncol(whole))][-taxa] - ncol(design)
+  settings$fixed$whole <- constant_columns(whole)
+  check_margins(settings, frame, design, whole)
+  usual <- fixed_rows(settings, design, frame[0L])
+  extra <- (whole - usual)[, added, drop = FALSE]
+  extra <- sqrt(nrow(extra)) * qr.Q(qr(extra))
+  settings$fixed$map <- qr.solve(whole, cbind(design, extra))
+  rownames(settings$fixed$map) <- colnames(whole)
+  settings
+}
+
+check_margins <- function(settings, frame, design, whole) {
+  apart <- abs(fixed_rows(settings, design, frame) - whole)
+  off <- colSums(apart) > 1e-6 * colSums(abs(whole))
+  if (any(off)) {
+    terms <- labels(settings$fixed$terms)[unique(settings$fixed$assign[off])]
+    abort(
+      "covariates",
+      c(
+        "{.code {terms}} needs the taxa's own part of it in the mean too.",
+        i = "Write {.code sex * diet} for {.code sex + sex:diet}."
+      )
+    )
+  }
+}
+
+# The coding of all the fixed terms, for taxa with these rows of the `design` in
+# the `given` settings. It is linear in those rows, so it also serves ancestors,
+# whose covariates are only estimated.
+fixed_rows <- function(settings, design, given) {
+  basis <- settings$basis
+  weights <- design %*% solve(basis$design)
+  parts <- lapply(seq_len(ncol(weights)), function(k) {
+    weights[, k] *
+      averaged_rows(settings$reference, given, function(frame) {
+        frame[names(basis$data)] <- basis$data[
+          rep(k, nrow(frame)),
+          ,
+          drop = FALSE
+        ]
+        coded_frame(settings$fixed, frame)
+      })
+  })
+  Reduce(`+`, parts)
+}
+
+# `code(frame)` for each of the `given` rows, averaged over the reference's values
+# of whatever they lack.
+averaged_rows <- function(reference, given, code) {
+  given <- given[intersect(names(given), names(reference))]
+  # Most rows are alike.
+  same <- if (length(given) > 0L) number_rows(given) else rep(1L, nrow(given))
+  frame <- given[match(seq_len(max(same)), same), , drop = FALSE]
+  row <- seq_len(nrow(frame))
+  share <- rep(1, nrow(frame))
+  for (name in names(reference)) {
+    usual <- reference[[name]]
+    values <- checked_setting(frame[[name]], usual$values, name) %||%
+      rep(NA, length(row))
+    copies <- rep(
+      seq_along(row),
+      ifelse(is.na(values), length(usual$shares), 1L)
+    )
+    lacking <- is.na(values)[copies]
+    frame <- list2DF(lapply(frame, `[`, copies), length(copies))
+    filled <- rep_len(usual$values, length(copies))
+    filled[lacking] <- usual$values
+    filled[!lacking] <- values[copies][!lacking]
+    frame[[name]] <- filled
+    row <- row[copies]
+    share <- share[copies]
+    share[lacking] <- share[lacking] * usual$shares
+  }
+  rowsum(share * code(frame), row)[same, , drop = FALSE]
+}
+
+# The `values` of a variable in the form of the fit's `own`.
+checked_setting <- function(values, own, name) {
+  if (all(is.na(values))) {
+    return(NULL)
+  }
+  if (length(own) == 1L && is.numeric(values)) {
+    return(c(values))
+  }
+  found <- own[match(values, own)]
+  odd <- !is.na(values) & is.na(found)
+  if (any(odd)) {
+    abort(
+      "covariates",
+      c(
+        "{.field {name}} is {.val {as.vector(values[odd][1])}}, and the fit has
+         no effect for that value.",
+        i = if (length(own) > 1L) {
+          "The readings have {.val {as.vector(own)}}."
+        } else {
+          "It must be a number."
+        }
+      )
+    )
+  }
+  found
+}
+
+# Numbers the distinct rows of a data frame, in their sorted order.
+number_rows <- function(frame) {
+  data.table::frank(as.list(frame), ties.method = "dense")
+}
+
+# The engine's rows for taxa with these rows of the `design`, in the `given`
+# settings. A level that is not given, or was never measured, is 0.
+setting_rows <- function(settings, design, given) {
+  fixed <- fixed_rows(settings, design, given) %*% settings$fixed$map
+  columns <- function(coding) {
+    averaged_rows(
+      settings$reference[coded_variables(coding)],
+      given,
+      function(frame) {
+        coded_columns(coding, frame)
+      }
+    )
+  }
+  levels <- lapply(settings$groups, function(group) {
+    if (!all(group$by %in% names(given))) {
+      return(double(nrow(design)))
+    }
+    match(group_keys(group$by, given), group$keys, nomatch = 0L)
+  })
+  weights <- lapply(settings$groups, function(group) {
+    columns(group$of)[, group$column]
+  })
+  unname(cbind(
+    fixed[, -seq_len(ncol(design)), drop = FALSE],
+    columns(settings$slopes)[, -1L, drop = FALSE],
+    do.call(cbind, c(levels, weights))
+  ))
+}
+
+slope_names <- function(settings) {
+  names(settings$slopes$scale)[-1L]
+}
+
+group_names <- function(settings) {
+  vapply(settings$groups, `[[`, "", "name")
+}
+
+# The places in such a row of its `covariates`, `slopes`, `levels` and `weights`.
+setting_places <- function(settings) {
+  counts <- c(
+    covariates = ncol(settings$fixed$map) - ncol(settings$basis$design),
+    slopes = length(slope_names(settings)),
+    levels = length(settings$groups),
+    weights = length(settings$groups)
+  )
+  split(seq_len(sum(counts)), factor(rep(names(counts), counts), names(counts)))
+}
+
+# The variables that a query may give for them.
+setting_variables <- function(settings) {
+  by <- unlist(lapply(settings$groups, `[[`, "by"))
+  setdiff(c(names(settings$reference), by), own_labels)
+}
+
+# The terms of a mean that stay when the taxa's own covariates go.
+within_formula <- function(model) {
+  terms <- labels(stats::terms(model$mean))
+  of_taxa <- c(all.vars(taxon_formula(model)), all.vars(model$optimum))
+  kept <- vapply(
+    terms,
+    function(term) !any(label_variables(term) %in% of_taxa),
+    NA
+  )
+  formula_of(terms[kept], model$mean)
+}

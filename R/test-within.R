@@ -1,0 +1,204 @@
+# Tests of covariates that vary within taxa. Each taxon compares its own readings,
+# and if the covariate has no effect its comparison is as likely to point one way
+# as the other. So the reference flips each taxon's sign at random (Hemerik,
+# Goeman and Finos 2020), whatever the curves are like.
+
+# The terms of the mean that vary within taxa.
+varying_terms <- function(model) {
+  setdiff(labels(model$settings$fixed$terms), labels(model$covariates$terms))
+}
+
+# As test_columns(), for one of those terms.
+test_varying_term <- function(fit, term, scope, n_draws) {
+  problem <- fit_to_problem(fit)
+  columns <- term_columns(problem$model$settings$fixed, term)
+  tested <- setting_design(problem)[, columns$own, drop = FALSE]
+  scores <- comparison_scores(fit, tested, columns$containing, scope)
+  windows <- nested_windows(scores$x)
+  count <- nrow(scores$values)
+  axes <- lapply(seq_len(nrow(windows)), function(k) {
+    columns <- scores$place %in% windows$first[[k]]:windows$last[[k]]
+    leading_axes(scores$values[, columns, drop = FALSE], max(count %/% 2L, 1L))
+  })
+  evidence <- window_evidence(windows, vapply(axes, nrow, 0L), count)
+  axes <- do.call(rbind, axes) / sqrt(count)
+  of_signs <- function(signs) evidence(engine_product(axes, signs), 1L)
+  test_windows(
+    windows,
+    of_signs(matrix(1, count)),
+    function(batch) of_signs(random_signs(count, batch)),
+    scores$df,
+    n_draws
+  )
+}
+
+random_signs <- function(count, sets) {
+  matrix(sample(c(-1, 1), count * sets, replace = TRUE), count)
+}
+
+# The first left singular vectors, as rows. No flip changes their order.
+leading_axes <- function(values, most) {
+  parts <- svd(values, nv = 0L)
+  kept <- which(parts$d > 1e-6 * parts$d[[1L]])
+  t(parts$u[, utils::head(kept, most), drop = FALSE])
+}
+
+# The products of some `tested` columns, which have a row for each setting, with
+# what the fit leaves of the readings without its `dropped` fixed columns.
+#   values  a row for each taxon that has a comparison, and a column for each
+#           tested column and each knot in the scope
+#   place   of each column among `x`, and `channel` its channel
+comparison_scores <- function(fit, tested, dropped, scope) {
+  problem <- fit_to_problem(fit)
+  own <- problem$settings
+  others <- setting_design(problem)[, !dropped, drop = FALSE]
+  design <- comparisons(problem, tested, others)
+  residuals <- problem$curves$y - null_points(fit, dropped, design$between)
+  points <- problem_points(problem)
+  x <- problem$x[points$position]
+  channel <- rep_len(as.integer(problem$curves$channel %||% 1L), length(x))
+  used <- x >= scope$range[[1L]] &
+    x <= scope$range[[2L]] &
+    channel %in% scope$channels
+  used[problem$slips$point] <- FALSE
+  knots <- held_positions(problem)
+  knot <- nearest_index(x, knots)
+  cells <- split(which(used), (knot + length(knots) * channel)[used])
+  # Readings count by their precision, in their channel's unit.
+  unit <- problem$learned$scale[channel]
+  spread <- sum(problem$learned$within2, problem$learned$noise2) *
+    (unit / problem$learned$unit)^2
+  roots <- 1 / sqrt(spread + (problem$curves$se %||% 0)^2)
+  values <- lapply(cells, function(at) {
+    rows <- own$of_point[at]
+    columns <- roots[at] * design$tested[rows, , drop = FALSE]
+    base <- roots[at] * cbind(1, design$others[rows, , drop = FALSE])
+    left <- qr.resid(qr(base), columns)
+    left[abs(left) < 1e-8 * max(abs(columns))] <- 0
+    sums <- rowsum(
+      left * (roots * residuals)[at] / sqrt(length(at)),
+      design$cluster[rows]
+    )
+    all <- matrix(0, max(design$cluster), ncol(sums))
+    all[as.integer(rownames(sums)), ] <- sums
+    all
+  })
+  first <- rep(vapply(cells, `[[`, 0L, 1L), each = ncol(design$tested))
+  values <- do.call(cbind, values)
+  seen <- colSums(values != 0) > 0L
+  if (!any(seen)) {
+    abort_no_comparison()
+  }
+  places <- sort(unique(knot[first[seen]]))
+  list(
+    values = values[rowSums(values != 0) > 0L, seen, drop = FALSE],
+    x = knots[places],
+    place = match(knot[first[seen]], places),
+    channel = channel[first[seen]],
+    df = ncol(design$tested)
+  )
+}
+
+# The `tested` columns and the `others`, about their means in each taxon and
+# study, and the `cluster` of each setting. A covariate that differs only
+# `between` the studies of a taxon has the studies as its clusters.
+comparisons <- function(problem, tested, others) {
+  own <- problem$settings
+  taxon <- problem$curves$taxon[own$first]
+  sizes <- tabulate(own$of_point)
+  places <- setting_places(problem$model$settings)
+  levels <- as.data.frame(own$rows[, places$levels, drop = FALSE])
+  centred <- function(columns, stratum) {
+    means <- rowsum(sizes * columns, stratum) / c(rowsum(sizes, stratum))
+    left <- columns - means[stratum, , drop = FALSE]
+    left * (abs(left) > 1e-10 * max(abs(columns)))
+  }
+  stratum <- number_rows(c(list(taxon), levels))
+  between <- all(centred(tested, stratum) == 0)
+  if (between) {
+    stratum <- number_rows(list(taxon))
+  }
+  factored <- qr(centred(tested, stratum))
+  if (factored$rank == 0L) {
+    abort_no_comparison()
+  }
+  list(
+    tested = qr.Q(factored)[, seq_len(factored$rank), drop = FALSE],
+    others = centred(others, stratum),
+    cluster = if (between) number_rows(levels[1L]) else taxon,
+    between = between
+  )
+}
+
+abort_no_comparison <- function() {
+  abort(
+    "covariates",
+    "No taxon was measured at two values of the covariate, at any x in the test."
+  )
+}
+
+# The fitted points with the `dropped` fixed columns at the reference, and without
+# the slopes of their variables. They lack the studies if those are `compared`.
+null_points <- function(fit, dropped, compared) {
+  problem <- fit_to_problem(fit)
+  settings <- problem$model$settings
+  places <- setting_places(settings)
+  whole <- setting_design(problem)
+  whole[, dropped] <- setting_design(problem, usual = TRUE)[, dropped]
+  rows <- problem$settings$rows
+  rows[, places$covariates] <- (whole %*% settings$fixed$map)[,
+    -seq_len(ncol(problem$design))
+  ]
+  variables <- function(coding, columns) {
+    label_variables(labels(coding$terms)[coding$assign[columns]])
+  }
+  kept <- function(coding, column) {
+    all(variables(coding, column) %in% variables(settings$fixed, !dropped))
+  }
+  slopes <- vapply(
+    seq_along(places$slopes) + 1L,
+    kept,
+    NA,
+    coding = settings$slopes
+  )
+  groups <- vapply(
+    settings$groups,
+    function(group) kept(group$of, group$column),
+    NA
+  )
+  rows[, c(places$slopes[!slopes], places$weights[!groups | compared])] <- 0
+  engine_curve_at_points(local_engine(problem), fit$values, rows)$mean
+}
+
+# As surrogate_ratios() gives them, for the difference between two groups of the
+# same taxa. `pair` is 1 for the settings of one and -1 for those of the other.
+# `shown` says at which of the `groups`' columns they were compared, and `own` is
+# the largest ratio that the data give there.
+flipped_ratios <- function(fit, pair, groups, count) {
+  problem <- fit_to_problem(fit)
+  coding <- problem$model$settings$fixed
+  holds <- vapply(labels(coding$terms), FUN.VALUE = NA, function(term) {
+    any(
+      label_variables(term) %in%
+        intersect(groups$by, setting_variables(problem$model$settings))
+    )
+  })
+  scope <- test_scope(problem, NULL, NULL)
+  scores <- comparison_scores(fit, pair, coding$assign %in% which(holds), scope)
+  knots <- held_positions(problem)
+  column <- function(x, channel) {
+    nearest_index(x, knots) + length(knots) * as.integer(channel)
+  }
+  asked <- column(groups$x, groups[["channel"]] %||% 1L)
+  compared <- column(scores$x[scores$place], scores$channel)
+  taxa <- nrow(scores$values)
+  axes <- t(scores$values) / sqrt(taxa * colSums(scores$values^2))
+  squares <- engine_product(axes, cbind(1, random_signs(taxa, count)))^2
+  squares <- pmin(squares[compared %in% asked, , drop = FALSE], 1 - 1e-9)
+  ratios <- sqrt(max(taxa - 1L, 1L) * squares / (1 - squares))
+  list(
+    ratios = ratios[, -1L, drop = FALSE],
+    own = max(0, ratios[, 1L]),
+    shown = asked %in% compared
+  )
+}

@@ -1,0 +1,308 @@
+#include "learn/setting_sizes.h"
+
+#include <cmath>
+#include <utility>
+
+#include "learn/setting_removal.h"
+#include "linalg/climb.h"
+#include "observe/constants.h"
+
+namespace evocurve {
+namespace {
+
+// Every variance but the mean's, or its derivative in a coordinate.
+struct Variances {
+  Vector heritable;  // of each mode, for the link's own measure of its branch
+  Vector specific;
+  Vector shared;
+};
+
+class SizeClimb {
+ public:
+  SizeClimb(SettingTree& model, const TreePlan& plan,
+            const Estimation& estimation)
+      : model_(model),
+        tree_(model.tree()),
+        learned_(estimation.learned),
+        accrued_(std::max(plan.accrued(), 1e-300)) {}
+
+  bool solve(const Vector& point) {
+    if (point.size() == solved_.size() && point == solved_) return true;
+    solved_.resize(0);
+    if (!model_.solve(side_at(point), sizes_at(point))) return false;
+    solved_ = point;
+    return true;
+  }
+
+  // Only the `free` coordinates get derivatives.
+  Height at(const Vector& point, const std::vector<Index>& free) {
+    if (!solve(point)) return {NAN};
+    const Index count = point.size();
+    Height result{model_.loglik(), Vector::Zero(count),
+                  Matrix::Identity(count, count)};
+    if (!free.empty()) differentiate(point, free, result);
+    add_prior(point, result);
+    return result;
+  }
+
+ private:
+  void differentiate(const Vector& point, const std::vector<Index>& free,
+                     Height& result) {
+    const Variances scores = variance_scores(point);
+    const MeanCovariances::Score mean =
+        model_.is_flat()
+            ? MeanCovariances::Score()
+            : model_.mean_covariances().score(tree_, model_.prior(), true);
+    Matrix effects(model_.evidence().shift().size(), free.size());
+    for (Index k = 0; k < effects.cols(); ++k) {
+      const Variances slope = derivative(point, free[k]);
+      result.gradient[free[k]] = slope.heritable.dot(scores.heritable) +
+                                 slope.specific.dot(scores.specific) +
+                                 slope.shared.dot(scores.shared);
+      effects.col(k) = effect_of(slope, point);
+      const Index size = free[k] - kMeanSize;
+      if (size != 0 && size != 1) continue;
+      const double value = std::exp(point[free[k]]);
+      result.gradient[free[k]] =
+          value * (mean.energy - mean.expected)[size] / 2;
+      add_mean_effect(value * mean.moved, size, effects.col(k));
+    }
+    set_information(effects, free, result.curvature);
+  }
+
+  Parameters side_at(const Vector& point) const {
+    const double unit2 = std::pow(learned_.unit, 2);
+    Parameters side{};
+    side.sigma2 = std::exp(point[kTaxaHeritable]) / (unit2 * accrued_);
+    side.specific2 = std::exp(point[kTaxaSpecific]) / unit2;
+    return side;
+  }
+
+  Variances variances_at(const Vector& point) const {
+    const Matrix sizes = sizes_at(point).terms;
+    const SlopeVariances slopes = model_.slope_variances(sizes);
+    const Parameters side = side_at(point);
+    Variances result{Vector(tree_.modes()), Vector(tree_.modes()),
+                     model_.shared_variances(sizes)};
+    result.heritable << side.sigma2 * learned_.basis.variances,
+        slopes.heritable;
+    result.specific << side.specific2 * learned_.basis.variances,
+        slopes.specific;
+    return result;
+  }
+
+  Variances derivative(const Vector& point, Index coordinate) const {
+    constexpr double kStep = 1e-4;
+    const Vector step = kStep * Vector::Unit(point.size(), coordinate);
+    const Variances up = variances_at(point + step);
+    const Variances down = variances_at(point - step);
+    return {(up.heritable - down.heritable) / (2 * kStep),
+            (up.specific - down.specific) / (2 * kStep),
+            (up.shared - down.shared) / (2 * kStep)};
+  }
+
+  // What multiplies each mode's heritable variance on a link.
+  Vector reach(const ModeTree::Link& link) const {
+    Vector result = Vector::Constant(tree_.modes(), link.length);
+    result.head(model_.terms().curve_modes())
+        .setConstant(link.heritable / side_at(solved_).sigma2);
+    return result;
+  }
+
+  // The log-likelihood's derivative in each variance. It keeps the shares.
+  Variances variance_scores(const Vector& point) {
+    const Index modes = tree_.modes();
+    Variances result{Vector::Zero(modes), Vector::Zero(modes), Vector()};
+    shares_.setZero(modes, static_cast<Index>(tree_.links().size()));
+    Matrix own;
+    tree_.descend(
+        true, [&](int index, const ModeBelief& /*above*/, const Share& share) {
+          const ModeTree::Link& link = tree_.links()[index];
+          own = -share.variance;
+          tree_.message(index).add_precision(own);
+          const Vector score =
+              (share.mean.cwiseAbs2() -
+               (own.cols() == 1 ? Vector(own) : Vector(own.diagonal()))) /
+              2;
+          shares_.col(index) = share.mean;
+          result.heritable += reach(link).cwiseProduct(score);
+          if (link.row != kNone) result.specific += score;
+        });
+    const Eigen::ArrayXd prior = variances_at(point).shared;
+    const Index count = prior.size();
+    result.shared.setZero(count);
+    if (count == 0) return result;
+    result.shared =
+        (tree_.beta().tail(count).array().square() +
+         tree_.beta_covariance().diagonal().tail(count).array() - prior) /
+        (2 * prior.square());
+    return result;
+  }
+
+  // The latent vector whose readings are dV V^-1 y.
+  Vector effect_of(const Variances& slope, const Vector& point) const {
+    const Index modes = tree_.modes();
+    const Index count = slope.shared.size();
+    Vector result = Vector::Zero(model_.evidence().shift().size());
+    result.tail(count) = tree_.beta().tail(count).cwiseProduct(
+        slope.shared.cwiseQuotient(variances_at(point).shared));
+    Matrix curves = Matrix::Zero(modes, shares_.cols());
+    for (int index = 0; index < shares_.cols(); ++index) {
+      const ModeTree::Link& link = tree_.links()[index];
+      auto curve = curves.col(index);
+      if (index > 0) curve = curves.col(link.parent);
+      tree_.decay(index, curve);
+      curve += reach(link)
+                   .cwiseProduct(slope.heritable)
+                   .cwiseProduct(shares_.col(index));
+      if (link.row == kNone) continue;
+      result.segment(link.row * modes, modes) =
+          curve + slope.specific.cwiseProduct(shares_.col(index));
+    }
+    return result;
+  }
+
+  // The first term has the size a, and the rest have b.
+  void add_mean_effect(const Matrix& moved, Index size,
+                       Eigen::Ref<Vector> latent) const {
+    const Index first = latent.size() - tree_.beta().size();
+    for (Index j = size; j < (size == 0 ? 1 : moved.cols()); ++j)
+      latent.segment(first + j * tree_.modes(), moved.rows()) = moved.col(j);
+  }
+
+  // Half of e' V^-1 e, for each pair of the effects' readings.
+  void set_information(const Matrix& effects, const std::vector<Index>& free,
+                       Matrix& information) const {
+    const Matrix weighed = model_.evidence().weigh(effects);
+    const Matrix products =
+        times(weighed.transpose(), effects) - tree_.explained(weighed);
+    for (Index k = 0; k < effects.cols(); ++k) {
+      for (Index j = 0; j < effects.cols(); ++j)
+        information(free[j], free[k]) = (products(j, k) + products(k, j)) / 4;
+    }
+  }
+
+  // Variances are log-normal about the readings' own, and shares are uniform.
+  void add_prior(const Vector& point, Height& height) const {
+    const auto log_normal = [&](Index place, double median) {
+      const double precision = std::pow(constants.prior_spread, -2);
+      height.value -= precision * std::pow(point[place] - median, 2) / 2;
+      height.gradient[place] -= precision * (point[place] - median);
+      height.curvature(place, place) += precision;
+    };
+    const auto uniform = [&](Index place, Index count) {
+      const Vector odds = point.segment(place, count).array().exp();
+      const Vector shares = odds / (1 + odds.sum());
+      const auto parts = static_cast<double>(count + 1);
+      height.value +=
+          point.segment(place, count).sum() - parts * std::log1p(odds.sum());
+      height.gradient.segment(place, count).array() +=
+          1 - parts * shares.array();
+      height.curvature.block(place, place, count, count) +=
+          parts * (Matrix(shares.asDiagonal()) - shares * shares.transpose());
+    };
+    const double log_unit2 = 2 * std::log(learned_.unit);
+    for (Index place = 0; place < kFirstTerm; ++place)
+      log_normal(place, place < kMeanSize ? log_unit2 : 0);
+    for (Index place = kFirstTerm; place < point.size(); place += kTermBlock) {
+      log_normal(place, log_unit2);
+      uniform(place + 1, kKinds - 1);
+      uniform(place + kTermShare, 1);
+    }
+  }
+
+  SettingTree& model_;
+  const ModeTree& tree_;
+  const Learned& learned_;
+  double accrued_;
+  Vector solved_;
+  Matrix shares_;  // of each link
+};
+
+// Each term starts at a quarter of the readings' variance.
+Vector first_sizes(const Estimation& estimation, Index terms) {
+  const Learned& learned = estimation.learned;
+  const double least = (estimation.heritable + estimation.specific2) / 20;
+  Vector point = Vector::Zero(kFirstTerm + terms * kTermBlock);
+  point[kTaxaHeritable] = std::log(estimation.heritable + least);
+  point[kTaxaSpecific] = std::log(estimation.specific2 + least);
+  point.segment(kMeanSize, 2) = learned.mean_spread.sizes.array().log();
+  for (Index k = 0; k < terms; ++k)
+    point[kFirstTerm + k * kTermBlock] = 2 * std::log(learned.unit / 2);
+  return point;
+}
+
+}  // namespace
+
+SettingSizes sizes_at(const Vector& point) {
+  const Index count = (point.size() - kFirstTerm) / kTermBlock;
+  SettingSizes result{Matrix(count, kTermBlock),
+                      point.segment(kMeanSize, 2).array().exp()};
+  for (Index k = 0; k < count; ++k) {
+    const auto own = point.segment(kFirstTerm + k * kTermBlock, kTermBlock);
+    Eigen::ArrayXd odds = own.head(kKinds).array().exp();
+    odds[0] = 1;
+    result.terms.row(k) << std::exp(own[kTermSize]) * odds.transpose() /
+                               odds.sum(),
+        1 / (1 + std::exp(-own[kTermShare]));
+  }
+  return result;
+}
+
+SettingFit fit_settings(const Structure& structure,
+                        const Measurements& measurements,
+                        const Settings& settings, const Estimation& estimation,
+                        const std::vector<int>& node, const Matrix& design,
+                        const std::optional<FlatMean>& flat,
+                        const SettingOptions& options) {
+  const Learned& learned = estimation.learned;
+  TreePlan plan(structure, node);
+  plan.limit_root(learned.root_limit);
+  Parameters side{};
+  side.mu = estimation.mu;
+  plan.set_branches(side);
+  const Terms taxa(design);
+  SettingTree model(plan, measurements, settings, learned, taxa, flat);
+  SizeClimb sizes(model, plan, estimation);
+
+  const Index terms = settings.slopes + settings.groupings();
+  Vector point =
+      options.start.size() > 0 ? options.start : first_sizes(estimation, terms);
+  // What the tree cannot give stands at nothing, and a grouping has no share.
+  constexpr double kNothing = -40;
+  std::vector<Index> free;
+  Vector room = Vector::Zero(point.size());
+  for (Index place = 0; place < point.size(); ++place) {
+    const bool is_share =
+        place >= kFirstTerm && (place - kFirstTerm) % kTermBlock == kTermShare;
+    const bool on_tree = place == kTaxaHeritable || is_share;
+    if (on_tree &&
+        (!options.inherited ||
+         place >= kFirstTerm + Index{settings.slopes} * kTermBlock)) {
+      point[place] = kNothing + (is_share ? 0 : 2 * std::log(learned.unit));
+    } else if (!flat || (place != kMeanSize && place != kEffectSize)) {
+      free.push_back(place);
+      room[place] = 20;
+    }
+  }
+  Vector doubts = Vector::Zero(point.size());
+  if (!options.held) {
+    Surface surface{[&](const Vector& at) { return sizes.at(at, free); },
+                    point - room, point + room};
+    // The last step is short, and needs no derivatives at its end.
+    const double tolerance = 0.05 * static_cast<double>(free.size());
+    const Peak peak =
+        climb(surface, {point, surface.at(point)}, {tolerance, 30});
+    if (!std::isfinite(peak.height.value)) throw SingularCovariance();
+    surface.at = [&](const Vector& at) { return sizes.at(at, {}); };
+    const QuadraticStep last = step_from(surface, peak, peak.height.curvature);
+    point = backtrack(surface, peak, last).value_or(peak).point;
+    surface.at = [&](const Vector& /*at*/) { return peak.height; };
+    doubts = variances_at(surface, peak);
+  }
+  if (!sizes.solve(point)) throw SingularCovariance();
+  const double loglik = model.loglik();
+  return {point, doubts, loglik, removed_terms(model, measurements, learned)};
+}
+
+}  // namespace evocurve

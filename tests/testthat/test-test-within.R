@@ -1,0 +1,68 @@
+case <- study_case(20, 6)
+fit_of <- function(table, mean) {
+  suppressMessages(pgp_fit(
+    table,
+    case$tree,
+    pgp_model(mean = mean),
+    case$traits[c("taxon", intersect("mass", all.vars(mean)))]
+  ))
+}
+
+test_that("an effect within taxa is found, and its band agrees with its test", {
+  fit <- fit_of(case$table, ~ sex + mass + (dose | taxon) + (1 | study))
+  set.seed(1)
+  tests <- pgp_test_effects(fit, c("sex", "mass"), 199)
+  expect_identical(tests$p_value[[1]], 0.005)
+  expect_gt(tests$p_value[[2]], 0.05)
+  groups <- pgp_groups(fit, "sex")
+  expect_identical(groups$taxa, c(f = 20L, m = 20L))
+  expect_lt(groups$p_value, 0.01)
+  expect_true(any(groups$lower[3, ] > 0))
+  expect_true(all(groups$lower[3, ] < case$sex & case$sex < groups$upper[3, ]))
+})
+
+test_that("differences between taxa are no evidence of an effect within them", {
+  # High species were given high doses, which do nothing.
+  table <- case$table
+  table$given <- ave(table$y, table$taxon) +
+    runif(120)[match(table$individual, case$individuals$individual)] / 4
+  expect_gt(cor(table$given, table$y), 0.4)
+  set.seed(1)
+  fit <- fit_of(table, ~ given + sex + dose + (1 | study))
+  expect_gt(pgp_test_effects(fit, "given", 199)$p_value, 0.05)
+})
+
+test_that("taxa that respond in opposite ways show no common effect", {
+  p <- vapply(1:12, FUN.VALUE = double(2), function(seed) {
+    set.seed(seed)
+    table <- case$table
+    table$shaded <- (runif(120) < 0.5)[match(
+      table$individual,
+      case$individuals$individual
+    )]
+    table$y <- table$y +
+      2 * table$shaded * rnorm(20)[match(table$taxon, case$tree$tip.label)]
+    fit <- fit_of(table, ~ shaded + (1 | study))
+    c(pgp_test_effects(fit, n_draws = 99)$p_value, pgp_groups(fit)$p_value)
+  })
+  expect_lte(max(rowSums(p <= 0.05)), 2)
+  expect_gt(mean(p), 0.3)
+})
+
+test_that("groups may cross a covariate of taxa with one of individuals", {
+  table <- transform(
+    case$table,
+    diet = taxon %in% case$tree$tip.label[c(TRUE, FALSE)]
+  )
+  fit <- fit_of(table, ~ sex * diet + (dose | taxon) + (1 | study))
+  set.seed(1)
+  groups <- pgp_groups(fit)
+  effects <- pgp_effects(fit)$mean
+  expect_close(
+    groups$mean["m, TRUE - f, TRUE", ],
+    effects["sexm", ] + effects["sexm:dietTRUE", ],
+    1e-3
+  )
+  expect_identical(unname(groups$taxa), rep(10L, 4))
+  expect_lt(groups$p_value[["m, FALSE - f, FALSE"]], 0.05)
+})
