@@ -33,12 +33,13 @@ rough_terms <- function(problem) {
 # One shape for every five of a term's `count` curves, and at most two. More
 # would describe those curves, and not the next. Fewer curves show a constant.
 shown_shapes <- function(part, count, unit) {
+  axes <- eigen(crossprod(part) / nrow(part), symmetric = TRUE)
+  sizes <- sqrt(abs(axes$values))
   kept <- seq_len(min(count %/% 5L, 2L, ncol(part)))
-  axes <- eigen(crossprod(part), symmetric = TRUE)
-  if (length(kept) == 0L || axes$values[[1L]] <= 0) {
-    return(matrix(unit))
+  if (length(kept) == 0L) {
+    return(matrix(unit * sqrt(mean(sizes^2))))
   }
-  unit * sweep(axes$vectors[, kept, drop = FALSE], 2L, sqrt(abs(axes$values[kept])), "*")
+  unit * sweep(axes$vectors[, kept, drop = FALSE], 2L, sizes[kept], "*")
 }
 
 # The settings' departures from the mean curve.

@@ -53,7 +53,9 @@ Settings settings(const Rcpp::List& list, const Measurements& measured) {
   require(
       result.slopes >= 0 && result.covariates() >= 0 &&
           static_cast<Index>(result.individual.size()) == result.rows.rows() &&
-          follow_taxa(result, measured) && show_shapes(result, measured.channels) && result.holds(result.rows, 1),
+          follow_taxa(result, measured) &&
+          show_shapes(result, measured.channels) &&
+          result.holds(result.rows, 1),
       kUnsettled);
   return result;
 }

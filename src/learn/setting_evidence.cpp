@@ -216,7 +216,8 @@ Matrix SettingEvidence::weigh(const ConstBlock& latent) const {
   Matrix result = Matrix::Zero(latent.rows(), latent.cols());
   auto moments = result.middleRows(latent.rows() - all.rows(), mean);
   taxa_.mean.weigh(beta, moments);
-  accumulate(1, taxa_.shared_gram.topRows(mean), all.bottomRows(shared), moments);
+  accumulate(1, taxa_.shared_gram.topRows(mean), all.bottomRows(shared),
+             moments);
   accumulate(1, taxa_.shared_gram.transpose(), all, result.bottomRows(shared));
   Matrix pulled;
   Matrix seen;

@@ -14,7 +14,7 @@ namespace {
 struct Variances {
   Vector heritable;  // of each mode, for the link's own measure of its branch
   Vector specific;
-  Vector shared;
+  Vector shared;  // of each grouping's columns
 };
 
 class SizeClimb {
@@ -48,7 +48,7 @@ class SizeClimb {
  private:
   void differentiate(const Vector& point, const std::vector<Index>& free,
                      Height& result) {
-    const Variances scores = variance_scores(point);
+    const Variances scores = variance_scores();
     const MeanCovariances::Score mean =
         model_.is_flat()
             ? MeanCovariances::Score()
@@ -59,7 +59,7 @@ class SizeClimb {
       result.gradient[free[k]] = slope.heritable.dot(scores.heritable) +
                                  slope.specific.dot(scores.specific) +
                                  slope.shared.dot(scores.shared);
-      effects.col(k) = effect_of(slope, point);
+      effects.col(k) = effect_of(slope);
       const Index size = free[k] - kMeanSize;
       if (size != 0 && size != 1) continue;
       const double value = std::exp(point[free[k]]);
@@ -110,7 +110,7 @@ class SizeClimb {
   }
 
   // The log-likelihood's derivative in each variance. It keeps the shares.
-  Variances variance_scores(const Vector& point) {
+  Variances variance_scores() {
     const Index modes = tree_.modes();
     Variances result{Vector::Zero(modes), Vector::Zero(modes), Vector()};
     shares_.setZero(modes, static_cast<Index>(tree_.links().size()));
@@ -128,24 +128,51 @@ class SizeClimb {
           result.heritable += reach(link).cwiseProduct(score);
           if (link.row != kNone) result.specific += score;
         });
-    const Eigen::ArrayXd prior = variances_at(point).shared;
-    const Index count = prior.size();
-    result.shared.setZero(count);
-    if (count == 0) return result;
-    result.shared =
-        (tree_.beta().tail(count).array().square() +
-         tree_.beta_covariance().diagonal().tail(count).array() - prior) /
-        (2 * prior.square());
+    level_shares_.clear();
+    for (int k = 0; k < model_.terms().settings().groupings(); ++k)
+      add_level_scores(k, result.shared);
     return result;
   }
 
+  // A level's share is C' P theta, for the columns C and the prior precision P.
+  void add_level_scores(int grouping, Vector& scores) {
+    const SettingTerms& terms = model_.terms();
+    const Matrix& columns = terms.shapes(grouping).columns;
+    const Index size = columns.rows();
+    const int levels = terms.settings().levels[grouping];
+    const Index first = terms.mean_size() + terms.first_shared(grouping);
+    const Matrix readers =
+        times(model_.level_factor(grouping).inverse(), columns);
+    Matrix doubt = Matrix::Zero(size, size);
+    for (Index place = first; place < first + levels * size; place += size)
+      doubt += tree_.beta_covariance().block(place, place, size, size);
+    level_shares_.push_back(times(
+        readers.transpose(), Matrix(Eigen::Map<const Matrix>(
+                                 tree_.beta().data() + first, size, levels))));
+    const Matrix unseen = levels * columns - times(doubt, readers);
+    scores.conservativeResize(scores.size() + columns.cols());
+    scores.tail(columns.cols()) =
+        (level_shares_.back().rowwise().squaredNorm() -
+         readers.cwiseProduct(unseen).colwise().sum().transpose()) /
+        2;
+  }
+
   // The latent vector whose readings are dV V^-1 y.
-  Vector effect_of(const Variances& slope, const Vector& point) const {
+  Vector effect_of(const Variances& slope) const {
+    const SettingTerms& terms = model_.terms();
     const Index modes = tree_.modes();
-    const Index count = slope.shared.size();
     Vector result = Vector::Zero(model_.evidence().shift().size());
-    result.tail(count) = tree_.beta().tail(count).cwiseProduct(
-        slope.shared.cwiseQuotient(variances_at(point).shared));
+    auto shared = result.tail(terms.shared_size());
+    Index first = 0;
+    for (int k = 0; k < terms.settings().groupings(); ++k) {
+      const Matrix& own = level_shares_[k];
+      const Matrix moved =
+          times(terms.shapes(k).columns,
+                scaled_rows(slope.shared.segment(first, own.rows()), own));
+      shared.segment(terms.first_shared(k), moved.size()) =
+          Eigen::Map<const Vector>(moved.data(), moved.size());
+      first += own.rows();
+    }
     Matrix curves = Matrix::Zero(modes, shares_.cols());
     for (int index = 0; index < shares_.cols(); ++index) {
       const ModeTree::Link& link = tree_.links()[index];
@@ -216,19 +243,25 @@ class SizeClimb {
   const Learned& learned_;
   double accrued_;
   Vector solved_;
-  Matrix shares_;  // of each link
+  Matrix shares_;                     // of each link
+  std::vector<Matrix> level_shares_;  // of each grouping
 };
 
-// Each term starts at a quarter of the readings' variance.
-Vector first_sizes(const Estimation& estimation, Index terms) {
+// Each term starts at the variance of its first fit.
+Vector first_sizes(const Estimation& estimation, const Settings& settings) {
+  const auto terms = static_cast<Index>(settings.shown.size());
   const Learned& learned = estimation.learned;
   const double least = (estimation.heritable + estimation.specific2) / 20;
   Vector point = Vector::Zero(kFirstTerm + terms * kTermBlock);
   point[kTaxaHeritable] = std::log(estimation.heritable + least);
   point[kTaxaSpecific] = std::log(estimation.specific2 + least);
   point.segment(kMeanSize, 2) = learned.mean_spread.sizes.array().log();
-  for (Index k = 0; k < terms; ++k)
-    point[kFirstTerm + k * kTermBlock] = 2 * std::log(learned.unit / 2);
+  for (Index k = 0; k < terms; ++k) {
+    const double shown = learned.layout.mean_variance(
+        shown_shapes(learned.layout, settings, k).rowwise().squaredNorm());
+    point[kFirstTerm + k * kTermBlock] =
+        std::log(shown + 0.01) + 2 * std::log(learned.unit);
+  }
   return point;
 }
 
@@ -265,9 +298,8 @@ SettingFit fit_settings(const Structure& structure,
   SettingTree model(plan, measurements, settings, learned, taxa, flat);
   SizeClimb sizes(model, plan, estimation);
 
-  const Index terms = settings.slopes + settings.groupings();
-  Vector point =
-      options.start.size() > 0 ? options.start : first_sizes(estimation, terms);
+  Vector point = options.start.size() > 0 ? options.start
+                                          : first_sizes(estimation, settings);
   // What the tree cannot give stands at nothing, and a grouping has no share.
   constexpr double kNothing = -40;
   std::vector<Index> free;

@@ -86,12 +86,12 @@ SlopeVariances SettingTree::slope_variances(const Matrix& sizes) const {
 
 Vector SettingTree::shared_variances(const Matrix& sizes) const {
   const Settings& settings = terms_.settings();
-  Vector result(terms_.shared_size());
+  Vector result(0);
   for (int k = 0; k < settings.groupings(); ++k) {
-    const Vector own = terms_.shapes(k).variances *
-                       sizes.row(settings.slopes + k).head(kKinds).transpose();
-    result.segment(terms_.first_shared(k), settings.levels[k] * own.size()) =
-        own.replicate(settings.levels[k], 1);
+    const Matrix& own = terms_.shapes(k).variances;
+    result.conservativeResize(result.size() + own.rows());
+    result.tail(own.rows()) =
+        own * sizes.row(settings.slopes + k).head(kKinds).transpose();
   }
   return result / std::pow(learned_.unit, 2);
 }
@@ -128,16 +128,37 @@ MeanPrior SettingTree::padded(MeanPrior prior) const {
   }
   for (Matrix& block : prior.blocks)
     block.conservativeResizeLike(kExact * Matrix::Identity(modes, modes));
-  prior.shared = shared_variances_.cwiseInverse();
+  for (int k = 0; k < terms_.settings().groupings(); ++k) {
+    prior.shared.insert(prior.shared.end(), terms_.settings().levels[k],
+                        level_factors_[k].inverse());
+  }
   return prior;
+}
+
+bool SettingTree::set_levels(const Vector& variances) {
+  level_roots_.clear();
+  level_factors_.clear();
+  Index first = 0;
+  for (int k = 0; k < terms_.settings().groupings(); ++k) {
+    const Matrix& columns = terms_.shapes(k).columns;
+    level_roots_.emplace_back(
+        columns *
+        variances.segment(first, columns.cols()).cwiseSqrt().asDiagonal());
+    first += columns.cols();
+    std::optional<Cholesky> factor =
+        Cholesky::of(outer_square(level_roots_[k]), 0);
+    if (!factor) return false;
+    level_factors_.push_back(std::move(*factor));
+  }
+  return true;
 }
 
 bool SettingTree::solve(const Parameters& parameters,
                         const SettingSizes& sizes) {
   if (!tree_.prune(learned_.basis.variances, slope_variances(sizes.terms),
-                   parameters))
+                   parameters) ||
+      !set_levels(shared_variances(sizes.terms)))
     return false;
-  shared_variances_ = shared_variances(sizes.terms);
   if (!covariances_)
     covariances_.emplace(learned_.layout, learned_.basis, tree_.is_diagonal());
   prior_ = flat_ ? flat_prior(*flat_, learned_.layout, learned_.basis,
@@ -149,8 +170,9 @@ bool SettingTree::solve(const Parameters& parameters,
 }
 
 double SettingTree::loglik() const {
-  double log_det =
-      tree_.log_det(Criterion::kReml) + shared_variances_.array().log().sum();
+  double log_det = tree_.log_det(Criterion::kReml);
+  for (int k = 0; k < terms_.settings().groupings(); ++k)
+    log_det += terms_.settings().levels[k] * level_factors_[k].log_det();
   for (Index j = 0; j < terms_.terms() && !flat_; ++j) {
     log_det -=
         prior_.blocks.empty()
@@ -204,13 +226,10 @@ Matrix SettingTree::unmeasured_root(const Setting& setting) const {
   Matrix result(terms_.curve_modes(), 0);
   for (int k = 0; k < terms_.settings().groupings(); ++k) {
     if (setting.levels[k] != 0 || setting.weights[k] == 0) continue;
-    const TermShapes& shapes = terms_.shapes(k);
-    result.conservativeResize(Eigen::NoChange, result.cols() + shapes.size());
-    result.rightCols(shapes.size()) =
-        setting.weights[k] * shapes.modes *
-        shared_variances_.segment(terms_.first_shared(k), shapes.size())
-            .cwiseSqrt()
-            .asDiagonal();
+    const Matrix& root = level_roots_[k];
+    result.conservativeResize(Eigen::NoChange, result.cols() + root.cols());
+    result.rightCols(root.cols()) =
+        times(terms_.shapes(k).modes, root, setting.weights[k]);
   }
   return result;
 }

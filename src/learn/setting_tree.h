@@ -37,9 +37,13 @@ class SettingTree {
   // The depth of the deepest node, over which a slope's variance accrues.
   double height() const;
 
-  // The variances of the slopes' modes, and of each shared coefficient.
+  // The variances of the slopes' modes, and of each grouping's columns.
   SlopeVariances slope_variances(const Matrix& sizes) const;
   Vector shared_variances(const Matrix& sizes) const;
+  // The factor of the covariance of a level's coefficients, as last solved.
+  const Cholesky& level_factor(int grouping) const {
+    return level_factors_[grouping];
+  }
 
   // Makes room for the levels that these rows ask about. True if solve() must
   // then be called again.
@@ -77,6 +81,7 @@ class SettingTree {
   Setting row_of(const Query& query, int row) const;
   // A root of the covariance that levels which were not measured add.
   Matrix unmeasured_root(const Setting& setting) const;
+  bool set_levels(const Vector& variances);
   MeanPrior padded(MeanPrior prior) const;
 
   const TreePlan& plan_;
@@ -90,8 +95,9 @@ class SettingTree {
 
   std::vector<std::pair<int, int>> wanted_;
   std::optional<MeanCovariances> covariances_;
-  MeanPrior prior_;  // over the curve's own modes
-  Vector shared_variances_;
+  MeanPrior prior_;                  // over the curve's own modes
+  std::vector<Matrix> level_roots_;  // of each grouping
+  std::vector<Cholesky> level_factors_;
 };
 
 }  // namespace evocurve

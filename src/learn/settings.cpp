@@ -1,6 +1,8 @@
 #include "learn/settings.h"
 
 #include <algorithm>
+#include <cmath>
+#include <utility>
 
 #include "linalg/factor.h"
 #include "observe/constants.h"
@@ -8,8 +10,77 @@
 namespace evocurve {
 namespace {
 
-// At the knots, with a mean variance of 1.
-Matrix shown_shapes(const Layout& layout, const Settings& settings, int term) {
+// Orthonormal columns that span all of `first`, and then leading eigenvectors
+// of the covariance, until they leave little of it or are `most` in all.
+Matrix leading_span(const Matrix& first, const Matrix& covariance, Index most) {
+  Matrix candidates(first.rows(), first.cols() + first.rows());
+  candidates << first, diagonalise(covariance).vectors;
+  Matrix span(first.rows(), 0);
+  double left = covariance.trace();
+  for (Index k = 0; k < candidates.cols(); ++k) {
+    const bool enough = span.cols() >= most ||
+                        left <= constants.term_detail * covariance.trace();
+    if (k >= first.cols() && enough) break;
+    Vector next = candidates.col(k).normalized();
+    for (int pass = 0; pass < 2; ++pass)
+      accumulate(-1, span, times(span.transpose(), next), next);
+    if (next.norm() < 1e-6) continue;
+    next.normalize();
+    left -= next.dot(times(covariance, next).col(0));
+    span.conservativeResize(Eigen::NoChange, span.cols() + 1);
+    span.rightCols(1) = next;
+  }
+  return span;
+}
+
+// Each channel has a constant and at most `most` more shapes: those that are
+// `shown`, and the leading eigenvectors of R + Sigma, with each knot counting
+// by its width. The first columns make both R and Sigma diagonal.
+TermShapes term_shapes(const Learned& learned, const Matrix& shown,
+                       double most) {
+  const Layout& layout = learned.layout;
+  const ModeBasis& basis = learned.basis;
+  const int channels = layout.channels();
+  const Vector root = layout.widths.cwiseSqrt();
+  const Matrix smooth =
+      root.asDiagonal() * mean_correlation(layout) * root.asDiagonal();
+  const Matrix both =
+      smooth + outer_square(root.asDiagonal() * basis.loadings *
+                            basis.variances.cwiseSqrt().asDiagonal());
+  Matrix first(layout.size(), channels + shown.cols());
+  for (int c = 0; c < channels; ++c)
+    first.col(c) = (layout.channel.array() == c).cast<double>();
+  first.rightCols(shown.cols()) =
+      shown /
+      std::sqrt(layout.mean_variance(shown.rowwise().squaredNorm()) + 1e-300);
+  first = scaled_rows(root, first);
+  const Matrix span =
+      leading_span(first, both, (1 + static_cast<Index>(most)) * channels);
+  const Spectrum within =
+      diagonalise(times(span.transpose(), times(both, span)));
+  const Vector sd = within.values.cwiseSqrt();
+  const Matrix white =
+      times(span, within.vectors) * sd.cwiseInverse().asDiagonal();
+  const Spectrum turn =
+      diagonalise(times(white.transpose(), times(smooth, white)));
+  const Index count = span.cols();
+  TermShapes result{
+      times(basis.analysis, scaled_rows(root.cwiseInverse(), span)),
+      Matrix(count, count + first.cols()),
+      Matrix::Zero(count + first.cols(), kKinds)};
+  result.columns << times(within.vectors, scaled_rows(sd, turn.vectors)),
+      times(span.transpose(), first);
+  result.variances.col(0).segment(count, channels).setOnes();
+  result.variances.col(1).head(count) = turn.values;
+  result.variances.col(2).head(count) = (1 - turn.values.array()).max(0);
+  result.variances.col(3).tail(shown.cols()).setOnes();
+  return result;
+}
+
+}  // namespace
+
+Matrix shown_shapes(const Layout& layout, const Settings& settings,
+                    Index term) {
   const Knots at{settings.shown_at, layout.knots.period};
   const Matrix& shown = settings.shown[term];
   Matrix result(layout.size(), shown.cols());
@@ -19,52 +90,8 @@ Matrix shown_shapes(const Layout& layout, const Settings& settings, int term) {
     for (Index k = 0; k < shown.cols(); ++k)
       result(row, k) = stencil.of(shown.col(k).data()) / layout.scale[channel];
   }
-  const double variance = layout.mean_variance(result.rowwise().squaredNorm());
-  return result / std::sqrt(variance + 1e-300);
-}
-
-// At most `most` shapes for each channel beside its constant: those that are
-// `shown`, and the leading eigenvectors of R + Sigma, with each knot counting
-// by its width. The latter are turned so that R is diagonal in them, and then
-// Sigma is too.
-TermShapes leading_shapes(const Learned& learned, const Matrix& shown,
-                          double most) {
-  const Layout& layout = learned.layout;
-  const ModeBasis& basis = learned.basis;
-  const Vector root = layout.widths.cwiseSqrt();
-  const Matrix smooth =
-      root.asDiagonal() * mean_correlation(layout) * root.asDiagonal();
-  const Spectrum both = diagonalise(
-      smooth + outer_square(root.asDiagonal() * basis.loadings *
-                            basis.variances.cwiseSqrt().asDiagonal()));
-  Index count = 1;
-  while (count + shown.cols() < static_cast<Index>(most) * layout.channels() &&
-         both.values.tail(layout.size() - count).sum() >
-             constants.term_detail * both.values.sum())
-    ++count;
-  const Vector sd = both.values.head(count).cwiseSqrt();
-  const Matrix white =
-      both.vectors.leftCols(count) * sd.cwiseInverse().asDiagonal();
-  const Spectrum turn =
-      diagonalise(times(white.transpose(), times(smooth, white)));
-  Matrix shapes(layout.size(), count + layout.channels() + shown.cols());
-  shapes.rightCols(shown.cols()) = shown;
-  shapes.leftCols(count) =
-      times(Matrix(root.cwiseInverse().asDiagonal() *
-                   both.vectors.leftCols(count) * sd.asDiagonal()),
-            turn.vectors);
-  for (int c = 0; c < layout.channels(); ++c)
-    shapes.col(count + c) = (layout.channel.array() == c).cast<double>();
-  TermShapes result{times(basis.analysis, shapes),
-                    Matrix::Zero(shapes.cols(), kKinds)};
-  result.variances.col(0).segment(count, layout.channels()).setOnes();
-  result.variances.col(3).tail(shown.cols()).setOnes();
-  result.variances.col(1).head(count) = turn.values;
-  result.variances.col(2).head(count) = (1 - turn.values.array()).max(0);
   return result;
 }
-
-}  // namespace
 
 bool Settings::holds(const Matrix& others, int least) const {
   bool sound = others.cols() == rows.cols() && others.allFinite();
@@ -83,17 +110,22 @@ SettingTerms::SettingTerms(const Settings& settings, const Learned& learned,
       first_mode_{curve_modes()} {
   int term = 0;
   const auto next_shapes = [&](double most) {
-    return leading_shapes(learned,
-                          shown_shapes(learned.layout, settings, term++), most);
+    return term_shapes(learned, shown_shapes(learned.layout, settings, term++),
+                       most);
   };
   while (term < settings.slopes) {
-    slope_shapes_.push_back(next_shapes(constants.term_shapes / 2));
+    // The modes of a tree are independent, so each column is one.
+    TermShapes shapes = next_shapes(constants.term_shapes / 4);
+    shapes.modes = times(shapes.modes, shapes.columns);
+    shapes.columns.setIdentity(shapes.size(), shapes.size());
+    slope_shapes_.push_back(std::move(shapes));
     first_mode_.push_back(first_mode_.back() + slope_shapes_.back().size());
   }
   for (const int levels : settings.levels) {
     const double room =
         constants.shared_shapes / (levels * learned.layout.channels());
-    shapes_.push_back(next_shapes(std::clamp(room, 1.0, constants.term_shapes)));
+    shapes_.push_back(
+        next_shapes(std::clamp(room, 1.0, constants.term_shapes)));
     first_.push_back(first_.back() +
                      levels * static_cast<int>(shapes_.back().size()));
   }

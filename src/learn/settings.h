@@ -27,8 +27,9 @@ struct Settings {
   Matrix rows;
   int slopes;
   std::vector<int> levels;  // how many each grouping has
-  // For each slope and then each grouping, a few shapes that its curves show.
-  // Their rows are these positions, for each channel in turn.
+  // For each slope and then each grouping, a few shapes that its curves show,
+  // at the size that they do. Their rows are these positions, for each channel
+  // in turn.
   Vector shown_at;
   std::vector<Matrix> shown;
 
@@ -41,16 +42,22 @@ struct Settings {
 };
 
 // A term's curves are a mixture of four kinds: a constant, the mean's smooth R,
-// the taxa's Sigma, and the shapes that it shows. Each has a mean variance of 1.
+// the taxa's Sigma, and the shapes that it shows. Each has a mean variance
+// of 1.
 inline constexpr int kKinds = 4;
 
-// The leading shapes of those kinds, in which all four are diagonal.
+// Those kinds, within the span of a few shapes U. The covariance of a term's
+// coefficients is columns * diag(variances * sizes) * columns'.
 struct TermShapes {
-  Matrix modes;      // U
-  Matrix variances;  // a column for each kind
+  Matrix modes;  // U
+  Matrix columns;
+  Matrix variances;  // a row for each of those, and a column for each kind
 
   Index size() const { return modes.cols(); }
 };
+
+// The shapes that a term has shown, at the knots and in the layout's units.
+Matrix shown_shapes(const Layout& layout, const Settings& settings, Index term);
 
 // One row of T.
 struct Setting {

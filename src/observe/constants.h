@@ -52,7 +52,7 @@ struct Constants {
   // to leave out only this share of their variance. Its size is a tenth of
   // theirs.
   double term_detail = 0.01;
-  // A study has at most so many of those, and a slope half as many.
+  // A study has at most so many of those, and a slope a quarter as many.
   double term_shapes = 16;
   // Over all the studies, whose solution costs the cube of this. Past 64
   // studies each has fewer shapes.

@@ -47,10 +47,12 @@ dense_term_kinds <- function(dense, shown, most) {
   root <- sqrt(proportions(c(gaps[1], gaps) + c(gaps, rev(gaps)[1])))
   apart <- abs(outer(knots, knots, "-")) / diff(range(knots))
   kinds <- list(dense_correlation(1.5, apart), dense$sigma)
-  both <- eigen(Reduce(`+`, kinds) * tcrossprod(root), TRUE)
-  left <- 1 - cumsum(both$values) / sum(both$values)
-  count <- min(which(left <= 0.01), most - ncol(shown))
-  kept <- both$vectors[, seq_len(count), drop = FALSE]
+  both <- Reduce(`+`, kinds) * tcrossprod(root)
+  first <- qr(root * cbind(1, shown), tol = 1e-6)
+  first <- qr.Q(first)[, seq_len(first$rank), drop = FALSE]
+  all <- qr.Q(qr(cbind(first, eigen(both, TRUE)$vectors), tol = 1e-6))
+  left <- 1 - cumsum(colSums(all * both %*% all)) / sum(diag(both))
+  kept <- all[, seq_len(max(min(which(left <= 0.01), most + 1), ncol(first)))]
   cut <- tcrossprod(kept / root, kept * root)
   c(
     list(1 + 0 * apart),
@@ -79,7 +81,7 @@ dense_settings <- function(
     kinds <- dense_term_kinds(dense, at %*% shown$shapes[[term]], most)
     Reduce(`+`, Map(`*`, shares, kinds)) / dense$learned$unit^2
   }
-  slope <- mixed(point[5:9], 1, 8)
+  slope <- mixed(point[5:9], 1, 4)
   study <- mixed(point[10:14], 2, 16)
   inherited <- stats::plogis(point[[9]])
   shared <- dense_tree_covariance(fit$tree, list(process = "bm"))

@@ -31,7 +31,8 @@ struct MeanPrior {
   // If there are any, they stand for `precision`: the whole precision matrix of
   // the first term, and that of each later one.
   std::vector<Matrix> blocks = {};
-  Vector shared = Vector();  // the precision of each shared coefficient
+  // The precision of the shared coefficients, in blocks down its diagonal.
+  std::vector<Matrix> shared = {};
 };
 
 // The part of a message's B that concerns the shared coefficients.
@@ -239,7 +240,8 @@ class ModeTree {
   // Takes a link's shared part across its branch, and adds it to its parent's.
   void cross_shared(int index, const Vector& gained);
   // Extends the mean's precision and any basis by the shared coefficients.
-  void add_shared(const Vector& precision, Matrix& gram, Matrix& basis) const;
+  void add_shared(const std::vector<Matrix>& blocks, Matrix& gram,
+                  Matrix& basis) const;
   // The belief from above a link's branch, given its parent's.
   void inherit(int index, const ModeBelief& above, ModeBelief& belief) const;
   // ModeMessage::pull(), where `beta` has the link's own shared rows last.

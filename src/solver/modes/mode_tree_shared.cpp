@@ -102,7 +102,7 @@ void ModeTree::cross_shared(int index, const Vector& gained) {
   add_cross(own.columns, handed, shared_[links_[index].parent]);
 }
 
-void ModeTree::add_shared(const Vector& precision, Matrix& gram,
+void ModeTree::add_shared(const std::vector<Matrix>& blocks, Matrix& gram,
                           Matrix& basis) const {
   const Index count = shared_gram_.cols();
   if (count == 0) return;
@@ -110,7 +110,11 @@ void ModeTree::add_shared(const Vector& precision, Matrix& gram,
   gram.conservativeResize(first + count, first + count);
   gram.rightCols(count) = shared_gram_;
   gram.bottomLeftCorner(count, first) = shared_gram_.topRows(first).transpose();
-  gram.diagonal().tail(count) += precision;
+  Index place = first;
+  for (const Matrix& block : blocks) {
+    gram.block(place, place, block.rows(), block.cols()) += block;
+    place += block.rows();
+  }
   if (basis.size() == 0) return;
   basis.conservativeResizeLike(
       Matrix::Zero(first + count, basis.cols() + count));
@@ -137,7 +141,8 @@ Matrix ModeTree::explained(const Matrix& shifts) const {
     if (!informs(index)) continue;
     const Link& link = links_[index];
     Matrix& own = below[index];
-    if (link.row != kNone) own += shifts.middleRows(link.row * modes(), modes());
+    if (link.row != kNone)
+      own += shifts.middleRows(link.row * modes(), modes());
     gains(index, Layer::kCurve, gained);
     const Matrix moved = scaled_rows(gained, own);
     pass(index, gained, moved, own, moments);
