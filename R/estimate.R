@@ -83,8 +83,9 @@
 #'   `treedata` are converted.
 #' @param model A `pgp_model`: see [pgp_model()].
 #' @param data A data frame of covariates for the model's `mean`, with a row for
-#'   each taxon, or `NULL`: see [pgp_effects()]. A taxon that lacks a covariate
-#'   is left out, with a message.
+#'   each taxon or each individual, or `NULL`: see [pgp_effects()]. Covariates
+#'   may also be columns of the curves' own table. A taxon or a reading that
+#'   lacks one is left out, with a message.
 #' @param branches A string: `"fixed"` takes the tree's branch lengths as known,
 #'   and `"clock"` and `"free"` estimate them.
 #' @param ages For `branches = "clock"`, a numeric vector of known ages of tips

@@ -95,6 +95,8 @@
 #'   gives one for each x in a vector. `NULL` is 1 there.
 #' @param mean A formula: `~1` for a mean curve, `~0` for a mean of zero, or one
 #'   such as `~ diet + log(mass)` for a curve per term: see [pgp_effects()].
+#'   It may have terms such as `(1 | study)` and `(forcing | taxon)`: see
+#'   `vignette("studies")`.
 #' @param mean_basis A string: the form of the mean along x.
 #' @param channels A covariance matrix with a named column for each channel, or
 #'   `NULL` to estimate it.

@@ -22,7 +22,8 @@ rough_terms <- function(problem) {
     level_counts(problem$model$settings$groups)
   )
   list(
-    removed = at(lower) + (table$place - lower) * (at(ceiling(table$place)) - at(lower)),
+    removed = at(lower) +
+      (table$place - lower) * (at(ceiling(table$place)) - at(lower)),
     shown = list(
       x = table$x,
       shapes = Map(shown_shapes, parts[-1:-2], counts, list(table$unit))
@@ -65,13 +66,20 @@ setting_table <- function(problem) {
   unit <- sqrt(group_means(y^2, channel)) + 1e-100
   in_cells <- function(column, width) {
     cells <- setting + max(setting) * (column - 1)
-    matrix(group_means(y / unit[channel], cells, max(setting) * width), ncol = width)
+    matrix(
+      group_means(y / unit[channel], cells, max(setting) * width),
+      ncol = width
+    )
   }
   values <- in_cells(channel_columns(curves, bin, count), count * channels)
   usual <- in_cells(channel, channels)[, rep(seq_len(channels), each = count)]
   values[is.na(values)] <- usual[is.na(values)]
   x <- group_means(problem$x[position], bin)
-  place <- if (count > 1L) stats::approx(x, seq_len(count), problem$x, rule = 2L)$y[position] else bin
+  place <- if (count > 1L) {
+    stats::approx(x, seq_len(count), problem$x, rule = 2L)$y[position]
+  } else {
+    bin
+  }
   list(
     values = replace(values, is.na(values), 0),
     x = x,

@@ -11,6 +11,8 @@
 #' most `1 - level`. Both the band and the p-value come from a test against 399
 #' made-up groupings, as in [pgp_test_effects()], and both follow [set.seed()].
 #'
+#' Groups of the same taxa, such as the sexes, are compared within each taxon.
+#'
 #' Neither is corrected for the number of pairs. So first ask whether any groups
 #' differ with [pgp_test_effects()], which is also better at finding a narrow
 #' difference. To compare a feature between groups, such as the position of the

@@ -16,7 +16,9 @@
 #' The mean curve is estimated again without each taxon, but the parameters and
 #' the learned covariance stay those of the full fit. So the figures are a
 #' little kinder than they would be for a new taxon. [pgp_compare()] fits
-#' everything again.
+#' everything again. Studies and other terms that vary within taxa are first
+#' taken out of the readings. To check those too, hold out some readings and
+#' predict them with [augment()][augment.pgp_result].
 #'
 #' @inheritParams predict.pgp_fit
 #' @param fit A `pgp_fit`, or another [pgp_result].

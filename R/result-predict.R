@@ -41,7 +41,8 @@
 #'   see [pgp_effects()]. With `nodes = NULL`, rows that name no node are
 #'   typical taxa: each is a new taxon with those covariates and no relative on
 #'   the tree. Its band holds such a taxon's curve; for that of the mean curve,
-#'   see [pgp_groups()].
+#'   see [pgp_groups()]. A covariate that varies within taxa is at its average
+#'   unless it is given, and a study's curve is added only if it is named.
 #' @param scale A string: `"response"` for the scale of the data, or `"link"`
 #'   for the latent curve. They differ only under some [families].
 #' @param derivative A number: 0 for the curve, or 1 for its slope along x, in

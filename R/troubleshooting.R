@@ -71,6 +71,7 @@
 #' |---|---|
 #' | The default model, on whole curves | 62 channels; any taxa and positions |
 #' | The same, with gaps or known errors | 4 GB: 60,000 taxa with one channel |
+#' | Studies, sites and other groupings | 2,000 levels in all |
 #' | The kernel model, on a common grid | 10,000 positions, any taxa |
 #' | The same, with a Matern kernel | or 10,000 taxa, at any number of x |
 #' | The same, with gaps or their own x | 4 GB of working memory |

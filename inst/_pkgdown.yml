@@ -30,7 +30,7 @@ reference:
   - anova.pgp_fit
   - pgp_control
 - title: Can I trust the fit?
-  contents: [pgp_loo, plot.pgp_loo, pgp_check, pgp_outliers]
+  contents: [pgp_loo, plot.pgp_loo, pgp_check, pgp_outliers, augment.pgp_result]
 - title: What did the ancestors look like?
   contents:
   - predict.pgp_fit
@@ -89,7 +89,7 @@ reference:
 articles:
 - title: Analyses
   navbar: ~
-  contents: [evocurve, messy-data, counts, comparative, features, components, bayesian]
+  contents: [evocurve, messy-data, counts, comparative, studies, features, components, bayesian]
 - title: Lineages and trees
   navbar: Lineages and trees
   contents: [thesis-2-lineages, thesis-3-4-node-ages, thesis-5-unknown-tree]

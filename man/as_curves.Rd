@@ -19,6 +19,7 @@ as_curves(data, x = NULL, ...)
   n = NULL,
   trials = NULL,
   channel = NULL,
+  covariates = NULL,
   drop = NULL,
   na = NULL,
   layout = c("auto", "long", "wide", "transposed")
@@ -61,6 +62,9 @@ or of a Poisson count's exposure. \code{FALSE} ignores a column of that name.}
 \item{sd, n}{Character vectors, likewise: where \code{y} is a mean, the columns of
 the readings' standard deviation and of their number.}
 
+\item{covariates}{A character vector: the columns that describe a curve or a
+reading, such as its sex or its study. Only a wide table needs it.}
+
 \item{drop}{A character or numeric vector: the columns to leave out.}
 
 \item{na}{A character or numeric vector: what means not measured, beside \code{NA}
@@ -75,7 +79,8 @@ input order, and \code{x} the position of each column (sorted and distinct for
 long data). Each measured point has an entry in \code{taxon} and \code{column},
 which index those two, in \code{y}, and in \code{individual}, \code{se}, \code{channel},
 \code{trials} and \code{censored} (-1 below \code{y}, 1 above it, or 0) unless they are
-\code{NULL}. See \link{pgp_curves} for its methods.
+\code{NULL}. \code{covariates} is \code{NULL}, or a data frame with a row for each point.
+See \link{pgp_curves} for its methods.
 }
 \description{
 Turns a matrix, a data frame or \link[=as_curves-objects]{another package's object}
@@ -106,9 +111,10 @@ positions from the nearest one to its left.
 }
 
 Column names are recognised in upper or lower case. \code{NA} means not measured.
-Values that share a taxon and an x are taken as repeated measurements. If
-they differ in some other column, such as a treatment, a message names that
-column.
+Values that share a taxon and an x are taken as repeated measurements. A long
+table's other columns, such as a treatment or a study, are kept with the
+curves, so that the mean in \code{\link[=pgp_model]{pgp_model()}} can name them. If repeats differ in
+such a column, a message says so.
 }
 
 \section{Standard errors and limits of detection}{

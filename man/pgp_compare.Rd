@@ -23,8 +23,9 @@ Ornstein-Uhlenbeck and Brownian motion. Models with different means need
 tree's order, so each fold spans the tree and nothing is random.}
 
 \item{data}{A data frame of covariates for the model's \code{mean}, with a row for
-each taxon, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. A taxon that lacks a covariate
-is left out, with a message.}
+each taxon or each individual, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. Covariates
+may also be columns of the curves' own table. A taxon or a reading that
+lacks one is left out, with a message.}
 
 \item{...}{Further arguments of \code{\link[=pgp_fit]{pgp_fit()}}.}
 }

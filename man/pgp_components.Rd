@@ -25,8 +25,9 @@ pgp_components(
 \item{mean}{A formula for the mean curve, as in \code{\link[=pgp_model]{pgp_model()}}.}
 
 \item{data}{A data frame of covariates for the model's \code{mean}, with a row for
-each taxon, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. A taxon that lacks a covariate
-is left out, with a message.}
+each taxon or each individual, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. Covariates
+may also be columns of the curves' own table. A taxon or a reading that
+lacks one is left out, with a message.}
 }
 \value{
 A list of class \code{pgp_components}, which is plain data. See

@@ -56,7 +56,8 @@ Covariates that neither it nor the fit holds are reconstructed on the tree:
 see \code{\link[=pgp_effects]{pgp_effects()}}. With \code{nodes = NULL}, rows that name no node are
 typical taxa: each is a new taxon with those covariates and no relative on
 the tree. Its band holds such a taxon's curve; for that of the mean curve,
-see \code{\link[=pgp_groups]{pgp_groups()}}.}
+see \code{\link[=pgp_groups]{pgp_groups()}}. A covariate that varies within taxa is at its average
+unless it is given, and a study's curve is added only if it is named.}
 
 \item{scale}{A string: \code{"response"} for the scale of the data, or \code{"link"}
 for the latent curve. They differ only under some \link{families}.}

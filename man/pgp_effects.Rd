@@ -9,7 +9,9 @@ pgp_effects(
   x = NULL,
   level = 0.95,
   band = c("pointwise", "simultaneous"),
-  parameter_uncertainty = TRUE
+  parameter_uncertainty = TRUE,
+  nodes = NULL,
+  by = NULL
 )
 }
 \arguments{
@@ -25,13 +27,20 @@ all, \code{NULL} is 200 evenly spaced positions.}
 
 \item{parameter_uncertainty}{\code{TRUE} or \code{FALSE}: whether bands include the
 uncertainty of the estimated parameters.}
+
+\item{nodes}{\code{NULL} for the effects that all taxa share, or a vector of the
+names or numbers of the nodes whose own responses are wanted.}
+
+\item{by}{\code{NULL}, or a string: the grouping whose levels' curves are wanted,
+as the fit prints it.}
 }
 \value{
 A list of class \code{pgp_effects}, with \link[=plot.pgp_effects]{plot()} and
 \code{as.data.frame()} methods. \code{mean}, \code{sd}, \code{lower} and \code{upper} are matrices
 with a row for each effect and a column for each of \code{x}. \code{term} names the
 term of each row, \code{root} says whether the row is the root's curve, and
-\code{channel} names any channel of each column.
+\code{channel} names any channel of each column. With \code{nodes} or \code{by}, \code{of}
+names the node or the level of each row.
 }
 \description{
 This is PGLS for curves. With \code{mean = ~ diet + log(mass)} in \code{\link[=pgp_model]{pgp_model()}},
@@ -53,6 +62,16 @@ A band is wide at positions where the taxa that inform the effect were not
 measured. Give \code{x} to leave such a stretch out. Optima that the data cannot
 place are refused: see \link{regimes}.
 }
+\section{Treatments, sexes and studies}{
+
+A covariate may also differ between the individuals of a taxon, or between
+single readings. Its effect is read in the same way. With a term such as
+\code{(forcing | taxon)}, each node has its own response to that covariate, which
+\code{nodes} asks for. The effect that is listed without \code{nodes} is then the one
+that the root inherited. With \code{(1 | study)}, \code{by = "study"} gives each
+study's departure from the species' curves. See \code{vignette("studies")}.
+}
+
 \section{The intercept near Brownian motion}{
 
 Under an Ornstein-Uhlenbeck process, the intercept is the curve towards which
@@ -72,6 +91,10 @@ root's curve is used only for the part of the band that allows for so large a
 curves' do, and rows for taxa outside the tree are not used. A taxon that
 lacks a covariate is left out, with a message. A fit keeps the functions and
 single values that the formula names, and nothing else of its environment.
+
+If both \code{data} and the curves have a column \code{individual}, \code{data} may have a
+row for each individual. A variable that \code{data} lacks is looked for among the
+columns of the curves' own table.
 }
 
 \section{Covariates of ancestors}{

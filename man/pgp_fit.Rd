@@ -27,8 +27,9 @@ a sample of trees: see \link{pgp_fits}. phylobase's \code{phylo4} and tidytree's
 \item{model}{A \code{pgp_model}: see \code{\link[=pgp_model]{pgp_model()}}.}
 
 \item{data}{A data frame of covariates for the model's \code{mean}, with a row for
-each taxon, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. A taxon that lacks a covariate
-is left out, with a message.}
+each taxon or each individual, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. Covariates
+may also be columns of the curves' own table. A taxon or a reading that
+lacks one is left out, with a message.}
 
 \item{branches}{A string: \code{"fixed"} takes the tree's branch lengths as known,
 and \code{"clock"} and \code{"free"} estimate them.}

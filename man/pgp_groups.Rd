@@ -57,6 +57,8 @@ leaves out zero. That happens somewhere exactly when the pair's p-value is at
 most \code{1 - level}. Both the band and the p-value come from a test against 399
 made-up groupings, as in \code{\link[=pgp_test_effects]{pgp_test_effects()}}, and both follow \code{\link[=set.seed]{set.seed()}}.
 
+Groups of the same taxa, such as the sexes, are compared within each taxon.
+
 Neither is corrected for the number of pairs. So first ask whether any groups
 differ with \code{\link[=pgp_test_effects]{pgp_test_effects()}}, which is also better at finding a narrow
 difference. To compare a feature between groups, such as the position of the

@@ -17,8 +17,9 @@ curves.}
 \item{method}{A string: \code{"REML"} or \code{"ML"}. They agree under \code{mean = ~0}.}
 
 \item{data}{A data frame of covariates for the model's \code{mean}, with a row for
-each taxon, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. A taxon that lacks a covariate
-is left out, with a message.}
+each taxon or each individual, or \code{NULL}: see \code{\link[=pgp_effects]{pgp_effects()}}. Covariates
+may also be columns of the curves' own table. A taxon or a reading that
+lacks one is left out, with a message.}
 }
 \value{
 One number.

@@ -64,7 +64,9 @@ If it is far below 95\%, the bands are too narrow: see \link{troubleshooting}.
 The mean curve is estimated again without each taxon, but the parameters and
 the learned covariance stay those of the full fit. So the figures are a
 little kinder than they would be for a new taxon. \code{\link[=pgp_compare]{pgp_compare()}} fits
-everything again.
+everything again. Studies and other terms that vary within taxa are first
+taken out of the readings. To check those too, hold out some readings and
+predict them with \link[=augment.pgp_result]{augment()}.
 }
 \examples{
 tree <- ape::rcoal(12)

@@ -40,7 +40,9 @@ error. \code{NULL} estimates them.}
 gives one for each x in a vector. \code{NULL} is 1 there.}
 
 \item{mean}{A formula: \code{~1} for a mean curve, \code{~0} for a mean of zero, or one
-such as \code{~ diet + log(mass)} for a curve per term: see \code{\link[=pgp_effects]{pgp_effects()}}.}
+such as \code{~ diet + log(mass)} for a curve per term: see \code{\link[=pgp_effects]{pgp_effects()}}.
+It may have terms such as \code{(1 | study)} and \code{(forcing | taxon)}: see
+\code{vignette("studies")}.}
 
 \item{mean_basis}{A string: the form of the mean along x.}
 

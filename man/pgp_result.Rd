@@ -62,7 +62,8 @@ Covariates that neither it nor the fit holds are reconstructed on the tree:
 see \code{\link[=pgp_effects]{pgp_effects()}}. With \code{nodes = NULL}, rows that name no node are
 typical taxa: each is a new taxon with those covariates and no relative on
 the tree. Its band holds such a taxon's curve; for that of the mean curve,
-see \code{\link[=pgp_groups]{pgp_groups()}}.}
+see \code{\link[=pgp_groups]{pgp_groups()}}. A covariate that varies within taxa is at its average
+unless it is given, and a study's curve is added only if it is named.}
 
 \item{...}{Other arguments of the verb on a single fit, such as \code{type} and
 \code{level}.}

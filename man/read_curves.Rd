@@ -73,9 +73,10 @@ positions from the nearest one to its left.
 }
 
 Column names are recognised in upper or lower case. \code{NA} means not measured.
-Values that share a taxon and an x are taken as repeated measurements. If
-they differ in some other column, such as a treatment, a message names that
-column.
+Values that share a taxon and an x are taken as repeated measurements. A long
+table's other columns, such as a treatment or a study, are kept with the
+curves, so that the mean in \code{\link[=pgp_model]{pgp_model()}} can name them. If repeats differ in
+such a column, a message says so.
 }
 
 \section{Times}{

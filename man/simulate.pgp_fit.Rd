@@ -29,7 +29,8 @@ own taxa and their ancestors might really have, use \code{\link[=pgp_draws]{pgp_
 \details{
 The default model simulates from its learned covariance. Whatever all the
 taxa inherited from the root cannot be told from the mean curve, so it is the
-same in every data set.
+same in every data set. So are studies, and other terms that vary within
+taxa.
 
 The kernel model has two special cases. If an Ornstein-Uhlenbeck fit has a
 \code{mu} of over ten times the tree's height, each data set keeps the average

@@ -86,6 +86,7 @@ the limits, see \code{vignette("performance", "evocurve")}.\tabular{ll}{
    What \tab Limit \cr
    The default model, on whole curves \tab 62 channels; any taxa and positions \cr
    The same, with gaps or known errors \tab 4 GB: 60,000 taxa with one channel \cr
+   Studies, sites and other groupings \tab 2,000 levels in all \cr
    The kernel model, on a common grid \tab 10,000 positions, any taxa \cr
    The same, with a Matern kernel \tab or 10,000 taxa, at any number of x \cr
    The same, with gaps or their own x \tab 4 GB of working memory \cr

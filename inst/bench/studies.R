@@ -63,7 +63,7 @@ honesty <- function() {
         ancestors = covered(ancestors, data$ancestors),
         rmse = sqrt(mean((ancestors$mean - data$ancestors)^2)),
         false = false(fit),
-        false_groups = pgp_groups(fit, "sham")$p_value <= 0.05,
+        false_groups = pgp_groups(fit, "sham")$p_value[[1]] <= 0.05,
         false_skewed = false(
           quiet_fit(skewed[!names(table) %in% unused], data$tree, mean)
         )

@@ -55,32 +55,43 @@ slipped <- replace(y, c(20, 43), c(-999, 9))
 slipped[2, ] <- 100 * slipped[2, ]
 counts <- replace(long, "y", list(rbinom(64, 20, plogis(c(y)))))
 by_diet <- function(...) pgp_fit(y, tree, pgp_model(...), data)
-objects <- c(objects, list(
-  knots = pgp_fit(wide, tree),
-  knots_gaps = pgp_fit(replace(wide, 8 * 80:100, NA), tree),
-  slips = pgp_fit(slipped, tree),
-  positive = pgp_fit(exp(y), tree, pgp_model(family = "positive")),
-  zeros = pgp_fit(pmax(y + 1, 0), tree, pgp_model(family = "positive")),
-  binomial = pgp_fit(cbind(counts, trials = 20), tree),
-  poisson = pgp_fit(counts, tree, pgp_model(family = "poisson")),
-  rates = by_diet(rate = ~diet),
-  optima = by_diet(optimum = ~diet)
-))
+objects <- c(
+  objects,
+  list(
+    knots = pgp_fit(wide, tree),
+    knots_gaps = pgp_fit(replace(wide, 8 * 80:100, NA), tree),
+    slips = pgp_fit(slipped, tree),
+    positive = pgp_fit(exp(y), tree, pgp_model(family = "positive")),
+    zeros = pgp_fit(pmax(y + 1, 0), tree, pgp_model(family = "positive")),
+    binomial = pgp_fit(cbind(counts, trials = 20), tree),
+    poisson = pgp_fit(counts, tree, pgp_model(family = "poisson")),
+    rates = by_diet(rate = ~diet),
+    optima = by_diet(optimum = ~diet)
+  )
+)
 
-# Limits, running totals, shapes, channels on their own x, and features.
+# Limits, running totals, shapes, channels on their own x, studies and features.
+studies <- twice("individual", long$y + rnorm(64, 0.5, 0.2))
+studies$dose <- rep(c(0, 1, 0, 2), 32) + (studies$individual == "b")
+studies$study <- c(rep(1:4, 16), rep(4:1, each = 2, 8))
+in_studies <- pgp_model(mean = ~ (dose | taxon) + (1 | study))
 limited <- cbind(long, censored = ifelse(long$y < -1, "<", ""))
 limited$y <- pmax(limited$y, -1)
 totals <- transform(long, y = ave(rpois(64, 4), taxon, FUN = cumsum))
 recounted <- pgp_model(family = "poisson", running = TRUE)
 apart <- twice("channel", c(draw(tree, x)))
 apart$x <- apart$x + 0.05 * (apart$channel == "b")
-objects <- c(objects, list(
-  censored = pgp_fit(limited, tree),
-  running = pgp_fit(totals, tree, recounted),
-  peaked = pgp_fit(y, tree, pgp_model(shape = "peaked")),
-  channels_apart = pgp_fit(apart, tree),
-  features = pgp_features(objects$complete, n_draws = 10)
-))
+objects <- c(
+  objects,
+  list(
+    censored = pgp_fit(limited, tree),
+    running = pgp_fit(totals, tree, recounted),
+    peaked = pgp_fit(y, tree, pgp_model(shape = "peaked")),
+    channels_apart = pgp_fit(apart, tree),
+    studies = pgp_fit(studies, tree, in_studies),
+    features = pgp_features(objects$complete, n_draws = 10)
+  )
+)
 
 resumed <- c("complete", "exact", "clock")
 paths <- stats::setNames(tempfile(resumed), resumed)

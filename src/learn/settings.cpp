@@ -11,15 +11,16 @@ namespace evocurve {
 namespace {
 
 // Orthonormal columns that span all of `first`, and then leading eigenvectors
-// of the covariance, until they leave little of it or are `most` in all.
-Matrix leading_span(const Matrix& first, const Matrix& covariance, Index most) {
+// of the covariance, until they leave only the `share` of it or are `most`.
+Matrix leading_span(const Matrix& first, const Matrix& covariance, double share,
+                    Index most) {
   Matrix candidates(first.rows(), first.cols() + first.rows());
   candidates << first, diagonalise(covariance).vectors;
   Matrix span(first.rows(), 0);
   double left = covariance.trace();
   for (Index k = 0; k < candidates.cols(); ++k) {
-    const bool enough = span.cols() >= most ||
-                        left <= constants.term_detail * covariance.trace();
+    const bool enough =
+        span.cols() >= most || left <= share * covariance.trace();
     if (k >= first.cols() && enough) break;
     Vector next = candidates.col(k).normalized();
     for (int pass = 0; pass < 2; ++pass)
@@ -50,12 +51,15 @@ TermShapes term_shapes(const Learned& learned, const Matrix& shown,
   Matrix first(layout.size(), channels + shown.cols());
   for (int c = 0; c < channels; ++c)
     first.col(c) = (layout.channel.array() == c).cast<double>();
-  first.rightCols(shown.cols()) =
-      shown /
-      std::sqrt(layout.mean_variance(shown.rowwise().squaredNorm()) + 1e-300);
+  const double variance =
+      layout.mean_variance(shown.rowwise().squaredNorm()) + 1e-300;
+  first.rightCols(shown.cols()) = shown / std::sqrt(variance);
   first = scaled_rows(root, first);
-  const Matrix span =
-      leading_span(first, both, (1 + static_cast<Index>(most)) * channels);
+  const double share =
+      std::max(constants.term_detail * learned.errors.noise2 / variance,
+               constants.unseen_detail);
+  const Matrix span = leading_span(first, both, share,
+                                   (1 + static_cast<Index>(most)) * channels);
   const Spectrum within =
       diagonalise(times(span.transpose(), times(both, span)));
   const Vector sd = within.values.cwiseSqrt();

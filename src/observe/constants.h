@@ -49,9 +49,8 @@ struct Constants {
   double root_limit = 4;
 
   // A study's curve, or a taxon's own slope, is a constant plus enough shapes
-  // to leave out only this share of their variance. Its size is a tenth of
-  // theirs.
-  double term_detail = 0.01;
+  // to leave out only this share of the noise's variance.
+  double term_detail = 0.05;
   // A study has at most so many of those, and a slope a quarter as many.
   double term_shapes = 16;
   // Over all the studies, whose solution costs the cube of this. Past 64

@@ -52,7 +52,10 @@ dense_term_kinds <- function(dense, shown, most) {
   first <- qr.Q(first)[, seq_len(first$rank), drop = FALSE]
   all <- qr.Q(qr(cbind(first, eigen(both, TRUE)$vectors), tol = 1e-6))
   left <- 1 - cumsum(colSums(all * both %*% all)) / sum(diag(both))
-  kept <- all[, seq_len(max(min(which(left <= 0.01), most + 1), ncol(first)))]
+  variance <- sum((root * shown / dense$learned$scale)^2)
+  share <- max(0.05 * dense$learned$reading_noise2 / variance, 1e-4)
+  count <- max(min(which(left <= share), most + 1), ncol(first))
+  kept <- all[, seq_len(count), drop = FALSE]
   cut <- tcrossprod(kept / root, kept * root)
   c(
     list(1 + 0 * apart),
