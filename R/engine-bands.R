@@ -15,7 +15,8 @@ engine_predict <- function(engine, mixture, nodes, x, type, ...) {
   engine_bands(engine, mixture, solve, ...)
 }
 
-# The `mean` and `sd` of the curve at each point. Any settings have these `rows`.
+# The `mean` and `sd` of the curve at each point. Any settings have these
+# `rows`.
 engine_curve_at_points <- function(
   engine,
   values,
@@ -32,10 +33,11 @@ engine_curve_at_points <- function(
   })
 }
 
-# The `mean` and `sd` at each of some `points`, which have an `x` and a `channel`.
-# `bands(units, x)` gives the curves of some of their units. Where those have
-# their own x they are asked in batches, each at its own positions: larger ones
-# predict more cells that nobody wants, and each costs a pass over the tree.
+# The `mean` and `sd` at each of some `points`, which have an `x` and a
+# `channel`. `bands(units, x)` gives the curves of some of their units. Where
+# those have their own x they are asked in batches, each at its own positions:
+# larger ones predict more cells that nobody wants, and each costs a pass over
+# the tree.
 at_points <- function(points, unit, bands) {
   sparsity <- max(unit) * (length(unique(points$x)) / length(unit))
   small <- sparsity * length(unit) < 1e6

@@ -19,8 +19,9 @@ settings_data <- function(problem) {
   )
 }
 
-# The `point` of the terms' sizes with its `doubts`, the `loglik` there, and what
-# is `removed` from each reading. The sizes are estimated unless they are `held`.
+# The `point` of the terms' sizes with its `doubts`, the `loglik` there, and
+# what is `removed` from each reading. The sizes are estimated unless they are
+# `held`.
 engine_fit_settings <- function(problem, held) {
   local_ticker("Fitting the terms within taxa")
   sized <- cpp_fit_settings(

@@ -4,29 +4,38 @@
 own_labels <- c("taxon", "species", "individual")
 
 # The `fixed` terms' labels, those of the `slopes` that each taxon has, and
-# `groups`. Each of those has the variables that it is `by`, and the formula `of`
-# what its levels have.
+# `groups`. Each of those has the variables that it is `by`, and the formula
+# `of` what its levels have.
 split_bars <- function(formula) {
   labels <- labels(in_formula(stats::terms(formula), formula))
   barred <- is_barred(labels)
-  parts <- list(fixed = labels[!barred], slopes = character(), groups = list())
-  for (bar in lapply(labels[barred], str2lang)) {
-    of <- side_formula(bar[[2L]], formula)
-    for (by in grouping_variables(bar[[3L]], formula)) {
-      if (length(by) > 1L || !by %in% own_labels) {
-        parts$groups <- c(parts$groups, list(list(by = by, of = of)))
-      } else if (by != "individual") {
-        parts$slopes <- union(parts$slopes, labels(stats::terms(of)))
-      } else if (length(all.vars(of)) > 0L) {
-        abort(
-          "covariates",
-          "An individual cannot have its own slope, as in
-           {.code ({deparse1(bar)})}. A taxon or a study can."
-        )
-      }
-    }
+  bars <- do.call(
+    c,
+    lapply(labels[barred], function(label) {
+      bar <- str2lang(label)
+      of <- side_formula(bar[[2L]], formula)
+      lapply(grouping_variables(bar[[3L]], formula), function(by) {
+        list(by = by, of = of)
+      })
+    })
+  )
+  by <- vapply(bars, function(bar) paste(bar$by, collapse = ":"), "")
+  terms_of <- function(names) {
+    own <- lapply(bars[by %in% names], function(bar) stats::terms(bar$of))
+    unique(as.character(unlist(lapply(own, attr, "term.labels"))))
   }
-  parts
+  if (length(terms_of("individual")) > 0L) {
+    abort(
+      "covariates",
+      "An individual cannot have its own slope of
+       {.field {terms_of('individual')}}. A taxon or a study can."
+    )
+  }
+  list(
+    fixed = labels[!barred],
+    slopes = terms_of(c("taxon", "species")),
+    groups = as.list(bars[!by %in% own_labels])
+  )
 }
 
 is_barred <- function(labels) {

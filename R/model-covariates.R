@@ -200,3 +200,43 @@ match_newdata <- function(newdata, model, nodes, phylo) {
 is_unknown <- function(values) {
   is.na(values) | if (is_text(values)) values %in% c("", "?") else FALSE
 }
+
+# A row of the design for each row of the covariates, NA where it is unknown. A
+# value that has no effect curve is an error only among the `wanted` nodes.
+coded_rows <- function(covariates, wanted, phylo) {
+  terms <- covariates$terms
+  frame <- in_formula(
+    stats::model.frame(terms, covariates$data, na.action = stats::na.pass),
+    stats::formula(terms)
+  )
+  for (name in names(frame)) {
+    values <- frame[[name]]
+    levels <- covariates$levels[[name]]
+    if (!is.null(levels)) {
+      frame[[name]] <- factor(values, levels)
+    }
+    coded <- as.matrix(frame[[name]])
+    lost <- is.na(coded) & !is.na(values) | is.infinite(coded) | is.nan(coded)
+    row <- which(rowSums(lost) > 0L & covariates$node %in% wanted)[1L]
+    if (!is.na(row)) {
+      abort(
+        "covariates",
+        c(
+          "{.field {name}} is {.val {as.vector(values[row])}} for
+           {.val {node_names(phylo)[covariates$node[row]]}}, and the fit has no
+           effect for that value.",
+          i = if (!is.null(levels)) {
+            "The taxa with curves have {.val {levels}}."
+          },
+          i = "Give another in {.arg newdata}, or leave it out of {.arg nodes}."
+        )
+      )
+    }
+  }
+  design <- stats::model.matrix(
+    terms,
+    frame,
+    contrasts.arg = covariates$contrasts
+  )
+  replace(design, !is.finite(design), NA)
+}

@@ -119,7 +119,8 @@ check_complete <- function(frame, taxa) {
       abort(
         "covariates",
         c(
-          "{.field {name}} is missing or not finite for {.val {unique(taxa[bad])}}.",
+          "{.field {name}} is missing or not finite for
+           {.val {unique(taxa[bad])}}.",
           i = "Every taxon with a curve needs its covariates. Give the values,
                or leave those curves out."
         )
@@ -210,4 +211,10 @@ mean_design <- function(model, nodes) {
     )
   }
   design
+}
+
+# Which columns add up to a constant, and so are whole curves.
+constant_columns <- function(design) {
+  columns <- abs(qr.coef(qr(design), rep(1, nrow(design))) - 1) < 1e-6
+  unname(columns & all(abs(design %*% columns - 1) < 1e-6))
 }

@@ -23,13 +23,11 @@ placed_covariates <- function(curves, model, data) {
   data <- if (!is.null(data)) as.data.frame(check_frame(data))
   taxon <- row_taxa(data, model$mean, curves)
   barred <- barred_variables(split_bars(model$mean))
-  for (name in intersect(variables, names(data))) {
-    varies <- varies_within(data[[name]], taxon)
-    if (varies || name %in% barred) {
-      curves <- with_looked_up(curves, data, name, taxon, varies)
-    }
-    if (varies && name %in% names(curves$covariates)) data[[name]] <- NULL
+  varies <- vapply(data[names(data) %in% variables], varies_within, NA, taxon)
+  for (name in names(varies)[varies | names(varies) %in% barred]) {
+    curves <- with_looked_up(curves, data, name, taxon, varies[[name]])
   }
+  data[intersect(names(varies)[varies], names(curves$covariates))] <- NULL
   own <- curves$covariates[setdiff(
     intersect(variables, names(curves$covariates)),
     names(data)
@@ -128,9 +126,9 @@ with_taxon_columns <- function(data, taxon, columns, curves) {
   data
 }
 
-# As in a regression, whatever lacks a covariate of the mean is left out. If half
-# of the taxa or of the readings do, the table is at fault, and new_problem()
-# says so.
+# As in a regression, whatever lacks a covariate of the mean is left out. If
+# half of the taxa or of the readings do, the table is at fault, and
+# new_problem() says so.
 with_known_covariates <- function(curves, model, data, tree) {
   if (is.numeric(model$mean[[2L]])) {
     return(curves)
@@ -148,7 +146,8 @@ with_known_covariates <- function(curves, model, data, tree) {
       inform(
         "covariates",
         c(
-          "!" = "Left out {.val {curves$taxa[lacking]}}, for want of a covariate."
+          "!" = "Left out {.val {curves$taxa[lacking]}}, for want of a
+                 covariate."
         )
       )
       curves <- keep_points(curves, which(!lacking[curves$taxon]))

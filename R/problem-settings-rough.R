@@ -1,8 +1,8 @@
 # A first fit of the terms that vary within taxa, by least squares at each of a
 # few positions.
 
-# What the terms add to each reading, as `removed`. For each term with a bar, the
-# leading `shapes` that its curves have `shown` at those `x`.
+# What the terms add to each reading, as `removed`. For each term with a bar,
+# the leading `shapes` that its curves have `shown` at those `x`.
 rough_terms <- function(problem) {
   table <- setting_table(problem)
   fits <- term_fits(problem)
@@ -44,9 +44,9 @@ shown_shapes <- function(part, count, unit) {
 }
 
 # The settings' departures from the mean curve.
-#   values  a row for each setting, and a column for each of `x` in each channel,
-#           in that column's `unit`. Where a setting has no reading it has its
-#           average.
+#   values  a row for each setting, and a column for each of `x` in each
+#           channel, in that column's `unit`. Where a setting has no reading it
+#           has its average.
 #   place   of each point among the columns, between two of them
 setting_table <- function(problem) {
   curves <- problem$curves
@@ -94,8 +94,9 @@ group_means <- function(values, group, count = max(group)) {
   replace(double(count), sizes > 0L, rowsum(values, group)) / sizes
 }
 
-# Functions that fit a term to a matrix with a row for each setting: the taxa, the
-# covariates, each slope and each grouping. A level is shrunk by one setting.
+# Functions that fit a term to a matrix with a row for each setting: the taxa,
+# the covariates, each slope and each grouping. A level is shrunk by one
+# setting.
 term_fits <- function(problem) {
   own <- problem$settings
   places <- setting_places(problem$model$settings)

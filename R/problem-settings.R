@@ -3,10 +3,11 @@
 #   first       a point of each setting
 #   individual  of each setting
 #   rows        of each setting, as setting_rows() gives them
-# Once it is fitted, they also have the shapes that the terms have `shown`, their
-# sizes as a `point` with its `doubts` (see src/learn/setting_sizes.h), and what
-# they add to each reading, as `removed`. Predictions use the readings and the
-# terms. All else reads problem_points(), from which the terms have been removed.
+#
+# Once it is fitted, they also have the shapes that the terms have `shown`,
+# their sizes as a `point` with its `doubts` (see src/learn/setting_sizes.h),
+# and what they add to each reading, as `removed`. Predictions use the readings
+# and the terms. All else reads problem_points(), which lacks the terms.
 
 # The model with its covariates and regimes on the tree, and its settings coded.
 # `node` holds the node of each of the curves' taxa.
@@ -51,7 +52,8 @@ abort_no_covariate <- function(absent, curves) {
   )
 }
 
-# The mean's variables and the curves' labels for each reading, at these `nodes`.
+# The mean's variables and the curves' labels for each reading, at these
+# `nodes`.
 reading_frame <- function(curves, model, nodes) {
   own <- curves[["covariates"]]
   own <- lapply(

@@ -152,8 +152,8 @@ measured_nodes <- function(problem) {
   problem$node[problem$measured]
 }
 
-# Each point's index into `measured` and into `x`, and its value without any terms
-# that vary within taxa.
+# Each point's index into `measured` and into `x`, and its value without any
+# terms that vary within taxa.
 problem_points <- function(problem) {
   curves <- problem$curves
   renumber <- function(index, from, to) {

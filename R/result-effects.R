@@ -156,12 +156,6 @@ near_brownian <- function(values, problem) {
   values[["mu"]] > brownian_heights * problem$height
 }
 
-# Which columns add up to a constant, and so are whole curves.
-constant_columns <- function(design) {
-  columns <- abs(qr.coef(qr(design), rep(1, nrow(design))) - 1) < 1e-6
-  unname(columns & all(abs(design %*% columns - 1) < 1e-6))
-}
-
 # A row of the design for each effect.
 effect_rows <- function(problem) {
   count <- ncol(problem$design)

@@ -39,7 +39,8 @@ held_out_points <- function(family, curves, mean, sd, level, scored_as = NULL) {
     near <- ifelse(side < 0L, bands$lower[at], bands$upper[at])
     points$outside[at] <- side * (y[at] - near) > 0
     points$y[at] <- side * pmax(side * y[at], side * bands$mean[at])
-    reach <- side * (mean[at] - limit$mean) /
+    reach <- side *
+      (mean[at] - limit$mean) /
       sqrt(sd[at]^2 + (limit$variance %||% 0))
     points$density[at] <- stats::pnorm(reach, log.p = TRUE)
   }

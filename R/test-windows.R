@@ -59,9 +59,9 @@ window_scan <- function(fit, scope, tested) {
   list(windows = windows, evidence = evidence)
 }
 
-# A function of sets of `count` unit vectors in `free` dimensions, given by their
-# parts `along` each window's modes. The windows have these `sizes` of modes. It
-# gives the evidence in each window (rows) of each set.
+# A function of sets of `count` unit vectors in `free` dimensions, given by
+# their parts `along` each window's modes. The windows have these `sizes` of
+# modes. It gives the evidence in each window (rows) of each set.
 window_evidence <- function(windows, sizes, free) {
   window <- rep(seq_along(sizes), sizes)
   rank <- sequence(sizes)

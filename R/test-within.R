@@ -1,7 +1,7 @@
-# Tests of covariates that vary within taxa. Each taxon compares its own readings,
-# and if the covariate has no effect its comparison is as likely to point one way
-# as the other. So the reference flips each taxon's sign at random (Hemerik,
-# Goeman and Finos 2020), whatever the curves are like.
+# Tests of covariates that vary within taxa. Each taxon compares its own
+# readings, and if the covariate has no effect its comparison is as likely to
+# point one way as the other. So the reference flips each taxon's sign at random
+# (Hemerik, Goeman and Finos 2020), whatever the curves are like.
 
 # The terms of the mean that vary within taxa.
 varying_terms <- function(model) {
@@ -137,8 +137,9 @@ abort_no_comparison <- function() {
   )
 }
 
-# The fitted points with the `dropped` fixed columns at the reference, and without
-# the slopes of their variables. They lack the studies if those are `compared`.
+# The fitted points with the `dropped` fixed columns at the reference, and
+# without the slopes of their variables. They lack the studies if those are
+# `compared`.
 null_points <- function(fit, dropped, compared) {
   problem <- fit_to_problem(fit)
   settings <- problem$model$settings
@@ -172,8 +173,8 @@ null_points <- function(fit, dropped, compared) {
 
 # As surrogate_ratios() gives them, for the difference between two groups of the
 # same taxa. `pair` is 1 for the settings of one and -1 for those of the other.
-# `shown` says at which of the `groups`' columns they were compared, and `own` is
-# the largest ratio that the data give there.
+# `shown` says at which of the `groups`' columns they were compared, and `own`
+# is the largest ratio that the data give there.
 flipped_ratios <- function(fit, pair, groups, count) {
   problem <- fit_to_problem(fit)
   coding <- problem$model$settings$fixed

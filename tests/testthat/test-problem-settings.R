@@ -47,11 +47,12 @@ for (design in names(designs)) {
       newdata = asked[-1],
       parameter_uncertainty = FALSE
     )
+    draws <- matrix(draws$draws, 4000)
     first <- seq_len(nrow(asked))
     expected <- stats::cov2cor(given$covariance[first, first])
-    expect_lt(max(abs(cor(draws$draws[,, 1]) - expected)), 0.07)
+    expect_lt(max(abs(cor(draws) - expected)), 0.07)
     expect_close(
-      apply(draws$draws[,, 1], 2, sd) / bands$sd[, 1],
+      apply(draws, 2, sd) / bands$sd[, 1],
       rep(1, 7),
       0.05
     )
