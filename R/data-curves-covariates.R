@@ -3,7 +3,9 @@
 # The curves with those columns as their `covariates`. `rows` holds the row of
 # each point.
 with_table_covariates <- function(curves, table, indices, rows) {
-  plain <- function(cells) is.atomic(cells) && NCOL(cells) == 1L
+  plain <- function(cells) {
+    is.atomic(cells) && !is.null(cells) && NCOL(cells) == 1L
+  }
   indices <- Filter(function(index) plain(table$columns[[index]]), indices)
   indices <- indices[!duplicated(table$headers[indices])]
   if (length(indices) > 0L) {
@@ -24,9 +26,12 @@ covariate_values <- function(cells, table) {
   if (identical(is.na(numbers), is.na(cells))) numbers else cells
 }
 
+# A column that is named for a role, but was not given it, is not kept.
 further_columns <- function(table, roles) {
+  reserved <- c("taxon", "x", "y", "individual", "channel", "se", "trials")
+  reserved <- Reduce(`|`, lapply(reserved, names_role, headers = table$headers))
   named <- roles[names(roles) != "covariates"]
-  setdiff(which(nzchar(table$headers)), unlist(named))
+  setdiff(which(nzchar(table$headers) & !reserved), unlist(named))
 }
 
 # Names the columns that were not asked for, but look as if they matter.

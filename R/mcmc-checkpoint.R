@@ -9,7 +9,7 @@ checkpoint_job <- function(fit, priors, dating, settings) {
   model$kernel$any_nu <- NULL
   list(
     "curves" = lapply(inputs, function(input) {
-      input$data[!names(input$data) %in% c("learned", "amendments")]
+      input$data[!names(input$data) %in% c("learned", "amendments", "settings")]
     }),
     "a tree" = list(
       structure$parent,

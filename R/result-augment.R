@@ -76,18 +76,14 @@ reading_moments <- function(result, table, type) {
     abort("argument", "Some trees lack a node of {.arg newdata}.")
   }
   own <- table[intersect(names(table), newdata_variables(problem$model))]
-  mean <- square <- 0
-  for (k in seq_along(mixture$weight)) {
-    at <- replace(
-      points,
-      "node",
-      list(located[match(points$node, unique(points$node)), k])
-    )
-    moments <- moments_at_rows(mixture$fit(k), at, own, type, !mixture$sampled)
-    mean <- mean + mixture$weight[[k]] * moments$mean
-    square <- square + mixture$weight[[k]] * (moments$sd^2 + moments$mean^2)
-  }
-  list(mean = mean, sd = sqrt(pmax(square - mean^2, 0)))
+  layout <- list(mean = matrix(0, nrow(table)))
+  pooled <- pool_bands(layout, mixture$weight, function(k) {
+    points$node <- located[match(points$node, unique(points$node)), k]
+    fit <- mixture$fit(k)
+    moments <- moments_at_rows(fit, points, own, type, !mixture$sampled)
+    new_bands(moments$mean, moments$sd, 1)
+  })
+  lapply(pooled[c("mean", "sd")], c)
 }
 
 # The `node`, the `x` and the `channel` of each row.

@@ -133,7 +133,8 @@ comparisons <- function(problem, tested, others) {
 abort_no_comparison <- function() {
   abort(
     "covariates",
-    "No taxon was measured at two values of the covariate, at any x in the test."
+    "No taxon was measured at two values of the covariate, at any x in the
+     test."
   )
 }
 

@@ -129,7 +129,7 @@ test_that("the real data sets read as they are", {
   file <- file.path(folder, "bird_audiograms", "as-saved.csv")
   curves <- read_curves(file, taxon = "Species", x = "Hz", y = "Threshold")
   expect_equal(
-    as.data.frame(curves),
+    as.data.frame(curves)[1:3],
     with(
       utils::read.csv(file),
       data.frame(taxon = Species, x = Hz, y = Threshold)

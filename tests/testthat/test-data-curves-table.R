@@ -3,7 +3,6 @@ test_that("every layout of a data frame gives the same curves", {
   colnames(y) <- c(400, 410, 420)
   long <- data.frame(
     Taxon = factor(rownames(y)),
-    note = "n",
     X = rep(c(400, 410, 420), each = 3),
     Y = c(y)
   )
@@ -17,7 +16,7 @@ test_that("every layout of a data frame gives the same curves", {
   for (table in tables) {
     expect_identical(as_curves(table), as_curves(y))
   }
-  names(long) <- c("bird", "y", "Hz", "dB")
+  long <- data.frame(bird = long$Taxon, y = "n", Hz = long$X, dB = long$Y)
   expect_identical(
     as_curves(long, taxon = "bird", x = "hz", y = "dB"),
     as_curves(y)
@@ -34,8 +33,9 @@ test_that("long data keep individuals, errors, channels and repeats", {
     channel = c("v", "u", "v", "w", ""),
     replicate = 1:5
   )
+  expect_identical(as_curves(long)$covariates, data.frame(replicate = 1:3))
   expect_identical(
-    as_curves(long),
+    as_curves(long, drop = "replicate"),
     new_curves(
       c("100000", "2", "3"),
       c(1, 2),

@@ -55,8 +55,8 @@ test_that("a surrogate that is the clade itself is a tie in both tests", {
 test_that("groups that barely overlap are compared by neither test", {
   known <- cbind(TRUE, c(rep(TRUE, 21), logical(19)))
   table <- list(x = 1:2, known = known)
-  shown <- shown_differences(cbind(rep(c(1, -1), each = 20)), table, table)
-  expect_identical(shown, rbind(c(TRUE, FALSE)))
+  shown <- shown_difference(rep(c(1, -1), each = 20), table, table)
+  expect_identical(shown, c(TRUE, FALSE))
 })
 
 test_that("groups that were measured at different x are not said to differ", {

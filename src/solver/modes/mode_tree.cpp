@@ -40,13 +40,16 @@ int ModeTree::link_at(int node) const {
   return plan_.row_of(node) == links_[index].row ? index : index + 1;
 }
 
-void ModeTree::gains(int index, Layer layer, Vector& result) const {
+void ModeTree::gains(int index, Vector& result,
+                     std::optional<Layer> layer) const {
   const Link& link = links_[index];
-  const bool all = link.row == kNone || layer == Layer::kCurve;
-  result = (all ? link.gained : link.heritable) * variances_;
+  const bool specific =
+      link.row != kNone && layer.value_or(Layer::kCurve) == Layer::kCurve;
+  const double in_layer = link.heritable + (specific ? specific2_ : 0);
+  result = (layer && link.row != kNone ? in_layer : link.gained) * variances_;
   auto slopes = result.tail(slopes_.specific.size());
   slopes = link.length * slopes_.heritable;
-  if (all && link.row != kNone) slopes += slopes_.specific;
+  if (specific) slopes += slopes_.specific;
 }
 
 Vector ModeTree::specific_variances() const {
@@ -89,7 +92,7 @@ bool ModeTree::prune_links(const Parameters& parameters, const Source& source) {
     const bool is_curve = link.leaf != kNone && leaves_[link.leaf].is_curve;
     link.gained = link.heritable + (link.row == kNone ? 0 : specific2_) +
                   (is_curve ? parameters.within2 : 0);
-    gains(index, Layer::kCurve, gained);
+    gains(index, gained);
     if (link.leaf == kNone ? !message.cross_branch(gained, evidence_)
                            : !source(link.leaf, gained, message)) {
       return false;
@@ -140,7 +143,7 @@ void ModeTree::solve_links(const Shifts& shifts) {
     const Link& link = links_[index];
     if (!informs(index)) continue;
     auto shift = shifts_.col(index);
-    gains(index, Layer::kCurve, gained);
+    gains(index, gained);
     if (link.leaf == kNone) {
       moved = gained.cwiseProduct(shift);
       pass(index, gained, moved, shift, moments_);

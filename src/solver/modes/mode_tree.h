@@ -15,6 +15,7 @@
 #define EVOCURVE_SOLVER_MODES_MODE_TREE_H
 
 #include <functional>
+#include <optional>
 #include <utility>
 #include <vector>
 
@@ -232,8 +233,10 @@ class ModeTree {
   bool prune_links(const Parameters& parameters, const Source& source);
   void hand_up(int index);  // a link's message, to its parent
   void solve_links(const Shifts& shifts);
-  // The variances that a link's modes gain, or those of them in the layer.
-  void gains(int index, Layer layer, Vector& result) const;
+  // The variances that a link's modes gain, or those of them in a layer. No
+  // layer has an individual's own.
+  void gains(int index, Vector& result,
+             std::optional<Layer> layer = std::nullopt) const;
   Vector specific_variances() const;
   int link_at(int node) const;
 

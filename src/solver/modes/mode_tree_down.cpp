@@ -23,12 +23,11 @@ ModeTree::Reads ModeTree::reads_of(const Query& query) const {
 }
 
 Vector ModeTree::part_in(int index, Layer layer) const {
-  if (links_[index].row == kNone || layer == Layer::kCurve)
-    return Vector::Ones(modes());
+  if (links_[index].row == kNone) return Vector::Ones(modes());
   Vector own;
   Vector all;
-  gains(index, layer, own);
-  gains(index, Layer::kCurve, all);
+  gains(index, own, layer);
+  gains(index, all);
   return (all.array() > 0).select(own.cwiseQuotient(all), 1);
 }
 
@@ -141,7 +140,7 @@ void ModeTree::descend(bool covariances, const Arrival& arrive) const {
 void ModeTree::advance(int index, const Share& share, Layer layer,
                        ModeBelief& belief) const {
   Vector t;
-  gains(index, layer, t);
+  gains(index, t, layer);
   belief.mean += t.cwiseProduct(share.mean);
   if (belief.covariance.size() == 0) return;
   add_scaled_rows(-t, share.pulled, belief.covariance);
@@ -157,7 +156,7 @@ void ModeTree::advance(int index, const Share& share, Layer layer,
   }
   const Vector part = part_in(index, layer);
   add_to_diagonal(t - part.cwiseProduct(t), own);
-  gains(index, Layer::kCurve, t);
+  gains(index, t);
   messages_[index].add_change(t, part, own);
 }
 

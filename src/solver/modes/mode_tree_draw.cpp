@@ -58,7 +58,7 @@ void ModeTree::draw(const Query& query, const Matrix& beta,
       decay(index, curve);
       if (--waiting[link.parent] == 0) drawn[link.parent] = Matrix();
     }
-    gains(index, Layer::kCurve, gained);
+    gains(index, gained);
     pull(index, curve, local(shared_[index].columns, beta), change, seen);
     add_scaled_rows(-gained, change, change, 0);
     Matrix own = Matrix::Zero(modes(), message.is_diagonal() ? 1 : modes());

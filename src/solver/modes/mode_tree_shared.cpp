@@ -143,7 +143,7 @@ Matrix ModeTree::explained(const Matrix& shifts) const {
     Matrix& own = below[index];
     if (link.row != kNone)
       own += shifts.middleRows(link.row * modes(), modes());
-    gains(index, Layer::kCurve, gained);
+    gains(index, gained);
     const Matrix moved = scaled_rows(gained, own);
     pass(index, gained, moved, own, moments);
     accumulate(1, moved.transpose(), own, result);
@@ -161,7 +161,7 @@ Vector ModeTree::means() const {
   descend(false, [&](int index, const ModeBelief& above, const Share& share) {
     const int row = links_[index].row;
     if (row == kNone) return;
-    gains(index, Layer::kCurve, gained);
+    gains(index, gained);
     result.segment(row * modes(), modes()) =
         above.mean + gained.cwiseProduct(share.mean);
   });
