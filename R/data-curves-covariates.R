@@ -28,8 +28,9 @@ covariate_values <- function(cells, table) {
 
 # A column that is named for a role, but was not given it, is not kept.
 further_columns <- function(table, roles) {
-  reserved <- c("taxon", "x", "y", "individual", "channel", "se", "trials")
-  reserved <- Reduce(`|`, lapply(reserved, names_role, headers = table$headers))
+  reserved <- names_role(table$headers, "se") |
+    lower_case(table$headers) %in%
+      c("taxon", "x", "y", "individual", "channel", "trials")
   named <- roles[names(roles) != "covariates"]
   setdiff(which(nzchar(table$headers) & !reserved), unlist(named))
 }
