@@ -174,7 +174,7 @@ taxon_marks <- function(nodes, names, labels, groups) {
   if (!is.null(groups) && (!is.atomic(groups) || is.null(names(groups)))) {
     abort_argument("groups", "a vector named by taxon", groups)
   }
-  nodes$name <- names
+  nodes$label <- ifelse(nodes$measured, taxon_text(names), "")
   nodes$group <- groups[match(name_key(names), name_key(names(groups) %||% ""))]
   list(
     if (!is.null(groups)) {
@@ -187,17 +187,7 @@ taxon_marks <- function(nodes, names, labels, groups) {
       )
     },
     ggplot2::labs(fill = NULL),
-    if (labels) {
-      ggplot2::geom_text(
-        ggplot2::aes(label = taxon_text(.data$name)),
-        nodes[nodes$measured, ],
-        size = 2.2,
-        vjust = -0.7,
-        hjust = "inward",
-        fontface = "italic",
-        check_overlap = TRUE
-      )
-    }
+    if (labels) point_names_layer(nodes)
   )
 }
 
