@@ -55,7 +55,8 @@ print.pgp_curves <- function(x, ...) {
     se = if (!is.null(x$se)) span(x$se),
     trials = if (!is.null(x$trials)) span(x$trials),
     censored = if (!is.null(x$censored)) sum(x$censored != 0L),
-    channels = if (!is.null(x$channel)) some(levels(x$channel))
+    channels = if (!is.null(x$channel)) some(levels(x$channel)),
+    covariates = if (!is.null(x[["covariates"]])) some(names(x$covariates))
   )
   writeLines(c(
     cli::pluralize(

@@ -115,11 +115,25 @@ plot.pgp_prediction <- function(
     heatmap = plot_heatmap(x, chosen, named, departure, channels, axes),
     ages = plot_ages(x, chosen, departure, channels) + labels
   )
-  if (is.null(discounted)) {
+  caption <- c(figure$labels$caption, readings_caption(x))
+  if (is.null(caption)) {
     return(figure)
   }
-  caption <- c(figure$labels$caption, "Readings set aside are not drawn.")
   figure + ggplot2::labs(caption = paste(caption, collapse = "\n"))
+}
+
+readings_caption <- function(prediction) {
+  plot_caption(
+    if (!is.null(prediction[["discounted"]])) {
+      "Readings set aside are not drawn."
+    },
+    if (length(prediction[["held"]]) > 0L) {
+      sprintf(
+        "The curves are adjusted for %s, and the readings are not.",
+        paste(prediction$held, collapse = " and ")
+      )
+    }
+  )
 }
 
 #' @rdname plot.pgp_prediction

@@ -208,21 +208,18 @@ learned_start <- function(problem) {
 
 note_knots <- function(problem) {
   learned <- problem$learned
-  if (length(learned$knots) < length(learned$grid)) {
+  if (length(learned$knots) < length(learned$grid) && learned$missed > 0.05) {
     new_note(
       "reduced",
       c(
         sprintf(
-          "The %s positions were reduced to %d knots.",
-          format_number(length(problem$x)),
+          "The curves have finer detail than their %d knots can hold.",
           length(learned$knots)
         ),
-        if (learned$missed > 0.05) {
-          sprintf(
-            "Finer detail, %s%% of the error variance, counts as noise.",
-            format_number(100 * learned$missed, 2L)
-          )
-        }
+        sprintf(
+          "It counts as noise, and is %s%% of the error variance.",
+          format_number(100 * learned$missed, 2L)
+        )
       )
     )
   }

@@ -35,8 +35,7 @@ counted_likelihood <- function(fit) {
 }
 
 #' @export
-draw_data.pgp_fit <- function(object, nsim) {
-  # nolint: object_name_linter.
+draw_data.pgp_fit <- function(object, nsim) { # nolint: object_name_linter.
   problem <- fit_to_problem(object)
   known <- is.null(family_of(object))
   if (!is_learned(problem)) {
@@ -154,7 +153,12 @@ describe_covariance <- function(problem) {
 
 describe_route <- function(problem) {
   if (is_learned(problem)) {
-    return("by pruning the tree in the modes of the learned covariance")
+    return(paste0(
+      "by pruning the tree in the modes of the learned covariance",
+      if (has_fewer_knots(problem)) {
+        sprintf(", reduced to %d knots", length(problem$learned$knots))
+      }
+    ))
   }
   paste0(
     route_labels[[problem$route]],

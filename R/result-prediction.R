@@ -23,6 +23,9 @@ new_prediction <- function(bands, request, level, band, class = NULL) {
         curve_node = problem$node
       ),
       if (length(discounted) > 0L) list(discounted = discounted),
+      if (has_settings(problem$model)) {
+        list(held = setdiff(all.vars(within_formula(problem$model)), "taxon"))
+      },
       drawn_regimes(problem$model)
     ),
     class = c(class, "pgp_prediction")

@@ -30,6 +30,7 @@ fit_heading <- function(fit) {
         describe_link(fit$family)
       )
     },
+    sprintf("Shape: %s", model[["shape"]]),
     if (!is.null(problem$timing)) {
       c(
         clock = "Tree:  node ages estimated",

@@ -14,7 +14,8 @@
 #' `Model` names the process, the covariates and the covariance along x. A
 #' smoothness near 1/2 means jagged curves, and one of 3 or more means smooth
 #' ones. `Scale` appears under a [family][families], whose parameters are on the
-#' link scale. `Route` names the algorithm, which you need not report.
+#' link scale. `Shape` appears if you gave one. `Route` names the algorithm,
+#' which you need not report.
 #'
 #' @section The parameters:
 #' * `sigma` is the standard deviation of the inherited part of a curve, in the

@@ -34,9 +34,9 @@
 #'   limit. Report the rate, and the lower limit of the half-life.
 #' * **Set aside as gross errors.** Look at those readings with
 #'   [pgp_outliers()], and correct them in your data if you can.
-#' * **The positions were reduced to knots.** Long curves are stored at fewer
-#'   positions, chosen to keep their visible detail. You need do nothing. See
-#'   [learning].
+#' * **The curves have finer detail than their knots can hold.** Long curves are
+#'   stored at fewer positions, so the estimated curves are smoother than yours.
+#'   If that detail matters, fit the part of x that has it. See [learning].
 #' * **These are not identified.** The data cannot separate the ages from
 #'   `sigma` or `mu`, so [coef()] gives `NA` for them. Fix one of those two in
 #'   the model, or give more `ages`.
@@ -55,8 +55,9 @@
 #' * **All the ancestors look alike.** Plot them with `departure = TRUE`, which
 #'   subtracts the curve that they share.
 #' * **The mean curve is jagged.** If each study used its own x, the differences
-#'   between studies can pass for the shape of the curve. Give
-#'   `pgp_model(mean_basis = "spline")`.
+#'   between studies can pass for the shape of the curve. Fit them, with
+#'   `pgp_model(mean = ~ (1 | study))`. If you do not know which study made each
+#'   reading, give `mean_basis = "spline"`.
 #' * **The estimates follow the steps of coarse scores.** If the curves differ
 #'   by only about one step, rounding passes for real detail. Give `noise` as
 #'   0.29 times the step, which is the standard deviation of rounding error.

@@ -63,9 +63,10 @@ wide band. Gross errors are set aside before anything is learned: see
 
 \section{Long curves}{
 
-Curves of over 64 positions are held as their values at knots, and the fit
-says so. Knots are added wherever the curves have visible detail beyond their
-noise. Channels that were read at different x each have their own knots.
+Curves of over 64 positions are held as their values at knots, which the
+summary counts. Knots are added wherever the curves have visible detail
+beyond their noise. Channels that were read at different x each have their
+own knots.
 
 Most curves need 30 to 70 knots. Leaf spectra need 200 to 300, but they share
 their detail, so they are held as a coarse curve plus a few shared shapes.

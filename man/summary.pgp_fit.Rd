@@ -41,7 +41,8 @@ and their intervals are as wide. See \link{learning}.
 \code{Model} names the process, the covariates and the covariance along x. A
 smoothness near 1/2 means jagged curves, and one of 3 or more means smooth
 ones. \code{Scale} appears under a \link[=families]{family}, whose parameters are on the
-link scale. \code{Route} names the algorithm, which you need not report.
+link scale. \code{Shape} appears if you gave one. \code{Route} names the algorithm,
+which you need not report.
 }
 
 \section{The parameters}{

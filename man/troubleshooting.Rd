@@ -44,9 +44,9 @@ The data show no pull towards a mean curve, so the half-life has no upper
 limit. Report the rate, and the lower limit of the half-life.
 \item \strong{Set aside as gross errors.} Look at those readings with
 \code{\link[=pgp_outliers]{pgp_outliers()}}, and correct them in your data if you can.
-\item \strong{The positions were reduced to knots.} Long curves are stored at fewer
-positions, chosen to keep their visible detail. You need do nothing. See
-\link{learning}.
+\item \strong{The curves have finer detail than their knots can hold.} Long curves are
+stored at fewer positions, so the estimated curves are smoother than yours.
+If that detail matters, fit the part of x that has it. See \link{learning}.
 \item \strong{These are not identified.} The data cannot separate the ages from
 \code{sigma} or \code{mu}, so \code{\link[=coef]{coef()}} gives \code{NA} for them. Fix one of those two in
 the model, or give more \code{ages}.
@@ -69,8 +69,9 @@ scaled fail the check at long lags.
 \item \strong{All the ancestors look alike.} Plot them with \code{departure = TRUE}, which
 subtracts the curve that they share.
 \item \strong{The mean curve is jagged.} If each study used its own x, the differences
-between studies can pass for the shape of the curve. Give
-\code{pgp_model(mean_basis = "spline")}.
+between studies can pass for the shape of the curve. Fit them, with
+\code{pgp_model(mean = ~ (1 | study))}. If you do not know which study made each
+reading, give \code{mean_basis = "spline"}.
 \item \strong{The estimates follow the steps of coarse scores.} If the curves differ
 by only about one step, rounding passes for real detail. Give \code{noise} as
 0.29 times the step, which is the standard deviation of rounding error.

@@ -151,6 +151,10 @@ test_that("long grids are reduced to knots, and the fit says so", {
   for (case in solved[c("long", "long with gaps")]) {
     expect_lt(length(case$fit$problem$learned$knots), 120)
     expect_output(print(summary(case$fit)), "reduced to [0-9]+ knots")
+    # A note is kept for detail that is lost.
+    expect_null(case$fit$notes$reduced)
+    case$fit$problem$learned$missed <- 0.2
+    expect_match(note_knots(case$fit$problem)$reduced$text, "is 20% of")
   }
 })
 
@@ -343,14 +347,18 @@ test_that("the squared exponential's lambda is found at a small noise", {
 })
 
 test_that("gaps do not draw the noise to zero", {
-  noise <- vapply(1:8, function(seed) {
-    withr::local_seed(seed)
-    tree <- ape::rcoal(12)
-    truth <- pgp_model(kernel_matern(1, 0.5), process_ou(1), noise = 0.1)
-    y <- as.matrix(pgp_simulate(tree, 0:14 / 14, truth))
-    y[sample(length(y), 50)] <- NA
-    coef(pgp_fit(y, tree))[["noise"]]
-  }, 0)
+  noise <- vapply(
+    1:8,
+    function(seed) {
+      withr::local_seed(seed)
+      tree <- ape::rcoal(12)
+      truth <- pgp_model(kernel_matern(1, 0.5), process_ou(1), noise = 0.1)
+      y <- as.matrix(pgp_simulate(tree, 0:14 / 14, truth))
+      y[sample(length(y), 50)] <- NA
+      coef(pgp_fit(y, tree))[["noise"]]
+    },
+    0
+  )
   expect_gt(min(noise), 0.04)
   expect_equal(mean(noise), 0.1, tolerance = 0.25)
 })

@@ -3,6 +3,13 @@ whole <- pgp_model(mean = ~ mass + sex + dose + (dose | taxon) + (1 | study))
 plain <- pgp_model(mean = ~ sex + (1 | study))
 quiet_fit <- function(...) suppressMessages(pgp_fit(...))
 
+test_that("the curves and their plot name the terms within taxa", {
+  curves <- suppressMessages(as_curves(case$table))
+  expect_output(print(curves), "covariates: .*sex")
+  figure <- plot(predict(quiet_fit(curves, case$tree, plain), nodes = 1:2))
+  expect_match(figure$labels$caption, "adjusted for sex and study")
+})
+
 designs <- list(
   complete = case$table,
   gaps = case$table[runif(nrow(case$table)) > 0.2, ],

@@ -7,6 +7,7 @@ test_that("no estimate, band or draw breaks its shape", {
   for (shape in names(sets)) {
     model <- pgp_model(mean = ~group, shape = shape)
     fit <- pgp_fit(sets[[shape]], case$tree, model, data = case$data)
+    expect_output(print(fit), paste("Shape:", shape))
     for (x in list(NULL, seq(5, 45, 0.7))) {
       bands <- predict(fit, 1:23, x)
       expect_true(has_shape(with(bands, rbind(mean, lower, upper)), shape))
