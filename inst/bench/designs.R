@@ -210,7 +210,7 @@ knots <- function() {
   print(found, digits = 2)
 }
 
-# What the limits on those change, for curves that are rough enough to meet them.
+# What the limits on those change, for curves so rough that they meet them.
 limits <- function() {
   constants <- utils::getFromNamespace("engine_constants", "evocurve")
   usual <- constants()[c("most_knots", "most_modes")]

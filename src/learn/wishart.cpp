@@ -84,7 +84,8 @@ WishartFit Wishart::run(Vector point) {
   for (int round = 0; round < (sample_.is_whole() ? 1 : 2); ++round) {
     sample_.set_mean_size(std::exp(point[kLogMeanSize]));
     scatter_ = regular(sample_.expected(covariance_, noise_at(point)));
-    if (!set_variance_terms(point)) throw SingularCovariance();
+    set_variance_terms(point, regular(sample_.noise_slope(covariance_, scatter_,
+                                                          noise_at(point))));
     // So far from the peak, only the scatter of all the units is sure to be
     // positive definite.
     scatter_.sum = (scatter_.sum + sample_.spent() * covariance_) /
@@ -107,8 +108,8 @@ WishartFit Wishart::run(Vector point) {
         {[&](const Vector& at) { return bound(at); }, lower_, upper_, trust},
         Peak{point, first}, {tolerance_, 100, nullptr, true});
     if (bounded_ != peak.point) peak.height.value = bound(peak.point).value;
-    if (!std::isfinite(peak.height.value) || !set_variance_terms(peak.point))
-      throw SingularCovariance();
+    if (!std::isfinite(peak.height.value)) throw SingularCovariance();
+    set_variance_terms(peak.point, noise_slope_);
   }
   errors_ = variances_at(filled, peak);
   return summary(peak_ = peak);
@@ -235,20 +236,16 @@ Height Wishart::marginal(const Vector& point) {
 // What the readings say of the noise with Omega held. For whole curves that
 // has exactly the form -(df log noise2 + squares / noise2) / 2. Others get
 // the same slope and curvature. The mean's size gets that form too.
-bool Wishart::set_variance_terms(const Vector& point) {
+void Wishart::set_variance_terms(const Vector& point, double slope) {
   constexpr double kStep = 0.01;
   mean_squares_ = scatter_.mean_squares * std::exp(point[kLogMeanSize]);
   const double noise2 = noise_at(point);
-  const std::optional<double> slope =
-      sample_.noise_slope(covariance_, scatter_, noise2);
-  const std::optional<double> gain =
-      sample_.noise_gain(covariance_, scatter_, noise2 * std::exp(kStep));
-  if (!slope || !gain) return false;
-  const double bend = std::max(
-      2 * (*slope * kStep - *gain) / (std::expm1(-kStep) + kStep), 0.0);
+  const double gain = regular(
+      sample_.noise_gain(covariance_, scatter_, noise2 * std::exp(kStep)));
+  const double bend =
+      std::max(2 * (slope * kStep - gain) / (std::expm1(-kStep) + kStep), 0.0);
   squares_ = bend * noise2;
-  df_ = bend - 2 * *slope;
-  return true;
+  df_ = bend - 2 * slope;
 }
 
 Height Wishart::with_scatter(const Vector& point) {
@@ -332,7 +329,8 @@ Height Wishart::bound(const Vector& point) {
   Height result = marginal(point);
   if (!noisier || !std::isfinite(result.value)) return {kImpossible};
   result.value += scatter_.entropy;
-  result.gradient[kLogNoise] += *noisier;
+  noise_slope_ = *noisier;
+  result.gradient[kLogNoise] += noise_slope_;
   result.gradient[kLogMeanSize] +=
       (scatter_.mean_squares - scatter_.mean_df) / 2;
   slope_ = result.gradient;

@@ -83,7 +83,7 @@ class Wishart {
   double log_gammas(double dof) const;
   Height log_prior(const Vector& point) const;
   Height marginal(const Vector& point);
-  bool set_variance_terms(const Vector& point);
+  void set_variance_terms(const Vector& point, double slope);
   Height with_scatter(const Vector& point);
   Sweep sweep(const Vector& point, const Matrix& scale, Matrix from);
   double gain_of(const Vector& point, const Sweep& sweep) const;
@@ -106,6 +106,7 @@ class Wishart {
   Matrix scatter_root_;  // empty unless it has few columns
   Vector bounded_;       // the last point of bound()
   Vector slope_ = Vector::Zero(kHyperparameters);  // and its gradient
+  double noise_slope_ = 0;  // the readings' own part of that
   double df_ = 0;
   double squares_ = 0;
   double mean_squares_ = 0;
