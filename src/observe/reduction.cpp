@@ -230,9 +230,10 @@ class Reducer {
     }
     const Layout coarse = layout_at(places, layout.scale);
     Matrix columns = Matrix::Zero(coarse.size(), layout.size());
-    for (Index knot = 0; knot < layout.size(); ++knot)
+    for (Index knot = 0; knot < layout.size(); ++knot) {
       coarse.stencil(layout.channel[knot], layout.x[knot])
           .spread(1, columns.col(knot).data());
+    }
     result.span = columns.transpose();
     const Span smooth(layout, result.span);
     Matrix rest = shapes.departures(best.shapes);

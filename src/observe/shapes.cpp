@@ -113,9 +113,10 @@ Vector Shapes::residuals(Index k) const {
   Vector result = readings_.values();
   for (int curve = 0; curve < readings_.curves(); ++curve) {
     const auto [begin, end] = readings_.points_of(curve);
-    for (int point = begin; point < end; ++point)
+    for (int point = begin; point < end; ++point) {
       result[point] -=
           stencils_[readings_.cell(point)].of(fitted.col(curve).data());
+    }
   }
   return result;
 }
