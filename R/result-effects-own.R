@@ -110,29 +110,26 @@ barred_terms <- function(problem, level = 0.95) {
     vapply(settings$groups, function(group) group$of$scale[[group$column]], 0)
   )
   # See src/learn/setting_sizes.h.
-  point <- matrix(problem$settings$point[-1:-4], 5L)
-  reach <- normal_reach(level) *
-    sqrt(matrix(problem$settings$doubts[-1:-4], 5L))
-  ends <- function(row) point[row, ] + outer(reach[row, ], c(0, -1, 1))
-  shares <- stats::plogis(ends(5L))
-  shares[reach[5L, ] == 0, ] <- NA
-  table <- data.frame(
-    exp(ends(1L) / 2) / unname(scales),
-    shares,
-    exp(point[1L, ]),
-    row.names = names
-  )
-  stats::setNames(
-    table,
+  own <- problem$settings
+  blocks <- matrix(seq_along(own$point)[-1:-4], 5L)
+  reach <- c(0, -1, 1) * normal_reach(level)
+  rows <- vapply(seq_along(names), FUN.VALUE = double(7L), function(k) {
+    kinds <- blocks[-5L, k]
+    share <- blocks[5L, k]
+    variance <- sum(exp(own$point[kinds]))
+    weights <- exp(own$point[kinds]) / variance
+    error <- sqrt(sum(weights * own$doubts[kinds, kinds] %*% weights))
+    shares <- own$point[[share]] + reach * sqrt(own$doubts[share, share])
     c(
-      "sd",
-      "lower",
-      "upper",
-      "heritable",
-      "heritable_lower",
-      "heritable_upper",
-      "variance"
+      sqrt(variance * exp(reach * error)) / scales[[k]],
+      if (own$doubts[share, share] > 0) stats::plogis(shares) else NA * shares,
+      variance
     )
+  })
+  ends <- c("lower", "upper")
+  stats::setNames(
+    data.frame(t(rows), row.names = names),
+    c("sd", ends, "heritable", paste0("heritable_", ends), "variance")
   )
 }
 

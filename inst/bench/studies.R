@@ -145,26 +145,22 @@ budburst <- function() {
   ))
 }
 
-# 100,000 readings, of 2,000 taxa in 200 studies.
+# 100,000 readings, of 2,000 taxa in 200 studies, in either layout.
 size <- function() {
   data <- in_studies(real_means("flower_spectra", 25)$y, 2000, 2, 200, 1)
   data$individuals[c("male", "sham")] <- NULL
-  table <- as_table(data)
-  whole <- function(table, mean) {
-    cpu_time(function() pgp_ancestors(quiet_fit(table, data$tree, mean)))
-  }
-  fit <- function(table, mean) {
-    cpu_time(function() quiet_fit(table, data$tree, mean))
-  }
-  plain <- table[names(table) != "study"]
-  print(c(
-    fit = fit(table, ~ (1 | study)),
-    fit_without = fit(plain, ~1),
-    megabytes = peak_megabytes(),
-    ancestors = whole(table, ~ (1 | study)),
-    ancestors_without = whole(plain, ~1),
-    megabytes = peak_megabytes()
-  ))
+  wide <- as_table(data)
+  long <- as.data.frame(as_curves(wide, covariates = "study"))
+  print(sapply(list(long = long, wide = wide), function(table) {
+    seconds <- function(table, mean) {
+      cpu_time(function() pgp_ancestors(quiet_fit(table, data$tree, mean)), 3)
+    }
+    c(
+      with = seconds(table, ~ (1 | study)),
+      without = seconds(table[names(table) != "study"], ~1),
+      megabytes = peak_megabytes()
+    )
+  }))
 }
 
 match.fun(given[1])()

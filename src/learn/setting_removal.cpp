@@ -1,6 +1,7 @@
 #include "learn/setting_removal.h"
 
 #include <cmath>
+#include <utility>
 #include <vector>
 
 #include "linalg/factor.h"
@@ -22,6 +23,16 @@ Vector terms_of(const SettingTree& model, Vector latent) {
   return latent;
 }
 
+// q(A) b in the Lanczos basis, whose first `count` vectors took these `steps`.
+Vector lanczos_weights(const Matrix& steps, Index count) {
+  const Matrix upper = steps.block(0, 1, count, count);
+  const Spectrum spectrum = diagonalise((upper + upper.transpose()) / 2);
+  const Eigen::ArrayXd kept = spectrum.values.array().max(1e-6);
+  const Vector first = spectrum.vectors.row(0);
+  return times(spectrum.vectors, Vector(first.array() / (kept + kept.sqrt())),
+               steps(0, 0));
+}
+
 // With b = y - A y, what is removed is b - q(A) A b for q(c) = 1 / (c +
 // c^(1/2)). That is found by Lanczos steps, since A is symmetric in the product
 // e' V^-1 e. Steps that stop short only leave less of the taxa's variation.
@@ -36,8 +47,8 @@ Vector removed_latent(SettingTree& model) {
   std::vector<Matrix> basis;
   Matrix steps = Matrix::Zero(kSteps + 1, kSteps + 1);
   Vector next = whole - terms_of(model, posterior(whole));
-  Index count = 0;
-  for (;; ++count) {
+  Vector weights(0);
+  for (Index count = 0; count <= kSteps; ++count) {
     Matrix own(next.size(), 3);
     own.col(0) = next;
     own.col(1) = evidence.weigh(next);
@@ -47,22 +58,21 @@ Vector removed_latent(SettingTree& model) {
       own -= steps(k, count) * basis[k];
     }
     const double square = own.col(1).dot(own.col(0) - own.col(2));
-    if (count == kSteps || !(square > 1e-8)) break;
+    if (count > 0) {
+      weights.conservativeResizeLike(Vector::Zero(count));
+      const Vector before =
+          std::exchange(weights, lanczos_weights(steps, count));
+      if ((weights - before).norm() < 0.03 * weights.norm()) break;
+    }
+    if (!(square > 1e-8)) break;
     steps(count, count) = std::sqrt(square);
     basis.emplace_back(own / steps(count, count));
     next = basis.back().col(0) - terms_of(model, basis.back().col(2));
   }
   model.restore();
-  if (count == 0) return whole;
-  const Matrix upper = steps.block(0, 1, count, count);
-  const Spectrum spectrum = diagonalise((upper + upper.transpose()) / 2);
-  const Eigen::ArrayXd kept = spectrum.values.array().max(1e-6);
-  const Vector weights =
-      steps(0, 0) * spectrum.vectors *
-      (spectrum.vectors.row(0).transpose().array() / (kept + kept.sqrt()))
-          .matrix();
   Vector result = whole;
-  for (Index k = 0; k < count; ++k) result -= weights[k] * basis[k].col(0);
+  for (Index k = 0; k < weights.size(); ++k)
+    result -= weights[k] * basis[k].col(0);
   return result;
 }
 

@@ -1,6 +1,8 @@
 #include "learn/setting_sizes.h"
 
+#include <algorithm>
 #include <cmath>
+#include <iterator>
 #include <utility>
 
 #include "learn/setting_removal.h"
@@ -17,6 +19,19 @@ struct Variances {
   Vector shared;  // of each grouping's columns
 };
 
+bool is_share(Index place) {
+  return place >= kFirstTerm && (place - kFirstTerm) % kTermBlock == kTermShare;
+}
+
+// The information in a variance's logarithm vanishes with the variance, though
+// the curvature does not. With this addition a step down is MacKay's, by the
+// ratio of the score's two terms. `push` is the prior's part of the `score`.
+double added_curvature(double information, double score, double push) {
+  const double upward = information + std::max(push, 0.0);
+  return (score < 0 ? -score / std::log1p(-score / upward) : upward) -
+         information;
+}
+
 class SizeClimb {
  public:
   SizeClimb(SettingTree& model, const TreePlan& plan,
@@ -26,10 +41,24 @@ class SizeClimb {
         learned_(estimation.learned),
         accrued_(std::max(plan.accrued(), 1e-300)) {}
 
+  // Whether a coordinate changes the tree's branches. The others cost little.
+  bool is_on_tree(Index place) const {
+    const Index slopes = model_.terms().settings().slopes;
+    return place < kMeanSize ||
+           (place >= kFirstTerm && place < kFirstTerm + slopes * kTermBlock);
+  }
+
   bool solve(const Vector& point) {
-    if (point.size() == solved_.size() && point == solved_) return true;
+    bool pruned = solved_.size() > 0;
+    if (pruned && point == solved_) return true;
+    for (Index place = 0; place < solved_.size(); ++place)
+      pruned = pruned && (point[place] == solved_[place] || !is_on_tree(place));
     solved_.resize(0);
-    if (!model_.solve(side_at(point), sizes_at(point))) return false;
+    const SettingSizes sizes = sizes_at(point);
+    if (!(pruned ? model_.solve_shared(sizes)
+                 : model_.solve(side_at(point), sizes))) {
+      return false;
+    }
     solved_ = point;
     return true;
   }
@@ -41,14 +70,23 @@ class SizeClimb {
     Height result{model_.loglik(), Vector::Zero(count),
                   Matrix::Identity(count, count)};
     if (!free.empty()) differentiate(point, free, result);
+    const Vector likelihood = result.gradient;
     add_prior(point, result);
+    for (const Index k : free) {
+      // Past even odds, it is the rest of a share that vanishes.
+      const double sign = is_share(k) && point[k] > 0 ? -1 : 1;
+      result.curvature(k, k) +=
+          added_curvature(result.curvature(k, k), sign * result.gradient[k],
+                          sign * (result.gradient[k] - likelihood[k]));
+    }
     return result;
   }
 
  private:
   void differentiate(const Vector& point, const std::vector<Index>& free,
                      Height& result) {
-    const Variances scores = variance_scores();
+    const Variances scores = variance_scores(std::any_of(
+        free.begin(), free.end(), [&](Index k) { return is_on_tree(k); }));
     const MeanCovariances::Score mean =
         model_.is_flat()
             ? MeanCovariances::Score()
@@ -110,10 +148,15 @@ class SizeClimb {
   }
 
   // The log-likelihood's derivative in each variance. It keeps the shares.
-  Variances variance_scores() {
+  // Those of the branches are zero, unless they are wanted `on_tree`.
+  Variances variance_scores(bool on_tree) {
     const Index modes = tree_.modes();
     Variances result{Vector::Zero(modes), Vector::Zero(modes), Vector()};
     shares_.setZero(modes, static_cast<Index>(tree_.links().size()));
+    level_shares_.clear();
+    for (int k = 0; k < model_.terms().settings().groupings(); ++k)
+      add_level_scores(k, result.shared);
+    if (!on_tree) return result;
     Matrix own;
     tree_.descend(
         true, [&](int index, const ModeBelief& /*above*/, const Share& share) {
@@ -128,9 +171,6 @@ class SizeClimb {
           result.heritable += reach(link).cwiseProduct(score);
           if (link.row != kNone) result.specific += score;
         });
-    level_shares_.clear();
-    for (int k = 0; k < model_.terms().settings().groupings(); ++k)
-      add_level_scores(k, result.shared);
     return result;
   }
 
@@ -211,30 +251,31 @@ class SizeClimb {
 
   // Variances are log-normal about the readings' own, and shares are uniform.
   void add_prior(const Vector& point, Height& height) const {
-    const auto log_normal = [&](Index place, double median) {
-      const double precision = std::pow(constants.prior_spread, -2);
-      height.value -= precision * std::pow(point[place] - median, 2) / 2;
-      height.gradient[place] -= precision * (point[place] - median);
-      height.curvature(place, place) += precision;
-    };
-    const auto uniform = [&](Index place, Index count) {
-      const Vector odds = point.segment(place, count).array().exp();
-      const Vector shares = odds / (1 + odds.sum());
-      const auto parts = static_cast<double>(count + 1);
-      height.value +=
-          point.segment(place, count).sum() - parts * std::log1p(odds.sum());
+    const double precision = std::pow(constants.prior_spread, -2);
+    const auto add = [&](Index place, Index count, double median) {
+      const auto own = point.segment(place, count);
+      const double total = std::log(own.array().exp().sum());
+      const Vector shares = (own.array() - total).exp();
+      const auto parts = static_cast<double>(count);
+      const double pull = parts + precision * (total - median);
+      height.value += own.sum() - parts * total -
+                      precision * std::pow(total - median, 2) / 2;
       height.gradient.segment(place, count).array() +=
-          1 - parts * shares.array();
+          1 - pull * shares.array();
       height.curvature.block(place, place, count, count) +=
-          parts * (Matrix(shares.asDiagonal()) - shares * shares.transpose());
+          parts * Matrix(shares.asDiagonal()) +
+          (precision - parts) * shares * shares.transpose();
     };
     const double log_unit2 = 2 * std::log(learned_.unit);
     for (Index place = 0; place < kFirstTerm; ++place)
-      log_normal(place, place < kMeanSize ? log_unit2 : 0);
+      add(place, 1, place < kMeanSize ? log_unit2 : 0);
     for (Index place = kFirstTerm; place < point.size(); place += kTermBlock) {
-      log_normal(place, log_unit2);
-      uniform(place + 1, kKinds - 1);
-      uniform(place + kTermShare, 1);
+      add(place, kKinds, log_unit2);
+      const Index last = place + kTermShare;
+      const double share = 1 / (1 + std::exp(-point[last]));
+      height.value += point[last] - 2 * std::log1p(std::exp(point[last]));
+      height.gradient[last] += 1 - 2 * share;
+      height.curvature(last, last) += 2 * share * (1 - share);
     }
   }
 
@@ -251,7 +292,7 @@ class SizeClimb {
 Vector first_sizes(const Estimation& estimation, const Settings& settings) {
   const auto terms = static_cast<Index>(settings.shown.size());
   const Learned& learned = estimation.learned;
-  const double least = (estimation.heritable + estimation.specific2) / 20;
+  const double least = (estimation.heritable + estimation.specific2) / 1000;
   Vector point = Vector::Zero(kFirstTerm + terms * kTermBlock);
   point[kTaxaHeritable] = std::log(estimation.heritable + least);
   point[kTaxaSpecific] = std::log(estimation.specific2 + least);
@@ -259,10 +300,44 @@ Vector first_sizes(const Estimation& estimation, const Settings& settings) {
   for (Index k = 0; k < terms; ++k) {
     const double shown = learned.layout.mean_variance(
         shown_shapes(learned.layout, settings, k).rowwise().squaredNorm());
-    point[kFirstTerm + k * kTermBlock] =
-        std::log(shown + 0.01) + 2 * std::log(learned.unit);
+    point.segment(kFirstTerm + k * kTermBlock, kKinds)
+        .setConstant(std::log((shown + 0.01) / kKinds) +
+                     2 * std::log(learned.unit));
   }
   return point;
+}
+
+// Climbs in the `free` coordinates until the next step is short, and takes that
+// without derivatives. The peak's height is that from before it.
+Peak climbed(SizeClimb& sizes, const Vector& start,
+             const std::vector<Index>& free) {
+  constexpr double kShort = 0.3;
+  Vector room = Vector::Zero(start.size());
+  for (const Index place : free) room[place] = 20;
+  Surface surface{[&](const Vector& at) { return sizes.at(at, free); },
+                  start - room, start + room,
+                  [](const Peak& /*from*/, Quadratic& step) {
+                    step.lower = step.lower.cwiseMax(-6);
+                    step.upper = step.upper.cwiseMin(2);
+                  }};
+  const auto is_short = [&](const Peak& /*from*/, const QuadraticStep& step) {
+    return step.move.cwiseAbs().maxCoeff() < kShort;
+  };
+  Peak peak = climb(surface, {start, surface.at(start)},
+                    {0.05 * static_cast<double>(free.size()), 30, is_short});
+  if (!std::isfinite(peak.height.value)) throw SingularCovariance();
+  surface.at = [&](const Vector& at) { return sizes.at(at, {}); };
+  const QuadraticStep last = step_from(surface, peak, peak.height.curvature);
+  peak.point = backtrack(surface, peak, last).value_or(peak).point;
+  return peak;
+}
+
+Matrix covariance_at(const Peak& peak, const std::vector<Index>& free) {
+  Vector moves = Vector::Zero(peak.point.size());
+  for (const Index place : free) moves[place] = 1;
+  return moves.asDiagonal() *
+         regular(Cholesky::of(peak.height.curvature)).inverse() *
+         moves.asDiagonal();
 }
 
 }  // namespace
@@ -273,10 +348,7 @@ SettingSizes sizes_at(const Vector& point) {
                       point.segment(kMeanSize, 2).array().exp()};
   for (Index k = 0; k < count; ++k) {
     const auto own = point.segment(kFirstTerm + k * kTermBlock, kTermBlock);
-    Eigen::ArrayXd odds = own.head(kKinds).array().exp();
-    odds[0] = 1;
-    result.terms.row(k) << std::exp(own[kTermSize]) * odds.transpose() /
-                               odds.sum(),
+    result.terms.row(k) << own.head(kKinds).array().exp().transpose(),
         1 / (1 + std::exp(-own[kTermShare]));
   }
   return result;
@@ -303,34 +375,27 @@ SettingFit fit_settings(const Structure& structure,
   // What the tree cannot give stands at nothing, and a grouping has no share.
   constexpr double kNothing = -40;
   std::vector<Index> free;
-  Vector room = Vector::Zero(point.size());
   for (Index place = 0; place < point.size(); ++place) {
-    const bool is_share =
-        place >= kFirstTerm && (place - kFirstTerm) % kTermBlock == kTermShare;
-    const bool on_tree = place == kTaxaHeritable || is_share;
+    const bool on_tree = place == kTaxaHeritable || is_share(place);
     if (on_tree &&
         (!options.inherited ||
          place >= kFirstTerm + Index{settings.slopes} * kTermBlock)) {
-      point[place] = kNothing + (is_share ? 0 : 2 * std::log(learned.unit));
+      point[place] =
+          kNothing + (is_share(place) ? 0 : 2 * std::log(learned.unit));
     } else if (!flat || (place != kMeanSize && place != kEffectSize)) {
       free.push_back(place);
-      room[place] = 20;
     }
   }
-  Vector doubts = Vector::Zero(point.size());
+  Matrix doubts;
   if (!options.held) {
-    Surface surface{[&](const Vector& at) { return sizes.at(at, free); },
-                    point - room, point + room};
-    // The last step is short, and needs no derivatives at its end.
-    const double tolerance = 0.05 * static_cast<double>(free.size());
-    const Peak peak =
-        climb(surface, {point, surface.at(point)}, {tolerance, 30});
-    if (!std::isfinite(peak.height.value)) throw SingularCovariance();
-    surface.at = [&](const Vector& at) { return sizes.at(at, {}); };
-    const QuadraticStep last = step_from(surface, peak, peak.height.curvature);
-    point = backtrack(surface, peak, last).value_or(peak).point;
-    surface.at = [&](const Vector& /*at*/) { return peak.height; };
-    doubts = variances_at(surface, peak);
+    std::vector<Index> cheap;
+    std::copy_if(free.begin(), free.end(), std::back_inserter(cheap),
+                 [&](Index place) { return !sizes.is_on_tree(place); });
+    if (options.start.size() == 0 && !cheap.empty())
+      point = climbed(sizes, point, cheap).point;
+    const Peak peak = climbed(sizes, point, free);
+    point = peak.point;
+    doubts = covariance_at(peak, free);
   }
   if (!sizes.solve(point)) throw SingularCovariance();
   const double loglik = model.loglik();

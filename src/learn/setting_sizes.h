@@ -13,7 +13,7 @@ namespace evocurve {
 
 // The sizes are climbed as a point. It has the logarithms of the taxa's two
 // variances, and of a and b. Each term then has a block: the logarithm of its
-// variance, three logits of its kinds, and the logit of its heritable share.
+// variance of each kind, and the logit of its heritable share.
 enum : int {
   kTaxaHeritable,
   kTaxaSpecific,
@@ -21,13 +21,13 @@ enum : int {
   kEffectSize,
   kFirstTerm
 };
-enum : int { kTermSize, kTermShare = kKinds, kTermBlock };
+enum : int { kTermShare = kKinds, kTermBlock };
 
 SettingSizes sizes_at(const Vector& point);
 
 struct SettingFit {
   Vector point;
-  Vector doubts;  // the variance of each coordinate
+  Matrix doubts;  // its covariance, which is zero for what is held
   double loglik;
   Vector removed;  // from each reading, in R's order
 };

@@ -155,10 +155,13 @@ bool SettingTree::set_levels(const Vector& variances) {
 
 bool SettingTree::solve(const Parameters& parameters,
                         const SettingSizes& sizes) {
-  if (!tree_.prune(learned_.basis.variances, slope_variances(sizes.terms),
-                   parameters) ||
-      !set_levels(shared_variances(sizes.terms)))
-    return false;
+  return tree_.prune(learned_.basis.variances, slope_variances(sizes.terms),
+                     parameters) &&
+         solve_shared(sizes);
+}
+
+bool SettingTree::solve_shared(const SettingSizes& sizes) {
+  if (!set_levels(shared_variances(sizes.terms))) return false;
   if (!covariances_)
     covariances_.emplace(learned_.layout, learned_.basis, tree_.is_diagonal());
   prior_ = flat_ ? flat_prior(*flat_, learned_.layout, learned_.basis,

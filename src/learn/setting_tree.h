@@ -51,6 +51,8 @@ class SettingTree {
   // The `parameters` are in the layout's units, and the plan has its branches.
   // False if the covariance is singular.
   bool solve(const Parameters& parameters, const SettingSizes& sizes);
+  // The same, if only the sizes of the mean and of the groupings have changed.
+  bool solve_shared(const SettingSizes& sizes);
   // Up to a constant that only the errors' covariance changes.
   double loglik() const;
 
