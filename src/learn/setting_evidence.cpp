@@ -57,8 +57,6 @@ SettingEvidence::SettingEvidence(const SettingTerms& terms,
           terms.setting(design.row(taxon), terms.settings().rows.row(curve)));
       terms.add_columns(settings_.back(), columns);
     }
-    std::sort(columns.begin(), columns.end());
-    columns.erase(std::unique(columns.begin(), columns.end()), columns.end());
     add_taxon(taxon, curves, of_curves, learned);
   }
   if (taxa_.mean.gram.size() > 0) mirror(taxa_.mean.gram);

@@ -324,7 +324,7 @@ Peak climbed(SizeClimb& sizes, const Vector& start,
     return step.move.cwiseAbs().maxCoeff() < kShort;
   };
   Peak peak = climb(surface, {start, surface.at(start)},
-                    {0.05 * static_cast<double>(free.size()), 30, is_short});
+                    {0.02 * static_cast<double>(free.size()), 30, is_short});
   if (!std::isfinite(peak.height.value)) throw SingularCovariance();
   surface.at = [&](const Vector& at) { return sizes.at(at, {}); };
   const QuadraticStep last = step_from(surface, peak, peak.height.curvature);

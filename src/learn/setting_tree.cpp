@@ -191,29 +191,35 @@ Vector SettingTree::posterior(const Vector& shift) {
 }
 
 void SettingTree::smooth(
-    const std::vector<int>& nodes, Layer layer, bool covariances,
+    const std::vector<int>& nodes, const std::vector<std::vector<int>>& columns,
+    Layer layer, bool covariances,
     const std::function<void(int, const Local&)>& visit) const {
   const Index modes = terms_.modes();
-  Matrix of_beta;
-  tree_.smooth(
-      {nodes, Matrix(), {}, layer}, covariances,
-      [&](int place, const ModeBelief& belief) {
-        const std::vector<int>& columns = tree_.shared_at(nodes[place]);
-        const Matrix beta = tree_.local(columns, tree_.beta());
-        Local local{columns, Vector(modes + beta.rows()), Matrix()};
-        local.mean << belief.mean, beta;
-        if (covariances) {
-          const Index size = local.mean.size();
-          tree_.local_covariance(columns, tree_.beta_covariance(), of_beta);
-          local.covariance.resize(size, size);
-          expand(belief.covariance, modes, local.covariance.topRows(modes));
-          expand(of_beta.rightCols(of_beta.cols() - tree_.width()), modes,
-                 local.covariance.bottomRightCorner(beta.rows(), beta.rows()));
-          local.covariance.bottomLeftCorner(beta.rows(), modes) =
-              local.covariance.topRightCorner(modes, beta.rows()).transpose();
-        }
-        visit(place, local);
-      });
+  const Index mean = terms_.mean_size();
+  const Index own = tree_.beta_covariance().cols() - terms_.shared_size();
+  const auto read = [&](int place, const ModeBelief& belief) {
+    const std::vector<int>& used = columns[place];
+    const auto count = static_cast<Index>(used.size());
+    Local local{used, Vector(modes + mean + count), Matrix()};
+    local.mean << belief.mean, tree_.local(used, tree_.beta());
+    if (!covariances) return visit(place, local);
+    Matrix& all = local.covariance;
+    all.resize(local.mean.size(), local.mean.size());
+    const Index width = tree_.width() + own;
+    expand(belief.covariance.leftCols(width), modes,
+           all.topLeftCorner(modes, modes + mean));
+    const std::vector<int> places =
+        places_among(used, tree_.shared_at(nodes[place]));
+    for (Index k = 0; k < count; ++k)
+      all.col(modes + mean + k).head(modes) = belief.covariance.col(width + places[k]);
+    expand(tree_.local(used, tree_.beta_covariance().leftCols(own)), modes,
+           all.block(modes, modes, mean + count, mean));
+    all.bottomRightCorner(mean + count, count) = tree_.local_covariance(used, 0, count);
+    all.bottomLeftCorner(mean + count, modes) =
+        all.topRightCorner(modes, mean + count).transpose();
+    visit(place, local);
+  };
+  tree_.smooth({nodes, Matrix(), {}, layer}, covariances, read);
 }
 
 // A row without the constant is a change to a curve, and has no f.
@@ -241,8 +247,13 @@ void SettingTree::curves(const Query& query, bool covariances,
                          const Visitor& visit) const {
   const NodeRows at(query);
   const Index modes = terms_.curve_modes();
+  std::vector<std::vector<int>> columns(at.nodes.size());
+  for (std::size_t place = 0; place < columns.size(); ++place) {
+    for (const int row : at.rows[place])
+      terms_.add_columns(row_of(query, row), columns[place]);
+  }
   smooth(
-      at.nodes, query.layer, covariances, [&](int place, const Local& local) {
+      at.nodes, columns, query.layer, covariances, [&](int place, const Local& local) {
         for (const int row : at.rows[place]) {
           const Setting setting = row_of(query, row);
           const Vector mean = terms_.gather(setting, local.columns, local.mean);

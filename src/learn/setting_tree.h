@@ -67,8 +67,11 @@ class SettingTree {
     Vector mean;
     Matrix covariance;  // empty if it is not wanted
   };
-  // Visits each of the distinct `nodes`, by its place there.
-  void smooth(const std::vector<int>& nodes, Layer layer, bool covariances,
+  // Visits each of the distinct `nodes`, by its place there. Its xi has the
+  // shared `columns` of that place.
+  void smooth(const std::vector<int>& nodes,
+              const std::vector<std::vector<int>>& columns, Layer layer,
+              bool covariances,
               const std::function<void(int, const Local&)>& visit) const;
 
   // As ModeTree's, for a query whose nodes may repeat. Each curve's mean comes

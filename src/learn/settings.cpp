@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "linalg/factor.h"
@@ -164,8 +165,11 @@ void SettingTerms::add_columns(const Setting& setting,
   for (int k = 0; k < settings_.groupings(); ++k) {
     const auto level = static_cast<int>(setting.levels[k]);
     const auto size = static_cast<int>(shapes_[k].size());
-    for (int shape = 0; shape < size && level > 0; ++shape)
-      columns.push_back(first_[k] + (level - 1) * size + shape);
+    const int first = first_[k] + (level - 1) * size;
+    const auto place = std::lower_bound(columns.begin(), columns.end(), first);
+    if (level == 0 || (place != columns.end() && *place == first)) continue;
+    const auto added = columns.insert(place, size, 0);
+    std::iota(added, added + size, first);
   }
 }
 

@@ -91,7 +91,7 @@ class SettingTerms {
   Setting setting(const Vector& design, const Vector& row) const;
   // Splits a taxon's settings into those that share an individual's own term.
   std::vector<Readings::Range> individuals(Readings::Range all) const;
-  // Adds the shared coefficients that a setting uses, in no order.
+  // Adds the shared coefficients that a setting uses, which stay increasing.
   void add_columns(const Setting& setting, std::vector<int>& columns) const;
 
   // Where a setting's level of a grouping starts among the shared `columns`.

@@ -152,10 +152,9 @@ class ModeTree {
   }
   // The rows of the mean's coefficients, and of those shared `columns`.
   Matrix local(const std::vector<int>& columns, const ConstBlock& all) const;
-  // The same rows and columns of a covariance of beta, after a block that is
-  // left for their covariance with u.
-  void local_covariance(const std::vector<int>& columns, const Matrix& all,
-                        Matrix& result) const;
+  // Those rows of beta's covariance, in `count` of its shared columns.
+  Matrix local_covariance(const std::vector<int>& columns, Index first,
+                          Index count) const;
   // Multiplies the rows of a parent's u by a link's decay.
   void decay(int index, Block rows) const {
     rows.topRows(modes() - slopes_.specific.size()) *= links_[index].decay;
@@ -240,6 +239,8 @@ class ModeTree {
   Vector specific_variances() const;
   int link_at(int node) const;
 
+  // Shared coefficients are taken so many at a time, which fit the cache.
+  static constexpr Index kSharedPanel = 48;
   // Takes a link's shared part across its branch, and adds it to its parent's.
   void cross_shared(int index, const Vector& gained);
   // Extends the mean's precision and any basis by the shared coefficients.

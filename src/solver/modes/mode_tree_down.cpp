@@ -1,4 +1,5 @@
 // The passes away from the root: posteriors, leaving out, and the gradient.
+#include <algorithm>
 #include <utility>
 
 #include "linalg/factor.h"
@@ -61,16 +62,27 @@ void ModeTree::inherit(int index, const ModeBelief& above,
       links_[index].decay;
 }
 
-// `rows` are those of beta in the covariance of u and beta, less the first
-// block.
+// `rows` are those of beta in the covariance of u and beta, less the first block
+// and the shared columns.
 void ModeTree::spread_share(int index, const ModeBelief& belief, Matrix& rows,
                             Share& share) const {
-  flip(belief.covariance.rightCols(rows.cols() - width()),
+  const std::vector<int>& columns = shared_[index].columns;
+  const auto count = static_cast<Index>(columns.size());
+  flip(belief.covariance.rightCols(belief.covariance.cols() - width()),
        rows.leftCols(width()));
-  pull(index, belief.covariance, rows, share.pulled, share.seen);
+  pull(index, belief.covariance.leftCols(rows.cols()), rows, share.pulled,
+       share.seen);
+  share.pulled.conservativeResize(Eigen::NoChange, rows.cols() + count);
+  Matrix part;
+  Matrix seen;
+  for (Index first = 0; first < count; first += kSharedPanel) {
+    const Index size = std::min(kSharedPanel, count - first);
+    pull(index, belief.covariance.middleCols(rows.cols() + first, size),
+         local_covariance(columns, first, size), part, seen);
+    share.pulled.middleCols(rows.cols() + first, size) = part;
+  }
   share.flipped.resize(modes() + rows.rows(), width());
   flip(share.pulled, share.flipped);
-  Matrix seen;
   pull(index, share.flipped.topRows(modes()),
        share.flipped.bottomRows(rows.rows()), share.variance, seen,
        Fill::kLower);
@@ -94,10 +106,16 @@ void ModeTree::descend(const std::vector<bool>& wanted, const Matrix* of_beta,
     if (spanned != nullptr && *spanned == columns) return;
     spanned = &columns;
     beta = local(columns, beta_);
-    if (of_beta != nullptr) local_covariance(columns, *of_beta, rows);
+    if (of_beta == nullptr) return;
+    const Index own = of_beta->cols() - shared_gram_.cols();
+    rows.resize(beta.rows(), width() + own);
+    rows.rightCols(own) = local(columns, of_beta->leftCols(own));
   };
   span(shared_[0].columns);
-  if (of_beta != nullptr) slots[0].covariance.setZero(modes(), rows.cols());
+  if (of_beta != nullptr) {
+    slots[0].covariance.setZero(
+        modes(), rows.cols() + static_cast<Index>(spanned->size()));
+  }
   std::vector<std::size_t> slot_of(size(), 0);
   Share share;
   Matrix pulled;

@@ -88,13 +88,16 @@ void ModeTree::cross_shared(int index, const Vector& gained) {
   messages_[index].pass(gained, own.cross);
   Matrix with_mean = Matrix::Zero(first, count);
   messages_[index].take_cross(moved, with_mean);
-  Matrix among = Matrix::Zero(count, count);
-  accumulate(-1, moved.transpose(), own.cross, among, Fill::kLower);
-  for (Index k = 0; k < count; ++k) {
-    auto column = shared_gram_.col(own.columns[k]);
-    column.head(first) += with_mean.col(k);
-    for (Index j = k; j < count; ++j)
-      column[first + own.columns[j]] += among(j, k);
+  Matrix among;
+  for (Index start = 0; start < count; start += kSharedPanel) {
+    among = times(moved.rightCols(count - start).transpose(),
+                  own.cross.middleCols(start, std::min(kSharedPanel, count - start)));
+    for (Index k = 0; k < among.cols(); ++k) {
+      auto column = shared_gram_.col(own.columns[start + k]);
+      column.head(first) += with_mean.col(start + k);
+      for (Index j = k; j < among.rows(); ++j)
+        column[first + own.columns[start + j]] -= among(j, k);
+    }
   }
   if (index == 0) return;
   Matrix handed = own.cross;
@@ -173,23 +176,24 @@ Matrix ModeTree::local(const std::vector<int>& columns,
   const Index first = evidence_.size;
   Matrix result(first + static_cast<Index>(columns.size()), all.cols());
   result.topRows(first) = all.topRows(first);
-  for (Index k = first; k < result.rows(); ++k)
-    result.row(k) = all.row(first + columns[k - first]);
+  for (Index j = 0; j < result.cols(); ++j) {
+    for (Index k = first; k < result.rows(); ++k)
+      result(k, j) = all(first + columns[k - first], j);
+  }
   return result;
 }
 
-void ModeTree::local_covariance(const std::vector<int>& columns,
-                                const Matrix& all, Matrix& result) const {
-  const Index first = evidence_.size;
-  const auto count = static_cast<Index>(columns.size());
-  const Index own = all.cols() - shared_gram_.cols();
-  result.resize(first + count, width() + own + count);
-  for (Index j = 0; j < own + count; ++j) {
-    const auto from = all.col(j < own ? j : own + columns[j - own]);
-    auto to = result.col(width() + j);
-    to.head(first) = from.head(first);
-    for (Index k = 0; k < count; ++k) to[first + k] = from[first + columns[k]];
+Matrix ModeTree::local_covariance(const std::vector<int>& columns, Index first,
+                                  Index count) const {
+  const Index mean = evidence_.size;
+  Matrix result(mean + static_cast<Index>(columns.size()), count);
+  for (Index j = 0; j < count; ++j) {
+    const auto from = beta_covariance_.col(mean + columns[first + j]);
+    auto to = result.col(j);
+    to.head(mean) = from.head(mean);
+    for (Index k = mean; k < to.size(); ++k) to[k] = from[mean + columns[k - mean]];
   }
+  return result;
 }
 
 void ModeTree::pull(int index, const ConstBlock& state, const ConstBlock& beta,
