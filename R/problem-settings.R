@@ -173,7 +173,7 @@ with_learning <- function(problem, method, start = double()) {
       engine_learn(problem, method, before$point)
     )
     errors <- c(sum(left(before)[-1:-2]), sum(left(problem$learned)[-1:-2]))
-    if (abs(diff(log(errors))) < 0.1) break
+    if (abs(diff(log(errors))) < 0.05) break
   }
   problem
 }

@@ -89,7 +89,8 @@ void LearnedRoute::setting_cavities(Matrix& result) const {
   for (const SharedCross& own : whole_->evidence().of_taxa().shared)
     columns.push_back(own.columns);
   whole_->smooth(
-      node_, columns, Layer::kCurve, true, [&](int taxon, const SettingTree::Local& xi) {
+      node_, columns, Layer::kCurve, true,
+      [&](int taxon, const SettingTree::Local& xi) {
         const Matrix all = Matrix::Identity(xi.mean.size(), xi.mean.size());
         for (const Readings::Range own :
              terms.individuals(readings.curves_of(taxon))) {

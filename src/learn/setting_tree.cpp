@@ -211,10 +211,12 @@ void SettingTree::smooth(
     const std::vector<int> places =
         places_among(used, tree_.shared_at(nodes[place]));
     for (Index k = 0; k < count; ++k)
-      all.col(modes + mean + k).head(modes) = belief.covariance.col(width + places[k]);
+      all.col(modes + mean + k).head(modes) =
+          belief.covariance.col(width + places[k]);
     expand(tree_.local(used, tree_.beta_covariance().leftCols(own)), modes,
            all.block(modes, modes, mean + count, mean));
-    all.bottomRightCorner(mean + count, count) = tree_.local_covariance(used, 0, count);
+    all.bottomRightCorner(mean + count, count) =
+        tree_.local_covariance(used, 0, count);
     all.bottomLeftCorner(mean + count, modes) =
         all.topRightCorner(modes, mean + count).transpose();
     visit(place, local);
@@ -252,25 +254,26 @@ void SettingTree::curves(const Query& query, bool covariances,
     for (const int row : at.rows[place])
       terms_.add_columns(row_of(query, row), columns[place]);
   }
-  smooth(
-      at.nodes, columns, query.layer, covariances, [&](int place, const Local& local) {
-        for (const int row : at.rows[place]) {
-          const Setting setting = row_of(query, row);
-          const Vector mean = terms_.gather(setting, local.columns, local.mean);
-          Matrix covariance;
-          if (covariances) {
-            covariance = terms_.gather(
-                setting, local.columns,
-                terms_.gather(setting, local.columns, local.covariance)
-                    .transpose());
-            covariance += outer_square(unmeasured_root(setting));
-          }
-          const Vector taxon = local.mean.head(modes) +
-                               local.mean.segment(terms_.modes(), modes) -
-                               learned_.average;
-          visit(row, mean, mean - setting.own * taxon, covariance);
-        }
-      });
+  smooth(at.nodes, columns, query.layer, covariances,
+         [&](int place, const Local& local) {
+           for (const int row : at.rows[place]) {
+             const Setting setting = row_of(query, row);
+             const Vector mean =
+                 terms_.gather(setting, local.columns, local.mean);
+             Matrix covariance;
+             if (covariances) {
+               covariance = terms_.gather(
+                   setting, local.columns,
+                   terms_.gather(setting, local.columns, local.covariance)
+                       .transpose());
+               covariance += outer_square(unmeasured_root(setting));
+             }
+             const Vector taxon = local.mean.head(modes) +
+                                  local.mean.segment(terms_.modes(), modes) -
+                                  learned_.average;
+             visit(row, mean, mean - setting.own * taxon, covariance);
+           }
+         });
 }
 
 void SettingTree::draw(

@@ -130,7 +130,7 @@ SettingTerms::SettingTerms(const Settings& settings, const Learned& learned,
     const double room =
         constants.shared_shapes / (levels * learned.layout.channels());
     shapes_.push_back(
-        next_shapes(std::clamp(room, 1.0, constants.term_shapes)));
+        next_shapes(std::clamp(room - 1, 1.0, constants.term_shapes)));
     first_.push_back(first_.back() +
                      levels * static_cast<int>(shapes_.back().size()));
   }

@@ -53,7 +53,7 @@ struct Constants {
   double term_detail = 0.05;
   // A study has at most so many of those, and a slope a quarter as many.
   double term_shapes = 16;
-  // Over all the studies, whose solution costs the cube of this. Past 64
+  // Over all the studies, whose solution costs the cube of this. Past 60
   // studies each has fewer shapes.
   double shared_shapes = 1024;
 };

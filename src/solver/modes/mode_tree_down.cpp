@@ -62,8 +62,8 @@ void ModeTree::inherit(int index, const ModeBelief& above,
       links_[index].decay;
 }
 
-// `rows` are those of beta in the covariance of u and beta, less the first block
-// and the shared columns.
+// `rows` are those of beta in the covariance of u and beta, less the first
+// block and the shared columns.
 void ModeTree::spread_share(int index, const ModeBelief& belief, Matrix& rows,
                             Share& share) const {
   const std::vector<int>& columns = shared_[index].columns;

@@ -90,8 +90,9 @@ void ModeTree::cross_shared(int index, const Vector& gained) {
   messages_[index].take_cross(moved, with_mean);
   Matrix among;
   for (Index start = 0; start < count; start += kSharedPanel) {
-    among = times(moved.rightCols(count - start).transpose(),
-                  own.cross.middleCols(start, std::min(kSharedPanel, count - start)));
+    among = times(
+        moved.rightCols(count - start).transpose(),
+        own.cross.middleCols(start, std::min(kSharedPanel, count - start)));
     for (Index k = 0; k < among.cols(); ++k) {
       auto column = shared_gram_.col(own.columns[start + k]);
       column.head(first) += with_mean.col(start + k);
@@ -191,7 +192,8 @@ Matrix ModeTree::local_covariance(const std::vector<int>& columns, Index first,
     const auto from = beta_covariance_.col(mean + columns[first + j]);
     auto to = result.col(j);
     to.head(mean) = from.head(mean);
-    for (Index k = mean; k < to.size(); ++k) to[k] = from[mean + columns[k - mean]];
+    for (Index k = mean; k < to.size(); ++k)
+      to[k] = from[mean + columns[k - mean]];
   }
   return result;
 }
