@@ -2,8 +2,8 @@
 #'
 #' Draws each effect curve with its band and a line at zero, in a panel with its
 #' own scale. Each channel has its own panels. A factor's effect is headed by
-#' its level and the baseline that it is measured from. The curves of more than
-#' 12 nodes or studies share a panel, without their bands.
+#' its level and the baseline that it is measured from. The curves of nodes or
+#' studies share one scale, and more than 12 share a panel, without their bands.
 #'
 #' @param x The result of [pgp_effects()].
 #' @param terms A character vector of the terms to draw, such as `"diet"` or
@@ -32,7 +32,9 @@ plot.pgp_effects <- function(x, terms = NULL, xlab = NULL, ylab = NULL, ...) {
   }
   series <- in_panels(mean_series(x, rows), rows, levels(x$channel))
   titles <- wrapped_titles((x[["label"]] %||% rownames(x$mean))[rows])
-  channel_canvas(titles, levels(x$channel), "Effect", "free_y") +
+  alike <- !is.null(x[["of"]]) && all(terms == terms[[1L]])
+  scales <- if (alike && is.null(x$channel)) "fixed" else "free_y"
+  channel_canvas(titles, levels(x$channel), "Effect", scales) +
     change_layers(series, plot_colours[["estimate"]]) +
     ggplot2::labs(caption = means_caption(x, rows)) +
     axis_labels(xlab, ylab %||% scale_title(x, "Effect"))

@@ -23,8 +23,8 @@ A ggplot object.
 \description{
 Draws each effect curve with its band and a line at zero, in a panel with its
 own scale. Each channel has its own panels. A factor's effect is headed by
-its level and the baseline that it is measured from. The curves of more than
-12 nodes or studies share a panel, without their bands.
+its level and the baseline that it is measured from. The curves of nodes or
+studies share one scale, and more than 12 share a panel, without their bands.
 }
 \examples{
 set.seed(1)

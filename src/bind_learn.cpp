@@ -236,7 +236,7 @@ std::unique_ptr<Route> learned_route(const Structure& structure,
   std::optional<FlatMean> flat =
       flat_mean(list, data, estimation.learned.layout);
   std::optional<SizedSettings> sized;
-  if (!Rf_isNull(list["settings"])) {
+  if (Rf_xlength(list["settings"]) > 0) {
     const Rcpp::List own = list["settings"];
     Settings given = settings(own, measured);
     const Vector point = sizes_point(own, given);

@@ -69,12 +69,10 @@ Vector sizes_point(const Rcpp::List& list, const Settings& settings) {
 }
 
 Rcpp::List wrap(const SettingFit& fit) {
-  return Rcpp::List::create(
-      Rcpp::Named("point") = numbers(fit.point),
-      Rcpp::Named("doubts") = Rcpp::NumericMatrix(
-          fit.doubts.rows(), fit.doubts.cols(), fit.doubts.data()),
-      Rcpp::Named("loglik") = fit.loglik,
-      Rcpp::Named("removed") = numbers(fit.removed));
+  return Rcpp::List::create(Rcpp::Named("point") = numbers(fit.point),
+                            Rcpp::Named("doubts") = wrap(fit.doubts),
+                            Rcpp::Named("loglik") = fit.loglik,
+                            Rcpp::Named("removed") = numbers(fit.removed));
 }
 
 }  // namespace evocurve::bind

@@ -210,9 +210,10 @@ void SettingTree::smooth(
            all.topLeftCorner(modes, modes + mean));
     const std::vector<int> places =
         places_among(used, tree_.shared_at(nodes[place]));
-    for (Index k = 0; k < count; ++k)
+    for (Index k = 0; k < count; ++k) {
       all.col(modes + mean + k).head(modes) =
           belief.covariance.col(width + places[k]);
+    }
     expand(tree_.local(used, tree_.beta_covariance().leftCols(own)), modes,
            all.block(modes, modes, mean + count, mean));
     all.bottomRightCorner(mean + count, count) =

@@ -132,7 +132,7 @@ void ModeTree::pass(int index, const Vector& gained, const ConstBlock& moved,
                     Block shifts, Block moments) const {
   messages_[index].take_cross(moved, moments.topRows(evidence_.size));
   shared_[index].take(moved, moments.bottomRows(shared_gram_.cols()));
-  messages_[index].pass(gained, shifts);
+  messages_[index].pass(gained, std::move(shifts));
 }
 
 void ModeTree::solve_links(const Shifts& shifts) {
