@@ -195,8 +195,7 @@ mean_draws.pgp_fit <- function(member, rows, whole, x, count, uncertain) {
 
 #' @rdname pgp_draws
 #' @export
-pgp_draws.pgp_groups <- function(
-  # nolint: object_name_linter.
+pgp_draws.pgp_groups <- function( # nolint: object_name_linter.
   fit,
   x = NULL,
   n_draws = 1000,
@@ -212,8 +211,7 @@ pgp_draws.pgp_groups <- function(
 
 #' @rdname pgp_draws
 #' @export
-pgp_draws.pgp_effects <- function(
-  # nolint: object_name_linter.
+pgp_draws.pgp_effects <- function( # nolint: object_name_linter.
   fit,
   x = NULL,
   n_draws = 1000,

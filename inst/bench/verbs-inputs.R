@@ -17,6 +17,14 @@ saved <- function(table, ...) {
   file
 }
 
+# Each taxon is read at two doses, in one of 20 studies.
+in_studies <- function(long) {
+  long <- merge(long, data.frame(dose = 0:1))
+  study <- sample(20, nrow(long), replace = TRUE)[match(long$taxon, long$taxon)]
+  long$y <- long$y + long$dose + rnorm(20)[study] + rnorm(long$y, sd = 0.1)
+  cbind(long, study = factor(study))
+}
+
 burst <- function(s, t, mu) -mu * expm1(-pmin(s, t) / mu)
 
 # Each is made when it is first needed, and a group of jobs may replace any.

@@ -1,7 +1,7 @@
 # The CPU time and the peak memory of every export and method, on some taxa and
 # on ten times as many. Growth above 15 times is in bold. Linux only. It takes
-# about ten minutes.
-#   Rscript inst/bench/verbs.R [regular expression for the jobs]
+# about twelve minutes, or two if the taxa start at no more than 100.
+#   Rscript inst/bench/verbs.R [regular expression for the jobs] [most taxa]
 source("inst/bench/common.R")
 source("inst/bench/verbs-inputs.R")
 source("inst/bench/verbs-measure.R")
@@ -143,7 +143,8 @@ groups <- list(
       pgp_fit(curves, tree, pgp_model(process = process_eb()))
       pgp_objective(curves, tree, kerr_model())
       list(as.data.frame(groups), as.data.frame(shifts))
-      list(print(groups), print(rates), print(shifts))
+      list(print(groups), print(rates), print(shifts), print(effect_tests))
+      tidy(groups)
       pgp_plot_covariance(fit)
       plot(signal)
       plot(groups)
@@ -160,6 +161,61 @@ groups <- list(
     rates = pgp_rates(by_rate),
     shifts = pgp_shifts(fit),
     outliers = pgp_outliers(fit)
+  ),
+  group(
+    "features",
+    300,
+    quote({
+      pgp_features(fit)
+      list(print(features), as.data.frame(features))
+      summary(features)
+      list(print(summary.features), as.data.frame(summary.features))
+      plot(features)
+      pgp_regress(features, peak_height ~ mass, traits)
+      list(print(regression), summary(regression), as.data.frame(regression))
+      list(tidy(regression), glance(regression), confint(regression))
+      list(vcov(regression), nobs(regression))
+      plot(regression)
+      pgp_variation(fit)
+      list(print(variation), plot(variation))
+      pgp_space(fit)
+      list(print(space), as.data.frame(space))
+      plot(space, labels = TRUE)
+      pgp_disparity(fit)
+      list(print(disparity), plot(disparity))
+      pgp_association(fit, other)
+      list(print(association), as.data.frame(association), plot(association))
+      predict(fit, derivative = 1)
+      plot(slopes)
+      pgp_ancestors(peaked)
+      pgp_features(peaked)
+    }),
+    features = pgp_features(fit),
+    summary.features = summary(features),
+    regression = pgp_regress(features, peak_height ~ mass, traits),
+    variation = pgp_variation(fit),
+    space = pgp_space(fit),
+    disparity = pgp_disparity(fit),
+    other = pgp_fit(pgp_simulate(tree, x, truth), tree),
+    association = pgp_association(fit, other),
+    slopes = predict(fit, 1:6, derivative = 1),
+    peaked = pgp_fit(curves, tree, pgp_model(shape = "peaked"))
+  ),
+  group(
+    "studies",
+    300,
+    both(
+      both(main, drawing),
+      quote({
+        summary(fit)
+        pgp_effects(fit, nodes = seq_len(tips))
+        pgp_test_effects(fit)
+        augment(fit)
+      })
+    ),
+    points = 10,
+    model = pgp_model(mean = ~ dose + (dose | taxon) + (1 | study)),
+    curves = as_curves(in_studies(long))
   ),
   group(
     "fossil",
@@ -378,6 +434,7 @@ if (length(lacking) > 0) {
   stop("No job times ", toString(lacking))
 }
 pattern <- c(commandArgs(trailingOnly = TRUE), "")[1]
+most_taxa <- as.numeric(commandArgs(trailingOnly = TRUE)[2])
 warm_up()
 writeLines(c(
   "| Job | Taxa | Seconds | At ten times | Ratio | MB | At ten times | Ratio |",
@@ -387,6 +444,7 @@ ran <- vapply(
   groups,
   function(group) {
     group$calls <- group$calls[grepl(pattern, names(group$calls), perl = TRUE)]
+    group$tips <- min(group$tips, most_taxa, na.rm = TRUE)
     length(group$calls) == 0 || report_group(group)
   },
   NA
