@@ -3,11 +3,9 @@
 rate_case <- function(seed, change = function(length, b) length, tips = 48) {
   set.seed(seed)
   tree <- changed <- ape::rphylo(tips, 1, 0)
-  state <- ape::rTraitDisc(
-    tree,
-    rate = 0.4,
-    states = c("a", "b"),
-    ancestor = TRUE
+  # Without expm, ape warns that it uses its own matrix exponential.
+  state <- suppressWarnings(
+    ape::rTraitDisc(tree, rate = 0.4, states = c("a", "b"), ancestor = TRUE)
   )
   changed$edge.length <- change(tree$edge.length, state[tree$edge[, 2]] == "b")
   truth <- pgp_model(kernel_matern(1, 0.15), process_bm(), noise = 0.02)
