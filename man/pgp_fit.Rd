@@ -127,7 +127,7 @@ determine.
 \section{Size}{
 
 Time grows in proportion to the points and the taxa. The default model adds
-\eqn{r^3} for its \eqn{r} knots over all channels, and that much for each
+\eqn{r^3} for the \eqn{r} numbers that hold a curve, and that much for each
 node if some curves have gaps or known errors: see \link{learning}. Channels that
 were read at different x do not count as gaps. \code{\link[=pgp_control]{pgp_control()}} gives the
 kernel model's costs, \link{troubleshooting} every limit, and
