@@ -42,6 +42,12 @@ is_barred <- function(labels) {
   vapply(lapply(labels, str2lang), rlang::is_call, NA, c("|", "||"))
 }
 
+# Every model has a curve for each taxon and for each individual.
+is_idle_bar <- function(labels) {
+  labels %in%
+    paste("1 |", c(own_labels, "taxon/individual", "taxon:individual"))
+}
+
 side_formula <- function(side, formula) {
   stats::as.formula(call("~", side), environment(formula))
 }

@@ -25,13 +25,7 @@ match_covariates <- function(data, formula, phylo) {
     )
   }
   variables <- all.vars(formula)
-  # C() reads some names itself, as in C(diet, sum).
-  codings <- c("sum", "treatment", "helmert", "poly", "SAS")
-  outside <- c(
-    names(environment(formula)),
-    if ("C" %in% called_names(formula)) codings
-  )
-  absent <- setdiff(variables, c(names(data), outside))
+  absent <- setdiff(variables, c(names(data), formula_constants(formula)))
   if (length(absent) > 0L || !any(variables %in% names(data))) {
     abort(
       "covariates",
@@ -48,6 +42,13 @@ match_covariates <- function(data, formula, phylo) {
     covariate_nodes(names[used], phylo),
     phylo
   )
+}
+
+# The names in a formula that need no column. C() reads some itself, as in
+# C(diet, sum).
+formula_constants <- function(formula) {
+  codings <- c("sum", "treatment", "helmert", "poly", "SAS")
+  c(names(environment(formula)), if ("C" %in% called_names(formula)) codings)
 }
 
 # The name of each row, or NULL if the table has none.

@@ -57,10 +57,11 @@
 #' Totals may also come with no `trials` and no family, as counts, shares or
 #' percentages. They are fitted as Poisson totals, in your own unit, if they
 #' climb from zero in whole steps and in the bursts that chance events make. A
-#' smooth growth curve does not do that. The fit cannot tell if you counted only
-#' a few times, or if percentages come from dishes of unequal size. A message
-#' then suggests `running = TRUE`. Counts with their `trials` give narrower
-#' bands, and survivors always need their `trials`.
+#' smooth growth curve does not do that, even if it follows the weather. The fit
+#' cannot tell if you counted only a few times or about ten events, or if
+#' percentages come from dishes of unequal size. A message then suggests
+#' `running = TRUE`. Counts with their `trials` give narrower bands, and
+#' survivors always need their `trials`.
 #'
 #' @section Which scale are the results on?:
 #' Curves are on the scale of the data, and are per trial if there are `trials`.

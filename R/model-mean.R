@@ -16,10 +16,15 @@ check_mean <- function(mean) {
       "{.arg mean} cannot have an offset. Subtract it from the curves."
     )
   }
-  if (length(labels(terms)) == 0L) {
+  idle <- is_idle_bar(labels(terms))
+  if (all(idle)) {
     mean <- if (attr(terms, "intercept") == 1L) ~1 else ~0
     environment(mean) <- baseenv()
   } else {
+    if (any(idle)) {
+      intercept <- attr(terms, "intercept") == 1L
+      mean <- formula_of(labels(terms)[!idle], mean, intercept)
+    }
     environment(mean) <- formula_needs(mean)
   }
   mean

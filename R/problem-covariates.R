@@ -3,8 +3,8 @@
 
 # A table's columns that the mean names are no part of its curves.
 as_model_curves <- function(curves, model) {
-  named <- if (is.data.frame(curves)) setdiff(all.vars(model$mean), own_labels)
-  named <- intersect(named, names(curves))
+  named <- setdiff(all.vars(model$mean), c(own_labels, "x", "y"))
+  named <- intersect(named, if (is.data.frame(curves)) names(curves))
   if (length(named) > 0L) {
     as_curves(curves, covariates = named)
   } else {

@@ -101,11 +101,7 @@ term_fits <- function(problem) {
   own <- problem$settings
   places <- setting_places(problem$model$settings)
   shrunk <- function(level, weights = rep(1, length(level))) {
-    level <- match(level, sort(unique(level)))
-    squares <- c(rowsum(weights^2, level)) + 1
-    function(left) {
-      weights * (rowsum(weights * left, level) / squares)[level, , drop = FALSE]
-    }
+    level_fit(level, weights, prior = 1)
   }
   covariates <- qr(own$rows[, places$covariates, drop = FALSE])
   taxon <- problem$curves$taxon[own$first]
@@ -117,4 +113,14 @@ term_fits <- function(problem) {
       shrunk(own$rows[, level], own$rows[, weight])
     })
   )
+}
+
+# A function that regresses columns on the `weights`, within each `level`. A
+# `prior` shrinks the slopes.
+level_fit <- function(level, weights, prior = 1e-100) {
+  level <- match(level, sort(unique(level)))
+  squares <- c(rowsum(weights^2, level)) + prior
+  function(left) {
+    weights * (rowsum(weights * left, level) / squares)[level, , drop = FALSE]
+  }
 }

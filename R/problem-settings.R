@@ -15,6 +15,7 @@ with_terms <- function(model, placed, phylo, node) {
   curves <- placed$curves
   model <- with_taxon_formula(model, placed$varying)
   data <- placed$data
+  check_mean_columns(model, data, curves)
   if (has_settings(model) && !has_covariates(model) && !has_regimes(model)) {
     data <- NULL
   }
@@ -25,19 +26,34 @@ with_terms <- function(model, placed, phylo, node) {
   warn_odd_states(curves[["covariates"]], all.vars(model$mean))
   nodes <- node[curves$taxon]
   frame <- reading_frame(curves, model, nodes)
-  absent <- setdiff(
-    all.vars(model$mean),
-    c(names(frame), names(environment(model$mean)))
-  )
-  if (length(absent) > 0L && !"C" %in% called_names(model$mean)) {
-    abort_no_covariate(absent, curves)
-  }
   with_setting_coding(
     model,
     frame,
     plain_design(model, nodes, phylo),
     placed$varying
   )
+}
+
+# match_covariates() words the error where only `data` could have the column.
+check_mean_columns <- function(model, data, curves) {
+  own <- names(curves[["covariates"]])
+  absent <- setdiff(
+    all.vars(model$mean),
+    c(own_labels, own, names(data), formula_constants(model$mean))
+  )
+  if ("x" %in% absent) {
+    abort(
+      "covariates",
+      c(
+        "The mean cannot name {.field x}, since each of its terms is already a
+         curve along x.",
+        i = "Write {.code ~sex} for {.code ~sex * x}."
+      )
+    )
+  }
+  if (length(absent) > 0L && (has_settings(model) || length(own) > 0L)) {
+    abort_no_covariate(absent, curves)
+  }
 }
 
 abort_no_covariate <- function(absent, curves) {

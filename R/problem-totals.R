@@ -17,7 +17,8 @@ totals_family <- function(curves, given = NULL) {
     return(NULL)
   }
   step <- common_step(curves$y)
-  whole <- abs(log(apparent / step)) < log(totals_rule[["step_factor"]])
+  whole <- apparent > totals_rule[["least_step"]] * step &&
+    apparent < totals_rule[["most_step"]] * step
   family <- list(name = "poisson", step = if (whole) step else apparent)
   if (isTRUE(given)) {
     return(family)
@@ -39,21 +40,27 @@ totals_family <- function(curves, given = NULL) {
 totals_rule <- c(
   # The most falls for each rise, which allows for slips of the pen.
   falls = 0.005,
-  # The factor within which the apparent step of true totals lies.
-  step_factor = 4,
+  # The range of the apparent step of true totals, in steps. Bends only add to
+  # it.
+  least_step = 0.5,
+  most_step = 4,
   # The least share of the curves that have a lull.
-  lulls = 0.1
+  lulls = 0.05
 )
 
 # The steps along the curves, with each one's `change` and `width`. NULL unless
-# the curves climb.
+# the curves climb. Weather and seasons speed all curves alike, and that is not
+# chance, so a step also has the `usual` change of all the curves there.
 curve_climbs <- function(curves) {
   steps <- recount_steps(curves)
   change <- curves$y[steps$to] - curves$y[steps$from]
   rises <- sum(change < 0) < totals_rule[["falls"]] * sum(change > 0)
   if (rises && min(curves$y) >= 0) {
     x <- curves$x[curves$column]
-    c(steps, list(change = change, width = x[steps$to] - x[steps$from]))
+    width <- x[steps$to] - x[steps$from]
+    pace <- stats::ave(abs(change) / width, point_bins(curves)[steps$to])
+    usual <- width * (pace + 1e-9 * max(pace))
+    c(steps, list(change = change, width = width, usual = usual))
   }
 }
 
@@ -61,24 +68,28 @@ curve_climbs <- function(curves) {
 # alone. An increase then has a variance of that step times its size, and each
 # is set against its two neighbours. The median passes over a curve's own bends.
 apparent_step <- function(climb) {
-  beside <- function(values) {
-    values[match(climb$from, climb$to)] + values[match(climb$to, climb$from)]
-  }
-  rate <- climb$change / climb$width
-  variance <- abs(rate) / climb$width
+  beside <- function(values) Reduce(`+`, neighbours(values, climb))
+  rate <- climb$change / climb$usual
+  variance <- abs(rate) / climb$usual
   ratios <- (rate - beside(rate) / 2)^2 / (variance + beside(variance) / 4)
   stats::median(ratios, na.rm = TRUE) / stats::qchisq(0.5, 1)
 }
 
-# Chance events come in bursts. A lull is a stretch that rises more slowly than
-# one before it and one after, by more than rounding to the `step` explains.
+# Chance events come in bursts. A lull is one step that rises more slowly than
+# both its neighbours, by more than rounding to the `step` explains. A pause
+# between two spurts of growth lasts longer.
 share_with_lulls <- function(climb, step) {
-  curve <- climb$curve[climb$from]
-  least <- (climb$change - step) / climb$width
-  most <- (climb$change + 0.999 * step) / climb$width
-  before <- stats::ave(least, curve, FUN = cummax)
-  after <- rev(stats::ave(rev(least), rev(curve), FUN = cummax))
-  mean(tapply(most < pmin(before, after), curve, any), na.rm = TRUE)
+  slower <- function(width) {
+    least <- neighbours((climb$change - step) / width, climb)
+    (climb$change + 0.999 * step) / width < do.call(pmin, least)
+  }
+  lull <- slower(climb$width) & slower(climb$usual)
+  mean(tapply(lull %in% TRUE, climb$curve[climb$from], any))
+}
+
+# The `values` of the step before each one, and of the step after.
+neighbours <- function(values, climb) {
+  list(values[match(climb$from, climb$to)], values[match(climb$to, climb$from)])
 }
 
 # The greatest number of which all of `y` are multiples, by Euclid's algorithm.

@@ -25,12 +25,14 @@ node_responses <- function(fit, nodes, x, level, band, uncertain) {
     uncertain
   )
   request[c("nodes", "distinct")] <- list(nodes)
-  shared <- widened_rows(problem, settings$fixed$map)
   places <- ncol(problem$design) + setting_places(settings)$slopes
+  shared <- shared_responses(problem)
+  design <- matrix(0, node_count(problem$phylo), ncol(problem$design))
+  design[nodes, ] <-
+    mean_design(with_taxon_covariates(problem, nodes, NULL)$model, nodes)
   parts <- lapply(seq_along(slopes), function(k) {
-    row <- colSums(shared * (rownames(shared) == slopes[[k]]))
-    row[[places[[k]]]] <- 1 / settings$slopes$scale[[k + 1L]]
-    rows <- matrix(row, node_count(problem$phylo), length(row), byrow = TRUE)
+    rows <- widened_rows(problem, design %*% shared[[k]])
+    rows[, places[[k]]] <- 1 / settings$slopes$scale[[k + 1L]]
     request$engine <- engine_at_rows(request$engine, rows, changes = TRUE)
     with_band(request_bands(request, level), band, request, level)
   })
@@ -56,6 +58,24 @@ node_responses <- function(fit, nodes, x, level, band, uncertain) {
       node = rep(nodes, length(slopes))
     )
   )
+}
+
+# For each slope, the matrix that turns a node's row of the design into the
+# engine's row for what the terms without a bar add to its response. That is
+# their regression on the slopes' covariates, with any others at the reference.
+shared_responses <- function(problem) {
+  settings <- problem$model$settings
+  frame <- setting_frame(problem)[coded_variables(settings$slopes)]
+  covariates <- qr(coded_frame(settings$slopes, frame))
+  unit <- diag(ncol(problem$design))
+  each <- lapply(seq_len(ncol(unit)), function(column) {
+    design <- unit[rep(column, nrow(frame)), , drop = FALSE]
+    qr.coef(covariates, fixed_rows(settings, design, frame)) %*%
+      settings$fixed$map
+  })
+  lapply(slope_names(settings), function(slope) {
+    do.call(rbind, lapply(each, function(rows) rows[slope, ]))
+  })
 }
 
 # Those of a sample of fits, each over the trees that have its node.

@@ -26,6 +26,9 @@
 #' that the root inherited. With `(1 | study)`, `by = "study"` gives each
 #' study's departure from the species' curves. See `vignette("studies")`.
 #'
+#' A node's response includes any interactions. Its own covariates are taken as
+#' known even if they were reconstructed, and the others are at their average.
+#'
 #' @section The intercept near Brownian motion:
 #' Under an Ornstein-Uhlenbeck process, the intercept is the curve towards which
 #' lineages are pulled. If `mu` is over ten times the tree's height, the pull is

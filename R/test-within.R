@@ -25,7 +25,7 @@ test_varying_term <- function(fit, term, scope, n_draws) {
   of_signs <- function(signs) evidence(engine_product(axes, signs), 1L)
   test_windows(
     windows,
-    of_signs(matrix(1, count)),
+    of_signs(matrix(scores$observed, count)),
     function(batch) of_signs(random_signs(count, batch)),
     scores$df,
     n_draws
@@ -45,21 +45,24 @@ leading_axes <- function(values, most) {
 
 # The products of some `tested` columns, which have a row for each setting, with
 # what the fit leaves of the readings without its `dropped` fixed columns.
-#   values  a row for each taxon that has a comparison, and a column for each
-#           tested column and each knot in the scope
-#   place   of each column among `x`, and `channel` its channel
-comparison_scores <- function(fit, tested, dropped, scope) {
+# Only the settings that are `compared` count.
+#   values    a row for each cluster that has a comparison, and a column for
+#             each tested column and each knot in the scope
+#   place     of each column among `x`, and `channel` its channel
+#   observed  as comparisons() has it
+comparison_scores <- function(fit, tested, dropped, scope, compared = TRUE) {
   problem <- fit_to_problem(fit)
   own <- problem$settings
-  others <- setting_design(problem)[, !dropped, drop = FALSE]
-  design <- comparisons(problem, tested, others)
-  residuals <- problem$curves$y - null_points(fit, dropped, design$between)
+  sizes <- tabulate(own$of_point) * compared
+  design <- comparisons(problem, tested, dropped, sizes)
+  residuals <- problem$curves$y - null_points(fit, dropped, design$shared)
   points <- problem_points(problem)
   x <- problem$x[points$position]
   channel <- rep_len(as.integer(problem$curves$channel %||% 1L), length(x))
   used <- x >= scope$range[[1L]] &
     x <= scope$range[[2L]] &
-    channel %in% scope$channels
+    channel %in% scope$channels &
+    sizes[own$of_point] > 0L
   used[problem$slips$point] <- FALSE
   knots <- held_positions(problem)
   knot <- nearest_index(x, knots)
@@ -95,53 +98,14 @@ comparison_scores <- function(fit, tested, dropped, scope) {
     x = knots[places],
     place = match(knot[first[seen]], places),
     channel = channel[first[seen]],
-    df = ncol(design$tested)
+    df = ncol(design$tested),
+    observed = design$observed
   )
 }
 
-# The `tested` columns and the `others`, about their means in each taxon and
-# study, and the `cluster` of each setting. A covariate that differs only
-# `between` the studies of a taxon has the studies as its clusters.
-comparisons <- function(problem, tested, others) {
-  own <- problem$settings
-  taxon <- problem$curves$taxon[own$first]
-  sizes <- tabulate(own$of_point)
-  places <- setting_places(problem$model$settings)
-  levels <- as.data.frame(own$rows[, places$levels, drop = FALSE])
-  centred <- function(columns, stratum) {
-    means <- rowsum(sizes * columns, stratum) / c(rowsum(sizes, stratum))
-    left <- columns - means[stratum, , drop = FALSE]
-    left * (abs(left) > 1e-10 * max(abs(columns)))
-  }
-  stratum <- number_rows(c(list(taxon), levels))
-  between <- all(centred(tested, stratum) == 0)
-  if (between) {
-    stratum <- number_rows(list(taxon))
-  }
-  factored <- qr(centred(tested, stratum))
-  if (factored$rank == 0L) {
-    abort_no_comparison()
-  }
-  list(
-    tested = qr.Q(factored)[, seq_len(factored$rank), drop = FALSE],
-    others = centred(others, stratum),
-    cluster = if (between) number_rows(levels[1L]) else taxon,
-    between = between
-  )
-}
-
-abort_no_comparison <- function() {
-  abort(
-    "covariates",
-    "No taxon was measured at two values of the covariate, at any x in the
-     test."
-  )
-}
-
-# The fitted points with the `dropped` fixed columns at the reference, and
-# without the slopes of their variables. They lack the studies if those are
-# `compared`.
-null_points <- function(fit, dropped, compared) {
+# The fitted points with the `dropped` fixed columns at the reference. They lack
+# the taxa's slopes of those, and the groupings' columns that are `shared`.
+null_points <- function(fit, dropped, shared) {
   problem <- fit_to_problem(fit)
   settings <- problem$model$settings
   places <- setting_places(settings)
@@ -151,24 +115,8 @@ null_points <- function(fit, dropped, compared) {
   rows[, places$covariates] <- (whole %*% settings$fixed$map)[,
     -seq_len(ncol(problem$design))
   ]
-  variables <- function(coding, columns) {
-    label_variables(labels(coding$terms)[coding$assign[columns]])
-  }
-  kept <- function(coding, column) {
-    all(variables(coding, column) %in% variables(settings$fixed, !dropped))
-  }
-  slopes <- vapply(
-    seq_along(places$slopes) + 1L,
-    kept,
-    NA,
-    coding = settings$slopes
-  )
-  groups <- vapply(
-    settings$groups,
-    function(group) kept(group$of, group$column),
-    NA
-  )
-  rows[, c(places$slopes[!slopes], places$weights[!groups | compared])] <- 0
+  slopes <- is_tested_slope(settings$slopes, settings$fixed, dropped)[-1L]
+  rows[, c(places$slopes[slopes], places$weights[shared])] <- 0
   engine_curve_at_points(local_engine(problem), fit$values, rows)$mean
 }
 
@@ -186,21 +134,35 @@ flipped_ratios <- function(fit, pair, groups, count) {
     )
   })
   scope <- test_scope(problem, NULL, NULL)
-  scores <- comparison_scores(fit, pair, coding$assign %in% which(holds), scope)
+  dropped <- coding$assign %in% which(holds)
+  scores <- comparison_scores(fit, pair, dropped, scope, c(pair) != 0)
   knots <- held_positions(problem)
   column <- function(x, channel) {
     nearest_index(x, knots) + length(knots) * as.integer(channel)
   }
   asked <- column(groups$x, groups[["channel"]] %||% 1L)
   compared <- column(scores$x[scores$place], scores$channel)
-  taxa <- nrow(scores$values)
-  axes <- t(scores$values) / sqrt(taxa * colSums(scores$values^2))
-  squares <- engine_product(axes, cbind(1, random_signs(taxa, count)))^2
-  squares <- pmin(squares[compared %in% asked, , drop = FALSE], 1 - 1e-9)
+  sums <- window_sums(scores, compared %in% asked)
+  taxa <- ncol(sums)
+  signs <- cbind(scores$observed, random_signs(taxa, count))
+  squares <- engine_product(sums / sqrt(taxa * rowSums(sums^2)), signs)^2
+  squares <- pmin(squares, 1 - 1e-9)
   ratios <- sqrt(max(taxa - 1L, 1L) * squares / (1 - squares))
   list(
     ratios = ratios[, -1L, drop = FALSE],
     own = max(0, ratios[, 1L]),
     shown = asked %in% compared
   )
+}
+
+# The sums of the `used` columns of the `scores` over each window of each
+# channel, as rows. Sparse curves say little at any one knot.
+window_sums <- function(scores, used) {
+  sums <- lapply(split(which(used), scores$channel[used]), function(columns) {
+    windows <- nested_windows(columns)
+    inside <- outer(windows$from, columns, "<=") &
+      outer(windows$to, columns, ">=")
+    tcrossprod(inside, scores$values[, columns, drop = FALSE])
+  })
+  do.call(rbind, c(list(matrix(0, 0L, nrow(scores$values))), sums))
 }

@@ -67,10 +67,11 @@ yourself, give \code{running = TRUE} or \code{FALSE} to \code{\link[=pgp_model]{
 Totals may also come with no \code{trials} and no family, as counts, shares or
 percentages. They are fitted as Poisson totals, in your own unit, if they
 climb from zero in whole steps and in the bursts that chance events make. A
-smooth growth curve does not do that. The fit cannot tell if you counted only
-a few times, or if percentages come from dishes of unequal size. A message
-then suggests \code{running = TRUE}. Counts with their \code{trials} give narrower
-bands, and survivors always need their \code{trials}.
+smooth growth curve does not do that, even if it follows the weather. The fit
+cannot tell if you counted only a few times or about ten events, or if
+percentages come from dishes of unequal size. A message then suggests
+\code{running = TRUE}. Counts with their \code{trials} give narrower bands, and
+survivors always need their \code{trials}.
 }
 
 \section{Which scale are the results on?}{

@@ -70,6 +70,9 @@ single readings. Its effect is read in the same way. With a term such as
 \code{nodes} asks for. The effect that is listed without \code{nodes} is then the one
 that the root inherited. With \code{(1 | study)}, \code{by = "study"} gives each
 study's departure from the species' curves. See \code{vignette("studies")}.
+
+A node's response includes any interactions. Its own covariates are taken as
+known even if they were reconstructed, and the others are at their average.
 }
 
 \section{The intercept near Brownian motion}{

@@ -72,12 +72,13 @@ can tell its effect from whatever else changed on that branch.
 
 \section{Covariates that vary within taxa}{
 
-A sex or a treatment is tested by comparing the readings of the same taxon in
-the same study. The question is whether the taxa tend to respond in the same
+A sex or a treatment is tested by comparing the readings of the same taxon,
+allowing for their studies. It asks whether these taxa respond in the same
 direction. Each taxon's comparison is one piece of evidence, and the
 reference reverses those at random. So at least six taxa must have a
 comparison before a p-value can fall below 0.05. If the covariate differs
-only between studies, the studies' comparisons are reversed instead.
+only between studies, or has a slope for each, as in \code{(sex | study)}, the
+studies' comparisons are reversed instead.
 }
 
 \section{How effects are tested}{

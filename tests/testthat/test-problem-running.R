@@ -67,6 +67,12 @@ test_that("totals with no family are known in any unit, and growth is not", {
   for (top in c(10, 100, 1000)) {
     expect_message(expect_null(step(round(top * truth))), "running = TRUE")
   }
+  gains <- t(diff(t(cbind(0, 100 * truth))))
+  weather <- t(apply(gains, 1, \(gain) cumsum(gain * c(0.5, 1.5))))
+  spurts <- 100 * (truth + truth[, c(rep(1, 7), 1:7)])
+  for (growth in list(weather, spurts)) {
+    expect_message(expect_null(step(round(growth))), "running = TRUE")
+  }
   unequal <- round(100 * totals / 21:40, 1)
   expect_message(expect_null(step(unequal)), "running = TRUE")
   # One seed adds from 2.5% to 4.8%. Few events make the estimate err upwards.

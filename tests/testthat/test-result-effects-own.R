@@ -19,6 +19,18 @@ test_that("a node's response is the change in its curve for one unit", {
   expect_identical(unique(as.data.frame(own)$node), nodes)
 })
 
+test_that("a node's response holds its interactions, however they are coded", {
+  table <- transform(case$table, odd = taxon %in% c("t1", "t3", "t5", "t7"))
+  table$y <- table$y + 2 * table$dose * (table$odd + (table$sex == "m"))
+  model <- pgp_model(mean = ~ scale(dose) * (odd + sex) + (dose | taxon))
+  fit <- suppressMessages(pgp_fit(table, case$tree, model))
+  at <- function(dose) {
+    predict(fit, 1:4, newdata = data.frame(dose), parameter_uncertainty = FALSE)
+  }
+  own <- pgp_effects(fit, nodes = 1:4, parameter_uncertainty = FALSE)
+  expect_close(own$mean, at(1)$mean - at(0)$mean)
+})
+
 test_that("a study's curve is what it adds to a reading", {
   own <- pgp_effects(fit, by = "study", parameter_uncertainty = FALSE)
   rows <- data.frame(taxon = "t3", x = case$x, sex = "f", dose = 0.2)

@@ -66,3 +66,36 @@ test_that("groups may cross a covariate of taxa with one of individuals", {
   expect_identical(unname(groups$taxa), rep(10L, 4))
   expect_lt(groups$p_value[["m, FALSE - f, FALSE"]], 0.05)
 })
+
+test_that("several terms are regressed out at once, as by least squares", {
+  set.seed(1)
+  a <- sample(15, 60, TRUE)
+  b <- sample(20, 60, TRUE)
+  weights <- runif(60)
+  columns <- cbind(rnorm(60), 1e6 * weights * (a + sqrt(b)))
+  left <- unexplained(columns, lapply(list(a, b), level_fit, weights))
+  dense <- qr(weights * model.matrix(~ factor(a) + factor(b)))
+  expect_close(left[, 1], qr.resid(dense, columns[, 1]))
+  expect_identical(left[, 2], double(60))
+})
+
+test_that("the sexes are compared though no taxon has both in one study", {
+  table <- case$table
+  table$tray <- match(table$individual, case$individuals$individual) %% 11
+  fit <- fit_of(table, ~ sex + (dose | taxon) + (1 | tray) + (1 | study))
+  set.seed(1)
+  expect_lt(pgp_test_effects(fit, "sex", 199)$p_value, 0.02)
+  expect_lt(pgp_groups(fit, "sex")$p_value, 0.02)
+})
+
+test_that("an effect that studies carry has only the studies as evidence", {
+  # Four studies can give no p-value below 1 / 8.
+  table <- transform(case$table, indoors = study %in% c("a", "b"))
+  table$tray <- match(table$individual, case$individuals$individual) %% 11
+  table$y <- table$y + 5 * table$indoors
+  set.seed(1)
+  fit <- fit_of(table, ~ indoors + (1 | tray) + (1 | study))
+  expect_gt(pgp_test_effects(fit, n_draws = 499)$p_value, 0.08)
+  fit <- fit_of(case$table, ~ sex + dose + (sex | study))
+  expect_gt(pgp_test_effects(fit, "sex", 499)$p_value, 0.08)
+})
