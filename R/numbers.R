@@ -94,3 +94,17 @@ column_intervals <- function(draws, level) {
   limits <- unname(limits)
   data.frame(median = limits[1L, ], lower = limits[2L, ], upper = limits[3L, ])
 }
+
+unit_columns <- function(columns) {
+  sweep(columns, 2L, sqrt(colSums(columns^2)) + 1e-100, "/")
+}
+
+# The left singular vectors of `columns`, but for any that are rounding error
+# beside that `size`.
+column_basis <- function(columns, size = max(abs(columns))) {
+  if (ncol(columns) == 0L) {
+    return(columns)
+  }
+  parts <- svd(columns, nv = 0L)
+  parts$u[, parts$d > 1e-7 * size, drop = FALSE]
+}

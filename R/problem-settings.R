@@ -203,6 +203,20 @@ with_sized_settings <- function(problem, held) {
   problem
 }
 
+# The problem in which the settings have only these `columns` for covariates.
+# They are coded as with_fixed_map() codes them, so the terms' sizes still hold.
+with_covariate_columns <- function(problem, columns) {
+  own <- problem$settings
+  root <- sqrt(proportions(tabulate(own$of_point)))
+  columns <- column_basis(unit_columns(root * columns)) / root
+  places <- setting_places(problem$model$settings)
+  barred <- own$rows[, unlist(places[-1L]), drop = FALSE]
+  problem$settings$rows <- cbind(columns, barred)
+  problem$model$settings$fixed$map <-
+    matrix(0, 0L, ncol(problem$design) + ncol(columns))
+  problem
+}
+
 removed_terms <- function(problem) {
   problem$settings$removed %||% 0
 }

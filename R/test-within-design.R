@@ -21,7 +21,7 @@ comparisons <- function(problem, tested, dropped, sizes) {
   of_groups <- Map(places$levels, places$weights, f = function(level, weight) {
     level_fit(own$rows[, level], root * own$rows[, weight])
   })
-  tested <- root * tested
+  tested <- unit_columns(root * tested)
   shared <- vapply(seq_along(of_groups), FUN.VALUE = NA, function(k) {
     group <- settings$groups[[k]]
     is_tested_slope(group$of, settings$fixed, dropped)[[group$column]] ||
@@ -31,7 +31,7 @@ comparisons <- function(problem, tested, dropped, sizes) {
   cluster <- if (any(shared)) own$rows[, places$levels[[coarsest]]] else taxon
   fits <- c(of_taxa, of_groups[!shared])
   others <- root * setting_design(problem)[, !dropped, drop = FALSE]
-  others <- column_basis(unexplained(others, fits))
+  others <- column_basis(unexplained(unit_columns(others), fits))
   fits <- c(fits, function(values) others %*% crossprod(others, values))
   tested <- column_basis(unexplained(tested, fits))
   if (ncol(tested) == 0L) {
@@ -76,18 +76,12 @@ is_tested_slope <- function(coding, fixed, dropped) {
   coding$assign %in% which(tested)
 }
 
-column_basis <- function(columns) {
-  factored <- qr(columns)
-  qr.Q(factored)[, seq_len(factored$rank), drop = FALSE]
-}
-
-# The residuals of `columns` from several terms at once. `fits` project on each
-# of them. If S is their sum, the fitted part solves S u = S columns, and
+# The residuals of unit `columns` from several terms at once. `fits` project on
+# each of them. If S is their sum, the fitted part solves S u = S columns, and
 # conjugate gradients find it in time linear in the rows.
 unexplained <- function(columns, fits) {
   summed <- function(values) Reduce(`+`, lapply(fits, \(fit) fit(values)))
-  sizes <- sqrt(colSums(columns^2)) + 1e-100
-  left <- sweep(columns, 2L, sizes, "/")
+  left <- columns
   gap <- direction <- summed(left)
   for (step in seq_len(nrow(left))) {
     before <- sum(gap^2)
@@ -100,5 +94,5 @@ unexplained <- function(columns, fits) {
     gap <- gap - reach * image
     direction <- gap + sum(gap^2) / before * direction
   }
-  unname(sweep(left * (abs(left) > 1e-8), 2L, sizes, "*"))
+  unname(left * (abs(left) > 1e-8))
 }

@@ -18,7 +18,7 @@ test_varying_term <- function(fit, term, scope, n_draws) {
   count <- nrow(scores$values)
   axes <- lapply(seq_len(nrow(windows)), function(k) {
     columns <- scores$place %in% windows$first[[k]]:windows$last[[k]]
-    leading_axes(scores$values[, columns, drop = FALSE], max(count %/% 2L, 1L))
+    window_axes(scores$values[, columns, drop = FALSE], scores$series[columns])
   })
   evidence <- window_evidence(windows, vapply(axes, nrow, 0L), count)
   axes <- do.call(rbind, axes) / sqrt(count)
@@ -36,11 +36,15 @@ random_signs <- function(count, sets) {
   matrix(sample(c(-1, 1), count * sets, replace = TRUE), count)
 }
 
-# The first left singular vectors, as rows. No flip changes their order.
-leading_axes <- function(values, most) {
-  parts <- svd(values, nv = 0L)
-  kept <- which(parts$d > 1e-6 * parts$d[[1L]])
-  t(parts$u[, utils::head(kept, most), drop = FALSE])
+# Orthonormal rows, one for every two clusters: those of the sum of each `series`
+# of the `values`, since sparse curves say little at any one knot, and then their
+# principal axes. No flip changes their order.
+window_axes <- function(values, series) {
+  sums <- t(rowsum(t(values), series))
+  first <- column_basis(sums)
+  rest <- values - first %*% crossprod(first, values)
+  axes <- cbind(first, column_basis(rest, max(abs(values))))
+  t(axes[, seq_len(min(ncol(axes), max(nrow(axes) %/% 2L, 1L))), drop = FALSE])
 }
 
 # The products of some `tested` columns, which have a row for each setting, with
@@ -49,6 +53,7 @@ leading_axes <- function(values, most) {
 #   values    a row for each cluster that has a comparison, and a column for
 #             each tested column and each knot in the scope
 #   place     of each column among `x`, and `channel` its channel
+#   series    of each column: one for each tested column in each channel
 #   observed  as comparisons() has it
 comparison_scores <- function(fit, tested, dropped, scope, compared = TRUE) {
   problem <- fit_to_problem(fit)
@@ -98,26 +103,28 @@ comparison_scores <- function(fit, tested, dropped, scope, compared = TRUE) {
     x = knots[places],
     place = match(knot[first[seen]], places),
     channel = channel[first[seen]],
+    series = paste(channel[first], seq_len(ncol(design$tested)))[seen],
     df = ncol(design$tested),
     observed = design$observed
   )
 }
 
-# The fitted points with the `dropped` fixed columns at the reference. They lack
-# the taxa's slopes of those, and the groupings' columns that are `shared`.
+# The points as fitted again without the `dropped` fixed columns. An estimate of
+# those would lend one taxon's chance to all the others. The points lack the
+# taxa's slopes of them, and the groupings' columns that are `shared`.
 null_points <- function(fit, dropped, shared) {
   problem <- fit_to_problem(fit)
   settings <- problem$model$settings
-  places <- setting_places(settings)
   whole <- setting_design(problem)
-  whole[, dropped] <- setting_design(problem, usual = TRUE)[, dropped]
+  own <- whole - setting_design(problem, usual = TRUE)
+  kept <- !dropped & colSums(abs(own)) > 1e-9 * colSums(abs(whole))
+  problem <- with_covariate_columns(problem, own[, kept, drop = FALSE])
+  engine <- local_engine(problem)
+  places <- setting_places(problem$model$settings)
   rows <- problem$settings$rows
-  rows[, places$covariates] <- (whole %*% settings$fixed$map)[,
-    -seq_len(ncol(problem$design))
-  ]
   slopes <- is_tested_slope(settings$slopes, settings$fixed, dropped)[-1L]
   rows[, c(places$slopes[slopes], places$weights[shared])] <- 0
-  engine_curve_at_points(local_engine(problem), fit$values, rows)$mean
+  engine_curve_at_points(engine, fit$values, rows)$mean
 }
 
 # As surrogate_ratios() gives them, for the difference between two groups of the

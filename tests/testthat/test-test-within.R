@@ -72,7 +72,7 @@ test_that("several terms are regressed out at once, as by least squares", {
   a <- sample(15, 60, TRUE)
   b <- sample(20, 60, TRUE)
   weights <- runif(60)
-  columns <- cbind(rnorm(60), 1e6 * weights * (a + sqrt(b)))
+  columns <- unit_columns(cbind(rnorm(60), weights * (a + sqrt(b))))
   left <- unexplained(columns, lapply(list(a, b), level_fit, weights))
   dense <- qr(weights * model.matrix(~ factor(a) + factor(b)))
   expect_close(left[, 1], qr.resid(dense, columns[, 1]))
@@ -98,4 +98,24 @@ test_that("an effect that studies carry has only the studies as evidence", {
   expect_gt(pgp_test_effects(fit, n_draws = 499)$p_value, 0.08)
   fit <- fit_of(case$table, ~ sex + dose + (sex | study))
   expect_gt(pgp_test_effects(fit, "sex", 499)$p_value, 0.08)
+})
+
+test_that("one wild individual among sparse curves lends no other its effect", {
+  set.seed(1)
+  table <- case$table[sample(nrow(case$table), 240), ]
+  table$shaded <- table$individual %in% case$individuals$individual[1:40 * 3]
+  table$y <- table$y + 30 * (table$individual %in% c("i3", "i9"))
+  model <- pgp_model(mean = ~ shaded + (1 | study), robust = FALSE)
+  fit <- suppressMessages(pgp_fit(table, case$tree, model))
+  expect_gt(pgp_test_effects(fit, n_draws = 199)$p_value, 0.05)
+})
+
+test_that("the test takes one x, and a mean with no smoothing", {
+  set.seed(1)
+  mean <- ~ 0 + sex + dose + (1 | study)
+  one <- fit_of(case$table[case$table$x == 0.4, ], mean)
+  expect_lt(pgp_test_effects(one, "sex", 199)$p_value, 0.05)
+  model <- pgp_model(mean = mean, mean_basis = "pointwise")
+  plain <- suppressMessages(pgp_fit(case$table, case$tree, model))
+  expect_lt(pgp_test_effects(plain, "sex", 199)$p_value, 0.05)
 })
