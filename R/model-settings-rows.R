@@ -52,14 +52,14 @@ averaged_rows <- function(reference, given, code) {
 
 # The `values` of a variable in the form of the fit's `own`.
 checked_setting <- function(values, own, name) {
-  if (all(is.na(values))) {
+  if (all(is_unknown(values))) {
     return(NULL)
   }
   if (length(own) == 1L && is.numeric(values)) {
     return(c(values))
   }
   found <- own[match(values, own)]
-  odd <- !is.na(values) & is.na(found)
+  odd <- !is_unknown(values) & is.na(found)
   if (any(odd)) {
     abort(
       "covariates",

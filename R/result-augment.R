@@ -39,8 +39,10 @@ augment.pgp_result <- function(
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
   reach <- normal_reach(check_level(conf.level))
   x <- opened(x)
-  table <- newdata %||% result_curves(x)
-  table <- as.data.frame(if (is_curves(table)) table else check_frame(table))
+  if (!is.null(newdata) && !is_curves(newdata)) {
+    check_frame(newdata)
+  }
+  table <- as.data.frame(newdata %||% result_curves(x))
   if (is.null(newdata) && interval == "none") {
     table$.fitted <- reported_points(x)
   } else {

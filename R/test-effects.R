@@ -143,8 +143,10 @@ surrogates <- function(columns, problem) {
   ranks <- engine_surrogates(problem$phylo, measured_nodes(problem), columns)
   sorted <- apply(columns, 2L, sort)
   starts <- c(col(sorted) - 1L) * nrow(sorted)
+  clustered <- study_clustering(columns, problem)
   function(count) {
-    matrix(sorted[c(ranks(count * ncol(sorted))) + starts], nrow(sorted))
+    places <- c(ranks(count * ncol(sorted))) + starts
+    clustered(matrix(sorted[places], nrow(sorted)))
   }
 }
 

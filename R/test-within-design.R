@@ -96,3 +96,31 @@ unexplained <- function(columns, fits) {
   }
   unname(left * (abs(left) > 1e-8))
 }
+
+# Where each taxon belongs to one study, a covariate of taxa may be one of
+# studies too. This function gives surrogates as much variance between the
+# studies, and as much within them, as the `columns` have.
+study_clustering <- function(columns, problem) {
+  settings <- problem$model$settings
+  if (length(settings$groups) == 0L) {
+    return(identity)
+  }
+  own <- problem$settings
+  taxon <- problem_points(problem)$taxon[own$first]
+  levels <- own$rows[, setting_places(settings)$levels, drop = FALSE]
+  nested <- which(!apply(levels, 2L, varies_within, taxon))
+  if (length(nested) == 0L) {
+    return(identity)
+  }
+  coarsest <- nested[[which.min(level_counts(settings$groups)[nested])]]
+  study <- levels[match(seq_len(nrow(columns)), taxon), coarsest]
+  between <- level_fit(study, rep(1, length(study)))
+  like <- function(part, model) {
+    sizes <- rep_len(sqrt(colSums(model^2)), ncol(part))
+    sweep(unit_columns(part), 2L, sizes, "*")
+  }
+  function(drawn) {
+    like(between(drawn), between(columns)) +
+      like(drawn - between(drawn), columns - between(columns))
+  }
+}

@@ -36,9 +36,9 @@ random_signs <- function(count, sets) {
   matrix(sample(c(-1, 1), count * sets, replace = TRUE), count)
 }
 
-# Orthonormal rows, one for every two clusters: those of the sum of each `series`
-# of the `values`, since sparse curves say little at any one knot, and then their
-# principal axes. No flip changes their order.
+# Orthonormal rows, one for every two clusters. The first are the sums of each
+# `series` of the `values`, since sparse curves say little at any one knot. The
+# rest are principal axes. No flip changes their order.
 window_axes <- function(values, series) {
   sums <- t(rowsum(t(values), series))
   first <- column_basis(sums)

@@ -58,6 +58,12 @@ test_that("a study that was not measured widens a new reading's interval", {
   expect_gt(widths[[2]], 3 * widths[[1]])
 })
 
+test_that("a blank in newdata is a covariate that is not given", {
+  rows <- data.frame(taxon = "t3", x = 0.4, sex = c("", NA, "f"))
+  fitted <- augment(fit, rows)$.fitted
+  expect_close(fitted[1:2], rep(augment(fit, rows[1, 1:2])$.fitted, 2))
+})
+
 test_that("the terms' sizes are printed, tidied and shared out", {
   table <- tidy(fit, conf.int = TRUE)
   study <- table[table$term == "sd(study)", ]

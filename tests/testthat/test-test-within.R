@@ -119,3 +119,15 @@ test_that("the test takes one x, and a mean with no smoothing", {
   plain <- suppressMessages(pgp_fit(case$table, case$tree, model))
   expect_lt(pgp_test_effects(plain, "sex", 199)$p_value, 0.05)
 })
+
+test_that("a covariate of whole studies has surrogates of whole studies", {
+  table <- case$table
+  study <- (match(table$taxon, case$tree$tip.label) - 1L) %% 4L
+  table[c("study", "indoors")] <- list(study, study < 2L)
+  problem <- fit_to_problem(fit_of(table, ~ indoors + (1 | study)))
+  indoors <- problem$design[, 2L, drop = FALSE] - 0.5
+  drawn <- surrogates(indoors, problem)(5)
+  study <- study[match(problem$curves$taxa, table$taxon)]
+  expect_close(drawn, apply(drawn, 2L, ave, study))
+  expect_gt(sum(apply(drawn, 2L, sd) > 0), 2)
+})
