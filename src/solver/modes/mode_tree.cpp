@@ -129,10 +129,10 @@ void ModeTree::solve(const Shifts& shifts) {
 }
 
 void ModeTree::pass(int index, const Vector& gained, const ConstBlock& moved,
-                    Block shifts, Block moments) const {
+                    const Block& shifts, Block moments) const {
   messages_[index].take_cross(moved, moments.topRows(evidence_.size));
   shared_[index].take(moved, moments.bottomRows(shared_gram_.cols()));
-  messages_[index].pass(gained, std::move(shifts));
+  messages_[index].pass(gained, shifts);
 }
 
 void ModeTree::solve_links(const Shifts& shifts) {

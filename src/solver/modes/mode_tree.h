@@ -227,7 +227,7 @@ class ModeTree {
   // Takes some h across a link's branch, and their part out of the moments.
   // `moved` is h times the variances that are `gained`.
   void pass(int index, const Vector& gained, const ConstBlock& moved,
-            Block shifts, Block moments) const;
+            const Block& shifts, Block moments) const;
   void reset(const Vector& variances, const Parameters& parameters);
   bool prune_links(const Parameters& parameters, const Source& source);
   void hand_up(int index);  // a link's message, to its parent
