@@ -1,6 +1,15 @@
 # Build the site with pkgdown::build_site().
 template:
   bootstrap: 5
+  includes:
+    # The README links to source files, which the site has as articles or lacks.
+    after_body: |
+      <script>
+      for (const link of document.querySelectorAll('a[href^="vignettes/"]')) {
+        link.href = link.getAttribute("href").replace("vignettes", "articles").replace(".Rmd", ".html");
+      }
+      document.querySelector('a[href^="inst/"]')?.removeAttribute("href");
+      </script>
 
 reference:
 - title: Where do I start?

@@ -1,6 +1,6 @@
 # The CPU time and the peak memory of every export and method, on some taxa and
 # on ten times as many. Growth above 15 times is in bold. Linux only. It takes
-# about twelve minutes, or two if the taxa start at no more than 100.
+# over ten minutes, and less with a cap on the smaller number of taxa.
 #   Rscript inst/bench/verbs.R [regular expression for the jobs] [most taxa]
 source("inst/bench/common.R")
 source("inst/bench/verbs-inputs.R")
