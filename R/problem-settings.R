@@ -36,6 +36,9 @@ with_terms <- function(model, placed, phylo, node) {
 
 # match_covariates() words the error where only `data` could have the column.
 check_mean_columns <- function(model, data, curves) {
+  if (is.numeric(model$mean[[2L]])) {
+    return(invisible())
+  }
   own <- names(curves[["covariates"]])
   absent <- setdiff(
     all.vars(model$mean),
