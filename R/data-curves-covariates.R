@@ -16,12 +16,13 @@ with_table_covariates <- function(curves, table, indices, rows) {
   curves
 }
 
-# A file holds only text, so a column of it is numbers if every cell is one.
+# A file holds only text, so a column of it is numbers if every known cell is
+# one. A "?" makes text of a data frame's numbers too.
 covariate_values <- function(cells, table) {
-  if (is.null(table$lines) || !is.character(cells)) {
+  if (!is.character(cells) || is.null(table$lines) && !"?" %in% cells) {
     return(if (is.matrix(cells)) c(cells) else cells)
   }
-  cells[cells %in% table$format$na] <- NA
+  cells[cells %in% c(table$format$na, "?")] <- NA
   numbers <- parse_numbers(cells, table$format)
   if (identical(is.na(numbers), is.na(cells))) numbers else cells
 }

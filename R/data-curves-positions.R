@@ -139,7 +139,8 @@ abort_positions <- function(fault) {
       paste0(fault, "."),
       i = "Give the position of each column in {.arg x}, rename the columns, or
            name those that are no part of the curves in {.arg drop}.",
-      i = "A column may also be named as {.arg individual} or {.arg trials}.",
+      i = "A column may also be named as {.arg individual} or {.arg trials}, or
+           among the {.arg covariates}.",
       i = long_hint()
     ),
     env = parent.frame()

@@ -24,7 +24,8 @@ engine_curve_at_points <- function(
 ) {
   problem <- engine$problem
   curves <- problem$curves
-  unit <- problem$settings$of_point %||% problem_points(problem)$taxon
+  unit <- if (length(rows) > 0L) problem$settings$of_point
+  unit <- unit %||% problem_points(problem)$taxon
   nodes <- problem$node[curves$taxon[match(seq_len(max(unit)), unit)]]
   points <- list(x = curves$x[curves$column], channel = curves$channel %||% 1L)
   at_points(points, unit, function(units, x) {

@@ -26,3 +26,13 @@ test_that("a covariate of taxa may be called x beside a long table's x", {
   }
   expect_equal(fit(~x, data), fit(~mass, case$traits))
 })
+
+test_that("a question mark among a covariate's numbers is a missing number", {
+  table <- transform(case$table, dose = replace(dose, 3, "?"))
+  file <- withr::local_tempfile(fileext = ".csv")
+  write.csv(table, file, row.names = FALSE)
+  for (curves in list(as_curves(table), read_curves(file))) {
+    doses <- curves$covariates$dose
+    expect_identical(sort(doses), sort(case$table$dose[-3]))
+  }
+})

@@ -131,3 +131,11 @@ test_that("a covariate of whole studies has surrogates of whole studies", {
   expect_close(drawn, apply(drawn, 2L, ave, study))
   expect_gt(sum(apply(drawn, 2L, sd) > 0), 2)
 })
+
+test_that("a covariate may be the mean's only term", {
+  table <- transform(case$table, y = y + 3 * (sex == "m"))
+  fit <- fit_of(table, ~sex)
+  set.seed(1)
+  expect_lt(pgp_test_effects(fit, n_draws = 199)$p_value, 0.02)
+  expect_lt(pgp_groups(fit)$p_value, 0.02)
+})
