@@ -15,6 +15,7 @@ settings_data <- function(problem) {
     levels = level_counts(coding$groups),
     shown_at = own$shown$x,
     shown = own$shown$shapes,
+    least = own$shown$least,
     point = as.double(own$point)
   )
 }

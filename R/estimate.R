@@ -215,6 +215,7 @@ new_fit <- function(problem, method, control, estimate) {
     estimate$notes,
     note_reduced(problem, estimate$values),
     note_knots(problem),
+    note_confounded(problem),
     note_repeats(problem),
     note_geometric(problem$x),
     note_outliers(problem)

@@ -2,7 +2,8 @@
 # few positions.
 
 # What the terms add to each reading, as `removed`. For each term with a bar,
-# the leading `shapes` that its curves have `shown` at those `x`.
+# the leading `shapes` that its curves have `shown` at those `x`, and the
+# `least` that its standard deviation may be there.
 rough_terms <- function(problem) {
   table <- setting_table(problem)
   fits <- term_fits(problem)
@@ -26,7 +27,11 @@ rough_terms <- function(problem) {
       (table$place - lower) * (at(ceiling(table$place)) - at(lower)),
     shown = list(
       x = table$x,
-      shapes = Map(shown_shapes, parts[-1:-2], counts, list(table$unit))
+      shapes = Map(shown_shapes, parts[-1:-2], counts, list(table$unit)),
+      least = outer(
+        table$unit,
+        sqrt(least_variances(problem, table$values - parts[[2L]]))
+      )
     )
   )
 }

@@ -5,9 +5,9 @@
 #   rows        of each setting, as setting_rows() gives them
 #
 # Once it is fitted, they also have the shapes that the terms have `shown`,
-# their sizes as a `point` with its `doubts` (see src/learn/setting_sizes.h),
-# and what they add to each reading, as `removed`. Predictions use the readings
-# and the terms. All else reads problem_points(), which lacks the terms.
+# and what they add to each reading, as `removed`. src/learn/setting_sizes.h
+# describes their `point`, `doubts`, `least` and `squares`. Predictions use the
+# readings and the terms. All else reads problem_points(), without the terms.
 
 # The model with its covariates and regimes on the tree, and its settings coded.
 # `node` holds the node of each of the curves' taxa.
@@ -149,6 +149,7 @@ with_settings <- function(problem, renewed) {
     problem$node[curves$taxon[first]],
     problem$phylo
   )
+  kept <- problem$settings[names(problem$settings) %in% c("shown", size_parts)]
   problem$settings <- list(
     of_point = of_point,
     first = first,
@@ -157,11 +158,9 @@ with_settings <- function(problem, renewed) {
     } else {
       individual[first]
     },
-    rows = setting_rows(model$settings, design, frame[first, , drop = FALSE]),
-    shown = problem$settings$shown,
-    point = problem$settings$point,
-    doubts = problem$settings$doubts
+    rows = setting_rows(model$settings, design, frame[first, , drop = FALSE])
   )
+  problem$settings[names(kept)] <- kept
   problem
 }
 
@@ -174,15 +173,16 @@ individual_curves <- function(problem) {
   curves
 }
 
-# The terms' sizes and the covariances along x are improved in turn, until the
-# variance that the terms leave has settled. `start` is as for engine_learn().
+# The terms' sizes and the covariances along x are improved in turn, until what
+# the terms leave has settled. `start` is as for engine_learn().
 with_learning <- function(problem, method, start = double()) {
   if (has_settings(problem$model) && is.null(problem$settings$removed)) {
     problem$settings[c("removed", "shown")] <- rough_terms(problem)
   }
   problem <- with_learned(problem, engine_learn(problem, method, start))
   left <- function(learned) {
-    unlist(learned[c("heritable", "specific2", "within2", "noise2")])
+    errors <- sum(learned$within2, learned$noise2)
+    c(errors, sqrt(errors + learned$heritable + learned$specific2))
   }
   for (round in seq_len(if (has_settings(problem$model)) 6L else 0L)) {
     before <- problem$learned
@@ -191,17 +191,18 @@ with_learning <- function(problem, method, start = double()) {
       problem,
       engine_learn(problem, method, before$point)
     )
-    errors <- c(sum(left(before)[-1:-2]), sum(left(problem$learned)[-1:-2]))
-    if (abs(diff(log(errors))) < 0.05) break
+    if (max(abs(log(left(problem$learned) / left(before)))) < 0.05) break
   }
   problem
 }
 
+size_parts <- c("point", "doubts", "least", "squares")
+
 with_sized_settings <- function(problem, held) {
   if (has_settings(problem$model)) {
     sized <- engine_fit_settings(problem, held)
-    problem$settings[c("point", "removed")] <- sized[c("point", "removed")]
-    if (!held) problem$settings$doubts <- sized$doubts
+    kept <- c("removed", if (!held) size_parts)
+    problem$settings[kept] <- sized[kept]
   }
   problem
 }

@@ -117,7 +117,8 @@ level_curves <- function(fit, by, x, level, band, uncertain) {
 }
 
 # A row for each term with a bar, or NULL. `sd` is that of its curves, for one
-# unit of any covariate, and `variance` what they add to a reading's.
+# unit of any covariate, and `variance` what they add to a reading's. Those of a
+# grouping are taken where its levels were measured.
 barred_terms <- function(problem, level = 0.95) {
   settings <- problem$model$settings
   slopes <- slope_names(settings)
@@ -140,10 +141,14 @@ barred_terms <- function(problem, level = 0.95) {
     weights <- exp(own$point[kinds]) / variance
     error <- sqrt(sum(weights * own$doubts[kinds, kinds] %*% weights))
     shares <- own$point[[share]] + reach * sqrt(own$doubts[share, share])
+    variances <- variance * exp(reach * error) + c(1, 0, 2) * own$least[[k]]
+    if (k > length(slopes)) {
+      variances <- variances * own$squares[[k - length(slopes)]] / variances[1L]
+    }
     c(
-      sqrt(variance * exp(reach * error)) / scales[[k]],
+      sqrt(variances) / scales[[k]],
       if (own$doubts[share, share] > 0) stats::plogis(shares) else NA * shares,
-      variance
+      variances[[1L]]
     )
   })
   ends <- c("lower", "upper")

@@ -32,7 +32,9 @@ bool show_shapes(const Settings& settings, Index channels) {
   const auto fits = [&](const Matrix& shown) {
     return shown.rows() == at.size() * channels && shown.allFinite();
   };
-  return at.size() > 0 && std::is_sorted(at.data(), at.data() + at.size()) &&
+  return at.size() > 0 && fits(settings.least) &&
+         settings.least.cols() == static_cast<Index>(settings.shown.size()) &&
+         std::is_sorted(at.data(), at.data() + at.size()) &&
          settings.shown.size() == settings.slopes + settings.levels.size() &&
          std::all_of(settings.shown.begin(), settings.shown.end(), fits);
 }
@@ -47,7 +49,8 @@ Settings settings(const Rcpp::List& list, const Measurements& measured) {
                   list["slopes"],
                   Rcpp::as<std::vector<int>>(list["levels"]),
                   vector(list["shown_at"]),
-                  {}};
+                  {},
+                  matrix(list["least"])};
   for (const Rcpp::NumericMatrix shown : Rcpp::List(list["shown"]))
     result.shown.push_back(matrix(shown));
   require(
@@ -71,6 +74,8 @@ Vector sizes_point(const Rcpp::List& list, const Settings& settings) {
 Rcpp::List wrap(const SettingFit& fit) {
   return Rcpp::List::create(Rcpp::Named("point") = numbers(fit.point),
                             Rcpp::Named("doubts") = wrap(fit.doubts),
+                            Rcpp::Named("least") = numbers(fit.least),
+                            Rcpp::Named("squares") = numbers(fit.squares),
                             Rcpp::Named("loglik") = fit.loglik,
                             Rcpp::Named("removed") = numbers(fit.removed));
 }

@@ -35,7 +35,7 @@ Centre::Centre(const Span& span, std::shared_ptr<const Kernel> kernel,
       at_knots_(Matrix::Zero(shape_.size(), shape_.size())) {
   const Layout& layout = span.layout();
   const int size = layout.size();
-  const double rounding = 1e-13 * layout.x.cwiseAbs().maxCoeff();
+  const double rounding = 1e-13 * layout.x.cwiseAbs().maxCoeff() + 1e-300;
   std::unordered_map<std::int64_t, int> numbers;  // by the order of meeting
   std::vector<std::pair<double, int>> met;
   for (int j = 0; j < size; ++j) {

@@ -32,6 +32,22 @@ double added_curvature(double information, double score, double push) {
          information;
 }
 
+// The taxa's variances are about the readings' own, and each term's kinds share
+// that of its first fit.
+Vector prior_medians(const Learned& learned, const Settings& settings) {
+  const auto terms = static_cast<Index>(settings.shown.size());
+  const double log_unit2 = 2 * std::log(learned.unit);
+  Vector point = Vector::Zero(kFirstTerm + terms * kTermBlock);
+  point.head(kMeanSize).setConstant(log_unit2);
+  for (Index k = 0; k < terms; ++k) {
+    const double shown =
+        shown_variance(learned.layout, settings, settings.shown[k]);
+    point.segment(kFirstTerm + k * kTermBlock, kKinds)
+        .setConstant(log_unit2 + std::log((shown + 1e-3) / kKinds));
+  }
+  return point;
+}
+
 class SizeClimb {
  public:
   SizeClimb(SettingTree& model, const TreePlan& plan,
@@ -39,7 +55,8 @@ class SizeClimb {
       : model_(model),
         tree_(model.tree()),
         learned_(estimation.learned),
-        accrued_(std::max(plan.accrued(), 1e-300)) {}
+        accrued_(std::max(plan.accrued(), 1e-300)),
+        medians_(prior_medians(learned_, model.terms().settings())) {}
 
   // Whether a coordinate changes the tree's branches. The others cost little.
   bool is_on_tree(Index place) const {
@@ -249,33 +266,21 @@ class SizeClimb {
     }
   }
 
-  // Variances are log-normal about the readings' own, and shares are uniform.
+  // Variances are log-normal, and shares are uniform.
   void add_prior(const Vector& point, Height& height) const {
     const double precision = std::pow(constants.prior_spread, -2);
-    const auto add = [&](Index place, Index count, double median) {
-      const auto own = point.segment(place, count);
-      const double total = std::log(own.array().exp().sum());
-      const Vector shares = (own.array() - total).exp();
-      const auto parts = static_cast<double>(count);
-      const double pull = parts + precision * (total - median);
-      height.value += own.sum() - parts * total -
-                      precision * std::pow(total - median, 2) / 2;
-      height.gradient.segment(place, count).array() +=
-          1 - pull * shares.array();
-      height.curvature.block(place, place, count, count) +=
-          parts * Matrix(shares.asDiagonal()) +
-          (precision - parts) * shares * shares.transpose();
-    };
-    const double log_unit2 = 2 * std::log(learned_.unit);
-    for (Index place = 0; place < kFirstTerm; ++place)
-      add(place, 1, place < kMeanSize ? log_unit2 : 0);
-    for (Index place = kFirstTerm; place < point.size(); place += kTermBlock) {
-      add(place, kKinds, log_unit2);
-      const Index last = place + kTermShare;
-      const double share = 1 / (1 + std::exp(-point[last]));
-      height.value += point[last] - 2 * std::log1p(std::exp(point[last]));
-      height.gradient[last] += 1 - 2 * share;
-      height.curvature(last, last) += 2 * share * (1 - share);
+    for (Index place = 0; place < point.size(); ++place) {
+      if (is_share(place)) {
+        const double share = 1 / (1 + std::exp(-point[place]));
+        height.value += point[place] - 2 * std::log1p(std::exp(point[place]));
+        height.gradient[place] += 1 - 2 * share;
+        height.curvature(place, place) += 2 * share * (1 - share);
+        continue;
+      }
+      const double away = point[place] - medians_[place];
+      height.value -= precision * away * away / 2;
+      height.gradient[place] -= precision * away;
+      height.curvature(place, place) += precision;
     }
   }
 
@@ -283,27 +288,19 @@ class SizeClimb {
   const ModeTree& tree_;
   const Learned& learned_;
   double accrued_;
+  Vector medians_;
   Vector solved_;
   Matrix shares_;                     // of each link
   std::vector<Matrix> level_shares_;  // of each grouping
 };
 
-// Each term starts at the variance of its first fit.
 Vector first_sizes(const Estimation& estimation, const Settings& settings) {
-  const auto terms = static_cast<Index>(settings.shown.size());
   const Learned& learned = estimation.learned;
   const double least = (estimation.heritable + estimation.specific2) / 1000;
-  Vector point = Vector::Zero(kFirstTerm + terms * kTermBlock);
+  Vector point = prior_medians(learned, settings);
   point[kTaxaHeritable] = std::log(estimation.heritable + least);
   point[kTaxaSpecific] = std::log(estimation.specific2 + least);
   point.segment(kMeanSize, 2) = learned.mean_spread.sizes.array().log();
-  for (Index k = 0; k < terms; ++k) {
-    const double shown = learned.layout.mean_variance(
-        shown_shapes(learned.layout, settings, k).rowwise().squaredNorm());
-    point.segment(kFirstTerm + k * kTermBlock, kKinds)
-        .setConstant(std::log((shown + 0.01) / kKinds) +
-                     2 * std::log(learned.unit));
-  }
   return point;
 }
 
@@ -399,7 +396,11 @@ SettingFit fit_settings(const Structure& structure,
   }
   if (!sizes.solve(point)) throw SingularCovariance();
   const double loglik = model.loglik();
-  return {point, doubts, loglik, removed_terms(model, measurements, learned)};
+  Vector squares(settings.groupings());
+  for (int k = 0; k < settings.groupings(); ++k)
+    squares[k] = model.mean_square(k);
+  return {point,   doubts, model.least(),
+          squares, loglik, removed_terms(model, measurements, learned)};
 }
 
 }  // namespace evocurve

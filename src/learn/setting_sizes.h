@@ -27,7 +27,9 @@ SettingSizes sizes_at(const Vector& point);
 
 struct SettingFit {
   Vector point;
-  Matrix doubts;  // its covariance, which is zero for what is held
+  Matrix doubts;   // its covariance, which is zero for what is held
+  Vector least;    // that each term's variance could be
+  Vector squares;  // the mean_square() of each grouping
   double loglik;
   Vector removed;  // from each reading, in R's order
 };

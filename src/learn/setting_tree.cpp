@@ -56,7 +56,12 @@ SettingTree::SettingTree(const TreePlan& plan, const Measurements& measurements,
       terms_(settings, learned, taxa),
       readings_(readings_by_setting(learned.layout, measurements, settings)),
       evidence_(terms_, readings_, learned, taxa.design),
-      tree_(plan, Matrix(0, terms_.terms())) {
+      tree_(plan, Matrix(0, terms_.terms())),
+      least_(settings.least.cols()) {
+  for (Index k = 0; k < least_.size(); ++k) {
+    least_[k] = std::pow(learned.unit, 2) *
+                shown_variance(learned.layout, settings, settings.least.col(k));
+  }
   tree_.load(evidence_.of_taxa());
 }
 
@@ -91,7 +96,8 @@ Vector SettingTree::shared_variances(const Matrix& sizes) const {
     const Matrix& own = terms_.shapes(k).variances;
     result.conservativeResize(result.size() + own.rows());
     result.tail(own.rows()) =
-        own * sizes.row(settings.slopes + k).head(kKinds).transpose();
+        own * sizes.row(settings.slopes + k).head(kKinds).transpose() +
+        least_[settings.slopes + k] * own.col(kTaxaKind);
   }
   return result / std::pow(learned_.unit, 2);
 }
@@ -183,6 +189,39 @@ double SettingTree::loglik() const {
             : regular(Cholesky::of(prior_.blocks[j == 0 ? 0 : 1], 0)).log_det();
   }
   return (tree_.explained() - log_det) / 2;
+}
+
+double SettingTree::mean_square(int grouping) const {
+  const Matrix shapes =
+      times(learned_.basis.loadings, terms_.shapes(grouping).modes);
+  const Index size = shapes.cols();
+  const int levels = terms_.settings().levels[grouping];
+  std::vector<Matrix> squares(levels, Matrix::Zero(size, size));
+  std::vector<int> counts(levels, 0);
+  for (int curve = 0; curve < readings_.curves(); ++curve) {
+    const auto level =
+        static_cast<int>(evidence_.setting(curve).levels[grouping]) - 1;
+    const auto [begin, end] = readings_.points_of(curve);
+    const Matrix read = Matrix::NullaryExpr(
+        size, end - begin, [&, first = begin](Index k, Index point) {
+          return readings_.stencil(first + static_cast<int>(point))
+              .of(shapes.col(k).data());
+        });
+    accumulate(1, read, read.transpose(), squares[level]);
+    counts[level] += end - begin;
+  }
+  double total = 0;
+  double seen = 0;
+  Index first = terms_.mean_size() + terms_.first_shared(grouping);
+  for (int level = 0; level < levels; ++level, first += size) {
+    if (counts[level] == 0) continue;
+    const Matrix moment =
+        outer_square(tree_.beta().segment(first, size)) +
+        tree_.beta_covariance().block(first, first, size, size);
+    total += inner(moment, squares[level]) / counts[level];
+    ++seen;
+  }
+  return std::pow(learned_.unit, 2) * total / seen;
 }
 
 Vector SettingTree::posterior(const Vector& shift) {

@@ -37,6 +37,8 @@ class SettingTree {
   // The depth of the deepest node, over which a slope's variance accrues.
   double height() const;
 
+  // What each term has of the taxa's kind before any size, in the user's units.
+  const Vector& least() const { return least_; }
   // The variances of the slopes' modes, and of each grouping's columns.
   SlopeVariances slope_variances(const Matrix& sizes) const;
   Vector shared_variances(const Matrix& sizes) const;
@@ -55,6 +57,10 @@ class SettingTree {
   bool solve_shared(const SettingSizes& sizes);
   // Up to a constant that only the errors' covariance changes.
   double loglik() const;
+
+  // The posterior mean square of a level's curve at its own readings, averaged
+  // over a grouping's levels, in the user's units.
+  double mean_square(int grouping) const;
 
   // The posterior mean of the latent vector for another h. Until restore(), the
   // tree is solved for that.
@@ -97,6 +103,7 @@ class SettingTree {
   Readings readings_;
   SettingEvidence evidence_;
   ModeTree tree_;
+  Vector least_;
 
   std::vector<std::pair<int, int>> wanted_;
   std::optional<MeanCovariances> covariances_;

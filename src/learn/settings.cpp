@@ -38,8 +38,8 @@ Matrix leading_span(const Matrix& first, const Matrix& covariance, double share,
 // Each channel has a constant and at most `most` more shapes: those that are
 // `shown`, and the leading eigenvectors of R + Sigma, with each knot counting
 // by its width. The first columns make both R and Sigma diagonal.
-TermShapes term_shapes(const Learned& learned, const Matrix& shown,
-                       double most) {
+TermShapes term_shapes(const Learned& learned, const Settings& settings,
+                       int term, double most) {
   const Layout& layout = learned.layout;
   const ModeBasis& basis = learned.basis;
   const int channels = layout.channels();
@@ -49,16 +49,19 @@ TermShapes term_shapes(const Learned& learned, const Matrix& shown,
   const Matrix both =
       smooth + outer_square(root.asDiagonal() * basis.loadings *
                             basis.variances.cwiseSqrt().asDiagonal());
+  const Matrix shown = at_knots(layout, settings, settings.shown[term]);
   Matrix first(layout.size(), channels + shown.cols());
   for (int c = 0; c < channels; ++c)
     first.col(c) = (layout.channel.array() == c).cast<double>();
   const double variance =
-      layout.mean_variance(shown.rowwise().squaredNorm()) + 1e-300;
+      shown_variance(layout, settings, settings.shown[term]) + 1e-300;
+  const double least =
+      shown_variance(layout, settings, settings.least.col(term));
   first.rightCols(shown.cols()) = shown / std::sqrt(variance);
   first = scaled_rows(root, first);
-  const double share =
-      std::max(constants.term_detail * learned.errors.noise2 / variance,
-               constants.unseen_detail);
+  const double share = std::max(
+      constants.term_detail * learned.errors.noise2 / std::max(variance, least),
+      constants.unseen_detail);
   const Matrix span = leading_span(first, both, share,
                                    (1 + static_cast<Index>(most)) * channels);
   const Spectrum within =
@@ -75,19 +78,19 @@ TermShapes term_shapes(const Learned& learned, const Matrix& shown,
       Matrix::Zero(count + first.cols(), kKinds)};
   result.columns << times(within.vectors, scaled_rows(sd, turn.vectors)),
       times(span.transpose(), first);
-  result.variances.col(0).segment(count, channels).setOnes();
-  result.variances.col(1).head(count) = turn.values;
-  result.variances.col(2).head(count) = (1 - turn.values.array()).max(0);
-  result.variances.col(3).tail(shown.cols()).setOnes();
+  result.variances.col(kConstantKind).segment(count, channels).setOnes();
+  result.variances.col(kSmoothKind).head(count) = turn.values;
+  result.variances.col(kTaxaKind).head(count) =
+      (1 - turn.values.array()).max(0);
+  result.variances.col(kShownKind).tail(shown.cols()).setOnes();
   return result;
 }
 
 }  // namespace
 
-Matrix shown_shapes(const Layout& layout, const Settings& settings,
-                    Index term) {
+Matrix at_knots(const Layout& layout, const Settings& settings,
+                const ConstBlock& shown) {
   const Knots at{settings.shown_at, layout.knots.period};
-  const Matrix& shown = settings.shown[term];
   Matrix result(layout.size(), shown.cols());
   for (int row = 0; row < layout.size(); ++row) {
     const int channel = layout.channel[row];
@@ -98,11 +101,17 @@ Matrix shown_shapes(const Layout& layout, const Settings& settings,
   return result;
 }
 
-bool Settings::holds(const Matrix& others, int least) const {
+double shown_variance(const Layout& layout, const Settings& settings,
+                      const ConstBlock& shown) {
+  return layout.mean_variance(
+      at_knots(layout, settings, shown).rowwise().squaredNorm());
+}
+
+bool Settings::holds(const Matrix& others, int lowest) const {
   bool sound = others.cols() == rows.cols() && others.allFinite();
   for (int k = 0; k < groupings() && sound; ++k) {
     const auto own = others.col(covariates() + slopes + k);
-    sound = own.minCoeff() >= least && own.maxCoeff() <= levels[k];
+    sound = own.minCoeff() >= lowest && own.maxCoeff() <= levels[k];
   }
   return sound;
 }
@@ -115,8 +124,7 @@ SettingTerms::SettingTerms(const Settings& settings, const Learned& learned,
       first_mode_{curve_modes()} {
   int term = 0;
   const auto next_shapes = [&](double most) {
-    return term_shapes(learned, shown_shapes(learned.layout, settings, term++),
-                       most);
+    return term_shapes(learned, settings, term++, most);
   };
   while (term < settings.slopes) {
     // The modes of a tree are independent, so each column is one.

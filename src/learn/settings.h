@@ -32,19 +32,21 @@ struct Settings {
   // in turn.
   Vector shown_at;
   std::vector<Matrix> shown;
+  // Likewise, a column for each term with its least standard deviation.
+  Matrix least;
 
   int groupings() const { return static_cast<int>(levels.size()); }
   Index covariates() const {
     return rows.cols() - slopes - Index{2} * groupings();
   }
-  // Whether `others` are rows like these, with no level below `least`.
-  bool holds(const Matrix& others, int least) const;
+  // Whether `others` are rows like these, with no level below `lowest`.
+  bool holds(const Matrix& others, int lowest) const;
 };
 
 // A term's curves are a mixture of four kinds: a constant, the mean's smooth R,
 // the taxa's Sigma, and the shapes that it shows. Each has a mean variance
 // of 1.
-inline constexpr int kKinds = 4;
+enum : int { kConstantKind, kSmoothKind, kTaxaKind, kShownKind, kKinds };
 
 // Those kinds, within the span of a few shapes U. The covariance of a term's
 // coefficients is columns * diag(variances * sizes) * columns'.
@@ -56,8 +58,12 @@ struct TermShapes {
   Index size() const { return modes.cols(); }
 };
 
-// The shapes that a term has shown, at the knots and in the layout's units.
-Matrix shown_shapes(const Layout& layout, const Settings& settings, Index term);
+// Columns like those that are `shown`, at the knots and in the layout's units.
+Matrix at_knots(const Layout& layout, const Settings& settings,
+                const ConstBlock& shown);
+// The mean variance of a curve that has those columns as its shapes.
+double shown_variance(const Layout& layout, const Settings& settings,
+                      const ConstBlock& shown);
 
 // One row of T.
 struct Setting {

@@ -79,7 +79,7 @@ dense_settings <- function(
   dense[c("mean", "effect")] <- dense_mean_priors(fit, dense$sigma)
   shown <- fit$problem$settings$shown
   mixed <- function(sizes, term, most) {
-    shares <- exp(sizes[1:4])
+    shares <- exp(sizes[1:4]) + c(0, 0, fit$problem$settings$least[[term]], 0)
     at <- dense_interpolation(shown$x, dense$learned$knots)
     kinds <- dense_term_kinds(dense, at %*% shown$shapes[[term]], most)
     Reduce(`+`, Map(`*`, shares, kinds)) / dense$learned$unit^2

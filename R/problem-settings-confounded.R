@@ -1,0 +1,74 @@
+# Studies that share no taxon, even through other studies, may differ because of
+# themselves or because of their taxa. The covariance that is learned for taxa
+# can absorb either, so the likelihood cannot choose. If half is put down to the
+# studies, a taxon's error has the same variance whichever it really is.
+
+# The least variance of each term with a bar. `values` has a row for each
+# setting.
+least_variances <- function(problem, values) {
+  own <- problem$settings
+  settings <- problem$model$settings
+  taxon <- problem_points(problem)$taxon[own$first]
+  means <- qr.resid(qr(problem$design), rowsum(values, taxon) / tabulate(taxon))
+  places <- setting_places(settings)$levels
+  least <- vapply(seq_along(places), FUN.VALUE = 0, function(k) {
+    group <- settings$groups[[k]]
+    if (group$of$assign[[group$column]] > 0L) {
+      return(0)
+    }
+    sets <- linked_taxa(taxon, own$rows[, places[[k]]])
+    squares_between(means, sets) / (length(group$keys) - 1) / 2
+  })
+  c(double(length(slope_names(settings))), least)
+}
+
+# Numbers the sets of taxa that are joined through their levels.
+linked_taxa <- function(taxon, level) {
+  lowest <- function(values, by) {
+    sorted <- order(values, decreasing = TRUE)
+    replace(integer(max(by)), by[sorted], values[sorted])
+  }
+  set <- seq_len(max(taxon))
+  for (round in seq_along(set)) {
+    joined <- lowest(lowest(set[taxon], level)[level], taxon)
+    if (identical(joined, set)) {
+      break
+    }
+    set <- joined[joined]
+  }
+  match(set, unique(set))
+}
+
+# The sum of squares between the `sets` of the rows of `means`, in an average
+# column. What unrelated taxa would give by chance is taken out, as far as the
+# sets hold enough taxa to show it.
+squares_between <- function(means, sets) {
+  sizes <- tabulate(sets)
+  centres <- rowsum(means, sets) / sizes
+  within <- sum((means - centres[sets, , drop = FALSE])^2) / length(sets)
+  between <- sum(scale(centres, scale = FALSE)^2)
+  max(between - within * mean(1 / sizes) * (length(sizes) - 1), 0) / ncol(means)
+}
+
+# Names the groupings that owe over a fifth of their variance to that rule.
+note_confounded <- function(problem) {
+  own <- problem$settings
+  if (length(own$least) == 0L) {
+    return(NULL)
+  }
+  estimated <- colSums(matrix(exp(own$point[-1:-4]), 5L)[-5L, , drop = FALSE])
+  names <- group_names(problem$model$settings)
+  names <- names[utils::tail(4 * own$least > estimated, length(names))]
+  if (length(names) > 0L) {
+    new_note(
+      "confounded",
+      c(
+        "The levels of",
+        some_of(names),
+        "share few taxa or none, so they are hard to tell from their taxa. At",
+        "least half of what separates them is put down to the levels, and the",
+        "taxa's bands are wide."
+      )
+    )
+  }
+}
