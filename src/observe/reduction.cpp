@@ -137,8 +137,9 @@ class Reducer {
     for (Index k = shapes.size(); k > 0; k /= 2) {
       const double most =
           best.detail.enough ? std::min(best.cost, most_) : most_;
-      const Candidate next = candidate(k, shapes.residuals(k),
-                                       with_unshared(fewest_, shapes, k), most);
+      const Places places = with_unshared(fewest_, shapes, k);
+      if (size_of(places) + static_cast<double>(k) > most) continue;
+      const Candidate next = candidate(k, shapes.residuals(k), places, most);
       const bool gains = next.beats(best);
       if (gains) best = next;
       if (!gains && best.shapes > 0) break;
@@ -196,10 +197,8 @@ class Reducer {
   // The places, and the knots at which too few curves were read to trust k
   // shapes.
   Places with_unshared(Places places, const Shapes& shapes, Index k) const {
-    for (Index knot = 0; knot < shapes.readers().size(); ++knot) {
-      if (shapes.readers()[knot] < 2 * k)
-        places.push_back(nearest_place(readings_.x(), shapes.layout().x[knot]));
-    }
+    for (const int knot : shapes.unshared(k))
+      places.push_back(nearest_place(readings_.x(), shapes.layout().x[knot]));
     std::sort(places.begin(), places.end());
     places.erase(std::unique(places.begin(), places.end()), places.end());
     return places;

@@ -64,15 +64,29 @@ void Shapes::gather() {
   sums_ = sums.transpose() *
           layout_.for_each_knot(layout_.scale).cwiseInverse().asDiagonal();
   factor_.resize(layout_.size());
-  readers_.setZero(layout_.size());
-  for (const Run& run : runs_) {
+  Matrix read(layout_.size(), runs_.size());
+  for (Index column = 0; column < read.cols(); ++column) {
+    const Run& run = runs_[column];
     for (int knot = 0; knot < layout_.size(); ++knot) {
-      readers_[knot] += run.band[knot][0] > 0 ? run.count : 0;
+      read(knot, column) = run.band[knot][0] > 0 ? std::sqrt(run.count) : 0;
       for (int k = 0; k < 4; ++k)
         factor_[knot][k] += run.band[knot][k] * run.count / readings_.curves();
     }
   }
   factorise_band(factor_);
+  readers_ = outer_square(read);
+}
+
+std::vector<int> Shapes::unshared(Index k) const {
+  const double least = 2 * static_cast<double>(k) - 0.5;
+  const Eigen::ArrayXd own = readers_.diagonal();
+  std::vector<int> result;
+  for (int knot = 0; knot < layout_.size(); ++knot) {
+    if (own[knot] < least ||
+        (readers_.col(knot).array() < least && own > least).any())
+      result.push_back(knot);
+  }
+  return result;
 }
 
 // The ridge is the first axis that is left out, over each of those that are in.

@@ -28,8 +28,10 @@ class Shapes {
 
   const Layout& layout() const { return layout_; }
   Index size() const { return count_; }
-  // How many curves were read near each knot.
-  const Eigen::VectorXi& readers() const { return readers_; }
+  // The knots at which k shapes cannot be trusted. A shape says how any two
+  // knots vary together, so 2 k curves must have been read near both. A knot
+  // that lacks so many by itself is not held against the others.
+  std::vector<int> unshared(Index k) const;
   // The first k shapes, each a column at the size of its scores.
   Matrix departures(Index k) const;
   // What those leave of each reading, in its own units. They take k / N of any
@@ -59,7 +61,7 @@ class Shapes {
   std::vector<Stencil> stencils_;  // of each cell
   std::vector<Run> runs_;
   Band factor_;  // of M
-  Eigen::VectorXi readers_;
+  Matrix readers_;  // how many curves were read near both of two knots
   Matrix sums_;  // a row for each curve
   Matrix axes_;  // the shapes in the white coordinates, and a few to spare
   Vector squares_;
