@@ -46,6 +46,12 @@
 #' kernel's smoothness, so with only a dozen sparse curves a 95% band may cover
 #' about 90%.
 #'
+#' A gap is filled from the curves that were measured both inside and outside
+#' it. If fewer than about a dozen were, its band may be far too narrow, so fit
+#' only the range of x that enough curves cover. A narrow peak that only one
+#' taxon in a hundred has may be taken for noise, and flattened. Look for such
+#' peaks in `residuals()`.
+#'
 #' The mean curve and the effects of covariates are assumed to be smooth. Where
 #' one group was not measured, its curve follows those of the others, with a
 #' wide band. Gross errors are set aside before anything is learned: see
@@ -61,6 +67,7 @@
 #' their detail, so they are held as a coarse curve plus a few shared shapes.
 #' That takes about 50 numbers for each curve. A fit of 200 such spectra takes a
 #' tenth of a second, or about a second if they all have gaps or known errors.
+#' Shapes are used only over the parts of x that enough curves span.
 #'
 #' Learning takes time in proportion to the cube of those numbers. So there are
 #' at most 512 of them over all channels, and fewer if many curves have gaps or

@@ -208,7 +208,8 @@ learned_start <- function(problem) {
 
 note_knots <- function(problem) {
   learned <- problem$learned
-  if (length(learned$knots) < length(learned$grid) && learned$missed > 0.05) {
+  lost <- learned$lost %||% learned$missed
+  if (length(learned$knots) < length(learned$grid) && lost > 0.05) {
     new_note(
       "reduced",
       c(
@@ -218,7 +219,7 @@ note_knots <- function(problem) {
         ),
         sprintf(
           "It counts as noise, and is %s%% of the error variance.",
-          format_number(100 * learned$missed, 2L)
+          format_number(100 * lost, 2L)
         )
       )
     )

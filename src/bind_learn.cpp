@@ -283,6 +283,7 @@ SEXP cpp_learn(const Rcpp::List& structure, const Rcpp::List& data,
     Rcpp::List result = bind::wrap_estimation(estimation);
     result.push_back(estimation.evidence, "evidence");
     result.push_back(estimation.counted, "counted");
+    result.push_back(estimation.lost, "lost");
     return result;
   } catch (const evocurve::NoVariation&) {
     return Rcpp::wrap("constant");

@@ -196,6 +196,7 @@ class Learner {
   // What the unrelated curves say, whatever the tree makes of the noise.
   void record(const WishartFit& unrelated, bool whole) {
     estimation_.point = unrelated.point;
+    estimation_.lost = reduction_.missed;
     estimation_.counted =
         readings_.size() -
         static_cast<double>(whole ? terms_.size() * span().size() : 0);

@@ -36,7 +36,7 @@ struct Learned {
   Layout layout;
   ModeBasis basis;
   Errors errors;
-  double missed;  // see reduction.h
+  double missed;  // that of reduction.h, plus the error of any shared shapes
   Extension extension;
   double weight;  // of the kernel, in curves
   // Each taxon's multiple of Sigma, in the matrix-t predictive.
@@ -75,6 +75,7 @@ struct Estimation {
   // of readings that it counts.
   double evidence;
   double counted;
+  double lost;  // the part of learned.missed that is detail
 };
 
 struct LearnOptions {

@@ -212,7 +212,9 @@ Marginals set_units(const LearnOptions& options, const Terms& terms,
       Vector::Ones(channels),
       reduction.cells};
   layout.arrange();
-  learned.missed = reduction.missed;
+  // The noise that any shapes have taken up is their error.
+  learned.missed =
+      std::min(reduction.missed + reduction.fitted / readings.size(), 1.0);
   readings.set_layout(layout);
   const Residuals residuals =
       residuals_of(readings, layout, readings.values(), terms);

@@ -19,7 +19,7 @@ struct Constants {
   // cost time.
   double slip_sample = 64;
 
-  // Fewer knots would save no time.
+  // Fewer knots would save no time. There are as many stretches: see weights.h.
   double fewest_knots = 32;
   // Detail with less than this share of the variance between curves gets no
   // knots. Its size is 1% of their spread, which no plot would show.

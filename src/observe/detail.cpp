@@ -43,18 +43,18 @@ EVOCURVE_INLINE void solve_band(const BandOf<Lanes>& band,
 class Batches {
  public:
   // `y` stands for the readings' values.
-  Batches(const Readings& readings, const double* y)
-      : readings_(readings),
-        repeats_{Cells::Zero(readings.positions(), readings.channels()),
-                 Cells::Zero(readings.positions(), readings.channels())} {
+  Batches(const Weights& weights, const double* y)
+      : readings_(weights.readings()),
+        weights_(weights),
+        repeats_{Cells::Zero(readings_.positions(), readings_.channels()),
+                 Cells::Zero(readings_.positions(), readings_.channels())} {
     std::vector<int> entry(repeats_.df.size(), kNone);
-    for (int first = 0; first < readings.curves(); first += kLanes)
+    for (int first = 0; first < readings_.curves(); first += kLanes)
       add(first, y, entry);
     for (const Run& run : runs_) {
-      for (std::size_t k = 0; k < run.cells.size(); ++k) {
-        repeats_.df(run.cells[k]) +=
-            sum(run.counts[k]) * static_cast<double>(run.means.size());
-      }
+      const auto batches = static_cast<double>(run.means.size());
+      for (std::size_t k = 0; k < run.cells.size(); ++k)
+        repeats_.df(run.cells[k]) += run.counts[k] * batches;
     }
   }
 
@@ -78,7 +78,7 @@ class Batches {
       band.assign(rank.size(), {});
       vectorised([&] {
         for (std::size_t k = 0; k < run.cells.size(); ++k)
-          add_to_band(stencils[run.cells[k]], run.counts[k], band);
+          add_to_band(stencils[run.cells[k]], run.weights[k], band);
       });
       factorise_band(band);
       for (Index k = 0; k < rank.size(); ++k) {
@@ -103,10 +103,11 @@ class Batches {
   }
 
  private:
-  // Batches in a row that have as many readings at the same cells.
+  // Batches in a row that have the same weights at the same cells.
   struct Run {
     std::vector<int> cells;
-    std::vector<Lanes> counts;
+    std::vector<int> counts;  // of one batch's readings
+    std::vector<Lanes> weights;
     std::vector<std::vector<Lanes>> means;  // of each batch's readings there
   };
 
@@ -114,7 +115,7 @@ class Batches {
   bool repeats_last(int first) const {
     if (first < kLanes || first + kLanes > readings_.curves()) return false;
     for (int curve = first - kLanes + 1; curve < first + kLanes; ++curve) {
-      if (!readings_.follows(curve)) return false;
+      if (!weights_.follows(curve)) return false;
     }
     return readings_.copies(first) == 1;
   }
@@ -140,18 +141,22 @@ class Batches {
       own = static_cast<int>(run.cells.size());
       run.cells.push_back(readings_.cell(point));
     }
-    run.counts.assign(run.cells.size(), Lanes{});
-    std::vector<Lanes>& means = run.means.emplace_back(run.counts);
+    run.counts.assign(run.cells.size(), 0);
+    run.weights.assign(run.cells.size(), Lanes{});
+    std::vector<Lanes>& means = run.means.emplace_back(run.weights);
     for (int lane = 0; lane < lanes; ++lane) {
       const auto [begin, end] = readings_.points_of(first + lane);
       for (int point = begin; point < end; ++point) {
         const int k = entry[readings_.cell(point)];
-        const double count = run.counts[k][lane] + 1;
+        const double weight = weights_[point];
+        const double total = run.weights[k][lane] + weight;
         const double apart = y[point] - means[k][lane];
-        const double move = apart / count;
-        run.counts[k].set(lane, count);
+        const double move = apart * weight / total;
+        ++run.counts[k];
+        run.weights[k].set(lane, total);
         means[k].set(lane, means[k][lane] + move);
-        repeats_.squares(readings_.cell(point)) += apart * (apart - move);
+        repeats_.squares(readings_.cell(point)) +=
+            weight * apart * (apart - move);
       }
     }
     for (const int cell : run.cells) entry[cell] = kNone;
@@ -169,7 +174,7 @@ class Batches {
       const std::array<int, 4> knots = stencils[run.cells[k]].knot;
       std::array<Lanes, 4> sums{};
       for (; k < size && stencils[run.cells[k]].knot[1] == knots[1]; ++k) {
-        const Lanes total = run.counts[k] * means[k];
+        const Lanes total = run.weights[k] * means[k];
         EVOCURVE_UNROLL
         for (int j = 0; j < 4; ++j)
           sums[j] += stencils[run.cells[k]].weight[j] * total;
@@ -184,11 +189,12 @@ class Batches {
       EVOCURVE_UNROLL
       for (int j = 0; j < 4; ++j)
         left -= stencil.weight[j] * values[stencil.knot[j]];
-      squares[k] += run.counts[k] * left * left;
+      squares[k] += run.weights[k] * left * left;
     }
   }
 
   const Readings& readings_;
+  const Weights& weights_;
   std::vector<Run> runs_;
   Leftover repeats_;  // their squares about those means, and all the readings
 };
@@ -198,7 +204,7 @@ class Batches {
 void split(int left, int right, Places& places) {
   if (right - left <= 4) {
     for (int place = left + 1; place < right; ++place) places.push_back(place);
-  } else if (right - left > 1) {
+  } else {
     places.push_back((left + right) / 2);
   }
 }
@@ -235,12 +241,13 @@ double usual_length(const Readings& readings) {
   return total / readings.size() / readings.channels();
 }
 
-Detail resolve_detail(const Readings& readings,
-                      const Eigen::Ref<const Vector>& y, Places places,
-                      double most, const Eigen::ArrayXd& visible) {
+Detail resolve_detail(const Weights& weights, const Eigen::Ref<const Vector>& y,
+                      Places places, double most,
+                      const Eigen::ArrayXd& visible) {
+  const Readings& readings = weights.readings();
   const double length = usual_length(readings);
   Eigen::ArrayXd noise = Eigen::ArrayXd::Zero(readings.channels());
-  const Batches batches(readings, y.data());
+  const Batches batches(weights, y.data());
   // Every round adds a knot, or is the last.
   for (;;) {
     const Leftover coarse = batches.leftover(places);
@@ -254,8 +261,8 @@ Detail resolve_detail(const Readings& readings,
     const Cells excess =
         coarse.squares - fine.squares - gained.rowwise() * noise.transpose();
 
-    std::vector<std::pair<double, std::size_t>>
-        wanted;  // intervals, by their need
+    // Intervals, by their need.
+    std::vector<std::pair<double, std::size_t>> wanted;
     for (std::size_t k = 0; k + 1 < places.size(); ++k) {
       const auto within = [&](const Cells& table) -> Eigen::ArrayXd {
         return table.middleRows(places[k], places[k + 1] - places[k])

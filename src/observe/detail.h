@@ -6,7 +6,7 @@
 
 #include <vector>
 
-#include "observe/readings.h"
+#include "observe/weights.h"
 
 namespace evocurve {
 
@@ -27,9 +27,9 @@ struct Detail {
 
 // Adds to the `places` until they are enough, or are the `most`. `y` stands for
 // the readings' values, and each channel has its `visible` variance.
-Detail resolve_detail(const Readings& readings,
-                      const Eigen::Ref<const Vector>& y, Places places,
-                      double most, const Eigen::ArrayXd& visible);
+Detail resolve_detail(const Weights& weights, const Eigen::Ref<const Vector>& y,
+                      Places places, double most,
+                      const Eigen::ArrayXd& visible);
 
 // The readings in a channel of the curve that a reading lies on, on average.
 double usual_length(const Readings& readings);

@@ -110,6 +110,7 @@ class Readings {
   int source(int point) const { return source_[point]; }  // its place in R
   double y(int point) const { return y_[point]; }
   Eigen::Map<const Vector> values() const { return {y_.data(), size()}; }
+  bool has_known_errors() const { return !known_.empty(); }
   double known(int point) const {  // the square of its standard error
     return known_.empty() ? 0 : known_[point];
   }

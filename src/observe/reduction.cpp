@@ -107,17 +107,17 @@ class Reducer {
  public:
   explicit Reducer(const Readings& readings)
       : readings_(readings),
+        weights_(readings),
         visible_(constants.unseen_detail * spread_of(readings) + 1e-290),
         fewest_(spaced_places(readings.x(), constants.fewest_knots)),
-        most_(affordable_modes(readings)) {}
+        most_(affordable_modes(readings)) {
+    // The first estimate of the noise is rough, since poor curves swamp it.
+    for (int step = 0; step < 2 && readings.has_known_errors(); ++step)
+      weights_.update(fine_detail().noise, visible_);
+  }
 
   Reduction run() const {
-    // No curve can use many more knots than it has readings.
-    const double length = usual_length(readings_);
-    const Detail fine = resolve_detail(
-        readings_, readings_.values(), fewest_,
-        std::min(constants.most_knots / readings_.channels(), 2 * length),
-        visible_);
+    const Detail fine = fine_detail();
     const Layout layout = layout_at(fine.places, least_sizes(fine));
     Candidate best{0, fine, kSaving * layout.size()};
     best.detail.enough = true;
@@ -128,12 +128,13 @@ class Reducer {
     // A shape takes a degree of freedom from each curve, and one from each
     // knot.
     const double spare = std::min<double>(
-        readings_.curves(), length * readings_.channels() - size_of(fewest_));
+        readings_.curves(),
+        usual_length(readings_) * readings_.channels() - size_of(fewest_));
     const auto count = static_cast<Index>(std::min(room, spare / 2));
     if (count < 1 ||
         static_cast<double>(fine.places.size()) <= few_positions(readings_))
       return reduction_of(best.detail);
-    const Shapes shapes(readings_, layout, count);
+    const Shapes shapes(weights_, layout, count);
     for (Index k = shapes.size(); k > 0; k /= 2) {
       const double most =
           best.detail.enough ? std::min(best.cost, most_) : most_;
@@ -155,6 +156,14 @@ class Reducer {
   }
 
  private:
+  // No curve can use many more knots than it has readings.
+  Detail fine_detail() const {
+    return resolve_detail(weights_, readings_.values(), fewest_,
+                          std::min(constants.most_knots / readings_.channels(),
+                                   2 * usual_length(readings_)),
+                          visible_);
+  }
+
   Reduction reduction_of(const Detail& detail) const {
     Reduction result =
         reduction_at(readings_, detail.places, few_positions(readings_));
@@ -210,7 +219,7 @@ class Reducer {
     const auto shapes = static_cast<double>(k);
     const double kept = 1 - shapes / readings_.curves();
     Detail detail =
-        resolve_detail(readings_, y, places,
+        resolve_detail(weights_, y, places,
                        (most - shapes) / readings_.channels(), kept * visible_);
     const double size = size_of(detail.places) + shapes;
     const double left = (detail.excess / (kept * visible_)).sum();
@@ -249,13 +258,11 @@ class Reducer {
     }
     result.fitted = static_cast<double>((result.span.cols() - coarse.size()) *
                                         (layout.size() - result.span.cols()));
-    // The noise that the shapes have taken up is their error.
-    result.missed = std::min(std::max(best.detail.missed, result.missed) +
-                                 result.fitted / readings_.size(),
-                             1.0);
+    result.missed = std::max(best.detail.missed, result.missed);
   }
 
   const Readings& readings_;
+  Weights weights_;
   Eigen::ArrayXd visible_;  // the least such variance, in each channel
   Places fewest_;
   double most_;

@@ -10,10 +10,10 @@
 
 namespace evocurve {
 
-Shapes::Shapes(const Readings& readings, const Layout& layout, Index most)
-    : readings_(readings), layout_(layout) {
+Shapes::Shapes(const Weights& weights, const Layout& layout, Index most)
+    : readings_(weights.readings()), layout_(layout) {
   constexpr Index kSpare = 4;
-  gather();
+  gather(weights);
   const Index widest = std::min({most + kSpare, sums_.rows(), sums_.cols()});
   const Matrix arbitrary = arbitrary_columns(sums_.cols(), widest);
   axes_.resize(sums_.cols(), 0);
@@ -41,14 +41,14 @@ Shapes::Shapes(const Readings& readings, const Layout& layout, Index most)
   }
 }
 
-void Shapes::gather() {
+void Shapes::gather(const Weights& weights) {
   for (int c = 0; c < layout_.channels(); ++c) {
     for (int k = 0; k < readings_.positions(); ++k)
       stencils_.push_back(layout_.stencil(c, readings_.x()[k]));
   }
   Matrix sums = Matrix::Zero(layout_.size(), readings_.curves());
   for (int curve = 0; curve < readings_.curves(); ++curve) {
-    const bool follows = readings_.follows(curve);
+    const bool follows = weights.follows(curve);
     if (!follows) runs_.push_back({curve, 0, Band(layout_.size())});
     ++runs_.back().count;
     const auto [begin, end] = readings_.points_of(curve);
@@ -56,34 +56,43 @@ void Shapes::gather() {
     for (int point = begin; point < end; ++point) {
       const Stencil& stencil = stencils_[readings_.cell(point)];
       const int channel = layout_.channel[stencil.knot[0]];
-      stencil.spread(readings_.y(point) - layout_.centre[channel],
-                     sums.col(curve).data());
-      if (!follows) add_to_band(stencil, 1.0, runs_.back().band);
+      stencil.spread(
+          weights[point] * (readings_.y(point) - layout_.centre[channel]),
+          sums.col(curve).data());
+      if (!follows) add_to_band(stencil, weights[point], runs_.back().band);
     }
   }
   sums_ = sums.transpose() *
           layout_.for_each_knot(layout_.scale).cwiseInverse().asDiagonal();
   factor_.resize(layout_.size());
-  Matrix read(layout_.size(), runs_.size());
+  readers_.setZero(layout_.size());
+  Matrix read =
+      Matrix::Zero(stretch_count(readings_), static_cast<Index>(runs_.size()));
   for (Index column = 0; column < read.cols(); ++column) {
     const Run& run = runs_[column];
+    const auto [begin, end] = readings_.points_of(run.first);
+    for (int point = begin; point < end; ++point)
+      read(stretch_of(readings_, readings_.cell(point)), column) = 1;
+    read.col(column) *= std::sqrt(run.count);
     for (int knot = 0; knot < layout_.size(); ++knot) {
-      read(knot, column) = run.band[knot][0] > 0 ? std::sqrt(run.count) : 0;
+      readers_[knot] += run.band[knot][0] > 0 ? run.count : 0;
       for (int k = 0; k < 4; ++k)
         factor_[knot][k] += run.band[knot][k] * run.count / readings_.curves();
     }
   }
   factorise_band(factor_);
-  readers_ = outer_square(read);
+  pairs_ = outer_square(read);
 }
 
 std::vector<int> Shapes::unshared(Index k) const {
   const double least = 2 * static_cast<double>(k) - 0.5;
-  const Eigen::ArrayXd own = readers_.diagonal();
+  const Eigen::ArrayXd own = pairs_.diagonal();
   std::vector<int> result;
   for (int knot = 0; knot < layout_.size(); ++knot) {
-    if (own[knot] < least ||
-        (readers_.col(knot).array() < least && own > least).any())
+    const int cell = layout_.channel[knot] * readings_.positions() +
+                     nearest_place(readings_.x(), layout_.x[knot]);
+    const auto links = pairs_.col(stretch_of(readings_, cell)).array();
+    if (readers_[knot] < least || (links < least && own > least).any())
       result.push_back(knot);
   }
   return result;
@@ -97,6 +106,7 @@ Shapes::Fit Shapes::fit(Index k) const {
           .max(1e-10);
   Fit result{times(sums_, rows.transpose()), sums_};
   for (const Run& run : runs_) {
+    count_work(static_cast<double>(k * (k + run.count) * layout_.size()));
     const Matrix weighted = times_band(rows, layout_, run.band);
     Matrix gram = ridge.asDiagonal();
     accumulate(1, weighted, rows.transpose(), gram, Fill::kLower);

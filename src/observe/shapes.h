@@ -16,7 +16,7 @@
 
 #include <vector>
 
-#include "observe/readings.h"
+#include "observe/weights.h"
 
 namespace evocurve {
 
@@ -24,13 +24,14 @@ class Shapes {
  public:
   // At `most` so many, each with a sum of squares over 1 in the layout's units.
   // The readings are in their own. Both must outlive it.
-  Shapes(const Readings& readings, const Layout& layout, Index most);
+  Shapes(const Weights& weights, const Layout& layout, Index most);
 
   const Layout& layout() const { return layout_; }
   Index size() const { return count_; }
-  // The knots at which k shapes cannot be trusted. A shape says how any two
-  // knots vary together, so 2 k curves must have been read near both. A knot
-  // that lacks so many by itself is not held against the others.
+  // The knots at which k shapes cannot be trusted. That takes 2 k curves that
+  // were read near the knot. A shape also says how two stretches of x vary
+  // together, so as many must link the knot's stretch with any other that has
+  // so many.
   std::vector<int> unshared(Index k) const;
   // The first k shapes, each a column at the size of its scores.
   Matrix departures(Index k) const;
@@ -39,7 +40,7 @@ class Shapes {
   Vector residuals(Index k) const;
 
  private:
-  // Curves in a row that were read at the same cells.
+  // Curves in a row that were read at the same cells, with the same weights.
   struct Run {
     int first;
     int count;
@@ -53,17 +54,18 @@ class Shapes {
     Matrix left;
   };
 
-  void gather();
+  void gather(const Weights& weights);
   Fit fit(Index k) const;
 
   const Readings& readings_;
   const Layout& layout_;
   std::vector<Stencil> stencils_;  // of each cell
   std::vector<Run> runs_;
-  Band factor_;  // of M
-  Matrix readers_;  // how many curves were read near both of two knots
-  Matrix sums_;  // a row for each curve
-  Matrix axes_;  // the shapes in the white coordinates, and a few to spare
+  Band factor_;     // of M
+  Vector readers_;  // how many curves were read near each knot
+  Matrix pairs_;    // and how many in both of two stretches of x
+  Matrix sums_;     // a row for each curve
+  Matrix axes_;     // the shapes in the white coordinates, and a few to spare
   Vector squares_;
   Index count_ = 0;
 };

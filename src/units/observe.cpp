@@ -11,3 +11,4 @@
 #include "observe/screen.cpp"
 #include "observe/shapes.cpp"
 #include "observe/span.cpp"
+#include "observe/weights.cpp"

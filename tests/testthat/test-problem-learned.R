@@ -153,7 +153,7 @@ test_that("long grids are reduced to knots, and the fit says so", {
     expect_output(print(summary(case$fit)), "reduced to [0-9]+ knots")
     # A note is kept for detail that is lost.
     expect_null(case$fit$notes$reduced)
-    case$fit$problem$learned$missed <- 0.2
+    case$fit$problem$learned$lost <- 0.2
     expect_match(note_knots(case$fit$problem)$reduced$text, "is 20% of")
   }
 })

@@ -1,8 +1,15 @@
 # Long curves that share wavy shapes, whose weights evolve by Brownian motion.
 # `table` has a row for each reading, with its `truth`.
-wavy_case <- function(tips, points, shapes, copies = 1, channels = 1) {
+wavy_case <- function(
+  tips,
+  points,
+  shapes,
+  copies = 1,
+  channels = 1,
+  pace = 1
+) {
   tree <- ape::rcoal(tips)
-  waves <- outer(seq_len(points * channels), runif(9 * (shapes + 1), 0, 1))
+  waves <- outer(seq_len(points * channels), runif(9 * (shapes + 1), 0, pace))
   waves <- sin(waves + 7 * runif(ncol(waves))[col(waves)])
   wavy <- rowsum(t(waves), rep(0:shapes, 9)) / 3
   weights <- replicate(shapes, ape::rTraitCont(tree, sigma = 1))
@@ -31,8 +38,11 @@ for (design in c("whole", "gaps", "se", "individuals", "channels", "closed")) {
     set.seed(1)
     is <- function(word) design == word
     case <- wavy_case(
-      8 - 2 * is("individuals"), 72, 1,
-      copies = 1 + is("individuals"), channels = 1 + is("channels")
+      8 - 2 * is("individuals"),
+      72,
+      1,
+      copies = 1 + is("individuals"),
+      channels = 1 + is("channels")
     )
     table <- case$table[runif(nrow(case$table)) > 0.05 * !is("whole"), ]
     table$se <- if (is("se")) runif(nrow(table), 0, 0.02)
@@ -75,4 +85,33 @@ test_that("detail that curves do not share keeps its knots", {
   case <- wavy_case(20, 100, 200)
   learned <- fit_readings(case$table, case$tree)$problem$learned
   expect_identical(dim(learned$loadings), c(100L, 100L))
+})
+
+test_that("shapes do not tie stretches that no curve spans", {
+  set.seed(4)
+  case <- wavy_case(30, 120, 3)
+  table <- case$table
+  lost <- ifelse(table$node %% 2 == 0, table$x < 1 / 3, table$x > 2 / 3)
+  tips <- predict(fit_readings(table[!lost, ], case$tree), 1:30)
+  covered <- c(tips$lower) < table$truth & table$truth < c(tips$upper)
+  expect_gt(mean(covered[lost]), 0.9)
+})
+
+test_that("a curve with a large known error hides no detail of the others", {
+  set.seed(5)
+  case <- wavy_case(30, 120, 3)
+  table <- case$table
+  poor <- table$node == 1
+  table$se <- ifelse(poor, 10, 0.02)
+  table$y <- table$truth + rnorm(nrow(table), sd = table$se)
+  errors <- c(predict(fit_readings(table, case$tree), 1:30)$mean) - table$truth
+  expect_lt(sqrt(mean(errors[!poor]^2)), 0.02)
+})
+
+test_that("the shapes' own error is not reported as lost detail", {
+  set.seed(6)
+  case <- wavy_case(30, 240, 5, pace = 0.3)
+  fit <- fit_readings(case$table, case$tree)
+  expect_gt(fit$problem$learned$missed, 0.05)
+  expect_null(fit$notes$reduced)
 })
