@@ -90,6 +90,26 @@ Reduction reduction_at(const Readings& readings, const Places& shared,
   return {knots_at(readings, places), cells};
 }
 
+// The curve of each coarse knot, as a column at the fine ones. Each is first
+// moved to a fine knot of its channel, so that the columns are independent.
+Matrix coarse_curves(const Layout& fine, const Layout& coarse) {
+  Matrix rows = Matrix::Zero(coarse.size(), fine.size());
+  int count = 0;
+  for (int c = 0; c < fine.channels(); ++c) {
+    const Vector& own = fine.own[c].x;
+    Vector x = coarse.own[c].x.unaryExpr(
+        [&](double position) { return own[nearest_place(own, position)]; });
+    const Index distinct =
+        std::unique(x.data(), x.data() + x.size()) - x.data();
+    const Knots knots{x.head(distinct)};
+    for (Index k = 0; k < own.size(); ++k)
+      knots.at(own[k]).shifted(count).spread(
+          1, rows.col(fine.first[c] + k).data());
+    count += knots.size();
+  }
+  return rows.topRows(count).transpose();
+}
+
 // Coarse knots, beside so many shapes.
 struct Candidate {
   Index shapes;
@@ -230,19 +250,9 @@ class Reducer {
   // The coarse knots' curves, and what is visible of the shapes beside them.
   void set_span(const Layout& layout, const Shapes& shapes,
                 const Candidate& best, Reduction& result) const {
-    // Among the fine knots, so that their curves are independent there.
-    Places places = best.detail.places;
-    for (int& place : places) {
-      const int knot = nearest_place(layout.knots.x, readings_.x()[place]);
-      place = nearest_place(readings_.x(), layout.knots.x[knot]);
-    }
-    const Layout coarse = layout_at(places, layout.scale);
-    Matrix columns = Matrix::Zero(coarse.size(), layout.size());
-    for (Index knot = 0; knot < layout.size(); ++knot) {
-      coarse.stencil(layout.channel[knot], layout.x[knot])
-          .spread(1, columns.col(knot).data());
-    }
-    result.span = columns.transpose();
+    result.span =
+        coarse_curves(layout, layout_at(best.detail.places, layout.scale));
+    const Index coarse = result.span.cols();
     const Span smooth(layout, result.span);
     Matrix rest = shapes.departures(best.shapes);
     rest -= smooth.values(smooth.coordinates(rest));
@@ -256,7 +266,7 @@ class Reducer {
       result.span.conservativeResize(Eigen::NoChange, result.span.cols() + 1);
       result.span.rightCols(1) = rest.col(k);
     }
-    result.fitted = static_cast<double>((result.span.cols() - coarse.size()) *
+    result.fitted = static_cast<double>((result.span.cols() - coarse) *
                                         (layout.size() - result.span.cols()));
     result.missed = std::max(best.detail.missed, result.missed);
   }

@@ -115,3 +115,16 @@ test_that("the shapes' own error is not reported as lost detail", {
   expect_gt(fit$problem$learned$missed, 0.05)
   expect_null(fit$notes$reduced)
 })
+
+test_that("coarse knots suit channels that were read at different x", {
+  set.seed(7)
+  case <- wavy_case(20, 130, 3, channels = 2, pace = 0.4)
+  table <- case$table
+  second <- table$channel == "b"
+  table$x[second] <- 0.7 * table$x[second] + 0.001
+  table$y <- table$y + rnorm(nrow(table), sd = 0.2)
+  table$y[second] <- table$y[second]^2
+  tips <- predict(fit_readings(table, case$tree), 1:20, seq_len(130) / 130)
+  errors <- tips$mean[, 1:130] - table$truth[!second]
+  expect_lt(sqrt(mean(errors^2)), 0.2)
+})
