@@ -16,6 +16,7 @@ settings_data <- function(problem) {
     shown_at = own$shown$x,
     shown = own$shown$shapes,
     least = own$shown$least,
+    odds = own$shown$odds,
     point = as.double(own$point)
   )
 }

@@ -3,23 +3,28 @@
 # can absorb either, so the likelihood cannot choose. If half is put down to the
 # studies, a taxon's error has the same variance whichever it really is.
 
-# The least variance of each term with a bar. `values` has a row for each
-# setting.
-least_variances <- function(problem, values) {
+# For each term with a bar, its `least` variance, the `count` of its curves that
+# can be told from taxa's, and their `odds` against the rest. `values` has a row
+# for each setting.
+confounding <- function(problem, values) {
   own <- problem$settings
   settings <- problem$model$settings
   taxon <- problem_points(problem)$taxon[own$first]
   means <- qr.resid(qr(problem$design), rowsum(values, taxon) / tabulate(taxon))
   places <- setting_places(settings)$levels
-  least <- vapply(seq_along(places), FUN.VALUE = 0, function(k) {
-    group <- settings$groups[[k]]
+  groups <- Map(settings$groups, places, f = function(group, place) {
+    count <- length(group$keys)
     if (group$of$assign[[group$column]] > 0L) {
-      return(0)
+      return(c(0, count, 0))
     }
-    sets <- linked_taxa(taxon, own$rows[, places[[k]]])
-    squares_between(means, sets) / (length(group$keys) - 1) / 2
+    sets <- linked_taxa(taxon, own$rows[, place])
+    least <- squares_between(means, sets) / (count - 1) / 2
+    lost <- floor(max(sets)^2 / length(sets))
+    c(least, count - lost, lost)
   })
-  c(double(length(slope_names(settings))), least)
+  slopes <- rep(c(0, nrow(means), 0), length(slope_names(settings)))
+  all <- matrix(c(slopes, unlist(groups), double()), 3L)
+  list(least = all[1L, ], count = all[2L, ], odds = all[2L, ] / all[3L, ])
 }
 
 # Numbers the sets of taxa that are joined through their levels.

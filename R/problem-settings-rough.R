@@ -3,7 +3,8 @@
 
 # What the terms add to each reading, as `removed`. For each term with a bar,
 # the leading `shapes` that its curves have `shown` at those `x`, and the
-# `least` that its standard deviation may be there.
+# `least` that its standard deviation may be there. confounding() defines its
+# `odds`.
 rough_terms <- function(problem) {
   table <- setting_table(problem)
   fits <- term_fits(problem)
@@ -18,20 +19,15 @@ rough_terms <- function(problem) {
   own <- problem$settings
   at <- function(column) added[cbind(own$of_point, column)]
   lower <- floor(table$place)
-  counts <- c(
-    rep(length(problem$measured), length(slope_names(problem$model$settings))),
-    level_counts(problem$model$settings$groups)
-  )
+  told <- confounding(problem, table$values - parts[[2L]])
   list(
     removed = at(lower) +
       (table$place - lower) * (at(ceiling(table$place)) - at(lower)),
     shown = list(
       x = table$x,
-      shapes = Map(shown_shapes, parts[-1:-2], counts, list(table$unit)),
-      least = outer(
-        table$unit,
-        sqrt(least_variances(problem, table$values - parts[[2L]]))
-      )
+      shapes = Map(shown_shapes, parts[-1:-2], told$count, list(table$unit)),
+      least = outer(table$unit, sqrt(told$least)),
+      odds = told$odds
     )
   )
 }
@@ -41,7 +37,7 @@ rough_terms <- function(problem) {
 shown_shapes <- function(part, count, unit) {
   axes <- eigen(crossprod(part) / nrow(part), symmetric = TRUE)
   sizes <- sqrt(abs(axes$values))
-  kept <- seq_len(min(count %/% 5L, 2L, ncol(part)))
+  kept <- seq_len(min(count %/% 5, 2L, ncol(part)))
   if (length(kept) == 0L) {
     return(matrix(unit * sqrt(mean(sizes^2))))
   }

@@ -33,6 +33,7 @@ bool show_shapes(const Settings& settings, Index channels) {
     return shown.rows() == at.size() * channels && shown.allFinite();
   };
   return at.size() > 0 && fits(settings.least) &&
+         settings.odds.size() == settings.least.cols() &&
          settings.least.cols() == static_cast<Index>(settings.shown.size()) &&
          std::is_sorted(at.data(), at.data() + at.size()) &&
          settings.shown.size() == settings.slopes + settings.levels.size() &&
@@ -50,7 +51,8 @@ Settings settings(const Rcpp::List& list, const Measurements& measured) {
                   Rcpp::as<std::vector<int>>(list["levels"]),
                   vector(list["shown_at"]),
                   {},
-                  matrix(list["least"])};
+                  matrix(list["least"]),
+                  vector(list["odds"])};
   for (const Rcpp::NumericMatrix shown : Rcpp::List(list["shown"]))
     result.shown.push_back(matrix(shown));
   require(

@@ -304,15 +304,30 @@ Vector first_sizes(const Estimation& estimation, const Settings& settings) {
   return point;
 }
 
+// The fewer of a term's curves can be told from taxa's, the less it may gain
+// beyond its least.
+Vector greatest_sizes(const SettingTree& model, const Learned& learned) {
+  const Settings& settings = model.terms().settings();
+  Vector result = prior_medians(learned, settings);
+  result.head(kFirstTerm).setConstant(HUGE_VAL);
+  for (Index k = 0; k < settings.odds.size(); ++k) {
+    auto own = result.segment(kFirstTerm + k * kTermBlock, kTermBlock);
+    const double first = model.least()[k] + kKinds * std::exp(own[0]);
+    own.setConstant(std::log(first * (settings.odds[k] + 0.01)));
+    own[kTermShare] = HUGE_VAL;
+  }
+  return result;
+}
+
 // Climbs in the `free` coordinates until the next step is short, and takes that
 // without derivatives. The peak's height is that from before it.
-Peak climbed(SizeClimb& sizes, const Vector& start,
+Peak climbed(SizeClimb& sizes, const Vector& start, const Vector& upper,
              const std::vector<Index>& free) {
   constexpr double kShort = 0.3;
   Vector room = Vector::Zero(start.size());
   for (const Index place : free) room[place] = 20;
   Surface surface{[&](const Vector& at) { return sizes.at(at, free); },
-                  start - room, start + room,
+                  start - room, (start + room).cwiseMin(upper),
                   [](const Peak& /*from*/, Quadratic& step) {
                     step.lower = step.lower.cwiseMax(-6);
                     step.upper = step.upper.cwiseMin(2);
@@ -385,12 +400,14 @@ SettingFit fit_settings(const Structure& structure,
   }
   Matrix doubts;
   if (!options.held) {
+    const Vector upper = greatest_sizes(model, learned);
+    point = point.cwiseMin(upper);
     std::vector<Index> cheap;
     std::copy_if(free.begin(), free.end(), std::back_inserter(cheap),
                  [&](Index place) { return !sizes.is_on_tree(place); });
     if (options.start.size() == 0 && !cheap.empty())
-      point = climbed(sizes, point, cheap).point;
-    const Peak peak = climbed(sizes, point, free);
+      point = climbed(sizes, point, upper, cheap).point;
+    const Peak peak = climbed(sizes, point, upper, free);
     point = peak.point;
     doubts = covariance_at(peak, free);
   }

@@ -34,6 +34,8 @@ struct Settings {
   std::vector<Matrix> shown;
   // Likewise, a column for each term with its least standard deviation.
   Matrix least;
+  // For each term, the odds that one of its curves can be told from a taxon's.
+  Vector odds;
 
   int groupings() const { return static_cast<int>(levels.size()); }
   Index covariates() const {
