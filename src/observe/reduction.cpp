@@ -102,9 +102,10 @@ Matrix coarse_curves(const Layout& fine, const Layout& coarse) {
     const Index distinct =
         std::unique(x.data(), x.data() + x.size()) - x.data();
     const Knots knots{x.head(distinct)};
-    for (Index k = 0; k < own.size(); ++k)
+    for (Index k = 0; k < own.size(); ++k) {
       knots.at(own[k]).shifted(count).spread(
           1, rows.col(fine.first[c] + k).data());
+    }
     count += knots.size();
   }
   return rows.topRows(count).transpose();
