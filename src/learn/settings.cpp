@@ -128,7 +128,7 @@ SettingTerms::SettingTerms(const Settings& settings, const Learned& learned,
   };
   while (term < settings.slopes) {
     // The modes of a tree are independent, so each column is one.
-    TermShapes shapes = next_shapes(constants.term_shapes / 4);
+    TermShapes shapes = next_shapes(constants.term_shapes / 8);
     shapes.modes = times(shapes.modes, shapes.columns);
     shapes.columns.setIdentity(shapes.size(), shapes.size());
     slope_shapes_.push_back(std::move(shapes));

@@ -51,9 +51,9 @@ struct Constants {
   // A study's curve, or a taxon's own slope, is a constant plus enough shapes
   // to leave out only this share of the noise's variance.
   double term_detail = 0.05;
-  // A study has at most so many of those, and a slope a quarter as many.
-  double term_shapes = 16;
-  // Over all the studies, whose solution costs the cube of this. Past 60
+  // A study has at most so many of those, and a slope an eighth as many.
+  double term_shapes = 32;
+  // Over all the studies, whose solution costs the cube of this. Past 30
   // studies each has fewer shapes.
   double shared_shapes = 1024;
 };

@@ -85,7 +85,7 @@ dense_settings <- function(
     Reduce(`+`, Map(`*`, shares, kinds)) / dense$learned$unit^2
   }
   slope <- mixed(point[5:9], 1, 4)
-  study <- mixed(point[10:14], 2, 16)
+  study <- mixed(point[10:14], 2, 32)
   inherited <- stats::plogis(point[[9]])
   shared <- dense_tree_covariance(fit$tree, list(process = "bm"))
   on_tree <- inherited *
