@@ -82,6 +82,11 @@ label_variables <- function(labels) {
   as.character(unlist(lapply(lapply(labels, str2lang), all.vars)))
 }
 
+# Which of the terms with these `labels` use any of the `variables`.
+uses_any <- function(labels, variables) {
+  vapply(labels, function(term) any(label_variables(term) %in% variables), NA)
+}
+
 # The formula of some of the terms of another.
 formula_of <- function(labels, formula, intercept = TRUE) {
   if (length(labels) == 0L) {

@@ -88,7 +88,7 @@ setting_rows <- function(settings, design, given) {
   fixed <- fixed_rows(settings, design, given) %*% settings$fixed$map
   columns <- function(coding) {
     averaged_rows(
-      settings$reference[coded_variables(coding)],
+      settings$reference[coding$variables],
       given,
       function(frame) {
         coded_columns(coding, frame)

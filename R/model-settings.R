@@ -33,11 +33,7 @@ with_taxon_formula <- function(model, varying) {
     return(model)
   }
   fixed <- split_bars(formula)$fixed
-  own <- vapply(
-    fixed,
-    function(term) any(label_variables(term) %in% varying),
-    NA
-  )
+  own <- uses_any(fixed, varying)
   constant <- attr(stats::terms(formula), "intercept") == 1L
   model$settings$taxa <- formula_of(fixed[!own], formula, constant || any(own))
   model
@@ -50,9 +46,7 @@ with_setting_coding <- function(model, frame, design, varying) {
   parts <- split_bars(formula)
   check_slopes(parts$slopes, varying)
   # Slopes vary about an effect that is estimated.
-  lacking <- Filter(x = parts$slopes, function(term) {
-    !any(label_variables(term) %in% label_variables(parts$fixed))
-  })
+  lacking <- parts$slopes[!uses_any(parts$slopes, label_variables(parts$fixed))]
   whole <- replace(model, "settings", list(NULL))
   whole$mean <- formula_of(
     c(parts$fixed, lacking),
@@ -71,7 +65,7 @@ with_setting_coding <- function(model, frame, design, varying) {
   check_levels(settings$groups)
   codings <- lapply(settings$groups, `[[`, "of")
   codings <- c(settings[c("slopes", "fixed")], codings)
-  coded <- lapply(codings, coded_variables)
+  coded <- lapply(codings, `[[`, "variables")
   coded$fixed <- intersect(coded$fixed, varying)
   settings$reference <- reference_values(
     frame[unique(unlist(coded))],
@@ -81,15 +75,8 @@ with_setting_coding <- function(model, frame, design, varying) {
   model
 }
 
-coded_variables <- function(coding) {
-  intersect(all.vars(coding$terms), coding$variables)
-}
-
 check_slopes <- function(slopes, varying) {
-  fixed <- Filter(
-    function(term) !any(label_variables(term) %in% varying),
-    slopes
-  )
+  fixed <- slopes[!uses_any(slopes, varying)]
   if (length(fixed) > 0L) {
     abort(
       "covariates",
@@ -183,7 +170,7 @@ with_fixed_map <- function(settings, frame, design, varying) {
   settings$fixed$design <- whole[0L, , drop = FALSE]
   taxa <- seq_len(ncol(design))
   first <- qr(t(design))$pivot[taxa]
-  own <- setdiff(coded_variables(settings$fixed), varying)
+  own <- setdiff(settings$fixed$variables, varying)
   settings$basis <- list(
     data = frame[first, own, drop = FALSE],
     design = design[first, , drop = FALSE]
@@ -251,10 +238,5 @@ setting_variables <- function(settings) {
 within_formula <- function(model) {
   terms <- labels(stats::terms(model$mean))
   of_taxa <- c(all.vars(taxon_formula(model)), all.vars(model$optimum))
-  kept <- vapply(
-    terms,
-    function(term) !any(label_variables(term) %in% of_taxa),
-    NA
-  )
-  formula_of(terms[kept], model$mean)
+  formula_of(terms[!uses_any(terms, of_taxa)], model$mean)
 }

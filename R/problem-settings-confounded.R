@@ -9,7 +9,7 @@
 confounding <- function(problem, values) {
   own <- problem$settings
   settings <- problem$model$settings
-  taxon <- problem_points(problem)$taxon[own$first]
+  taxon <- setting_taxa(problem)
   means <- qr.resid(qr(problem$design), rowsum(values, taxon) / tabulate(taxon))
   places <- setting_places(settings)$levels
   groups <- Map(settings$groups, places, f = function(group, place) {
@@ -61,7 +61,8 @@ note_confounded <- function(problem) {
   if (length(own$least) == 0L) {
     return(NULL)
   }
-  estimated <- colSums(matrix(exp(own$point[-1:-4]), 5L)[-5L, , drop = FALSE])
+  kinds <- size_places(own$point)$kinds
+  estimated <- apply(kinds, 2L, function(at) sum(exp(own$point[at])))
   names <- group_names(problem$model$settings)
   names <- names[utils::tail(4 * own$least > estimated, length(names))]
   if (length(names) > 0L) {

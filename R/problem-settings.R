@@ -99,6 +99,11 @@ setting_frame <- function(problem) {
   reading_frame(curves, problem$model, problem$node[curves$taxon])
 }
 
+# The taxon of each setting, numbered among those that were measured.
+setting_taxa <- function(problem) {
+  problem_points(problem)$taxon[problem$settings$first]
+}
+
 # Each setting's row of all the fixed terms, or its taxon's `usual` one.
 setting_design <- function(problem, usual = FALSE) {
   nodes <- problem$node[problem$curves$taxon[problem$settings$first]]
@@ -197,6 +202,13 @@ with_learning <- function(problem, method, start = double()) {
 }
 
 size_parts <- c("point", "doubts", "least", "squares")
+
+# Where each term with a bar is in the sizes' `point`: a column of its `kinds`
+# of variance, and its heritable `share`. See src/learn/setting_sizes.h.
+size_places <- function(point) {
+  blocks <- matrix(seq_along(point)[-1:-4], 5L)
+  list(kinds = blocks[-5L, , drop = FALSE], share = blocks[5L, ])
+}
 
 with_sized_settings <- function(problem, held) {
   if (has_settings(problem$model)) {

@@ -39,7 +39,7 @@ augment.pgp_result <- function(
   interval <- check_choice(interval, c("none", "confidence", "prediction"))
   reach <- normal_reach(check_level(conf.level))
   x <- opened(x)
-  if (!is.null(newdata) && !is_curves(newdata)) {
+  if (!is.null(newdata) && !inherits(newdata, "pgp_curves")) {
     check_frame(newdata)
   }
   table <- as.data.frame(newdata %||% result_curves(x))
@@ -62,10 +62,6 @@ augment.pgp_result <- function(
     table$.resid <- table$y / (table[["trials"]] %||% 1) - table$.fitted
   }
   table
-}
-
-is_curves <- function(object) {
-  inherits(object, "pgp_curves")
 }
 
 # The `mean` and `sd` of each row of a long table, on the link scale.

@@ -1,7 +1,7 @@
 # The curves of the terms that have a bar: each node's own response, and each
 # study's departure.
 
-# The bands of each slope at each of the `nodes`, and what they are `about`.
+# The bands of each slope at each of the `nodes`, with each row's term and node.
 node_responses <- function(fit, nodes, x, level, band, uncertain) {
   settings <- member_problem(fit)$model$settings
   slopes <- slope_names(settings)
@@ -65,7 +65,7 @@ node_responses <- function(fit, nodes, x, level, band, uncertain) {
 # their regression on the slopes' covariates, with any others at the reference.
 shared_responses <- function(problem) {
   settings <- problem$model$settings
-  frame <- setting_frame(problem)[coded_variables(settings$slopes)]
+  frame <- setting_frame(problem)[settings$slopes$variables]
   covariates <- qr(coded_frame(settings$slopes, frame))
   unit <- diag(ncol(problem$design))
   each <- lapply(seq_len(ncol(unit)), function(column) {
@@ -130,13 +130,12 @@ barred_terms <- function(problem, level = 0.95) {
     settings$slopes$scale[-1L],
     vapply(settings$groups, function(group) group$of$scale[[group$column]], 0)
   )
-  # See src/learn/setting_sizes.h.
   own <- problem$settings
-  blocks <- matrix(seq_along(own$point)[-1:-4], 5L)
+  places <- size_places(own$point)
   reach <- c(0, -1, 1) * normal_reach(level)
   rows <- vapply(seq_along(names), FUN.VALUE = double(7L), function(k) {
-    kinds <- blocks[-5L, k]
-    share <- blocks[5L, k]
+    kinds <- places$kinds[, k]
+    share <- places$share[[k]]
     variance <- sum(exp(own$point[kinds]))
     weights <- exp(own$point[kinds]) / variance
     error <- sqrt(sum(weights * own$doubts[kinds, kinds] %*% weights))

@@ -115,8 +115,8 @@ group_rows <- function(problem, by) {
   units <- data
   taxon <- seq_along(nodes)
   if (has_settings(model)) {
-    units <- setting_frame(problem)[coded_variables(model$settings$fixed)]
-    taxon <- problem_points(problem)$taxon[problem$settings$first]
+    units <- setting_frame(problem)[model$settings$fixed$variables]
+    taxon <- setting_taxa(problem)
   }
   by <- check_grouping(by, units, mean_coding(model)$levels)
   group <- crossed(units[by])

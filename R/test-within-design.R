@@ -70,9 +70,8 @@ is_tested_slope <- function(coding, fixed, dropped) {
     label_variables(terms(dropped)),
     label_variables(terms(!dropped))
   )
-  tested <- vapply(labels(coding$terms), FUN.VALUE = NA, function(term) {
-    term %in% terms(dropped) || any(label_variables(term) %in% lost)
-  })
+  own <- labels(coding$terms)
+  tested <- own %in% terms(dropped) | uses_any(own, lost)
   coding$assign %in% which(tested)
 }
 
@@ -106,7 +105,7 @@ study_clustering <- function(columns, problem) {
     return(identity)
   }
   own <- problem$settings
-  taxon <- problem_points(problem)$taxon[own$first]
+  taxon <- setting_taxa(problem)
   levels <- own$rows[, setting_places(settings)$levels, drop = FALSE]
   nested <- which(!apply(levels, 2L, varies_within, taxon))
   if (length(nested) == 0L) {

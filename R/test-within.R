@@ -134,12 +134,8 @@ null_points <- function(fit, dropped, shared) {
 flipped_ratios <- function(fit, pair, groups, count) {
   problem <- fit_to_problem(fit)
   coding <- problem$model$settings$fixed
-  holds <- vapply(labels(coding$terms), FUN.VALUE = NA, function(term) {
-    any(
-      label_variables(term) %in%
-        intersect(groups$by, setting_variables(problem$model$settings))
-    )
-  })
+  varying <- intersect(groups$by, setting_variables(problem$model$settings))
+  holds <- uses_any(labels(coding$terms), varying)
   scope <- test_scope(problem, NULL, NULL)
   dropped <- coding$assign %in% which(holds)
   scores <- comparison_scores(fit, pair, dropped, scope, c(pair) != 0)
